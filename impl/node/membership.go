@@ -14,7 +14,7 @@ import (
 // ErrNoMember refuses the leave of a node that is not a member.
 var ErrNoMember = errors.New("no such member")
 
-// ErrRemoved says that this node has left the cluster, so its writes reach nobody.
+// ErrRemoved refuses a write at a node that has left the cluster: it would reach nobody.
 var ErrRemoved = errors.New("this node has left the cluster, and rejoins only when it is restarted")
 
 // Removed returns ErrRemoved if this node has left.

@@ -201,6 +201,9 @@ func (n *Node) Write(table *Table, change *cell.Change) (Ticket, error) {
 	if change.Type != table.Type || change.Cell.Table != table.id {
 		return Ticket{}, fmt.Errorf("%w: %s is a %s", ErrTableType, table.Name, table.Type)
 	}
+	if err := n.Removed(); err != nil {
+		return Ticket{}, err
+	}
 	if !s.Open() || n.congested(s) {
 		return Ticket{}, ErrBusy
 	}

@@ -120,6 +120,23 @@ func TestJoinAndLeaveReachEveryMember(t *testing.T) {
 	assert.Equal(t, []string{"a", "c"}, b.Status().Members, "a node that starts again rejoins")
 }
 
+func TestNodeThatHasLeftRefusesWrites(t *testing.T) {
+	c := newCluster(t)
+	increment := func(n *node.Node) error {
+		_, err := n.Write(n.Table("t"), new(cell.Increment(n.Table("t").Cell("k"), 1)))
+		return err
+	}
+	a, b := c.start("a", cell.Counter, "b"), c.start("b", cell.Counter, "a")
+	c.intervals(1)
+	require.NoError(t, a.Leave("b"))
+	c.intervals(1)
+	require.ErrorIs(t, increment(b), node.ErrRemoved)
+	require.NoError(t, increment(a))
+	b = c.start("b", cell.Counter, "a")
+	c.intervals(2)
+	require.NoError(t, increment(b))
+}
+
 func TestMemberWithAnotherTableTypeIsRefusedByName(t *testing.T) {
 	c := newCluster(t)
 	a, b := c.start("a", cell.Set, "b"), c.start("b", cell.Counter, "a")

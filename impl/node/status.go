@@ -93,7 +93,7 @@ func (n *Node) nodeAlarms(shards []ShardStatus) (alarms []Alarm) {
 		raise(AlarmSkew, fmt.Sprintf("timestamps are %s ahead of this node's clock", skew.Round(time.Second)))
 	}
 	if n.roster.removed() {
-		raise(AlarmRemoved, "this node has left the cluster; its writes reach nobody until it is restarted")
+		raise(AlarmRemoved, "this node has left the cluster, and refuses writes until it is restarted")
 	} else if slices.ContainsFunc(shards, func(s ShardStatus) bool { return s.Stalled }) {
 		raise(AlarmStalled, "no_members: clustering is on and no other member is listed, so no history is truncated")
 	}

@@ -217,14 +217,16 @@ func (m *machine) retryWrites() error {
 		shard := m.node.ShardFor(table, w.key)
 		saw := m.node.Shard(shard).Status().Frontier
 		ticket, err := m.node.Write(table, new(w.change(table.Cell(w.key))))
-		if errors.Is(err, node.ErrBusy) {
+		switch {
+		case err == nil:
+			m.c.oracle.issue(w, ticket, saw)
+		case errors.Is(err, node.ErrRemoved): // its client gives up
+		case errors.Is(err, node.ErrBusy):
 			return nil
-		}
-		if err != nil {
+		default:
 			return err
 		}
 		m.waiting = m.waiting[1:]
-		m.c.oracle.issue(w, ticket, saw)
 	}
 	return nil
 }
