@@ -8,7 +8,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/fuzz"
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
 	"github.com/tidemark-project/tidemark/impl/hlc"
@@ -45,7 +44,7 @@ func newCellStore() *cell.Store { return cell.NewStore(kv.NewOverlay(&kv.Memory{
 func FuzzCells(f *testing.F) {
 	addChoices(f, 32)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := fuzz.NewChoices(data)
+		c := choicesOf(data)
 		var replicas []*cellReplica
 		for origin := range 3 {
 			replicas = append(replicas, &cellReplica{origin: origin, store: newCellStore(), applied: dotSet{}})
@@ -72,7 +71,7 @@ func (r *cellReplica) bounds() frontier.Vector {
 	return prefixes(func(dot frontier.Dot) bool { return r.applied[dot] })
 }
 
-func (r *cellReplica) write(t *testing.T, c *fuzz.Choices, number int) *intent {
+func (r *cellReplica) write(t *testing.T, c *choices, number int) *intent {
 	w := &intent{saw: maps.Clone(r.applied)}
 	element := func() []string { return setElements[c.IntN(len(setElements)):][:1] }
 	var change cell.Change

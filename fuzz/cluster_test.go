@@ -10,7 +10,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/fuzz"
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/internal/campaign"
@@ -23,7 +22,7 @@ var (
 	clusterChecker = tracecheck.New(tla.Files)
 )
 
-func scriptOf(data []byte) sim.Script { return sim.Generate("input", fuzz.NewChoices(data)) }
+func scriptOf(data []byte) sim.Script { return sim.Generate("input", choicesOf(data)) }
 
 // FuzzCluster lets the bytes write a script for three to five nodes, and checks
 // every step of its run against tla/Convergence.tla.

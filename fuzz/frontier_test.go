@@ -5,7 +5,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/fuzz"
 	"github.com/tidemark-project/tidemark/impl/frontier"
 )
 
@@ -35,7 +34,7 @@ func prefixes(member func(frontier.Dot) bool) (bounds frontier.Vector) {
 func FuzzFrontier(f *testing.F) {
 	addChoices(f, 16)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := fuzz.NewChoices(data)
+		c := choicesOf(data)
 		var frontiers [2]frontier.Frontier
 		sets := [2]dotSet{{}, {}}
 		for range c.IntN(100) {

@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// addChoices seeds a target whose input is fuzz.Choices.
+// addChoices seeds a target whose input is choices.
 func addChoices(f *testing.F, count int) {
 	f.Helper()
 	for i := range count {

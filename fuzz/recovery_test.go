@@ -11,7 +11,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/fuzz"
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/node"
 	"github.com/tidemark-project/tidemark/impl/replica"
@@ -23,7 +22,7 @@ import (
 // write adds 2^n to a counter, so the sum says exactly which writes survive.
 type crashingNode struct {
 	t       *testing.T
-	choices *fuzz.Choices
+	choices *choices
 	dir     string
 	logDisk *vfs.Mem
 	now     replica.Moment
@@ -46,7 +45,7 @@ func FuzzRecovery(f *testing.F) {
 	addChoices(f, 16)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		n := &crashingNode{
-			t: t, choices: fuzz.NewChoices(data), dir: t.TempDir(), logDisk: vfs.NewMem(),
+			t: t, choices: choicesOf(data), dir: t.TempDir(), logDisk: vfs.NewMem(),
 			now: replica.Moment{Wall: time.Unix(1e9, 0)}, sums: []int64{0},
 		}
 		for range 1 + n.choices.IntN(3) {
@@ -67,7 +66,7 @@ func (n *crashingNode) boot() {
 	require.NoError(n.t, err)
 	stored, err := n.store.Stored()
 	require.NoError(n.t, err)
-	random := fuzz.NewChoices([]byte{byte(n.writes)}) // origins must differ whatever the input says
+	random := choicesOf([]byte{byte(n.writes)}) // origins must differ whatever the input says
 	n.node, err = node.Open(config, node.Env{Now: &n.now, Random: func() uint64 { return uint64(random.IntN(math.MaxInt)) }}, stored)
 	require.NoError(n.t, err)
 	require.NoError(n.t, n.store.Started())
@@ -180,7 +179,7 @@ func (n *crashingNode) crash() {
 // tornCommit returns a state file part of the way from before to after. bbolt
 // syncs its data pages before it writes one of the two meta pages that start the
 // file, and within either stage any run of bytes may be missing.
-func tornCommit(before, after []byte, c *fuzz.Choices) []byte {
+func tornCommit(before, after []byte, c *choices) []byte {
 	torn := make([]byte, len(after))
 	copy(torn, before)
 	metaSize := 2 * os.Getpagesize()

@@ -6,7 +6,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/fuzz"
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
 	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
@@ -29,7 +28,7 @@ func FuzzSynchro(f *testing.F) {
 	reached := reach.Expect(slices.DeleteFunc(slices.Clone(actions), func(a string) bool { return slices.Contains(notOurs, a) }))
 
 	f.Fuzz(func(t *testing.T, data []byte) {
-		outcome, err := sim.RunWith("input", fuzz.NewChoices(data), sim.Options{Events: 40})
+		outcome, err := sim.RunWith("input", choicesOf(data), sim.Options{Events: 40})
 		require.NoError(t, err)
 		require.Empty(t, outcome.Property, outcome.Detail)
 		result, err := checker.Check(t.Context(), tracecheck.Options{}, outcome.Trace)
@@ -42,7 +41,7 @@ func FuzzSynchro(f *testing.F) {
 func TestShortSynchroInputsFindAMissingGuard(t *testing.T) {
 	options := sim.Options{Design: sim.Design{Off: []string{"voter-votes"}}, Events: 40, NoTrace: true}
 	for input := range 256 {
-		outcome, err := sim.RunWith("input", fuzz.NewChoices([]byte{byte(input)}), options)
+		outcome, err := sim.RunWith("input", choicesOf([]byte{byte(input)}), options)
 		require.NoError(t, err)
 		if outcome.Property == "NoCommitLost" {
 			return

@@ -7,7 +7,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/fuzz"
 	"github.com/tidemark-project/tidemark/impl/mst"
 )
 
@@ -30,7 +29,7 @@ func newMirroredTree(t *testing.T, options mst.Options) *mirroredTree {
 func FuzzTree(f *testing.F) {
 	addChoices(f, 16)
 	f.Fuzz(func(t *testing.T, data []byte) {
-		c := fuzz.NewChoices(data)
+		c := choicesOf(data)
 		options := mst.Options{Fanout: 2 << c.IntN(4)}
 		trees := []*mirroredTree{newMirroredTree(t, options), newMirroredTree(t, options)}
 		for range c.IntN(200) {

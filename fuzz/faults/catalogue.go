@@ -22,7 +22,7 @@ var catalogue = []fault{
 		`if !ourFrontier.Covers(entry.Dot) {`,
 		`if !holds(ours, entry.Dot) {`,
 	}, {
-		"stale-total", "Increments in one group commit start from the same total", "cell/change.go",
+		"stale-total", "Increments in one group commit start from the same total", "cell/writer.go",
 		`last, unfolded := w.unfolded[c.Cell]`,
 		`last, unfolded := runningTotal{}, false`,
 	}, {
@@ -122,7 +122,7 @@ var catalogue = []fault{
 		`p.strikes, p.owed = 0, false`,
 		`p.owed = false`,
 	}, {
-		"early-ticket", "A node acknowledges a write that is only queued", "node/node.go",
+		"early-ticket", "A node acknowledges a write that is only queued", "node/work.go",
 		`acked < len(s.unacked) && s.Applied(s.unacked[acked])`,
 		`acked < len(s.unacked)`,
 	}, {

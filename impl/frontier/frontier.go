@@ -46,9 +46,12 @@ func (f *Frontier) Add(dot Dot) {
 		f.pending[dot] = struct{}{}
 		return
 	}
-	for closed := true; closed; _, closed = f.pending[dot] {
+	for {
 		f.bounds = f.bounds.Raise(dot)
 		delete(f.pending, dot)
 		dot.Seq++
+		if _, follows := f.pending[dot]; !follows {
+			return
+		}
 	}
 }

@@ -63,7 +63,7 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 	}
 	r.cells = cell.NewStore(r.overlay, saved.cellSpace)
 	maps.Copy(r.cells.Live, saved.live)
-	r.overlay.Clear(cellSpaceA + cellSpaceB - saved.cellSpace) // an install may have been cut short
+	r.overlay.Clear(otherCellSpace(saved.cellSpace)) // an install may have been cut short
 	r.clock.Observe(saved.clock)
 	for _, name := range slices.Sorted(slices.Values(found.Members)) {
 		p := &peer{name: name, witness: saved.witnesses[name]}

@@ -85,21 +85,3 @@ func (r *Replica) dropDownload() {
 	r.removeSpool(InstallSpool)
 	r.download = nil
 }
-
-// backoff spaces out the requests for a snapshot.
-type backoff struct {
-	at    time.Duration
-	delay time.Duration
-	tries int
-
-	from     string // whom the last one went to
-	answerBy time.Duration
-}
-
-func (r *Replica) backOff(from string) {
-	b := &r.retry
-	b.from, b.answerBy = from, r.now()+r.config.RoundTimeout
-	b.delay = min(max(2*b.delay, r.config.RetryMin), r.config.RetryMax)
-	jitter := time.Duration(r.env.Random() % uint64(b.delay/4+1))
-	b.at, b.tries = r.now()+b.delay-jitter, b.tries+1
-}

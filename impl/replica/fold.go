@@ -101,9 +101,8 @@ func (r *Replica) offer(try func(oplog.Key) (bool, error)) (bool, error) {
 // foldSome folds up to a slice of the operations that are ready.
 func (r *Replica) foldSome() error {
 	budget := r.config.Slice
-	for progress := true; progress && budget > 0 && r.index.CountBeyond(r.frontier.Bounds()) > 0; {
-		var err error
-		progress, err = r.offer(func(key oplog.Key) (bool, error) {
+	for {
+		progress, err := r.offer(func(key oplog.Key) (bool, error) {
 			if budget == 0 {
 				return false, nil
 			}
@@ -113,16 +112,15 @@ func (r *Replica) foldSome() error {
 			}
 			return took, err
 		})
-		if err != nil {
+		if err != nil || budget == 0 {
 			return err
 		}
+		if held := r.index.CountBeyond(r.frontier.Bounds()); held == 0 || !progress {
+			r.counters.Held += uint64(max(held-r.upkeep.held, 0))
+			r.upkeep.held, r.upkeep.foldable = held, false
+			return nil
+		}
 	}
-	if budget > 0 {
-		held := r.index.CountBeyond(r.frontier.Bounds())
-		r.counters.Held += uint64(max(held-r.upkeep.held, 0))
-		r.upkeep.held, r.upkeep.foldable = held, false
-	}
-	return nil
 }
 
 // Resume opens the replica after a boot or an install. What it adopted is not

@@ -135,7 +135,7 @@ func (r *Replica) refuse(reason Refusal, detail string) {
 func (r *Replica) stageSome(want outcome) (done bool, err error) {
 	d := r.download
 	if d.staging == nil {
-		spare := cellSpaceA + cellSpaceB - r.cells.Space
+		spare := otherCellSpace(r.cells.Space)
 		r.overlay.Clear(spare)
 		d.staging = &staging{outcome: want, cells: cell.NewStore(r.overlay, spare)}
 	}

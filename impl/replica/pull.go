@@ -35,7 +35,7 @@ type round struct {
 	gained   bool // the guided push brought something new
 	stalls   int  // timeouts in a row
 	merged   int  // how many pages of Got have been integrated
-	checked  int  // the number of sweeps after which Got was last found whole, plus one
+	wholeAt  *int // the count of sweeps when Got was last found whole
 }
 
 // roundAt returns the member if its round is at one of these stages, or nil.
@@ -213,11 +213,11 @@ func (r *Replica) Integrate(name string, maxOps int) error {
 
 // whole reports whether every pulled page is still there. Only a sweep removes any.
 func (r *Replica) whole(round *round) bool {
-	if round.checked <= r.upkeep.sweeps {
+	if round.wholeAt == nil || *round.wholeAt != r.upkeep.sweeps {
 		if slices.ContainsFunc(round.Got, func(page mst.Pulled) bool { return !r.pulled[page.Hash] }) {
 			return false
 		}
-		round.checked = r.upkeep.sweeps + 1
+		round.wholeAt = new(r.upkeep.sweeps)
 	}
 	return true
 }

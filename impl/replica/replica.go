@@ -6,14 +6,17 @@
 // takes exactly that step or returns ErrNotEnabled. The files follow the modules:
 //
 //	PrefixClosure      write.go, fold.go
-//	WitnessCompaction  checkpoint.go, compact.go, peer.go
+//	WitnessCompaction  checkpoint.go, compact.go, cut.go, peer.go
 //	WatermarkDoor      door.go
 //	SyncRound          pull.go, source.go, pages.go
 //	Rebootstrap        gap.go, snapshot.go, download.go, install.go
 //	Recovery           boot.go
 //
-// The specification says what may happen. Which step to take next is decided
-// in policy.go, and trace*.go writes the steps down.
+// The specification says what may happen. Which step to take next is policy:
+// policy.go answers messages, work.go does what needs none, and timers.go,
+// maintain.go and retry.go act on time. A step checks for itself that it is
+// enabled, even where that repeats the policy's work, so no policy can break
+// safety. trace_*.go writes the steps down.
 //
 // Any other error from a step means that storage has failed. The replica must
 // then be dropped, and booted again from what is stored.

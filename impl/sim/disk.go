@@ -2,7 +2,6 @@ package sim
 
 import (
 	"errors"
-	"fmt"
 
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/node"
@@ -163,7 +162,7 @@ func (m *machine) losePage() {
 	store.Apply(&damage)
 	m.disk.garbled = true
 	if err := shard.Sweep(); err != nil && !mst.IsLost(err) && !errors.Is(err, replica.ErrNotEnabled) {
-		m.c.violate("NoErrors", "%s: %v", m.name, fmt.Errorf("sweep: %w", err))
+		m.c.violate("NoErrors", "%s: sweep: %v", m.name, err)
 	}
 	m.restart(func() {})
 }

@@ -1,13 +1,14 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/node"
 	"github.com/tidemark-project/tidemark/impl/replica"
 )
 
@@ -91,10 +92,10 @@ func (m *machine) observe(fact string, given map[string]string) ([]string, error
 			return nil, err
 		}
 		values, err := m.read(table, key)
-		if err != nil {
-			return []string{"busy"}, nil //nolint:nilerr // a script may expect a closed shard
+		if errors.Is(err, node.ErrBusy) {
+			return []string{"busy"}, nil // a script may expect a closed shard
 		}
-		return values, nil
+		return values, err
 	}
 	if err := (options{}).parse(given); err != nil {
 		return nil, err
@@ -112,7 +113,7 @@ func (m *machine) observe(fact string, given map[string]string) ([]string, error
 			numbers["applied"] += int(dot.Seq)
 		}
 	}
-	for name, number := range maps.All(numbers) {
+	for name, number := range numbers {
 		lists[name] = []string{strconv.Itoa(number)}
 	}
 	if list, known := lists[fact]; known {

@@ -2,6 +2,7 @@ package sim
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/sim/world"
@@ -69,7 +70,7 @@ func (g *generator) upNode() string {
 
 func (g *generator) cluster() {
 	g.nodes = strings.Fields(g.pick("a b c", "a b c", "a b c", "a b c", "a b c d", "a b c d e"))
-	specs := append([]string(nil), g.nodes...)
+	specs := slices.Clone(g.nodes)
 	for i, name := range g.nodes {
 		if !g.healthy && g.chance(15) {
 			first := g.pick("late", "late", "standalone", "standalone", "unlisted")

@@ -6,6 +6,7 @@ package guard
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -66,7 +67,7 @@ var names = [...]string{
 }
 
 // Names lists every guard.
-func Names() []string { return append([]string(nil), names[:]...) }
+func Names() []string { return slices.Clone(names[:]) }
 
 // Set says which guards are on.
 type Set struct{ off uint64 }
@@ -74,15 +75,12 @@ type Set struct{ off uint64 }
 // Without returns the Set in which the named guards are off.
 func Without(off ...string) (Set, error) {
 	var set Set
-next:
 	for _, name := range off {
-		for guard, known := range names {
-			if name == known {
-				set.off |= 1 << guard
-				continue next
-			}
+		guard := slices.Index(names[:], name)
+		if guard < 0 {
+			return Set{}, fmt.Errorf("unknown guard %q; the guards are %s", name, strings.Join(names[:], ", "))
 		}
-		return Set{}, fmt.Errorf("unknown guard %q; the guards are %s", name, strings.Join(names[:], ", "))
+		set.off |= 1 << guard
 	}
 	return set, nil
 }

@@ -1,4 +1,4 @@
-package fuzz
+package fuzz_test
 
 import (
 	"github.com/zeebo/xxh3"
@@ -6,19 +6,19 @@ import (
 	"github.com/tidemark-project/tidemark/impl/sim/world"
 )
 
-// Choices is a world.Chooser that reads a fuzzer's bytes: one for each choice,
+// choices is a world.Chooser that reads a fuzzer's bytes: one for each choice,
 // or more for a wide one. When they run out it goes on with a stream that they
 // seed, so even the first, short inputs of a campaign are whole and varied runs.
-type Choices struct {
+type choices struct {
 	rest []byte
 	tail world.Chooser
 }
 
-// NewChoices returns the choices that data stands for.
-func NewChoices(data []byte) *Choices { return &Choices{data, world.Seeded(xxh3.Hash(data))} }
+// choicesOf returns the choices that data stands for.
+func choicesOf(data []byte) *choices { return &choices{data, world.Seeded(xxh3.Hash(data))} }
 
 // IntN returns a number in [0, n).
-func (c *Choices) IntN(n int) int {
+func (c *choices) IntN(n int) int {
 	var number uint64
 	for width := n - 1; width > 0; width >>= 8 {
 		if len(c.rest) == 0 {

@@ -1,0 +1,154 @@
+package node
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"slices"
+
+	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/oplog"
+	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/wire"
+)
+
+// Open starts a node. Without stored data, all of it lives in memory.
+func Open(config Config, env Env, stored *Stored) (*Node, error) {
+	if err := config.Validate(); err != nil {
+		return nil, err
+	}
+	env.Logger = cmp.Or(env.Logger, slog.New(slog.DiscardHandler))
+	n := &Node{config: config, env: env, links: map[string]*link{}, roster: newRoster(config, env.Random())}
+	for i := range config.Shards {
+		n.main = append(n.main, &shard{id: wire.ShardID{Index: uint16(i)}})
+	}
+	for i := range config.RegistryShards {
+		n.registry = append(n.registry, &shard{id: wire.ShardID{Registry: true, Index: uint16(i)}})
+	}
+	n.shards = slices.Concat(n.main, n.registry)
+	volatile := n.shards
+	if stored != nil {
+		volatile = n.registry
+		if err := n.bootDurable(stored); err != nil {
+			return nil, err
+		}
+	}
+	for _, s := range volatile {
+		s.memory = &kv.Memory{}
+		if err := n.boot(s, replica.Found{Start: replica.Wipe, Store: s.memory}); err != nil {
+			return nil, err
+		}
+	}
+	return n, n.rosterChanged()
+}
+
+// What waits for a checkpoint is in memory several times over, as nodes, pages
+// and the store's transaction. So the shards share one allowance.
+const (
+	unsavedPerDatabase = 32 << 20
+	minUnsaved         = 256 << 10
+)
+
+func (n *Node) boot(s *shard, found replica.Found) error {
+	config := n.config.Replica
+	config.Standalone = !n.config.Clustered
+	config.UnsavedBytes = min(config.UnsavedBytes, max(unsavedPerDatabase/len(n.shardsOf(s.id.Registry)), minUnsaved))
+	if !s.id.Registry {
+		config.Retention = replica.Retention{}
+	}
+	env := replica.Env{
+		Name: n.config.Name, Shard: s.id.String(), Now: n.env.Now, Random: n.env.Random, Guards: n.env.Guards,
+		Spools: replica.MemorySpools{}, Logger: n.env.Logger.With("shard", s.id.String()), Trace: n.env.Trace,
+	}
+	if n.env.Spools != nil {
+		env.Spools = n.env.Spools(s.id)
+	}
+	if n.env.Folded != nil {
+		env.Folded = func(op *oplog.Operation) { n.env.Folded(s.id, op) }
+	}
+	if n.env.Installed != nil {
+		env.Installed = func(adopted frontier.Vector) { n.env.Installed(s.id, adopted) }
+	}
+	found.Members, found.Tables, found.Origin = n.roster.peers(), n.roster.tableIDs(s.id.Registry), n.env.Origins[s.id]
+	if s.Replica != nil {
+		found.Counters = s.Status().Counters
+	}
+	booted, err := replica.Boot(config, env, found)
+	if err != nil {
+		return fmt.Errorf("shard %s: %w", s.id, err)
+	}
+	s.Replica, s.unacked = booted, nil
+	n.wake(s)
+	return nil
+}
+
+// Stored is a node's durable state, as its driver has opened it.
+type Stored struct {
+	Start replica.Start
+	// Log is read during the boot only. The node numbers the records of
+	// Effects.Log on from its end.
+	Log *wal.Log
+	// Shard returns a durable shard's rows, as the checkpoints have left them.
+	Shard func(index uint16) kv.Reader
+	// Roster is that of the last checkpoint, or nil.
+	Roster []byte
+}
+
+// Reboot starts the durable shards again after a storage failure, from what
+// the driver has reopened. Their writes that were not acknowledged never will
+// be, though they may have been stored. The registry is not affected.
+func (n *Node) Reboot(stored *Stored) error {
+	n.effects.Log, n.effects.Checkpoint, n.working = nil, nil, nil
+	for _, s := range n.shards {
+		s.working = false // a failure may have cut Work short
+	}
+	if err := n.bootDurable(stored); err != nil {
+		return err
+	}
+	return n.rosterChanged()
+}
+
+func (n *Node) bootDurable(stored *Stored) error {
+	if stored.Roster != nil {
+		r := codec.NewReader(stored.Roster)
+		n.roster.restore(wire.ReadRoster(r))
+		if err := r.Finish(); err != nil {
+			return fmt.Errorf("stored membership: %w", err)
+		}
+	}
+	logs := make([][]oplog.Record, len(n.main))
+	err := stored.Log.Replay(stored.Log.First(), func(index uint64, record []byte) error {
+		r := codec.NewReader(slices.Clone(record))
+		switch r.Byte() {
+		case recordRoster:
+			n.roster.restore(wire.ReadRoster(r))
+		case recordOps:
+			if i := r.Uvarint(); i < uint64(len(logs)) {
+				logs[i] = append(logs[i], codec.List(r, oplog.MinRecordSize, oplog.ReadRecord)...)
+				break
+			}
+			fallthrough
+		default:
+			r.Fail("unknown kind or shard")
+		}
+		if err := r.Finish(); err != nil {
+			return fmt.Errorf("log record %d: %w", index, err)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	n.storage = storage{durable: true, persisted: stored.Log.Next() - 1}
+	for i, s := range n.main {
+		s.keepFrom = stored.Log.First()
+		found := replica.Found{Start: stored.Start, Store: stored.Shard(s.id.Index), Log: logs[i]}
+		if err := n.boot(s, found); err != nil {
+			return err
+		}
+	}
+	return nil
+}

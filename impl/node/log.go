@@ -1,0 +1,82 @@
+package node
+
+import (
+	"encoding/binary"
+
+	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/oplog"
+	"github.com/tidemark-project/tidemark/impl/wire"
+)
+
+// storage is what the node has asked of its driver and is waiting for. The
+// durable shards share one log, so that one fsync serves them all.
+type storage struct {
+	durable   bool
+	persisted uint64     // the index of the last durable log record
+	unlogged  []unlogged // the records after it
+	backlog   int        // their size
+	saving    *Checkpoint
+	due       bool // another checkpoint is wanted once that one is done
+}
+
+type unlogged struct {
+	shard *shard // nil for a roster
+	size  int
+}
+
+// The kinds of log record. Their numbers are stored.
+const (
+	recordOps = 1 + iota
+	recordRoster
+)
+
+func (n *Node) log(s *shard, record []byte) {
+	n.effects.Log = append(n.effects.Log, record)
+	n.storage.unlogged = append(n.storage.unlogged, unlogged{s, len(record)})
+	n.storage.backlog += len(record)
+}
+
+func (n *Node) logBatch(s *shard, ops []oplog.Record) {
+	size := 8
+	for _, op := range ops {
+		size += oplog.KeySize + 3 + len(op.Body)
+	}
+	record := binary.AppendUvarint(append(make([]byte, 0, size), recordOps), uint64(s.id.Index))
+	n.log(s, codec.AppendList(record, ops, oplog.Record.AppendTo))
+}
+
+func (n *Node) logRoster(m wire.Roster) {
+	if n.storage.durable {
+		n.log(nil, m.AppendTo([]byte{recordRoster}))
+	}
+}
+
+// Logged returns the index of the last log record issued, and of the last durable one.
+func (n *Node) Logged() (issued, persisted uint64) {
+	return n.storage.persisted + uint64(len(n.storage.unlogged)), n.storage.persisted
+}
+
+func (n *Node) congested(s *shard) bool {
+	return s.Congested() || s.memory == nil && n.storage.backlog > n.config.LogBacklog
+}
+
+// LogPersisted says that the log is durable through the record with this index.
+func (n *Node) LogPersisted(through uint64) error {
+	done := n.storage.unlogged[:through-n.storage.persisted]
+	n.storage.persisted, n.storage.unlogged = through, n.storage.unlogged[len(done):]
+	for _, record := range done {
+		if n.storage.backlog -= record.size; record.shard != nil {
+			record.shard.persisted++
+		}
+	}
+	for _, record := range done {
+		if s := record.shard; s != nil && s.persisted > 0 {
+			batches := s.persisted
+			s.persisted = 0
+			if err := n.collect(s, s.Persisted(batches)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

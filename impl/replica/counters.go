@@ -1,0 +1,55 @@
+package replica
+
+// Counters count a replica's rarer events.
+type Counters struct {
+	Doored          uint64 // new operations admitted at or below the watermark
+	Held            uint64 // operations that could not fold on arrival
+	Truncated       uint64
+	CompactionHolds uint64 // cycles that the cap cut short
+	CompleteRounds  uint64
+	CappedRounds    uint64
+	PagesPulled     uint64
+	Installs        uint64
+	Rebuilds        uint64
+	Rebootstraps    [TriggerOwed + 1]uint64
+	Refusals        [RefusalTables + 1]uint64
+	SweepAborts     [LayerTree + 1]uint64
+}
+
+// Trigger is why a re-bootstrap was scheduled.
+type Trigger uint8
+
+// The triggers.
+const (
+	TriggerGap Trigger = iota
+	TriggerReclaimed
+	TriggerUnservable
+	TriggerOwed
+)
+
+func (t Trigger) String() string {
+	return [...]string{"frontier_gap", "pages_reclaimed", "root_unservable", "install_owed"}[t]
+}
+
+// Refusal is why a snapshot could not replace the local state.
+type Refusal uint8
+
+// The refusals.
+const (
+	RefusalBehind Refusal = iota
+	RefusalTables
+)
+
+func (r Refusal) String() string { return [...]string{"source_behind_truncation", "table_missing"}[r] }
+
+// Layer is where a sweep found a page to be lost.
+type Layer uint8
+
+// The layers.
+const (
+	LayerStore   Layer = iota // the store has no such page
+	LayerContent              // the page does not match its hash
+	LayerTree                 // the tree is known to be damaged, and awaits its rebuild
+)
+
+func (l Layer) String() string { return [...]string{"store", "content", "tree"}[l] }
