@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
 	"github.com/tidemark-project/tidemark/impl/sim"
-	"github.com/tidemark-project/tidemark/internal/campaign"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -27,7 +27,7 @@ func scriptOf(data []byte) sim.Script { return sim.Generate("input", choicesOf(d
 // FuzzCluster lets the bytes write a script for three to five nodes, and checks
 // every step of its run against tla/Convergence.tla.
 func FuzzCluster(f *testing.F) {
-	runner := campaign.Runner{Checker: clusterChecker, Off: strings.Fields(*guardsOff)}
+	runner := simcheck.Runner{Checker: clusterChecker, Off: strings.Fields(*guardsOff)}
 	if len(runner.Off) == 0 {
 		addChoices(f, 16)
 	}
@@ -57,12 +57,12 @@ func isFuzzWorker() bool { return flag.Lookup("test.fuzzworker").Value.String() 
 func TestShortInputsFindAMissingGuard(t *testing.T) {
 	for _, guard := range []string{"hold", "door", "all-witnesses"} {
 		t.Run(guard, func(t *testing.T) {
-			runner := campaign.Runner{Checker: clusterChecker, Off: []string{guard}}
+			runner := simcheck.Runner{Checker: clusterChecker, Off: []string{guard}}
 			for input := range 256 {
 				outcome, err := runner.Script(t.Context(), scriptOf([]byte{byte(input)}))
 				require.NoError(t, err)
 				if outcome.Property != "" {
-					require.NotEqual(t, campaign.Conformance, outcome.Property, outcome.Detail)
+					require.NotEqual(t, simcheck.Conformance, outcome.Property, outcome.Detail)
 					t.Logf("input %d violates %s", input, outcome.Property)
 					return
 				}
@@ -81,7 +81,7 @@ func TestMergeWithoutTheDoorConforms(t *testing.T) {
 		c pause log
 		run 1s`)
 	require.NoError(t, err)
-	runner := campaign.Runner{Checker: clusterChecker, Off: []string{"door"}}
+	runner := simcheck.Runner{Checker: clusterChecker, Off: []string{"door"}}
 	outcome, err := runner.Script(t.Context(), script)
 	require.NoError(t, err)
 	require.Equal(t, "CompleteRoundsDeliver", outcome.Property, outcome.Detail)
@@ -90,7 +90,7 @@ func TestMergeWithoutTheDoorConforms(t *testing.T) {
 // BenchmarkCluster measures whole executions: of inputs as they come, and of
 // scripts cut down until their runs take about a hundred steps.
 func BenchmarkCluster(b *testing.B) {
-	runner := campaign.Runner{Checker: clusterChecker}
+	runner := simcheck.Runner{Checker: clusterChecker}
 	steps := func(script sim.Script) int {
 		outcome, err := runner.Script(b.Context(), script)
 		require.NoError(b, err)

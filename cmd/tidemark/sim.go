@@ -14,14 +14,14 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/campaign"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 func init() { register(simCommand) }
 
 type simFlags struct {
-	runner        campaign.Runner
+	runner        simcheck.Runner
 	seed, runs    uint64
 	script, trace string
 	print         bool
@@ -36,7 +36,7 @@ type simResult struct {
 }
 
 func simCommand(a *app) *cobra.Command {
-	f := simFlags{runner: campaign.Runner{Protocol: campaign.Convergence}}
+	f := simFlags{runner: simcheck.Runner{Protocol: simcheck.Convergence}}
 	cmd := &cobra.Command{
 		Use:   "sim",
 		Short: "Run simulated clusters under every check",
@@ -49,7 +49,7 @@ the specification. The first run that fails is shrunk to a short script.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.sim(cmd.Context(), &f) },
 	}
 	flags := cmd.Flags()
-	flags.Var(oneOf(&f.runner.Protocol, campaign.Convergence, campaign.Synchro), "protocol", "the protocol to simulate")
+	flags.Var(oneOf(&f.runner.Protocol, simcheck.Convergence, simcheck.Synchro), "protocol", "the protocol to simulate")
 	flags.Uint64Var(&f.seed, "seed", 1, "the first seed")
 	flags.Uint64Var(&f.runs, "runs", 1, "how many seeds to run")
 	flags.StringVar(&f.script, "script", "", "play the script in `FILE`, not a seed")
@@ -66,7 +66,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	switch {
 	case f.runs == 0:
 		return errors.New("--runs must be at least 1")
-	case f.runner.Protocol == campaign.Synchro && (f.script != "" || f.print):
+	case f.runner.Protocol == simcheck.Synchro && (f.script != "" || f.print):
 		return errors.New("only the convergence protocol has scripts")
 	case f.print:
 		_, err := io.WriteString(a.stdout, sim.FromSeed(f.seed).String())
@@ -75,10 +75,10 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	// Runs make much garbage and keep almost nothing, so this costs a few hundred megabytes at most.
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	f.runner.Checker = tracecheck.New(a.specs())
-	var tally campaign.Tally
-	var kept campaign.Outcome // the first that fails, or else the last
+	var tally simcheck.Tally
+	var kept simcheck.Outcome // the first that fails, or else the last
 	start, progress := time.Now(), a.progress()
-	report := func(outcome campaign.Outcome) error {
+	report := func(outcome simcheck.Outcome) error {
 		tally.Add(outcome)
 		if kept.Property == "" {
 			kept = outcome
@@ -111,7 +111,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	return err
 }
 
-func (f *simFlags) play(ctx context.Context, report func(campaign.Outcome) error) error {
+func (f *simFlags) play(ctx context.Context, report func(simcheck.Outcome) error) error {
 	if f.script == "" {
 		return f.runner.Seeds(ctx, f.seed, f.runs, report)
 	}
@@ -130,7 +130,7 @@ func (f *simFlags) play(ctx context.Context, report func(campaign.Outcome) error
 	return f.runner.Scripts(ctx, []sim.Script{script}, report)
 }
 
-func (a *app) explain(ctx context.Context, f *simFlags, failed campaign.Outcome) {
+func (a *app) explain(ctx context.Context, f *simFlags, failed simcheck.Outcome) {
 	a.printf("\n%s\n\n", strings.TrimSpace(failed.Detail))
 	if failed.Script != nil && f.script == "" {
 		a.printf("# %s, shrunk. Save it and play it with --script and the same --off.\n%s\n",

@@ -1,7 +1,7 @@
 package model
 
 import (
-	"github.com/tidemark-project/tidemark/internal/blame"
+	"github.com/tidemark-project/tidemark/internal/tla/blame"
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tla/value"

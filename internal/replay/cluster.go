@@ -12,8 +12,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/impl/wire"
-	"github.com/tidemark-project/tidemark/internal/statediff"
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/internal/tla/statediff"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/internal/statediff"
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/internal/tla/statediff"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 

@@ -7,18 +7,18 @@ import (
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/sim"
-	"github.com/tidemark-project/tidemark/internal/campaign"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 )
 
 // clusters are the simulated runs of one protocol.
 type clusters struct {
-	runner campaign.Runner
-	total  campaign.Tally
+	runner simcheck.Runner
+	total  simcheck.Tally
 }
 
-func (c *clusters) collect(progress func(string), play func(func(campaign.Outcome) error) error) (finding Finding, err error) {
-	var tally campaign.Tally
-	err = play(func(outcome campaign.Outcome) error {
+func (c *clusters) collect(progress func(string), play func(func(simcheck.Outcome) error) error) (finding Finding, err error) {
+	var tally simcheck.Tally
+	err = play(func(outcome simcheck.Outcome) error {
 		tally.Add(outcome)
 		c.total.Add(outcome)
 		progress(fmt.Sprintf("%d runs", tally.Runs))
@@ -36,12 +36,12 @@ func (c *clusters) scenarios(ctx context.Context, progress func(string)) (Findin
 	if err != nil {
 		return Finding{}, err
 	}
-	return c.collect(progress, func(report func(campaign.Outcome) error) error { return c.runner.Scripts(ctx, scripts, report) })
+	return c.collect(progress, func(report func(simcheck.Outcome) error) error { return c.runner.Scripts(ctx, scripts, report) })
 }
 
 func (c *clusters) seeds(count uint64) runFunc {
 	return func(ctx context.Context, progress func(string)) (Finding, error) {
-		return c.collect(progress, func(report func(campaign.Outcome) error) error { return c.runner.Seeds(ctx, 1, count, report) })
+		return c.collect(progress, func(report func(simcheck.Outcome) error) error { return c.runner.Seeds(ctx, 1, count, report) })
 	}
 }
 
@@ -72,7 +72,7 @@ func (c *clusters) controls(guards ...string) runFunc {
 			progress(guard)
 			runner := c.runner
 			runner.Off = []string{guard}
-			err := runner.Seeds(ctx, 1, patience, func(outcome campaign.Outcome) error {
+			err := runner.Seeds(ctx, 1, patience, func(outcome simcheck.Outcome) error {
 				if outcome.Property == "" {
 					return nil
 				}

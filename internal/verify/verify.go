@@ -5,7 +5,7 @@ import (
 	"context"
 	"io/fs"
 
-	"github.com/tidemark-project/tidemark/internal/campaign"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
@@ -24,8 +24,8 @@ type Finding struct {
 // Checks returns the checks, to be run in order: some judge what earlier ones reached.
 func Checks(specs fs.FS) []Check {
 	checker := tracecheck.New(specs)
-	convergence := &clusters{runner: campaign.Runner{Checker: checker, Protocol: campaign.Convergence}}
-	synchro := &clusters{runner: campaign.Runner{Checker: checker, Protocol: campaign.Synchro}}
+	convergence := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Convergence}}
+	synchro := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}}
 	return []Check{
 		{"quick models", quickModels(specs)},
 		{"scenarios", convergence.scenarios},

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/campaign"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -25,7 +25,7 @@ func TestEveryCheckHolds(t *testing.T) {
 }
 
 func TestActionThatNoTraceTakesIsAFault(t *testing.T) {
-	c := &clusters{runner: campaign.Runner{Checker: tracecheck.New(tla.Files)}}
+	c := &clusters{runner: simcheck.Runner{Checker: tracecheck.New(tla.Files)}}
 	_, err := c.seeds(1)(t.Context(), quiet)
 	require.NoError(t, err)
 	finding, err := c.coverage("Convergence")(t.Context(), quiet)

@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/blame"
 	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/tla/blame"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 	"github.com/tidemark-project/tidemark/internal/tla/value"

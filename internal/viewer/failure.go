@@ -1,7 +1,7 @@
 package viewer
 
 import (
-	"github.com/tidemark-project/tidemark/internal/blame"
+	"github.com/tidemark-project/tidemark/internal/tla/blame"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 

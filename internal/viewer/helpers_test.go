@@ -11,9 +11,9 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/campaign"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/seeded"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -37,7 +37,7 @@ const markup = `</script><img src=x onerror=document.title=1><!--;#%%{}`
 func play(tb testing.TB, text string, off ...string) string {
 	script, err := sim.Parse("test.sim", text)
 	require.NoError(tb, err)
-	outcome, err := (&campaign.Runner{Checker: checker, Off: off}).Script(tb.Context(), script)
+	outcome, err := (&simcheck.Runner{Checker: checker, Off: off}).Script(tb.Context(), script)
 	require.NoError(tb, err)
 	var out strings.Builder
 	require.NoError(tb, trace.Write(&out, outcome.Trace))

@@ -12,9 +12,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/blame"
-	"github.com/tidemark-project/tidemark/internal/campaign"
 	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
+	"github.com/tidemark-project/tidemark/internal/tla/blame"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 	"github.com/tidemark-project/tidemark/internal/tlc"
 	"github.com/tidemark-project/tidemark/tla"
@@ -87,7 +87,7 @@ func TestRefusalIsExplained(t *testing.T) {
 }
 
 func TestSynchroShowsNodes(t *testing.T) {
-	outcome, err := (&campaign.Runner{Checker: checker, Protocol: campaign.Synchro}).Seed(t.Context(), 1)
+	outcome, err := (&simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}).Seed(t.Context(), 1)
 	require.NoError(t, err)
 	run, err := FromTrace(t.Context(), checker, outcome.Trace)
 	require.NoError(t, err)

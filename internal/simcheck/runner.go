@@ -1,6 +1,6 @@
-// Package campaign runs simulated clusters under every check: the simulator's
+// Package simcheck runs simulated clusters under every check: the simulator's
 // own, and the specification's check of the trace.
-package campaign
+package simcheck
 
 import (
 	"context"
@@ -14,7 +14,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
-// Protocol is what a campaign simulates.
+// Protocol is what a Runner simulates.
 type Protocol string
 
 // The protocols.

@@ -1,4 +1,4 @@
-package campaign_test
+package simcheck_test
 
 import (
 	"slices"
@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/campaign"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -95,7 +95,7 @@ func TestHealthyClusterNeverNeedsASnapshotUnderLoad(t *testing.T) {
 	}
 	script, err := sim.Parse("load", text+"b crash\n")
 	require.NoError(t, err)
-	outcome, err := (&campaign.Runner{Checker: checker}).Script(t.Context(), script)
+	outcome, err := (&simcheck.Runner{Checker: checker}).Script(t.Context(), script)
 	require.NoError(t, err)
 	assert.Empty(t, outcome.Property, outcome.Detail)
 	assert.Positive(t, outcome.Counts["capped_rounds"])

@@ -1,6 +1,6 @@
 //go:build tlc
 
-package campaign_test
+package simcheck_test
 
 import (
 	"testing"
@@ -10,8 +10,8 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/campaign"
 	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
@@ -29,10 +29,10 @@ func TestTLCAcceptsSimulatedTraces(t *testing.T) {
 	}
 	results, err := checker.CheckAll(t.Context(), tracecheck.Options{Engine: model.TLC}, runs)
 	require.NoError(t, err)
-	var tally campaign.Tally
+	var tally simcheck.Tally
 	for _, result := range results {
 		assert.Nil(t, result.Fault())
-		tally.Add(campaign.Outcome{Events: result.Events, Actions: result.Actions})
+		tally.Add(simcheck.Outcome{Events: result.Events, Actions: result.Actions})
 	}
 	t.Logf("TLC accepted %d events in %d traces, with %d distinct actions", tally.Events, tally.Runs, len(tally.Actions))
 }
