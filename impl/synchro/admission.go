@@ -6,63 +6,11 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 )
 
-// Phase is how far a session has come.
-type Phase string
-
-// The phases of a registration, in order, and the two kinds of subscription.
-const (
-	PhaseAdmitting Phase = "admitting"
-	PhaseEnrolled  Phase = "enrolled"
-	PhaseDraining  Phase = "draining"
-	PhaseCaptured  Phase = "captured"
-	PhaseAnonymous       = Phase(MsgAnonymous)
-	PhaseNamed           = Phase(MsgNamed)
-)
-
-func (p Phase) subscribed() bool  { return p == PhaseAnonymous || p == PhaseNamed }
-func (p Phase) registering() bool { return p != PhaseAdmitting && !p.subscribed() }
-
-// Session is the leader's side of one replica's link.
-type Session struct {
-	Peer   string
-	Phase  Phase
-	At     uint64 // the replica holds the log up to here
-	Stop   uint64 // where the tail of its registration ends
-	Quorum int    // the quorum that it keeps frozen, or 0
-
-	addr   string
-	serial uint64 // tells a driver that the session is a new one
-}
-
-// Session returns the session with a replica, or nil.
-func (m *Machine) Session(peer string) *Session {
-	if i := slices.IndexFunc(m.Peers, func(s Session) bool { return s.Peer == peer }); i >= 0 {
-		return &m.Peers[i]
-	}
-	return nil
-}
-
-func (m *Machine) inPhase(peer string, phase Phase) *Session {
-	if s := m.Session(peer); s != nil && s.Phase == phase {
-		return s
-	}
-	return nil
-}
-
-func (m *Machine) open(request *Message, phase Phase, at uint64) {
-	m.close(request.From)
-	m.Peers = append(m.Peers, Session{Peer: request.From, Phase: phase, At: at, addr: request.Addr, serial: m.steps})
-}
-
-func (m *Machine) close(peer string) {
-	m.Peers = slices.DeleteFunc(m.Peers, func(s Session) bool { return s.Peer == peer })
-}
-
 func (m *Machine) onConnect(msg *Message) bool {
 	if m.Office != Leader || msg.Term > m.Term {
 		return false
 	}
-	m.close(msg.From)
+	m.closeSession(msg.From)
 	ballot := m.message(MsgBallot, msg.From)
 	ballot.Listed = m.Log.Listed().Has(msg.From)
 	return m.took(Step{Action: "OnConnect", Recv: msg}, ballot)
@@ -97,7 +45,7 @@ func (m *Machine) onFetch(msg *Message) bool {
 }
 
 func (m *Machine) onJoin(msg *Message) bool {
-	m.open(msg, PhaseAdmitting, m.Commit)
+	m.openSession(msg, PhaseAdmitting, m.Commit)
 	return m.took(Step{Action: "OnJoin", Recv: msg}, m.snapshot(msg.From))
 }
 
@@ -109,7 +57,7 @@ func (m *Machine) onRegister(msg *Message) bool {
 	if m.Log.Listed().Has(msg.From) {
 		return m.took(step, m.refusal(msg.From, ErrNotAnonymous))
 	}
-	m.open(msg, PhaseAdmitting, msg.Index)
+	m.openSession(msg, PhaseAdmitting, msg.Index)
 	return m.took(step)
 }
 
@@ -121,7 +69,7 @@ func (m *Machine) onSubscribe(msg *Message) bool {
 	if msg.Type == MsgAnonymous && m.Log.Listed().Has(msg.From) {
 		return m.took(step, m.refusal(msg.From, ErrProtocol))
 	}
-	m.open(msg, Phase(msg.Type), msg.Index)
+	m.openSession(msg, Phase(msg.Type), msg.Index)
 	return m.took(step)
 }
 
@@ -132,16 +80,6 @@ func (m *Machine) Refuse(code Code, msg *Message) bool {
 		return false
 	}
 	return m.took(Step{Action: "Refuse", Code: code, Recv: msg}, m.refusal(msg.From, code))
-}
-
-// MayChangeMembers reports whether a membership row may be written now.
-func (m *Machine) MayChangeMembers() bool {
-	return m.Writable() && (!m.policy.On(policy.OneChange) || len(m.pendingChanges()) == 0)
-}
-
-func (m *Machine) setRole(member Member, role Role) {
-	member.Role = role
-	m.appendRow(Row{Kind: KindMember, Member: member})
 }
 
 // Enrol writes a replica's row, unless it has one already.
@@ -211,7 +149,7 @@ func (m *Machine) SendTail(peer string) bool {
 		tail.Commit = min(m.Commit, s.Stop)
 	}
 	if m.policy.On(policy.SubscribeAcks) {
-		m.close(peer)
+		m.closeSession(peer)
 	} else {
 		s.Phase, s.Stop, s.Quorum = PhaseNamed, 0, 0
 	}
@@ -219,7 +157,7 @@ func (m *Machine) SendTail(peer string) bool {
 }
 
 func (m *Machine) dismiss(action, peer string, code Code) bool {
-	m.close(peer)
+	m.closeSession(peer)
 	return m.took(Step{Action: action, Peer: peer}, m.refusal(peer, code))
 }
 
@@ -243,36 +181,4 @@ func (m *Machine) Evict(peer string) bool {
 		return m.dismiss("Evict", peer, ErrUnknownReplica)
 	}
 	return s.At < m.Base && m.dismiss("Evict", peer, ErrLogGap)
-}
-
-// Admit makes a voter of a learner that is subscribed and within lag rows.
-func (m *Machine) Admit(peer string, lag int) bool {
-	member, s := m.Table.Member(peer), m.inPhase(peer, PhaseNamed)
-	if member.Role != RoleLearner || s == nil || int(m.End()-s.At) > lag || !m.MayChangeMembers() {
-		return false
-	}
-	if slices.ContainsFunc(m.pendingChanges(), func(i uint64) bool { return m.Row(i).Member.ID == peer }) {
-		return false
-	}
-	m.setRole(member, RoleVoter)
-	return m.took(Step{Action: "Admit", Peer: peer, Numbers: []uint64{uint64(lag)}})
-}
-
-// Demote makes a learner of another voter.
-func (m *Machine) Demote(peer string) bool {
-	member := m.Table.Member(peer)
-	if !m.policy.HasLearners() || member.Role != RoleVoter || peer == m.ID() || !m.MayChangeMembers() {
-		return false
-	}
-	m.setRole(member, RoleLearner)
-	return m.took(Step{Action: "Demote", Peer: peer})
-}
-
-// Expel removes another member.
-func (m *Machine) Expel(peer string) bool {
-	if !m.Table.Has(peer) || peer == m.ID() || !m.MayChangeMembers() {
-		return false
-	}
-	m.setRole(m.Table.Member(peer), RoleNone)
-	return m.took(Step{Action: "Expel", Peer: peer})
 }

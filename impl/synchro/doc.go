@@ -10,6 +10,7 @@
 // [Machine.Outbox]. Package sim is such a host in simulated time, and package
 // node is one with a disk and sockets.
 //
-// To read the source, start with log.go and machine.go. The steps are in
-// limbo.go, election.go, applier.go and admission.go.
+// To read the source, start with log.go and machine.go. The machine's steps are
+// in limbo.go, election.go, applier.go, admission.go and membership.go. The
+// driver is in driver.go, relay.go, succession.go and removal.go.
 package synchro

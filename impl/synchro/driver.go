@@ -180,7 +180,7 @@ func (d *Driver) attend(peer string) {
 		r.movedAt = d.now
 	case d.Evict(peer), d.Enrol(peer), d.Drain(peer), d.Capture(peer, stop), d.SendTail(peer):
 		r.movedAt = d.now
-	case d.since(r.movedAt) > d.limboPatience() && d.LimboTimeout(peer):
+	case d.since(r.movedAt) > d.limboPatience() && d.LimboTimeout(peer): // the session is over
 	case d.now < r.aliveUntil:
 		// A learner that fell silent must not raise the quorum.
 		d.Admit(peer, d.settings.Lag)

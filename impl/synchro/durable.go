@@ -1,8 +1,6 @@
 package synchro
 
-import (
-	"fmt"
-)
+import "fmt"
 
 // Durable is the part of a node that survives a crash.
 type Durable struct {

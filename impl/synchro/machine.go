@@ -16,7 +16,8 @@ const (
 	DataDisk   Data = "disk"
 )
 
-// Office is a node's part in the current term.
+// Office is a node's part in the current term. The specification has it in the
+// field role, which is not a member's Role.
 type Office string
 
 // The offices.

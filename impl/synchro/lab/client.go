@@ -20,8 +20,14 @@ type Client struct{ URL, Token string }
 
 // Refused reports whether err is an answer after which nothing has changed.
 func Refused(err error) bool {
-	var answer *httpapi.Error
-	return errors.As(err, &answer) && answer.Status < http.StatusInternalServerError
+	answer, is := errors.AsType[*httpapi.Error](err)
+	return is && answer.Status < http.StatusInternalServerError
+}
+
+// NotFound reports whether err is the answer that a key or a member does not exist.
+func NotFound(err error) bool {
+	answer, is := errors.AsType[*httpapi.Error](err)
+	return is && answer.Status == http.StatusNotFound
 }
 
 func (c Client) call(ctx context.Context, method, body string, path ...string) (string, error) {
@@ -50,7 +56,7 @@ func (c Client) Put(ctx context.Context, key, value string) error {
 // Get reads a key.
 func (c Client) Get(ctx context.Context, key string) (value string, found bool, err error) {
 	value, err = c.call(ctx, http.MethodGet, "", "v1", "kv", key)
-	if answer, is := errors.AsType[*httpapi.Error](err); is && answer.Status == http.StatusNotFound {
+	if NotFound(err) {
 		return "", false, nil
 	}
 	return value, err == nil, err

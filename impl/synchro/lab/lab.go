@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/server/api"
 	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 	"github.com/tidemark-project/tidemark/impl/transport"
 	"github.com/tidemark-project/tidemark/internal/lab"
@@ -20,6 +21,8 @@ import (
 
 // patience bounds Retry, generously, for a machine that is busy.
 const patience = 2 * time.Minute
+
+const keyFile = "cluster.key"
 
 // Options describe a cluster.
 type Options struct {
@@ -49,8 +52,8 @@ type process struct {
 func New(options Options) (*Cluster, error) {
 	c := &Cluster{options: options, nodes: map[string]*process{}}
 	var err error
-	c.token, err = httpapi.EnsureToken(c.path("api.token"))
-	return c, errors.Join(err, transport.GenerateKeyFile(c.path("cluster.key")))
+	c.token, err = httpapi.EnsureToken(c.path(api.TokenFile))
+	return c, errors.Join(err, transport.GenerateKeyFile(c.path(keyFile)))
 }
 
 func (c *Cluster) path(name string) string { return filepath.Join(c.options.Dir, name) }
@@ -58,10 +61,12 @@ func (c *Cluster) path(name string) string { return filepath.Join(c.options.Dir,
 // DataDir is a node's data directory.
 func (c *Cluster) DataDir(name string) string { return c.path(name + ".data") }
 
+func (c *Cluster) traceFile(name string) string { return c.path(name + ".ndjson") }
+
 // Traces lists the trace of every node that has run.
 func (c *Cluster) Traces() (paths []string) {
 	for _, name := range slices.Sorted(maps.Keys(c.nodes)) {
-		paths = append(paths, c.path(name+".ndjson"))
+		paths = append(paths, c.traceFile(name))
 	}
 	return paths
 }
@@ -82,13 +87,13 @@ func (c *Cluster) Start(name, through string) error {
 	}
 	args := []string{
 		"synchro", "node", "--json", "--name", name, "--data", c.DataDir(name), "--listen", listen,
-		"--http", "127.0.0.1:0", "--cluster-key", c.path("cluster.key"), "--token-file", c.path("api.token"),
+		"--http", "127.0.0.1:0", "--cluster-key", c.path(keyFile), "--token-file", c.path(api.TokenFile),
 	}
 	if through != "" {
 		args = append(args, "--join", c.nodes[through].Started.Listen)
 	}
 	if c.options.Trace {
-		args = append(args, "--trace", c.path(name+".ndjson"))
+		args = append(args, "--trace", c.traceFile(name))
 	}
 	for _, setting := range c.options.Settings {
 		args = append(args, "--set", setting)

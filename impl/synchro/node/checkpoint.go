@@ -9,7 +9,7 @@ const rowOverhead = 128
 // both the setting and the store, so their cost per write stays constant. The
 // rows back to the checkpoint before it stay, for replicas that are behind.
 type checkpoints struct {
-	logged        int
+	logged        int // bytes of rows applied since the last one began
 	checkpointing bool
 }
 
@@ -37,9 +37,11 @@ func (n *Node) finishCheckpoint(s snapshot, anchor uint64, err error) {
 		n.log.Warn("a checkpoint failed, so the log stays as it is", "error", err)
 	case s.index <= previous.snapshot.index:
 		n.discard(s) // a fetched snapshot has overtaken it
+	case !n.driver.Up:
+		n.discard(s) // the machine cannot compact, so the records that it rests on must stay
 	default:
 		n.driver.Compact(previous.snapshot.index)
-		n.disk.layout = layout{previous.cluster, previous.snapshotAnchor, s, anchor}
+		n.disk.layout = layout{cluster: previous.cluster, baseAnchor: previous.snapshotAnchor, snapshot: s, snapshotAnchor: anchor}
 	}
 }
 

@@ -63,6 +63,9 @@ func (n *Node) submit(ctx context.Context, r *request) error {
 	if len(r.key) > MaxKey || len(r.value) > MaxValue {
 		return ErrTooLarge
 	}
+	if n.life.Err() != nil {
+		return ErrStopped
+	}
 	ctx, cancel := context.WithTimeout(ctx, n.config.Settings.SynchroTimeout)
 	defer cancel()
 	r.ctx, r.done = ctx, make(chan error, 1)

@@ -86,3 +86,22 @@ func (n *Node) updateIdentity() error {
 	n.self = now
 	return now.write(n.config.Dir)
 }
+
+// vet is the one late check that this node makes: a name is for one member.
+func (n *Node) vet(request *synchro.Message) synchro.Code {
+	others := n.driver.Log.Listed().IDs(synchro.RoleVoter, synchro.RoleLearner)
+	for _, session := range n.driver.Peers {
+		others = append(others, session.Peer)
+	}
+	for _, id := range others {
+		if id != request.From && nameOf(id) == nameOf(request.From) {
+			return synchro.ErrNameTaken
+		}
+	}
+	return ""
+}
+
+func (n *Node) refusedError() error {
+	return fmt.Errorf("%s: the leader will not register %q. If a member has that name, remove it and start again; the fetched data is kept",
+		n.driver.Startup, n.config.Name)
+}

@@ -4,6 +4,8 @@
 // One goroutine owns the machine. It takes a batch of steps, stores them with
 // one sync, and only then sends their messages and answers their clients.
 // Snapshots are written, sent and fetched beside it, from views that never change.
+//
+// To read the source, start with batch in loop.go.
 package node
 
 import (
@@ -81,36 +83,40 @@ func (n *Node) open() (err error) {
 	if n.self, err = loadIdentity(n.config); err != nil {
 		return err
 	}
-	self := n.self
 	var found recovered
-	if n.disk, found, err = openDisk(n.config.Dir, self.Stored); err != nil {
+	if n.disk, found, err = openDisk(n.config.Dir, n.self.Stored); err != nil {
 		return err
 	}
 	n.store, n.applied = found.store, n.disk.snapshot.index
 	founds := found.durable == nil && n.config.Join == ""
-	if founds && !self.Founder {
+	if founds && !n.self.Founder {
 		return fmt.Errorf("%s has yet to join its cluster, so it needs a member's address", n.config.Name)
 	}
 	if founds {
-		n.disk.restart(self.ID, snapshot{})
+		n.disk.restart(n.self.ID, snapshot{})
 	}
-	if err = n.listen(self.ID); err != nil {
+	if err = n.listen(n.self.ID); err != nil {
 		return err
 	}
-
-	var tracer *synchro.Tracer
 	if n.config.Trace != "" {
-		if n.trace, err = openTraceFile(n.config.Trace, synchro.TraceHeader(synchro.Config{ID: self.ID}), found.lines); err != nil {
+		if n.trace, err = openTraceFile(n.config.Trace, synchro.TraceHeader(synchro.Config{ID: n.self.ID}), found.lines); err != nil {
 			return err
 		}
-		tracer = synchro.NewTracer(n.trace)
 	}
-	machine := synchro.Start(synchro.Config{ID: self.ID, Addr: n.advertised, Observe: func(m *synchro.Machine, step synchro.Step) {
-		if tracer != nil {
+	n.startDriver(found.durable, founds)
+	return n.batch()
+}
+
+func (n *Node) startDriver(durable *synchro.Durable, founds bool) {
+	config := synchro.Config{ID: n.self.ID, Addr: n.advertised, Observe: n.report}
+	if n.trace != nil {
+		tracer := synchro.NewTracer(n.trace)
+		config.Observe = func(m *synchro.Machine, step synchro.Step) {
 			tracer.Observe(m, step)
+			n.report(m, step)
 		}
-		n.report(m, step)
-	}}, found.durable)
+	}
+	machine := synchro.Start(config, durable)
 	if founds {
 		machine.Found()
 	}
@@ -118,10 +124,9 @@ func (n *Node) open() (err error) {
 	n.driver = synchro.NewDriver(machine, synchro.Settings{
 		Heartbeat: s.Heartbeat, LinkTimeout: s.LinkTimeout, SynchroTimeout: s.SynchroTimeout, Lag: s.PromotionLag, Vet: n.vet,
 	}, n.now())
-	if self.Member {
+	if n.self.Member {
 		n.driver.RecallMembership()
 	}
-	return n.batch()
 }
 
 // Addr is where the node listens for members.
@@ -152,137 +157,4 @@ func (n *Node) shutDown() error {
 		errs = append(errs, n.lock.Close())
 	}
 	return errors.Join(errs...)
-}
-
-func (n *Node) now() time.Duration { return time.Since(n.began) }
-
-// post has the loop run an event, unless the node stops first.
-func (n *Node) post(event func()) {
-	select {
-	case n.events <- event:
-	case <-n.life.Done():
-	}
-}
-
-// maxEvents bounds a batch, and the queue beyond which senders wait.
-const maxEvents = 4096
-
-func (n *Node) loop() {
-	ticker := time.NewTicker(n.config.Settings.Heartbeat / 4)
-	defer ticker.Stop()
-	for n.life.Err() == nil {
-		select {
-		case event := <-n.events:
-			event()
-		case <-ticker.C:
-		case <-n.life.Done():
-		}
-		for range len(n.events) {
-			(<-n.events)()
-		}
-		if n.damage = n.batch(); n.damage != nil {
-			n.end(n.damage)
-		} else if n.driver.Removed() {
-			n.end(removedError(n.config))
-		} else if !n.driver.Up {
-			n.end(n.refusal())
-		}
-	}
-}
-
-// batch takes the steps that are due, stores them, and releases their effects.
-func (n *Node) batch() error {
-	n.watchFetch()
-	n.propose()
-	for again := true; again; {
-		again = n.driver.Advance(n.now())
-	}
-	if err := n.save(); err != nil {
-		return err
-	}
-	if err := n.updateIdentity(); err != nil {
-		return err
-	}
-	n.send()
-	if err := n.apply(); err != nil {
-		return err
-	}
-	n.answerWatchers()
-	return n.startCheckpoint()
-}
-
-func (n *Node) save() error {
-	lines, err := n.trace.lines()
-	if err != nil {
-		return err
-	}
-	update, changed := n.driver.Unsaved()
-	if replaced := n.disk.stored.snapshot; changed || n.disk.layout != n.disk.stored {
-		if n.disk.restarting() {
-			update = n.driver.Since(n.driver.Base)
-		} else if !changed {
-			update = n.driver.Since(n.driver.End())
-		}
-		if _, err = n.disk.save(update, lines); err != nil {
-			return err
-		}
-		if replaced != n.disk.snapshot {
-			n.discard(replaced)
-		}
-	}
-	return n.trace.write()
-}
-
-func (n *Node) apply() error {
-	for n.applied < n.driver.Commit {
-		n.applied++
-		row := n.driver.Row(n.applied)
-		if err := n.store.apply(row.Data); err != nil {
-			return fmt.Errorf("row %d: %w", n.applied, err)
-		}
-		n.logged += len(row.Data) + rowOverhead
-		n.answerCommitted(n.applied, row.Term)
-	}
-	return nil
-}
-
-// vet is the one late check that this node makes: a name is for one member.
-func (n *Node) vet(request *synchro.Message) synchro.Code {
-	others := n.driver.Log.Listed().IDs(synchro.RoleVoter, synchro.RoleLearner)
-	for _, session := range n.driver.Peers {
-		others = append(others, session.Peer)
-	}
-	for _, id := range others {
-		if id != request.From && nameOf(id) == nameOf(request.From) {
-			return synchro.ErrNameTaken
-		}
-	}
-	return ""
-}
-
-func (n *Node) refusal() error {
-	return fmt.Errorf("%s: the leader will not register %q. If a member has that name, remove it and start again; the fetched data is kept",
-		n.driver.Startup, n.config.Name)
-}
-
-// report logs the steps that an operator wants to know of.
-func (n *Node) report(m *synchro.Machine, step synchro.Step) {
-	switch step.Action {
-	case "Found", "Promote":
-		n.log.Info("leading", "term", m.Term)
-	case "Campaign":
-		n.log.Info("campaigning", "term", m.Term)
-	case "OnSnapshot":
-		n.log.Info("fetched a snapshot", "row", m.Base)
-	case "Return":
-		n.log.Info("started as a member", "role", m.Table.Member(m.ID()).Role)
-	case "Enrol":
-		n.log.Info("registering a learner", "member", nameOf(step.Peer))
-	case "Admit":
-		n.log.Info("promoting a learner", "member", nameOf(step.Peer))
-	case "Expel":
-		n.log.Info("removing a member", "member", nameOf(step.Peer))
-	case "OnError":
-		n.warnOnce("the leader ended the link", "code", string(step.Recv.Code))
-	}
 }

@@ -194,6 +194,28 @@ func TestCheckpointsBoundTheLogAndSurviveRestarts(t *testing.T) {
 	assert.LessOrEqual(t, len(snapshots), 2, "the one in use, and perhaps one being written")
 }
 
+// A refusal stops the machine, and a checkpoint can finish later in the same batch.
+func TestACheckpointThatOutlivesTheMachineLeavesTheLogReadable(t *testing.T) {
+	c := newCluster(t)
+	a := c.voter("a", nil)
+	for _, stops := range []bool{false, true} {
+		require.NoError(t, a.Put(t.Context(), "k", fmt.Sprint(stops)))
+		finished := make(chan error)
+		a.post(func() {
+			anchor, errAnchor := a.disk.save(a.driver.Since(a.applied), traceLines{})
+			s, errSnapshot := writeSnapshot(a.life, a.config.Dir, a.applied, a.store.view().chunks())
+			if stops {
+				a.driver.Crash()
+			}
+			a.finishCheckpoint(s, anchor, nil)
+			finished <- errors.Join(errAnchor, errSnapshot)
+		})
+		require.NoError(t, <-finished)
+	}
+	require.Error(t, c.failure(a))
+	c.requireValue(c.voter("a", nil), "k", "true")
+}
+
 func TestAWriteWithoutAQuorumHasAnUnknownOutcome(t *testing.T) {
 	c := newCluster(t)
 	a := c.voter("a", nil)
@@ -206,6 +228,14 @@ func TestAWriteWithoutAQuorumHasAnUnknownOutcome(t *testing.T) {
 	require.ErrorIs(t, <-failed, ErrUnknown)
 	c.voter("b", nil)
 	c.requireValue(a, "k", "v")
+}
+
+func TestAWriteAfterTheStopHasNoEffect(t *testing.T) {
+	a := newCluster(t).voter("a", nil)
+	require.NoError(t, a.Close())
+	err := a.Put(t.Context(), "k", "v")
+	require.ErrorIs(t, err, ErrStopped)
+	require.NotErrorIs(t, err, ErrUnknown)
 }
 
 func TestARemovalThatIsCutShortHasAnUnknownOutcome(t *testing.T) {
