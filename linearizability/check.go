@@ -22,9 +22,9 @@ type Verdict string
 
 // The verdicts. Only OK is a pass.
 const (
-	OK       Verdict = "ok"
-	Violated Verdict = "violated"
-	Unknown  Verdict = "incomplete" // a search ran out of time or memory
+	OK         Verdict = "ok"
+	Violated   Verdict = "violated"
+	Incomplete Verdict = "incomplete" // a search ran out of time or memory
 )
 
 // Report is what Check found.
@@ -62,7 +62,7 @@ func (f *Fault) Draw(ctx context.Context, path string) error { return f.drawn.dr
 func (op *Op) cited() string { return fmt.Sprintf("%s (line %d)", op, op.line) }
 
 // Check runs every check that applies. An error means that the history is
-// malformed, past a limit, or lacks its final reads. If ctx ends first, the verdict is Unknown.
+// malformed, past a limit, or lacks its final reads. If ctx ends first, the verdict is Incomplete.
 func Check(ctx context.Context, h History) (Report, error) {
 	x, err := newIndex(h)
 	if err != nil {
@@ -81,7 +81,7 @@ func Check(ctx context.Context, h History) (Report, error) {
 	}
 	for _, s := range searches {
 		if result := s.run(ctx); result == porcupine.Unknown {
-			report.Verdict = Unknown
+			report.Verdict = Incomplete
 		} else if result == porcupine.Illegal {
 			report.Faults = append(report.Faults, s.explain())
 			break

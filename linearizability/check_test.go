@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/anishathalye/porcupine"
 	"github.com/stretchr/testify/assert"
@@ -154,7 +155,7 @@ func TestUnfinishedSearchIsNoPass(t *testing.T) {
 	for _, name := range []string{"add-wins.ndjson", "observed.ndjson", "lost-write.ndjson"} {
 		report, err := Check(ctx, load(t, name))
 		require.NoError(t, err)
-		assert.Equal(t, Unknown, report.Verdict, name)
+		assert.Equal(t, Incomplete, report.Verdict, name)
 	}
 }
 
@@ -164,6 +165,35 @@ func TestOverlapsAreCountedWithinAReplica(t *testing.T) {
 		require.NoError(t, err)
 		assert.Equal(t, want, report.Overlapping, name)
 	}
+}
+
+func TestTimesMayBeNegative(t *testing.T) {
+	h := script("a add s x; a add s y; a read s x y; * final s x y")
+	for _, op := range h {
+		*op.Call, *op.Return = *op.Call-100, *op.Return-100
+	}
+	report, err := Check(t.Context(), h)
+	require.NoError(t, err)
+	assert.Equal(t, OK, report.Verdict)
+	assert.Zero(t, report.Overlapping)
+}
+
+// Comparing every element of a remove with every element of an add would take many minutes.
+func TestLargeBatchesAreDecided(t *testing.T) {
+	h := script(strings.Repeat("a add s; a remove s; ", 4) + "a final s")
+	elements := map[Kind][]string{}
+	for i := range 100_000 {
+		elements[Add], elements[Remove] = append(elements[Add], fmt.Sprint("a", i)), append(elements[Remove], fmt.Sprint("r", i))
+	}
+	elements[Read] = elements[Add]
+	for i := range h {
+		h[i].Elements = elements[h[i].Kind]
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	report, err := Check(ctx, h)
+	require.NoError(t, err)
+	assert.Equal(t, OK, report.Verdict)
 }
 
 func TestFaultNamesTheLineAndIsDrawnAsText(t *testing.T) {
@@ -209,7 +239,7 @@ func BenchmarkBlackBoxReach(b *testing.B) {
 					for seed := range uint64(10) {
 						report, err := Check(b.Context(), toyHistory(seed, writes, key).BlackBox())
 						require.NoError(b, err)
-						if report.Verdict != Unknown {
+						if report.Verdict != Incomplete {
 							decided++
 						}
 					}

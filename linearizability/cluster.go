@@ -12,23 +12,6 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// mask is a set of the writes of a black-box shard.
-type mask uint32
-
-func (w *write) bit() mask            { return 1 << w.number }
-func (m mask) covers(other mask) bool { return other&^m == 0 }
-
-// world is one guess at what a shard holds on every replica.
-type world struct {
-	issued  mask
-	past    [MaxBlackBoxWrites]mask // what each issued write saw
-	at      [MaxBlackBoxReplicas]struct{ visible, issued, durable mask }
-	settled bool // nothing is delivered any more
-}
-
-// worlds is the model's state: every guess that the operations so far allow.
-type worlds map[world]struct{}
-
 // phase is the part of an operation that a clusterStep is.
 type phase uint8
 
@@ -95,7 +78,7 @@ func (c cluster) search() search {
 	}
 	for _, w := range c.shard.writes {
 		issue, acknowledge := step(w.Op, issuing), step(w.Op, acknowledging)
-		issue.write, issue.matters, acknowledge.write = w, c.those(w.couldUndo), w
+		issue.write, issue.matters, acknowledge.write = w, c.writesWhere(w.couldUndo), w
 		if w.Kind == Put && !c.eager {
 			issue.matters, issue.unseen = c.hindsight(w)
 		}
@@ -112,7 +95,7 @@ func (c cluster) search() search {
 	for _, cell := range c.shard.cells {
 		for _, op := range cell.reads {
 			read := step(op, whole)
-			read.matters = c.those(func(w *write) bool { return w.cell == cell })
+			read.matters = c.writesWhere(func(w *write) bool { return w.cell == cell })
 			steps = append(steps, during(op, read))
 		}
 	}
@@ -120,7 +103,7 @@ func (c cluster) search() search {
 	return search{CheckCluster, c.shard, steps, c.model}
 }
 
-func (c cluster) those(chosen func(*write) bool) (m mask) {
+func (c cluster) writesWhere(chosen func(*write) bool) (m mask) {
 	for _, w := range c.shard.writes {
 		if c.eager || chosen(w) {
 			m |= w.bit()
@@ -144,7 +127,7 @@ func (c cluster) hindsight(put *write) (matters, unseen mask) {
 		if !slices.Contains(read.Siblings, *put.Value) {
 			continue
 		}
-		matters = c.those(put.couldUndo)
+		matters = c.writesWhere(put.couldUndo)
 		for _, sibling := range read.Siblings {
 			if named(*put.Value) && named(sibling) {
 				unseen |= writers[sibling]
@@ -152,101 +135,6 @@ func (c cluster) hindsight(put *write) (matters, unseen mask) {
 		}
 	}
 	return matters, unseen
-}
-
-// deliveries returns what can become of a visible set when any of the offered writes arrive.
-func (w *world) deliveries(visible, offered mask, b *budget) []mask {
-	outcomes, known := []mask{visible}, map[mask]bool{visible: true}
-	for number, past := range w.past {
-		bit := mask(1) << number
-		if w.settled || offered&w.issued&bit == 0 {
-			continue
-		}
-		for _, before := range outcomes {
-			if after := before | bit | past; !known[after] && b.spend(int(unsafe.Sizeof(*w))) {
-				known[after], outcomes = true, append(outcomes, after)
-			}
-		}
-	}
-	return outcomes
-}
-
-// successors adds the worlds that a step can turn w into.
-func (c cluster) successors(w world, step clusterStep, b *budget, into worlds) {
-	here := &w.at[step.replica]
-	switch {
-	case step.phase == settling:
-		var anywhere mask
-		for _, replica := range w.at {
-			anywhere |= replica.visible
-		}
-		for _, everywhere := range w.deliveries(anywhere, w.issued, b) {
-			settled := world{issued: w.issued, past: w.past, settled: true}
-			for i := range c.replicas {
-				settled.at[i].visible = everywhere
-			}
-			into[settled] = struct{}{}
-		}
-		return
-	case step.phase == issuing && w.settled: // a write that never returned, and never happened
-	case step.phase == issuing:
-		for _, visible := range w.deliveries(here.visible, step.matters, b) {
-			if (visible|here.issued)&step.unseen != 0 {
-				continue
-			}
-			next := w
-			next.issued |= step.write.bit()
-			next.past[step.write.number] = visible | here.issued
-			next.at[step.replica].visible = visible
-			next.at[step.replica].issued |= step.write.bit()
-			into[next] = struct{}{}
-		}
-		return
-	case step.phase == acknowledging:
-		if !here.issued.covers(step.write.bit()) {
-			return
-		}
-		here.durable |= step.write.bit() | w.past[step.write.number]
-		here.visible |= here.durable
-	case step.op.Kind == Read:
-		c.read(w, step, b, into)
-		return
-	case step.op.Kind == Restart:
-		here.visible, here.issued = here.durable, 0
-	case step.op.Kind == Wipe:
-		here.visible, here.issued, here.durable = 0, 0, 0
-	}
-	into[w] = struct{}{}
-}
-
-func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
-	if step.op.Final && !w.settled {
-		return
-	}
-	outcomes, result := w.deliveries(w.at[step.replica].visible, step.matters, b), step.op.result()
-	slices.Sort(outcomes) // a set comes after its subsets
-	var fitting []mask
-	for _, visible := range outcomes {
-		// Where fewer deliveries explain the read, the rest can still follow.
-		if (c.eager || !slices.ContainsFunc(fitting, visible.covers)) && b.spend(0) &&
-			c.cell[step.op.Key].value(guessedView{visible, &w}).equal(result) {
-			fitting = append(fitting, visible)
-		}
-	}
-	for _, visible := range fitting {
-		w.at[step.replica].visible = visible
-		into[w] = struct{}{}
-	}
-}
-
-type guessedView struct {
-	writes mask
-	world  *world
-}
-
-func (v guessedView) visible(w *write) bool { return v.writes.covers(w.bit()) }
-func (v guessedView) saw(later, earlier *write) bool {
-	return v.world.past[later.number].covers(earlier.bit())
 }
 
 // model keeps the worlds in a map. Porcupine's own NondeterministicModel compares each with every other.

@@ -17,6 +17,8 @@ const (
 	MaxLines    = 50_000 // that are not blank
 	MaxLineSize = 1 << 20
 	MaxWrites   = 5_000
+	// A restart, a wipe or an install is a step in the search of every key that it concerns.
+	MaxKeyResets = 2_000_000
 	// Without deliveries the search is exponential, so only a small history has a chance.
 	MaxBlackBoxWrites   = 32 // in one shard
 	MaxBlackBoxReplicas = 8

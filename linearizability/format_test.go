@@ -5,6 +5,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -64,6 +65,24 @@ func TestBadHistoryIsRefusedWithItsCause(t *testing.T) {
 		}
 		assert.ErrorContains(t, err, c.cause)
 	}
+}
+
+func TestManyRestartsOfManyKeysAreRefused(t *testing.T) {
+	h := script("a add! s x; " + strings.Repeat("a restart 1; ", 2000) + "a final s x")
+	for i := range 1000 {
+		read := h[len(h)-1]
+		read.Key, read.Shard, read.Elements = strconv.Itoa(i), "other", []string{}
+		h = append(h, read)
+	}
+	_, err := Check(t.Context(), h)
+	require.ErrorContains(t, err, "line 2001: restarts, wipes and installs may concern at most 2000000 keys")
+
+	for i := range h {
+		if h[i].Kind == Restart {
+			h[i].Shard = "one"
+		}
+	}
+	assert.Empty(t, failing(t, h), "each now concerns one key")
 }
 
 func FuzzHistory(f *testing.F) {

@@ -8,6 +8,7 @@
 //	order.go        what each write saw, and whether deliveries respect that
 //	replica.go      porcupine's model of one replica, with deliveries as operations
 //	cluster.go      porcupine's model of a whole cluster, with deliveries hidden
+//	worlds.go       that model's guesses at the deliveries, and what a step makes of each
 //	convergence.go  the final reads
 //
 // Package workload records histories of the real database.

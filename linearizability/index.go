@@ -67,7 +67,7 @@ func newIndex(h History) (*index, error) {
 		}
 	}
 	slices.SortStableFunc(x.events, func(a, b *Op) int { return cmp.Compare(*a.At, *b.At) })
-	return x, cmp.Or(x.requireFinalReads(), x.requireSmallIfBlackBox())
+	return x, cmp.Or(x.requireFinalReads(), x.requireSmallIfBlackBox(), x.requireFewResets(named))
 }
 
 func (x *index) add(op *Op, named map[string]*shard) error {
@@ -179,9 +179,32 @@ func (x *index) requireSmallIfBlackBox() error {
 	return nil
 }
 
+func (x *index) requireFewResets(named map[string]*shard) error {
+	concerned := 0
+	for _, op := range x.events {
+		switch {
+		case op.Kind == Issue || op.Kind == Apply:
+		case op.Shard == "":
+			concerned += len(x.cells)
+		case named[op.Shard] != nil:
+			concerned += len(named[op.Shard].cells)
+		}
+		if concerned > MaxKeyResets {
+			return fmt.Errorf("line %d: restarts, wipes and installs may concern at most %d keys, counted once for each; split the history by shard",
+				op.line, MaxKeyResets)
+		}
+	}
+	return nil
+}
+
 // overlaps counts the writes that were called while an operation on the same
 // key was under way at the same replica, and the reads called during such a write.
 func (x *index) overlaps() (count int) {
+	extend := func(until map[string]int64, op *Op) {
+		if end, used := until[op.Replica]; !used || end < *op.Return {
+			until[op.Replica] = *op.Return
+		}
+	}
 	for _, c := range x.cells {
 		ops := slices.Clone(c.reads)
 		for _, w := range c.writes {
@@ -199,8 +222,8 @@ func (x *index) overlaps() (count int) {
 			if until, used := rivals[op.Replica]; used && until > *op.Call {
 				count++
 			}
-			if busy[op.Replica] = max(busy[op.Replica], *op.Return); op.isWrite() {
-				writing[op.Replica] = max(writing[op.Replica], *op.Return)
+			if extend(busy, op); op.isWrite() {
+				extend(writing, op)
 			}
 		}
 	}

@@ -99,7 +99,11 @@ func (w *write) couldUndo(other *write) bool {
 		return false
 	}
 	if w.Kind == Remove && other.Kind == Add {
-		return slices.ContainsFunc(w.Elements, func(element string) bool { return slices.Contains(other.Elements, element) })
+		added := make(map[string]bool, len(other.Elements))
+		for _, element := range other.Elements {
+			added[element] = true
+		}
+		return slices.ContainsFunc(w.Elements, func(element string) bool { return added[element] })
 	}
 	return other.Kind == Put
 }

@@ -72,7 +72,7 @@ func (a *app) checkHistory(ctx context.Context, path, picture string) (err error
 			a.printf("picture: %s\n", report.Picture)
 		}
 		err = errors.Join(errFault, err)
-	case linearizability.Unknown:
+	case linearizability.Incomplete:
 		err = fmt.Errorf("%w: the search ran out of time or memory", errIncomplete)
 	case linearizability.OK:
 		if report.Overlapping == 0 {

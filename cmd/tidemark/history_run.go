@@ -64,15 +64,15 @@ func (a *app) runHistories(ctx context.Context, options workload.Options) error 
 		return errors.Join(err, a.emit(result))
 	})
 	progress.clear()
-	a.printf("%s histories (%s as black boxes) in %s: %s violated, %s unknown\n",
-		count(tally.Histories), count(tally.BlackBoxes), elapsed(time.Since(started)), count(tally.Violated), count(tally.Unknown))
+	a.printf("%s histories (%s as black boxes) in %s: %s violated, %s incomplete\n",
+		count(tally.Histories), count(tally.BlackBoxes), elapsed(time.Since(started)), count(tally.Violated), count(tally.Incomplete))
 	a.printf("%s operations, %s overlapping, %s in doubt\n", count(tally.Operations), count(tally.Overlapping), count(tally.InDoubt))
 	a.printf("%s partitions, %s restarts, %s wipes, %s snapshots installed\n",
 		count(tally.Partitions), count(tally.Restarts), count(tally.Wipes), count(tally.Installs))
 	switch {
 	case tally.Violated > 0:
 		return errFault
-	case err == nil && tally.Unknown > 0:
+	case err == nil && tally.Incomplete > 0:
 		return errIncomplete
 	}
 	return err

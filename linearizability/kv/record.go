@@ -16,6 +16,9 @@ import (
 const (
 	clientCount = 6
 	keyCount    = 3
+
+	callsPerStep   = 30  // that must succeed before the next upset
+	callsToCompact = 400 // enough for several checkpoints under Settings
 )
 
 // Settings make a cluster notice a loss soon, and compact its log so often that
@@ -42,10 +45,10 @@ func Record(ctx context.Context, cluster *lab.Cluster, seed uint64, upsets int) 
 	for i := range upsets {
 		steps = append(steps, kinds[i%len(kinds)])
 	}
-	err := r.awaitProgress(ctx, 30)
+	err := r.awaitProgress(ctx, callsPerStep)
 	for i := 0; err == nil && i < len(steps); i++ {
 		if err = steps[i](ctx); err == nil {
-			err = r.awaitProgress(ctx, 30)
+			err = r.awaitProgress(ctx, callsPerStep)
 		}
 	}
 	stop()
@@ -61,7 +64,7 @@ type recorder struct {
 
 	random *rand.Rand
 	leader string
-	named  int
+	named  int // how many nodes have been given a name
 }
 
 // client stays with a node for as long as it answers, so a deposed leader that
@@ -143,7 +146,7 @@ func (r *recorder) killLeader(ctx context.Context) error {
 		err = r.failOver(ctx, r.follower())
 	}
 	if err == nil {
-		err = r.awaitProgress(ctx, 30)
+		err = r.awaitProgress(ctx, callsPerStep)
 	}
 	if err != nil {
 		return err
@@ -156,7 +159,7 @@ func (r *recorder) killFollower(ctx context.Context) error {
 	name := r.follower()
 	err := r.cluster.Kill(name)
 	if err == nil {
-		err = r.awaitProgress(ctx, 400)
+		err = r.awaitProgress(ctx, callsToCompact)
 	}
 	if err != nil {
 		return err
@@ -182,7 +185,13 @@ func (r *recorder) replaceFollower(ctx context.Context) error {
 	name := r.follower()
 	err := r.cluster.Stop(name)
 	if err == nil {
-		err = r.cluster.Retry(ctx, r.leader, func(ctx context.Context, c lab.Client) error { return c.Remove(ctx, name) })
+		err = r.cluster.Retry(ctx, r.leader, func(ctx context.Context, c lab.Client) error {
+			// An attempt that timed out may have committed since.
+			if err := c.Remove(ctx, name); !lab.NotFound(err) {
+				return err
+			}
+			return nil
+		})
 	}
 	if err != nil {
 		return err

@@ -1,3 +1,6 @@
+// Package workload records histories of the real database while it is
+// partitioned, restarted and re-bootstrapped, and has package linearizability
+// judge them. A seed picks the operations and the faults, but not their timing.
 package workload
 
 import (
@@ -49,7 +52,7 @@ func Run(ctx context.Context, options Options, report func(Outcome) error) error
 			source := source{binary: options.Binary}
 			defer func() { err = errors.Join(err, source.close()) }()
 			for run := first; run < options.Runs; run += workers {
-				outcome, err := source.concurrent(ctx, options.Seed+run)
+				outcome, err := source.overlapping(ctx, options.Seed+run)
 				reporting.Lock()
 				if err = cmp.Or(ctx.Err(), err); err == nil {
 					err = report(outcome)
@@ -103,8 +106,8 @@ func (s *source) close() (err error) {
 	return err
 }
 
-// concurrent tries a seed again if the scheduler happened to let no calls overlap.
-func (s *source) concurrent(ctx context.Context, seed uint64) (Outcome, error) {
+// overlapping tries a seed again if the scheduler happened to let no calls overlap.
+func (s *source) overlapping(ctx context.Context, seed uint64) (Outcome, error) {
 	const attempts = 10
 	for attempt := range uint64(attempts) {
 		outcome, err := s.next(ctx, seed, attempt)

@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"path/filepath"
-	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -25,7 +25,7 @@ type library struct {
 	config  db.Config
 	journal *journal
 	members map[string]*atomic.Pointer[member] // nil while it is down
-	links   map[[2]string]*proxy.Link          // by who dials whom
+	links
 
 	mu      sync.Mutex
 	origins map[frontier.Origin]int
@@ -53,7 +53,7 @@ func libraryConfig(seed uint64) db.Config {
 func openLibrary(ctx context.Context, dir string, config db.Config, j *journal) (*library, error) {
 	l := &library{
 		dir: dir, key: db.NewKey(), config: config, journal: j,
-		members: map[string]*atomic.Pointer[member]{}, links: map[[2]string]*proxy.Link{}, origins: map[frontier.Origin]int{},
+		members: map[string]*atomic.Pointer[member]{}, links: links{}, origins: map[frontier.Origin]int{},
 	}
 	for _, from := range lab.Names {
 		l.members[from] = new(atomic.Pointer[member])
@@ -65,7 +65,7 @@ func openLibrary(ctx context.Context, dir string, config db.Config, j *journal) 
 			if err != nil {
 				return nil, errors.Join(err, l.close())
 			}
-			l.links[[2]string{from, to}] = link
+			l.links[from+"-"+to] = link
 		}
 	}
 	for _, name := range lab.Names {
@@ -80,10 +80,7 @@ func (l *library) close() (err error) {
 	for name := range l.members {
 		err = errors.Join(err, l.stop(name))
 	}
-	for _, link := range l.links {
-		err = errors.Join(err, link.Close())
-	}
-	return err
+	return errors.Join(err, proxy.Board(l.links).Close())
 }
 
 func (l *library) dataDir(name string) string { return filepath.Join(l.dir, name) }
@@ -94,8 +91,8 @@ func (l *library) start(_ context.Context, name string, kind linearizability.Kin
 		Observe: func(event db.Event) { l.observe(name, kind, event) },
 	}
 	for ends, link := range l.links {
-		if ends[0] == name {
-			options.Members[ends[1]] = link.Addr()
+		if to, outgoing := strings.CutPrefix(ends, name+"-"); outgoing {
+			options.Members[to] = link.Addr()
 		}
 	}
 	d, err := db.Open(l.dataDir(name), options)
@@ -118,7 +115,7 @@ func (l *library) start(_ context.Context, name string, kind linearizability.Kin
 
 func (l *library) route(name, address string) {
 	for ends, link := range l.links {
-		if ends[1] == name {
+		if strings.HasSuffix(ends, "-"+name) {
 			link.Retarget(address)
 		}
 	}
@@ -131,20 +128,6 @@ func (l *library) stop(name string) error {
 	}
 	l.route(name, nowhere)
 	return m.Close()
-}
-
-func (l *library) isolate(name string) {
-	for ends, link := range l.links {
-		if slices.Contains(ends[:], name) {
-			link.Cut()
-		}
-	}
-}
-
-func (l *library) heal() {
-	for _, link := range l.links {
-		link.Heal()
-	}
 }
 
 func (l *library) survey(context.Context) (s survey, _ error) {

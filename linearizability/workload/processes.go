@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/client"
 	"github.com/tidemark-project/tidemark/impl/server/api"
@@ -16,6 +15,7 @@ import (
 // processes is three nodes, seen only through HTTP, and stopped with kill -9.
 type processes struct {
 	*lab.Cluster
+	links
 	journal *journal
 }
 
@@ -23,7 +23,10 @@ func startProcesses(ctx context.Context, dir, binary string, j *journal) (proces
 	nodes, err := lab.Start(ctx, lab.Options{Binary: binary, Dir: dir, Settings: []string{
 		"db.main.shard_count=2", "db.registry.shard_count=1", "db.aae.interval=30ms", "db.compaction.interval=30ms",
 	}})
-	return processes{nodes, j}, err
+	if err != nil {
+		return processes{}, err
+	}
+	return processes{nodes, links(nodes.Links), j}, nil
 }
 
 func (p processes) dataDir(name string) string { return p.DataDir(name) }
@@ -32,20 +35,6 @@ func (p processes) stop(name string) error     { return p.Kill(name) }
 func (p processes) start(ctx context.Context, name string, kind linearizability.Kind) error {
 	p.journal.add(linearizability.Op{Kind: kind, Replica: name, At: p.journal.now()})
 	return p.Restart(ctx, name)
-}
-
-func (p processes) isolate(name string) {
-	for ends, link := range p.Links {
-		if strings.Contains(ends, name) {
-			link.Cut()
-		}
-	}
-}
-
-func (p processes) heal() {
-	for _, link := range p.Links {
-		link.Heal()
-	}
 }
 
 func (p processes) survey(ctx context.Context) (s survey, _ error) {

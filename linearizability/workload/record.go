@@ -1,6 +1,3 @@
-// Package workload records histories of the real database while it is
-// partitioned, restarted and re-bootstrapped, and has package linearizability
-// judge them. A seed picks the operations and the faults, but not their timing.
 package workload
 
 import (
@@ -10,7 +7,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"slices"
-	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -23,62 +19,6 @@ const (
 	patience = 30 * time.Second // for a call, and for a healed cluster to converge
 	poll     = 2 * time.Millisecond
 )
-
-// How a call can fail without anything being wrong.
-var (
-	errDown    = errors.New("the replica is down")
-	errInDoubt = errors.New("the replica stopped before it answered")
-)
-
-// cluster is three replicas, named as in package lab. Only do is called concurrently.
-type cluster interface {
-	// do carries out a client's operation, and fills in what only the replica knows.
-	do(ctx context.Context, cell cell, op *linearizability.Op) error
-	isolate(name string)
-	heal()
-	stop(name string) error
-	// start takes Restart or Wipe, and records it.
-	start(ctx context.Context, name string, kind linearizability.Kind) error
-	dataDir(name string) string
-	survey(ctx context.Context) (survey, error)
-}
-
-// survey is what the replicas say of themselves. It paces a run, and decides no verdict.
-type survey struct {
-	frontiers []string
-	retained  int
-	installs  []int // by replica, since it started
-}
-
-func (s survey) converged() bool { return len(slices.Compact(slices.Clone(s.frontiers))) == 1 }
-
-// journal collects a history. Its times come from a counter, so they are exact and distinct.
-type journal struct {
-	mu      sync.Mutex
-	clock   int64
-	history linearizability.History
-}
-
-func (j *journal) now() *int64 {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.clock++
-	return new(j.clock)
-}
-
-func (j *journal) add(ops ...linearizability.Op) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.history = append(j.history, ops...)
-}
-
-func (j *journal) take() linearizability.History {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	history := j.history
-	j.history = nil
-	return history
-}
 
 // Upsets counts what a cluster went through.
 type Upsets struct {
@@ -114,6 +54,7 @@ func (r *recording) record(ctx context.Context) error {
 	return r.countInstalls(ctx, 1, lab.Names...)
 }
 
+// countInstalls adds or subtracts what these replicas have installed since they started.
 func (r *recording) countInstalls(ctx context.Context, sign int, names ...string) error {
 	s, err := r.survey(ctx)
 	for i, installs := range s.installs {
@@ -241,13 +182,14 @@ func (r *recording) readFinally(ctx context.Context) error {
 		}
 		// Frontiers can also be equal for a moment while a replica folds its history again.
 		after, err := r.survey(ctx)
-		if still := before.converged() && slices.Equal(before.frontiers, after.frontiers); still {
-			r.add(reads...)
-			return nil
-		} else if err != nil || time.Now().After(deadline) {
-			r.add(reads...)
-			return errors.Join(err, fmt.Errorf("the frontiers still differ %s after the links were healed", patience))
+		if err == nil && (!before.converged() || !slices.Equal(before.frontiers, after.frontiers)) {
+			if time.Now().Before(deadline) {
+				continue
+			}
+			err = fmt.Errorf("the frontiers still differ %s after the links were healed", patience)
 		}
+		r.add(reads...)
+		return err
 	}
 }
 

@@ -16,7 +16,7 @@ import (
 // Tally adds outcomes up.
 type Tally struct {
 	Histories, BlackBoxes   int
-	Violated, Unknown       int
+	Violated, Incomplete    int
 	Operations, Overlapping int
 	Upsets
 }
@@ -30,8 +30,8 @@ func (t *Tally) Add(o Outcome) {
 	switch o.Verdict {
 	case linearizability.Violated:
 		t.Violated++
-	case linearizability.Unknown:
-		t.Unknown++
+	case linearizability.Incomplete:
+		t.Incomplete++
 	case linearizability.OK:
 	}
 	t.Operations += o.Operations

@@ -1,0 +1,132 @@
+package linearizability
+
+import (
+	"slices"
+	"unsafe"
+)
+
+// mask is a set of the writes of a black-box shard.
+type mask uint32
+
+func (w *write) bit() mask            { return 1 << w.number }
+func (m mask) covers(other mask) bool { return other&^m == 0 }
+
+// world is one guess at what a shard holds on every replica.
+type world struct {
+	issued  mask
+	past    [MaxBlackBoxWrites]mask // what each issued write saw
+	at      [MaxBlackBoxReplicas]struct{ visible, issued, durable mask }
+	settled bool // nothing is delivered any more
+}
+
+// worlds is the model's state: every guess that the operations so far allow.
+type worlds map[world]struct{}
+
+func (ws worlds) add(w world) { ws[w] = struct{}{} }
+
+// deliveries returns what can become of a visible set when any of the offered writes arrive.
+func (w *world) deliveries(visible, offered mask, b *budget) []mask {
+	outcomes, known := []mask{visible}, map[mask]bool{visible: true}
+	for number, past := range w.past {
+		bit := mask(1) << number
+		if w.settled || offered&w.issued&bit == 0 {
+			continue
+		}
+		for _, before := range outcomes {
+			if after := before | bit | past; !known[after] && b.spend(int(unsafe.Sizeof(*w))) {
+				known[after], outcomes = true, append(outcomes, after)
+			}
+		}
+	}
+	return outcomes
+}
+
+// successors adds the worlds that a step can turn w into.
+func (c cluster) successors(w world, step clusterStep, b *budget, into worlds) {
+	switch here := &w.at[step.replica]; {
+	case step.phase == settling:
+		c.settle(w, b, into)
+	case step.phase == issuing:
+		c.issue(w, step, b, into)
+	case step.phase == acknowledging:
+		if here.issued.covers(step.write.bit()) {
+			here.durable |= step.write.bit() | w.past[step.write.number]
+			here.visible |= here.durable
+			into.add(w)
+		}
+	case step.op.Kind == Read:
+		c.read(w, step, b, into)
+	case step.op.Kind == Restart:
+		here.visible, here.issued = here.durable, 0
+		into.add(w)
+	case step.op.Kind == Wipe:
+		here.visible, here.issued, here.durable = 0, 0, 0
+		into.add(w)
+	}
+}
+
+// settle gives every replica all that any of them shows, and any other issued writes.
+func (c cluster) settle(w world, b *budget, into worlds) {
+	var anywhere mask
+	for _, replica := range w.at {
+		anywhere |= replica.visible
+	}
+	for _, everywhere := range w.deliveries(anywhere, w.issued, b) {
+		settled := world{issued: w.issued, past: w.past, settled: true}
+		for i := range c.replicas {
+			settled.at[i].visible = everywhere
+		}
+		into.add(settled)
+	}
+}
+
+// issue fixes what a write saw, in each way that it could have.
+func (c cluster) issue(w world, step clusterStep, b *budget, into worlds) {
+	if w.settled { // a write that never returned, and never happened
+		into.add(w)
+		return
+	}
+	here := w.at[step.replica]
+	for _, visible := range w.deliveries(here.visible, step.matters, b) {
+		if (visible|here.issued)&step.unseen != 0 {
+			continue
+		}
+		next := w
+		next.issued |= step.write.bit()
+		next.past[step.write.number] = visible | here.issued
+		next.at[step.replica].visible = visible
+		next.at[step.replica].issued |= step.write.bit()
+		into.add(next)
+	}
+}
+
+func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
+	if step.op.Final && !w.settled {
+		return
+	}
+	outcomes, result := w.deliveries(w.at[step.replica].visible, step.matters, b), step.op.result()
+	slices.Sort(outcomes) // a set comes after its subsets
+	var fitting []mask
+	for _, visible := range outcomes {
+		// Where fewer deliveries explain the read, the rest can still follow.
+		if (c.eager || !slices.ContainsFunc(fitting, visible.covers)) && b.spend(0) &&
+			c.cell[step.op.Key].value(guessedView{visible, &w}).equal(result) {
+			fitting = append(fitting, visible)
+		}
+	}
+	for _, visible := range fitting {
+		w.at[step.replica].visible = visible
+		into.add(w)
+	}
+}
+
+// guessedView shows the rule a set of writes, each with the past that a world gives it.
+type guessedView struct {
+	writes mask
+	world  *world
+}
+
+func (v guessedView) visible(w *write) bool { return v.writes.covers(w.bit()) }
+func (v guessedView) saw(later, earlier *write) bool {
+	return v.world.past[later.number].covers(earlier.bit())
+}
