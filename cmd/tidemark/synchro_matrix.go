@@ -3,13 +3,11 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
-	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/matrix"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
@@ -112,7 +110,7 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
 				return err
 			}
 			if tracePath != "" && len(c.Trace.Segments) > 0 {
-				if err = saveReplay(tracePath, c.Trace); err != nil {
+				if err = writeTrace(tracePath, c.Trace); err != nil {
 					return err
 				}
 			}
@@ -127,14 +125,6 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
 	cmd.Flags().StringVar(&variant, "variant", "", "check this `VARIANT`, as it was proposed, in place of the model's")
 	cmd.Flags().StringVar(&tracePath, "trace", "", "write the Go code's trace of the counterexample to `FILE`")
 	return cmd
-}
-
-func saveReplay(path string, file trace.File) error {
-	var text strings.Builder
-	if err := trace.Write(&text, file); err != nil {
-		return err
-	}
-	return os.WriteFile(path, []byte(text.String()), 0o600)
 }
 
 func (a *app) printCase(c matrix.Case) {
