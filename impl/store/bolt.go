@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
 )
 
 const (
@@ -48,6 +49,7 @@ func openBolt(path string) (bolt *bbolt.DB, err error) {
 	})
 }
 
+// startBolt is bbolt.Open, with its errors and panics sorted into this package's.
 func startBolt(path string, options *bbolt.Options) (bolt *bbolt.DB, err error) {
 	var file *os.File
 	options.Timeout = time.Second
@@ -66,6 +68,8 @@ func startBolt(path string, options *bbolt.Options) (bolt *bbolt.DB, err error) 
 	case errors.Is(err, ErrDamaged): // a panic has left the file open and locked
 		_ = syscall.Flock(int(file.Fd()), syscall.LOCK_UN)
 		_ = file.Close()
+	case errors.Is(err, bolterrors.ErrTimeout): // another program, such as bbolt's own tool, has it open
+		err = fmt.Errorf("%s: %w", StateFile, ErrLocked)
 	case !fromSystem:
 		err = fmt.Errorf("%w: %s: %w", ErrDamaged, StateFile, err)
 	}

@@ -11,9 +11,6 @@ type Choice func(n int) int
 // DropUnsynced is the Choice under which only synced data survives a crash.
 func DropUnsynced(int) int { return 0 }
 
-// KeepUnsynced is the Choice under which every write survives a crash.
-func KeepUnsynced(n int) int { return n - 1 }
-
 // tornPieces is how many independently surviving pieces a torn write has.
 const tornPieces = 4
 

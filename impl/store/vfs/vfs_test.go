@@ -104,7 +104,7 @@ func TestAFailedSyncIsNotRetried(t *testing.T) {
 	m.Fault = nil
 	require.NoError(t, f.Sync())
 	require.Equal(t, "new", contents(t, m, "f"))
-	m.Crash(KeepUnsynced)
+	m.Crash(func(n int) int { return n - 1 }) // keeps every unsynced write
 	require.Equal(t, "old", contents(t, m, "f"))
 }
 

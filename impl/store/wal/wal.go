@@ -22,17 +22,16 @@ const (
 	// MaxAppend is the most that one Append takes: its records' bytes, plus
 	// four for each record.
 	MaxAppend = 256 << 20
-	// DefaultSegmentSize is the default of Options.SegmentSize.
-	DefaultSegmentSize = 8 << 20
 
-	maxBuffered    = 8 << 20  // beyond this, Append syncs first
-	maxPadding     = 1 << 20  // zeros written ahead at a time
-	maxPaddedGroup = 64 << 10 // for larger groups, zeros cost more than they save
+	defaultSegmentSize = 8 << 20
+	maxBuffered        = 8 << 20  // beyond this, Append syncs first
+	maxPadding         = 1 << 20  // zeros written ahead at a time
+	maxPaddedGroup     = 64 << 10 // for larger groups, zeros cost more than they save
 )
 
 // Options tune a log. The zero value is right for a real disk.
 type Options struct {
-	// SegmentSize is the size past which a new file is started.
+	// SegmentSize is the size past which a new file is started; by default 8 MiB.
 	SegmentSize int64
 	// Salt keys the checksums of new segments. Zero draws a random one; a
 	// simulation sets it, so that its files are the same in every run.
@@ -58,7 +57,7 @@ type Log struct {
 // reads the whole log and drops a torn tail; all that remains is durable. On a
 // *CorruptError or a *VersionError it has changed nothing.
 func Open(fsys vfs.FS, dir string, options Options) (*Log, error) {
-	options.SegmentSize = cmp.Or(options.SegmentSize, DefaultSegmentSize)
+	options.SegmentSize = cmp.Or(options.SegmentSize, defaultSegmentSize)
 	l := &Log{fs: fsys, dir: dir, options: options, group: make([]byte, groupHeaderSize)}
 	if err := l.recover(); err != nil {
 		if l.tail != nil {
