@@ -125,12 +125,40 @@ func TestSilentMemberHoldsCompactionUntilItLeaves(t *testing.T) {
 	assert.Equal(t, []string{"b"}, open(t, dir, member("a")).Status().Members)
 }
 
-func TestRemovedMemberIsTold(t *testing.T) {
+func TestRemovedMemberRefusesWritesUntilItIsRestarted(t *testing.T) {
+	ctx, dir := t.Context(), t.TempDir()
 	a := openInMemory(t, member("a"))
-	b := openInMemory(t, member("b", a))
+	b := open(t, dir, member("b", a))
+	groups(t, a)
+	sessions := must(b.Set("sessions", db.InRegistry))
+	add(t, b, "k", "before")
 	awaitMembers(t, a, "b")
-	must(a.Leave(t.Context(), "b"))
+	must(a.Leave(ctx, "b"))
 	eventually(t, func() bool { return alarmed(b, node.AlarmRemoved) })
+
+	for _, set := range []*db.Set{groups(t, b), sessions} {
+		_, err := set.Add(ctx, "k", "refused")
+		require.ErrorIs(t, err, db.ErrRemoved)
+		require.NotErrorIs(t, err, db.ErrInDoubt)
+	}
+	require.ErrorIs(t, b.Err(), db.ErrRemoved)
+	assert.Zero(t, b.Status().Traffic.StorageFailures)
+	assert.Equal(t, map[string][]string{"k": {"before"}}, contents(t, b))
+
+	require.NoError(t, b.Close())
+	b = open(t, dir, member("b", a))
+	require.NoError(t, b.WaitReplicated(ctx, add(t, b, "k", "after")))
+	assert.Equal(t, map[string][]string{"k": {"after", "before"}}, contents(t, a))
+}
+
+func TestRemovedMemberCannotTakeItsWritesForReplicated(t *testing.T) {
+	options := member("a")
+	options.Members["b"] = "" // it never comes
+	a := openInMemory(t, options)
+	write := add(t, a, "k", "x")
+	must(a.Leave(t.Context(), "a"))
+	require.ErrorIs(t, a.WaitReplicated(t.Context(), write), db.ErrRemoved)
+	require.ErrorIs(t, a.WaitAllReplicated(t.Context()), db.ErrRemoved)
 }
 
 func TestAutomaticLeaveHandsOverFirst(t *testing.T) {
@@ -193,12 +221,9 @@ func TestMembersNeedAKey(t *testing.T) {
 	require.ErrorContains(t, err, "needs a cluster key")
 }
 
-func TestRemovedMemberCannotTakeItsWritesForReplicated(t *testing.T) {
-	a := openInMemory(t, member("a"))
-	b := openInMemory(t, member("b", a))
-	awaitMembers(t, a, "b")
-	_, err := b.Leave(t.Context(), "b")
-	require.NoError(t, err)
-	require.ErrorIs(t, b.WaitReplicated(t.Context(), add(t, b, "k", "x")), db.ErrRemoved)
-	require.ErrorIs(t, b.WaitAllReplicated(t.Context()), db.ErrRemoved)
+func TestAdvertisedAddressNeedsAPort(t *testing.T) {
+	options := member("a")
+	options.Advertise = "127.0.0.1"
+	_, err := db.OpenInMemory(options)
+	require.ErrorContains(t, err, "missing port")
 }

@@ -84,8 +84,8 @@ func (c *Config) Set(key, value string) error {
 // name is for errors. After one, the Config is as it was.
 func (c *Config) Load(name string, file io.Reader) error {
 	loaded, setAt := *c, map[string]int{}
-	lines, number := bufio.NewScanner(file), 1
-	for ; lines.Scan(); number++ {
+	lines, at := bufio.NewScanner(file), 1
+	for ; lines.Scan(); at++ {
 		line, _, _ := strings.Cut(strings.TrimPrefix(lines.Text(), "\ufeff"), "#")
 		key, value, complete := strings.Cut(line, "=")
 		var err error
@@ -98,14 +98,14 @@ func (c *Config) Load(name string, file io.Reader) error {
 		case setAt[key] > 0:
 			err = fmt.Errorf("%s is already set on line %d", key, setAt[key])
 		default:
-			setAt[key], err = number, loaded.Set(key, strings.Trim(strings.TrimSpace(value), `"`))
+			setAt[key], err = at, loaded.Set(key, strings.Trim(strings.TrimSpace(value), `"`))
 		}
 		if err != nil {
-			return fmt.Errorf("%s:%d: %w", name, number, err)
+			return fmt.Errorf("%s:%d: %w", name, at, err)
 		}
 	}
 	if err := lines.Err(); err != nil {
-		return fmt.Errorf("%s:%d: %w", name, number, err)
+		return fmt.Errorf("%s:%d: %w", name, at, err)
 	}
 	*c = loaded
 	return nil

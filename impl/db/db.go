@@ -6,10 +6,11 @@
 // the simulator and the specification check, with real disks, clocks and
 // sockets. One lock covers that machine, and no sync or socket waits under it:
 //
-//	drive.go    calls the machine, and releases its effects
-//	storage.go  the log, checkpoints, and recovery from a failed disk
-//	network.go  messages and membership
-//	table.go    reads and writes; set.go, register.go and counter.go give them types
+//	drive.go       calls the machine, and releases its effects
+//	storage.go     the log, checkpoints, and recovery from a failed disk
+//	network.go     messages, and whom to dial
+//	membership.go  waiting for the other members, and leaving
+//	table.go       reads and writes; set.go, register.go and counter.go give them types
 package db
 
 import (
@@ -99,8 +100,9 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	if d.store != nil {
 		d.running.Go(d.runStorage)
 	}
-	// A disk that takes no writes is no reason to refuse reads, so that is no error here.
-	_ = d.untilCovered(d.life, false, func(ShardID, frontier.Vector) bool { return true })
+	// Wait for the shards to open. A disk that takes no writes is no reason to
+	// refuse reads, so that is no error here.
+	_ = d.untilCovered(d.life, d.mainShards(), func(ShardID, frontier.Vector) bool { return true })
 	return d, nil
 }
 
@@ -139,7 +141,7 @@ func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 			return err
 		}
 	}
-	d.booted(true)
+	d.booted(d.allShards())
 	d.advance(nil)
 	return d.disk.failure
 }
@@ -167,11 +169,13 @@ func (d *DB) Close() error { return d.close() }
 func (d *DB) shutDown() error {
 	d.lock()
 	d.closing = true
+	logged := d.loggedSoFar() // nobody else waits for the record of a new table or member
 	d.announceProgress()
 	d.unlock()
 
 	ctx, cancel := context.WithTimeout(d.life, closeTimeout)
 	defer cancel()
+	_ = d.until(ctx, logged)                                                   // a failure has been reported already
 	_ = d.until(ctx, func() (bool, error) { return len(d.waiting) == 0, nil }) // the rest are failed below
 	if d.config.AutomaticLeave {
 		d.leaveOnClose()

@@ -14,8 +14,8 @@ var (
 	// ErrStorage comes with its cause, such as syscall.ENOSPC. The database
 	// keeps trying its disk, and takes writes again when that works.
 	ErrStorage = errors.New("storage has failed")
-	// ErrInDoubt comes with another error, and says that the write had been
-	// issued by then: it may yet take effect. Any other failed write has none.
+	// ErrInDoubt comes with another error, and says that the write or leave had
+	// been issued by then: it may yet take effect. Any other failed write has none.
 	ErrInDoubt = errors.New("the write may or may not take effect")
 	// ErrNotFound is the value of a register that has none.
 	ErrNotFound = errors.New("register has no value")
@@ -28,8 +28,10 @@ var (
 	ErrBadName   = node.ErrBadName
 	ErrTableType = node.ErrTableType
 	ErrNoMember  = node.ErrNoMember
-	ErrRemoved   = node.ErrRemoved
 	ErrInMemory  = errors.New("database is in memory")
+	// ErrRemoved refuses writes, and waits for replication, at a member that knows
+	// it has left the cluster. Reads go on. It rejoins when it is opened again.
+	ErrRemoved = node.ErrRemoved
 )
 
 // Errors that refuse a directory, and leave it as it was.

@@ -60,6 +60,9 @@ func (o *Options) validate() error {
 	if o.Key == (Key{}) && o.config().Clustered && (o.Listen != "" || len(o.Members) > 0) {
 		return errors.New("a database that listens or has members needs a cluster key")
 	}
+	if _, _, err := net.SplitHostPort(o.Advertise); err != nil && o.Advertise != "" {
+		return fmt.Errorf("the advertised address: %w", err)
+	}
 	for name, address := range o.Members {
 		if _, _, err := net.SplitHostPort(address); err != nil && address != "" {
 			return fmt.Errorf("member %q: %w", name, err)

@@ -64,8 +64,8 @@ func (t *table[V]) Keys(ctx context.Context, prefix string) iter.Seq2[string, er
 			return err
 		}
 		var err error
-		for _, id := range t.db.shards(true) {
-			if err == nil && id.Registry == t.table.Registry {
+		for _, id := range t.db.shards(t.table.Registry) {
+			if err == nil {
 				err = queue(&page{shard: id}, "")
 			}
 		}

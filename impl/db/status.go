@@ -1,6 +1,8 @@
 package db
 
 import (
+	"cmp"
+
 	"github.com/tidemark-project/tidemark/impl/node"
 )
 
@@ -43,11 +45,12 @@ func (d *DB) Status() Status {
 	return status
 }
 
-// Err returns why the database takes no writes just now, or nil.
+// Err returns why the database takes no writes just now (ErrClosed, ErrStorage
+// or ErrRemoved), or nil.
 func (d *DB) Err() error {
 	d.lock()
 	defer d.unlock()
-	return d.refusesChanges()
+	return cmp.Or(d.refusesChanges(), d.node.Removed())
 }
 
 // Alarms lists the names of all the alarms that a Status can hold.

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -175,15 +176,29 @@ func (d *DB) reboot() bool {
 	}
 	d.logger.Info("storage reopened")
 	d.disk.failure = nil
-	d.booted(false)
+	d.booted(d.mainShards())
 	d.advance(d.greetAgain())
 	d.announceProgress()
 	return true
 }
 
+// loggedSoFar is called under the lock. It returns a test, for until, of whether
+// the records issued by then are durable. A storage failure may have lost them.
+func (d *DB) loggedSoFar() func() (bool, error) {
+	issued, _ := d.node.Logged()
+	failure, failures := d.disk.failure, d.traffic.StorageFailures
+	return func() (bool, error) {
+		if failure != nil || d.traffic.StorageFailures != failures {
+			return true, cmp.Or(failure, d.disk.failure, ErrStorage)
+		}
+		_, persisted := d.node.Logged()
+		return persisted >= issued, nil
+	}
+}
+
 // checkpoint waits until the state file holds all that is applied now.
 func (d *DB) checkpoint(ctx context.Context) error {
-	return d.untilCovered(ctx, false, func(id ShardID, applied frontier.Vector) bool {
+	return d.untilCovered(ctx, d.mainShards(), func(id ShardID, applied frontier.Vector) bool {
 		if d.node.Shard(id).Durable().CoversAll(applied) {
 			return true
 		}
@@ -193,8 +208,8 @@ func (d *DB) checkpoint(ctx context.Context) error {
 }
 
 // untilCovered notes what each shard has applied once it is open, and waits until covered holds for that.
-func (d *DB) untilCovered(ctx context.Context, registry bool, covered func(ShardID, frontier.Vector) bool) error {
-	shards, goals := d.shards(registry), map[ShardID]frontier.Vector{}
+func (d *DB) untilCovered(ctx context.Context, shards []ShardID, covered func(ShardID, frontier.Vector) bool) error {
+	goals := map[ShardID]frontier.Vector{}
 	return d.until(ctx, func() (bool, error) {
 		for _, id := range shards {
 			if _, noted := goals[id]; !noted && d.node.Shard(id).Open() {

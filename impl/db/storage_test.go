@@ -63,7 +63,11 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 		want  error
 		says  string
 	}{
-		"in use":          {func(dir string, _ *db.Options) { open(t, dir, quick("a")) }, db.ErrLocked, "in use"},
+		"in use": {func(dir string, _ *db.Options) { open(t, dir, quick("a")) }, db.ErrLocked, "in use"},
+		"state file in use": {func(dir string, _ *db.Options) {
+			bolt := must(bbolt.Open(state(dir), 0o600, nil))
+			t.Cleanup(func() { require.NoError(t, bolt.Close()) })
+		}, db.ErrLocked, "state.db"},
 		"another name":    {func(_ string, o *db.Options) { o.Name = "b" }, db.ErrMismatch, `belongs to node "a"`},
 		"shard count":     {func(_ string, o *db.Options) { o.Config.Shards = 3 }, db.ErrMismatch, "db.main.shard_count = 2, not 3"},
 		"registry shards": {func(_ string, o *db.Options) { o.Config.RegistryShards = 3 }, db.ErrMismatch, "db.registry.shard_count"},
@@ -195,6 +199,40 @@ func TestWriteIsNeitherAcknowledgedNorReadBeforeItsSync(t *testing.T) {
 	require.ErrorIs(t, err, context.Canceled)
 	require.ErrorIs(t, err, db.ErrInDoubt)
 	eventually(t, func() bool { return len(contents(t, d)["k"]) == 1 })
+}
+
+func TestLeaveThatIsCutShortIsInDoubt(t *testing.T) {
+	options := member("a")
+	options.Members["b"] = ""
+	d, fsys := openFaulty(t, t.TempDir(), options)
+	add(t, d, "k", "x")
+	ctx, cancel := context.WithCancel(t.Context())
+	resume := make(chan struct{})
+	fsys.beforeSync.Store(new(func() error {
+		cancel()
+		<-resume
+		return nil
+	}))
+	_, err := d.Leave(ctx, "b")
+	close(resume)
+	require.ErrorIs(t, err, context.Canceled)
+	require.ErrorIs(t, err, db.ErrInDoubt)
+}
+
+func TestTableOpenedJustBeforeCloseIsRemembered(t *testing.T) {
+	dir := t.TempDir()
+	d, fsys := openFaulty(t, dir, quick("a"))
+	var slowed atomic.Bool
+	fsys.beforeSync.Store(new(func() error {
+		slowed.Store(true)
+		time.Sleep(100 * time.Millisecond)
+		return nil
+	}))
+	must(d.Set("first"))
+	eventually(t, slowed.Load)
+	must(d.Set("second")) // its record waits behind a sync
+	require.NoError(t, d.Close())
+	assert.Len(t, open(t, dir, quick("a")).Tables(), 2)
 }
 
 // The limit on the size of files stands in for a full disk, for bbolt and the log alike.

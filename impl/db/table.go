@@ -97,7 +97,7 @@ func (t *table[V]) write(ctx context.Context, change cell.Change) (receipt Recei
 		switch receipt, err = d.node.Write(t.table, &change); {
 		case errors.Is(err, node.ErrBusy):
 			return false, nil
-		case errors.Is(err, ErrOverflow):
+		case errors.Is(err, ErrOverflow), errors.Is(err, ErrRemoved):
 			return true, err
 		case err == nil:
 			d.traffic.Writes++
@@ -158,13 +158,18 @@ func (t *table[V]) get(ctx context.Context, key string) (value V, err error) {
 	return t.view(elements)
 }
 
-// shards lists the main shards, and the registry's if asked.
-func (d *DB) shards(registry bool) (ids []ShardID) {
-	for i := range d.config.Shards {
-		ids = append(ids, ShardID{Index: uint16(i)})
+// shards lists the shards of the registry, or of the main database.
+func (d *DB) shards(registry bool) []ShardID {
+	count := d.config.Shards
+	if registry {
+		count = d.config.RegistryShards
 	}
-	for i := 0; registry && i < d.config.RegistryShards; i++ {
-		ids = append(ids, ShardID{Registry: true, Index: uint16(i)})
+	ids := make([]ShardID, count)
+	for i := range ids {
+		ids[i] = ShardID{Registry: registry, Index: uint16(i)}
 	}
 	return ids
 }
+
+func (d *DB) mainShards() []ShardID { return d.shards(false) }
+func (d *DB) allShards() []ShardID  { return append(d.shards(false), d.shards(true)...) }
