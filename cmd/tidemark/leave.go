@@ -17,7 +17,8 @@ func leaveCommand(a *app) *cobra.Command {
 		Long: `Take a member out of the cluster, so that it no longer holds compaction back.
 
 Any member can be asked, and tells the others. Try --dry-run first: what only the
-leaving member holds is gone unless it starts again, which also makes it rejoin.`,
+leaving member holds is gone unless it starts again, which also makes it rejoin.
+If it is still running, it refuses writes from when it hears of the leave.`,
 		Args: cobra.ExactArgs(1),
 	}
 	dryRun := cmd.Flags().Bool("dry-run", false, "say what would follow, and change nothing")

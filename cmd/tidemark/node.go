@@ -22,10 +22,11 @@ func init() { register(memberNodeCommand) }
 const defaultAPIAddress = "127.0.0.1:8001"
 
 type memberFlags struct {
-	options                        db.Options
-	http                           httpapi.Config
-	data, keyFile, tokenFile, file string
-	members, tables, settings      []string
+	options                   db.Options
+	http                      httpapi.Config
+	data, keyFile, tokenFile  string
+	configFile                string
+	members, tables, settings []string
 }
 
 func memberNodeCommand(a *app) *cobra.Command {
@@ -55,7 +56,7 @@ Members and tables are stored, so later starts need not list them again.`,
 	flags.StringVar(&f.tokenFile, "token-file", "", "read the API's token from `FILE` (default DIR/api.token, created if need be)")
 	flags.StringVar(&f.http.CertFile, "tls-cert", "", "serve the API over TLS with the PEM certificate in `FILE`")
 	flags.StringVar(&f.http.KeyFile, "tls-key", "", "the PEM `FILE` of that certificate's key")
-	flags.StringVar(&f.file, "config", "", "read KEY = VALUE lines from `FILE`")
+	flags.StringVar(&f.configFile, "config", "", "read KEY = VALUE lines from `FILE`")
 	flags.StringArrayVar(&f.settings, "set", nil, "set `KEY=VALUE`, over the config file; repeatable")
 	flags.StringVar(&f.options.Trace, "trace", "", "append every step to `FILE`, for trace check")
 	_ = errors.Join(cmd.MarkFlagRequired("name"), cmd.MarkFlagRequired("data")) // both exist
@@ -139,12 +140,12 @@ func (f *memberFlags) parse() (tables []db.TableInfo, err error) {
 
 func (f *memberFlags) config() (*db.Config, error) {
 	config := db.DefaultConfig()
-	if f.file != "" {
-		file, err := os.Open(f.file)
+	if f.configFile != "" {
+		file, err := os.Open(f.configFile)
 		if err != nil {
 			return nil, err
 		}
-		if err := errors.Join(config.Load(f.file, file), file.Close()); err != nil {
+		if err := errors.Join(config.Load(f.configFile, file), file.Close()); err != nil {
 			return nil, err
 		}
 	}

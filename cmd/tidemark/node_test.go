@@ -125,6 +125,12 @@ func TestStatusSaysWhoIsBehindAndWhoHoldsCompaction(t *testing.T) {
 	assert.Equal(t, exitIncomplete, got.status)
 	assert.Contains(t, got.stdout, "Member b is not in this comparison.")
 	assert.Contains(t, a.says("leave", "b"), "b has left")
+
+	a.says("leave", "a")
+	got = a.invoke("add", "groups", "k", "z")
+	assert.Equal(t, exitBadInput, got.status)
+	assert.Contains(t, got.stderr, "this node has left the cluster")
+	assert.Equal(t, "x\ny\n", a.says("get", "groups", "k"))
 }
 
 func TestNodeServesItsAPIOverTLS(t *testing.T) {

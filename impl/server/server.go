@@ -61,6 +61,7 @@ var statuses = []struct {
 	{db.ErrOverflow, http.StatusConflict},
 	{db.ErrInMemory, http.StatusConflict},
 	{syscall.ENOSPC, http.StatusInsufficientStorage},
+	{db.ErrRemoved, http.StatusServiceUnavailable}, // not 410, which a client may take for a DELETE that is done
 	{db.ErrStorage, http.StatusServiceUnavailable},
 	{db.ErrClosed, http.StatusServiceUnavailable},
 	{context.Canceled, http.StatusServiceUnavailable},

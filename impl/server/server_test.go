@@ -39,12 +39,17 @@ func serve(t *testing.T) (*db.DB, http.Handler) {
 	return d, handler
 }
 
-// call takes a line such as "PUT /v1/registers/config/k BODY".
-func call(handler http.Handler, line string) (status int, body string) {
+// record takes a line such as "PUT /v1/registers/config/k BODY".
+func record(handler http.Handler, line string) *httptest.ResponseRecorder {
 	parts := append(strings.SplitN(line, " ", 3), "")
 	request, response := httptest.NewRequest(parts[0], parts[1], strings.NewReader(parts[2])), httptest.NewRecorder()
 	request.Header.Set("Authorization", "Bearer "+token)
 	handler.ServeHTTP(response, request)
+	return response
+}
+
+func call(handler http.Handler, line string) (status int, body string) {
+	response := record(handler, line)
 	return response.Code, strings.TrimSpace(response.Body.String())
 }
 
@@ -64,6 +69,7 @@ func TestAPI(t *testing.T) {
 		{"GET /v1/sets/groups/k", 200, `{"elements":["b/..\u0000","é"]}`},
 		{`POST /v1/sets/groups/k {"add":["x","y"],"remove":["é","b/..\u0000","y"]}`, 204, ""},
 		{"GET /v1/sets/groups/k", 200, `{"elements":["x","y"]}`},
+		{"POST /v1/sets/groups/k {\"add\":[\"caf\xe9\"]}", 400, "not UTF-8"},
 		{"PUT /v1/sets/a=b/k/x", 204, ""},
 		{"GET /v1/tables/a=b", 200, `{"name":"a=b","type":"set","registry":true}`},
 
@@ -97,6 +103,11 @@ func TestAPI(t *testing.T) {
 		{"DELETE /v1/members/b", 200, `"dry_run":false`},
 		{"DELETE /v1/members/b", 404, "no such member"},
 		{"GET /v1/status", 200, `"members":["a"],"peers":[],"alarms":[{"name":"tidemark_gc_stalled","detail":"no_members`},
+
+		{"DELETE /v1/members/a", 200, `"member":"a"`},
+		{"PUT /v1/sets/groups/k/z", 503, "has left the cluster"},
+		{"GET /healthz", 503, "takes no writes"},
+		{"GET /v1/sets/groups/k", 200, `{"elements":["x","y"]}`},
 	} {
 		status, body := call(handler, step.request)
 		require.Equal(t, step.status, status, "%.80s: %s", step.request, body)
@@ -116,6 +127,17 @@ func TestOnlyMetricsAndHealthNeedNoToken(t *testing.T) {
 	}
 	require.NoError(t, d.Close())
 	assert.Equal(t, http.StatusServiceUnavailable, status("/healthz"))
+}
+
+// A recorder, like the writer of some middleware, has no deadlines.
+func TestBackupThroughAWriterWithoutDeadlines(t *testing.T) {
+	d, err := db.Open(t.TempDir(), db.Options{Name: "a"})
+	require.NoError(t, err)
+	t.Cleanup(func() { assert.NoError(t, d.Close()) })
+	handler, err := server.Handler(d, token)
+	require.NoError(t, err)
+	response := record(handler, "GET /v1/backup")
+	require.NoError(t, db.SaveBackup(t.TempDir(), response.Body))
 }
 
 func TestFrontierGaugeIsThePrefixOfTheHash(t *testing.T) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"net/http"
 	"time"
 )
@@ -20,7 +21,9 @@ func (s *stream) Write(data []byte) (int, error) {
 		s.w.Header().Set("Content-Type", "application/octet-stream")
 		s.begun = true
 	}
-	if err := http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(stallTimeout)); err != nil {
+	// A program that embeds Handler may wrap the writer in one that has no deadlines.
+	err := http.NewResponseController(s.w).SetWriteDeadline(time.Now().Add(stallTimeout))
+	if err != nil && !errors.Is(err, http.ErrNotSupported) {
 		return 0, err
 	}
 	return s.w.Write(data)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"unicode/utf8"
 )
 
 // Error is a failure with an HTTP status. It is also the body of the answer.
@@ -22,8 +23,8 @@ func Errorf(status int, format string, args ...any) error {
 	return &Error{status, fmt.Sprintf(format, args...)}
 }
 
-// WriteError answers with err's status, or with 500 if it holds no *Error.
-func WriteError(w http.ResponseWriter, err error) {
+// writeError answers with err's status, or with 500 if it holds no *Error.
+func writeError(w http.ResponseWriter, err error) {
 	status := http.StatusInternalServerError
 	if e, ok := errors.AsType[*Error](err); ok {
 		status = e.Status
@@ -63,6 +64,9 @@ func ReadJSON[T any](w http.ResponseWriter, r *http.Request, limit int64) (value
 	body, err := ReadBody(w, r, limit)
 	if err != nil {
 		return value, err
+	}
+	if !utf8.Valid(body) { // the decoder would quietly replace such bytes
+		return value, Errorf(http.StatusBadRequest, "the body is not UTF-8")
 	}
 	d := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
 	d.DisallowUnknownFields()

@@ -48,7 +48,7 @@ func (rt *Router) Mount(pattern string, h http.Handler) {
 func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	w.Header().Set("X-Content-Type-Options", "nosniff")
 	if err := rt.dispatch(w, r); err != nil {
-		WriteError(w, err)
+		writeError(w, err)
 	}
 }
 
