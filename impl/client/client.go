@@ -23,8 +23,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
-// ErrUnreachable says that a node gave no answer. A write may have reached it
-// all the same. An answer that is an error is an *httpapi.Error.
+// ErrUnreachable says that a node gave no answer, or part of one. A write may
+// have reached it all the same. An answer that is an error is an *httpapi.Error.
 var ErrUnreachable = errors.New("no answer")
 
 const (
@@ -41,11 +41,11 @@ type Client struct {
 // New returns a client of the node at a URL, or at HOST:PORT: by plain HTTP on
 // loopback, and by HTTPS elsewhere or if roots are given. Nil roots are the system's.
 func New(address, token string, roots *x509.CertPool) (*Client, error) {
-	bare := !strings.Contains(address, "://")
+	full, bare := address, !strings.Contains(address, "://")
 	if bare {
-		address = "https://" + address
+		full = "https://" + address
 	}
-	u, err := url.Parse(address)
+	u, err := url.Parse(full)
 	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
 		return nil, fmt.Errorf("%q is neither HOST:PORT nor an HTTP URL", address)
 	}
@@ -56,14 +56,17 @@ func New(address, token string, roots *x509.CertPool) (*Client, error) {
 	if u.Scheme == "http" && !loopback {
 		return nil, fmt.Errorf("%s would send the token in the clear; beyond loopback a node serves https", address)
 	}
-	return &Client{strings.TrimSuffix(u.String(), "/"), token, &http.Client{Transport: &http.Transport{
+	transport := &http.Transport{
 		DialContext:           (&net.Dialer{Timeout: dialTimeout}).DialContext,
 		TLSClientConfig:       &tls.Config{RootCAs: roots},
 		TLSHandshakeTimeout:   dialTimeout,
 		ResponseHeaderTimeout: answerTimeout,
 		MaxIdleConnsPerHost:   256,
 		IdleConnTimeout:       30 * time.Second,
-	}}}, nil
+	}
+	// A redirect can turn a write into a GET, whose success would pass for the write's.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Client{strings.TrimSuffix(u.String(), "/"), token, &http.Client{Transport: transport, CheckRedirect: stay}}, nil
 }
 
 // URL returns where the node is.
@@ -81,7 +84,7 @@ func (c *Client) do(ctx context.Context, method, path string, body []byte, use f
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	response, err := c.http.Do(request)
 	if err != nil {
-		return fmt.Errorf("%w from %s: %w", ErrUnreachable, c.url, errors.Unwrap(err))
+		return c.unreachable(errors.Unwrap(err))
 	}
 	defer response.Body.Close() //nolint:errcheck // it was only read
 	if response.StatusCode/100 != 2 {
@@ -95,8 +98,21 @@ func (c *Client) do(ctx context.Context, method, path string, body []byte, use f
 	return use(response.Body)
 }
 
+func (c *Client) unreachable(cause error) error {
+	return fmt.Errorf("%w from %s: %w", ErrUnreachable, c.url, cause)
+}
+
 func ask[T any](ctx context.Context, c *Client, method, path string) (answer T, err error) {
-	err = c.do(ctx, method, path, nil, func(body io.Reader) error { return json.NewDecoder(body).Decode(&answer) })
+	err = c.do(ctx, method, path, nil, func(body io.Reader) error {
+		data, err := io.ReadAll(body)
+		if err != nil {
+			return c.unreachable(err)
+		}
+		if err := json.Unmarshal(data, &answer); err != nil {
+			return fmt.Errorf("%s does not answer as a node does: %w", c.url, err)
+		}
+		return nil
+	})
 	return answer, err
 }
 

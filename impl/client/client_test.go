@@ -2,6 +2,9 @@ package client
 
 import (
 	"crypto/x509"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -32,6 +35,33 @@ func TestTokenLeavesLoopbackOnlyOverTLS(t *testing.T) {
 	c, err := New("127.0.0.1:8001", "token", x509.NewCertPool())
 	require.NoError(t, err)
 	assert.Equal(t, "https://127.0.0.1:8001", c.URL())
+}
+
+func clientOf(t *testing.T, handle http.HandlerFunc) *Client {
+	server := httptest.NewServer(handle)
+	t.Cleanup(server.Close)
+	c, err := New(server.URL, "token", nil)
+	require.NoError(t, err)
+	return c
+}
+
+func TestNodeThatDiesWithinItsAnswerIsUnreachable(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
+		w.Header().Set("Content-Length", "100")
+		_, _ = io.WriteString(w, `{"name":`)
+	})
+	survey, err := TakeSurvey(t.Context(), []*Client{c})
+	require.NoError(t, err)
+	assert.Len(t, survey.Unreachable, 1)
+}
+
+func TestRedirectedWriteIsNoSuccess(t *testing.T) {
+	c := clientOf(t, func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			http.Redirect(w, r, r.URL.Path, http.StatusMovedPermanently)
+		}
+	})
+	require.ErrorContains(t, c.Increment(t.Context(), "hits", "k", 1), "301")
 }
 
 func TestTwoNodesCanEachBeBehind(t *testing.T) {
