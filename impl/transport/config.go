@@ -9,13 +9,13 @@ import (
 	"unicode/utf8"
 )
 
-// Defaults and limits.
+// MaxName is the longest node name, in bytes.
+const MaxName = 255
+
 const (
-	DefaultMaxMessage = 64 << 20
-	DefaultQueueBytes = 64 << 20
-	DefaultTimeout    = 5 * time.Second
-	// MaxName is the longest node name, in bytes.
-	MaxName = 255
+	defaultMaxMessage = 64 << 20
+	defaultQueueBytes = 64 << 20
+	defaultTimeout    = 5 * time.Second
 
 	maxMessageLimit = 1 << 30
 )
@@ -39,18 +39,18 @@ type Config struct {
 	Admit func(peer Hello) error
 
 	// OnConnect is called when Send starts to reach a peer, before any message
-	// from it is handled, and OnDisconnect when the connection that Send used is
-	// lost. For each peer they alternate. They run one at a time, may call Send
-	// and SetPeers, and must not block.
-	OnConnect    func(peer Hello)
-	OnDisconnect func(name string)
+	// from it is handled, and again whenever Send moves to another connection:
+	// what was queued on the old one is lost. Calls run one at a time, may use
+	// Send and SetPeers, and must not block.
+	OnConnect func(peer Hello)
 
-	// MaxMessage is the largest message, in bytes.
+	// MaxMessage is the largest message, in bytes; by default 64 MiB.
 	MaxMessage int
 	// QueueBytes bounds what waits for one peer, besides the batch being
-	// written. An empty queue takes any one message.
+	// written; by default 64 MiB. An empty queue takes any one message.
 	QueueBytes int
-	// Timeout bounds a handshake, and the silence after which a connection is dead.
+	// Timeout bounds a handshake, and the silence after which a connection is
+	// dead; by default 5 s.
 	Timeout time.Duration
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
@@ -58,9 +58,9 @@ type Config struct {
 
 func (c Config) withDefaults() (Config, error) {
 	c.Addr = cmp.Or(c.Addr, "127.0.0.1:0")
-	c.MaxMessage = cmp.Or(c.MaxMessage, DefaultMaxMessage)
-	c.QueueBytes = cmp.Or(c.QueueBytes, DefaultQueueBytes)
-	c.Timeout = cmp.Or(c.Timeout, DefaultTimeout)
+	c.MaxMessage = cmp.Or(c.MaxMessage, defaultMaxMessage)
+	c.QueueBytes = cmp.Or(c.QueueBytes, defaultQueueBytes)
+	c.Timeout = cmp.Or(c.Timeout, defaultTimeout)
 	c.Logger = cmp.Or(c.Logger, slog.Default())
 	switch {
 	case c.Key == Key{}:

@@ -47,7 +47,7 @@ type Transport struct {
 	cancel      context.CancelCauseFunc
 	running     sync.WaitGroup
 
-	// notifying orders changes of conns with their callbacks. It is taken
+	// notifying orders changes of conns with OnConnect. It is taken
 	// before mu, which is free during a callback.
 	notifying sync.Mutex
 	mu        sync.RWMutex
@@ -55,7 +55,7 @@ type Transport struct {
 	dialers   map[string]dialer
 }
 
-// Listen starts a transport. The handler and the callbacks may run before it returns.
+// Listen starts a transport. The handler and OnConnect may run before it returns.
 func Listen(config Config, handle Handler) (*Transport, error) {
 	config, err := config.withDefaults()
 	if err != nil {
@@ -183,9 +183,6 @@ func (t *Transport) reroute(name string, edit func([]*conn) []*conn) {
 	}
 	if before != nil {
 		t.config.Logger.Info("peer disconnected", "peer", name, "cause", before.cause)
-		if t.config.OnDisconnect != nil {
-			t.config.OnDisconnect(name)
-		}
 	}
 	if after != nil {
 		t.config.Logger.Info("peer connected", "peer", name)

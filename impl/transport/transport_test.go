@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"regexp"
 	"strings"
 	"sync"
 	"testing"
@@ -17,7 +18,9 @@ import (
 
 const patience = 20 * time.Second
 
-// node records callbacks and messages in one stream, and keeps its log.
+var disconnected = regexp.MustCompile(`msg="peer disconnected" peer=(\w+)`)
+
+// node records connections, disconnections and messages in one stream, and keeps its log.
 type node struct {
 	*Transport
 	events chan string
@@ -28,6 +31,9 @@ type node struct {
 func (n *node) Write(p []byte) (int, error) {
 	n.logMu.Lock()
 	defer n.logMu.Unlock()
+	if match := disconnected.FindSubmatch(p); match != nil {
+		n.events <- "down " + string(match[1])
+	}
 	return n.log.Write(p)
 }
 
@@ -36,10 +42,9 @@ func start(tb testing.TB, name string, edit func(*Config)) *node {
 	n := &node{events: make(chan string, 1<<14)}
 	config := Config{
 		Name: name, Key: Key{1}, Protocol: "test", Version: 1,
-		Settings:     func() map[string]string { return map[string]string{"shards": "16", name: "only here"} },
-		OnConnect:    func(h Hello) { n.events <- "up " + h.Name },
-		OnDisconnect: func(name string) { n.events <- "down " + name },
-		Logger:       slog.New(slog.NewTextHandler(n, nil)),
+		Settings:  func() map[string]string { return map[string]string{"shards": "16", name: "only here"} },
+		OnConnect: func(h Hello) { n.events <- "up " + h.Name },
+		Logger:    slog.New(slog.NewTextHandler(n, nil)),
 	}
 	if edit != nil {
 		edit(&config)
@@ -198,7 +203,7 @@ func TestAStuckPeerDelaysNobody(t *testing.T) {
 }
 
 func TestAnOversizedFrameIsRefusedFromItsHeader(t *testing.T) {
-	_, err := readFrame(bytes.NewReader([]byte{0x7f, 0, 0, 0}), DefaultMaxMessage)
+	_, err := readFrame(bytes.NewReader([]byte{0x7f, 0, 0, 0}), defaultMaxMessage)
 	require.ErrorIs(t, err, ErrTooLarge)
 }
 
