@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -199,7 +200,7 @@ func differ(names []string, model, code []value.Value) error {
 func (c *Cluster) record(step trace.Step) { c.steps = append(c.steps, step) }
 
 // absorb takes in what a host's last call emitted, and posts its messages.
-func (c *Cluster) absorb(h *host) (err error) {
+func (c *Cluster) absorb(h *host) error {
 	// A snapshot here fits one chunk, so nobody needs to be told to continue.
 	envelopes := slices.DeleteFunc(h.collect(), func(e replica.Envelope) bool {
 		_, continues := e.Message.(wire.Continue)
@@ -208,16 +209,31 @@ func (c *Cluster) absorb(h *host) (err error) {
 	var sent []value.Value
 	for ; c.read < len(c.steps); c.read++ {
 		step := &c.steps[c.read]
-		if c.replicas, err = c.spec.decoder.apply(c.replicas, step); err != nil {
+		if err := c.apply(step); err != nil {
 			return err
 		}
-		sent = append(sent, c.spec.decoder.values(step.Send)...)
+		sent = append(sent, c.spec.converter.Values(step.Send)...)
+	}
+	if err := c.spec.converter.Err(); err != nil {
+		return err
 	}
 	if len(sent) != len(envelopes) {
 		return fmt.Errorf("%s sends %d messages, and its trace lists %d", h.name, len(envelopes), len(sent))
 	}
 	for i, envelope := range envelopes {
 		c.net = append(c.net, letter{h.name, envelope, sent[i]})
+	}
+	return nil
+}
+
+// apply makes a step's changes in c.replicas.
+func (c *Cluster) apply(step *trace.Step) (err error) {
+	c.spec.declare(step)
+	for i := range step.Change {
+		change := c.spec.converter.Change(&step.Change[i])
+		if c.replicas, err = change.Apply(c.replicas); err != nil {
+			return fmt.Errorf("a change of %s does not fit the state: %w", step.Action, cmp.Or(c.spec.converter.Err(), err))
+		}
 	}
 	return nil
 }

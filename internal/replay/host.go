@@ -1,6 +1,7 @@
 package replay
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/frontier"
@@ -77,13 +78,13 @@ func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replic
 
 // recoverable returns the checkpoint and the log that a start would find now.
 func (h *host) recoverable() (saved, log value.Value, err error) {
-	env, decoder := h.cluster.env, h.cluster.spec.decoder
+	env, spec := h.cluster.env, h.cluster.spec
 	env.Trace = func(step trace.Step) {
-		decoder.define(&step)
-		saved, log = decoder.value(step.Args[2]), decoder.value(step.Args[3])
+		spec.declare(&step)
+		saved, log = spec.converter.Value(step.Args[2]), spec.converter.Value(step.Args[3])
 	}
 	_, err = h.boot(replica.Recover, h.disk, env)
-	return saved, log, err
+	return saved, log, cmp.Or(err, spec.converter.Err())
 }
 
 // collect takes over the replica's writes, and returns its messages.

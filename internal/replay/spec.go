@@ -15,9 +15,11 @@ import (
 	"github.com/tidemark-project/tidemark/impl/hlc"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/oplog"
+	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
 
 // A write raises the clock by one, and no model that can be searched has this many.
@@ -48,16 +50,17 @@ type Spec struct {
 	machine *eval.Machine
 	unsaved *eval.Operator
 	tree    mst.Options
-	decoder decoder
+	// The names that traces define are hashes of content, so all runs can share them.
+	converter *convert.Converter
 }
 
 // NewSpec prepares a compiled model for replay.
 func NewSpec(compiled *eval.Model) (_ *Spec, err error) {
 	s := &Spec{
-		replica: slices.Index(compiled.Variables, "replica"),
-		disk:    slices.Index(compiled.Variables, "disk"),
-		net:     slices.Index(compiled.Variables, "net"),
-		decoder: decoder{defined: map[string]value.Value{}},
+		replica:   slices.Index(compiled.Variables, "replica"),
+		disk:      slices.Index(compiled.Variables, "disk"),
+		net:       slices.Index(compiled.Variables, "net"),
+		converter: convert.New(numberOf),
 	}
 	if min(s.replica, s.disk, s.net) < 0 {
 		return nil, fmt.Errorf("%s is not a model of Convergence", compiled.Files[0])
@@ -92,18 +95,9 @@ func (s *Spec) shareLevels(compiled *eval.Model) error {
 	return nil
 }
 
-// field reads a record that the specification has built, so the field is there.
-func field(record value.Value, path ...string) value.Value {
-	for _, name := range path {
-		record, _ = record.Field(name)
+// declare makes known the names that a step of the code defines.
+func (s *Spec) declare(step *trace.Step) {
+	for _, definition := range step.Define {
+		s.converter.Declare(definition)
 	}
-	return record
-}
-
-func texts(set value.Value) []string {
-	names := make([]string, set.Len())
-	for i, member := range set.Sorted() {
-		names[i] = member.Text()
-	}
-	return names
 }

@@ -2,14 +2,12 @@ package replay
 
 import (
 	"encoding/binary"
-	"fmt"
 	"strconv"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
 	"github.com/tidemark-project/tidemark/impl/hlc"
 	"github.com/tidemark-project/tidemark/impl/oplog"
-	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
@@ -48,101 +46,35 @@ func editOf(op value.Value) (id cell.ID, add, remove []string) {
 	return cell.ID{Table: field(op, "table").Text(), Key: field(op, "key").String()}, add, remove
 }
 
-// decoder reads the steps that replicas emit. Unlike the trace checker, it need
-// not see the whole run first, because it ranks nothing.
-type decoder struct {
-	defined map[string]value.Value // names are hashes of content, so runs can share them
-}
-
-func (d decoder) define(step *trace.Step) {
-	for _, f := range step.Define {
-		if _, known := d.defined[f.Name]; !known {
-			d.defined[f.Name] = d.value(f.Value)
-		}
-	}
-}
-
-// apply returns the variable `replica` after a step.
-func (d decoder) apply(replicas value.Value, step *trace.Step) (_ value.Value, err error) {
-	d.define(step)
-	for _, change := range step.Change {
-		switch path := d.values(change.At[1:]); {
-		case change.To.Present():
-			replicas, err = replicas.SetAt(path, d.value(change.To))
-		case change.Drop:
-			replicas, err = replicas.DropAt(path)
-		default:
-			replicas, err = replicas.EditAt(path, d.values(change.Add), d.values(change.Remove))
-		}
-		if err != nil {
-			return replicas, fmt.Errorf("a change of %s does not fit the state: %w", step.Action, err)
-		}
-	}
-	return replicas, nil
-}
-
-func (d decoder) values(list []trace.Value) []value.Value {
-	values := make([]value.Value, len(list))
-	for i, v := range list {
-		values[i] = d.value(v)
-	}
-	return values
-}
-
-func (d decoder) value(v trace.Value) value.Value {
-	switch v.Kind() {
-	case trace.KindInt:
-		return value.Int(int(v.Int()))
-	case trace.KindBool:
-		return value.Bool(v.Bool())
-	case trace.KindString:
-		return value.String(v.Text())
-	case trace.KindRanked:
-		return number(v)
-	case trace.KindRef:
-		if defined, known := d.defined[v.Text()]; known {
-			return defined
-		}
-	case trace.KindSeq:
-		return value.Seq(d.values(v.Items())...)
-	case trace.KindSet:
-		return value.Set(d.values(v.Items())...)
-	case trace.KindUnion:
-		union := value.Set()
-		for _, set := range d.values(v.Items()) {
-			union = value.Union(union, set)
-		}
-		return union
-	case trace.KindRecord:
-		var fields []value.Pair
-		for name, item := range v.Fields() {
-			fields = append(fields, value.Pair{Key: value.String(name), Value: d.value(item)})
-		}
-		return value.Func(fields...)
-	case trace.KindFn:
-		var pairs []value.Pair
-		for items := d.values(v.Items()); len(items) > 0; items = items[2:] {
-			pairs = append(pairs, value.Pair{Key: items[0], Value: items[1]})
-		}
-		return value.Func(pairs...)
-	}
-	return foreign(v)
-}
-
-func number(v trace.Value) value.Value {
+// numberOf returns the model's number for a tagged text of the code's trace. A text
+// that has none equals nothing in a model, so the comparison of states will show it.
+func numberOf(tag, text string) value.Value {
 	base := 10
 	switch {
-	case v.Tag() == "value" && v.Text() == "":
+	case tag == "value" && text == "":
 		return value.Int(noValue)
-	case v.Tag() == "origin":
+	case tag == "origin":
 		base = 16
 	}
-	n, err := strconv.ParseInt(v.Text(), base, 32)
+	n, err := strconv.ParseInt(text, base, 32)
 	if err != nil {
-		return foreign(v)
+		return value.String("$" + tag + ":" + text)
 	}
 	return value.Int(int(n))
 }
 
-// foreign equals nothing in a model, so the comparison of states will show it.
-func foreign(v trace.Value) value.Value { return value.String(v.String()) }
+// field reads a record that the specification has built, so the field is there.
+func field(record value.Value, path ...string) value.Value {
+	for _, name := range path {
+		record, _ = record.Field(name)
+	}
+	return record
+}
+
+func texts(set value.Value) []string {
+	names := make([]string, set.Len())
+	for i, member := range set.Sorted() {
+		names[i] = member.Text()
+	}
+	return names
+}

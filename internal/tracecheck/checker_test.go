@@ -24,7 +24,12 @@ func TestMalformedTracesNameTheirLine(t *testing.T) {
 	for i := range 40 {
 		doubling += fmt.Sprintf(`,"d%d":[{"$ref":"d%d"},{"$ref":"d%[2]d"}]`, i+1, i)
 	}
+	nesting := `"n0":0`
+	for i := range 201 {
+		nesting += fmt.Sprintf(`,"n%d":%s{"$ref":"n%d"}%s`, i+1, strings.Repeat("[", 50), i, strings.Repeat("]", 50))
+	}
 	for want, damaged := range map[string]lines{
+		`run:3: a value nests more than`:        good.replace(3, `"send"`, `"define":{`+nesting+`},"send"`),
 		"run:1: the trace is empty":             {good[0], good[8]},
 		"run:8: the trace is unclosed":          good[:8],
 		"run:6: the trace is unclosed":          {good[0], good[1], good[2], good[3], good[4], good[5], good[0], good[8]},
@@ -137,6 +142,20 @@ Next == Toss \/ Show
 		require.NoError(t, err)
 		assert.Equal(t, accepted, result.Accepted(), sides)
 	}
+}
+
+func TestAPropertyThatNoTraceCanSettleIsRefused(t *testing.T) {
+	stuck := New(fstest.MapFS{
+		"TraceStuck.cfg": {Data: []byte("INIT Init PROPERTY Moves")},
+		"TraceStuck.tla": {Data: []byte(`---- MODULE TraceStuck ----
+VARIABLE x
+Init == x = 0
+Next == x' = x
+Moves == <>(x = 1)
+====`)},
+	})
+	_, err := stuck.Check(t.Context(), Options{}, trace.InMemory("run", trace.Header{Spec: "Stuck"}, []trace.Step{{Action: "Next"}}))
+	assert.ErrorContains(t, err, "TraceStuck.cfg: no finite trace can settle the PROPERTY Moves")
 }
 
 func TestOneCheckerServesManyGoroutines(t *testing.T) {

@@ -145,7 +145,7 @@ func (w *walker) bind(s *step, from eval.State) (err error) {
 	}
 	for i := range s.changes {
 		c := &s.changes[i]
-		if w.bound[c.variable], err = c.apply(w.bound[c.variable]); err != nil {
+		if w.bound[c.variable], err = c.Apply(w.bound[c.variable]); err != nil {
 			return fmt.Errorf("change %d does not fit the state: %w", i+1, err)
 		}
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 	"github.com/tidemark-project/tidemark/internal/tlc"
+	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
 
 // TLC 1.7.4 cannot read JSON, so traces reach it as a module.
@@ -122,13 +123,13 @@ func (a attempt) literal(l *literals) string {
 
 func (c *change) record(variables []string) value.Value {
 	fields := map[string]value.Value{
-		"variable": value.String(variables[c.variable]), "keys": value.Seq(c.keys...), "edit": value.String(string(c.edit)),
+		"variable": value.String(variables[c.variable]), "keys": value.Seq(c.Keys...), "edit": value.String(string(c.Edit)),
 	}
-	switch c.edit {
-	case editPut:
-		fields["to"] = c.to
-	case editSet:
-		fields["add"], fields["remove"] = value.Set(c.add...), value.Set(c.remove...)
+	switch c.Edit {
+	case convert.Put:
+		fields["to"] = c.To
+	case convert.EditSet:
+		fields["add"], fields["remove"] = value.Set(c.Add...), value.Set(c.Remove...)
 	}
 	return value.Record(fields)
 }

@@ -9,12 +9,10 @@ import (
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
 type tagged struct{ tag, text string }
-
-// numbering gives the integer that stands for a tagged text.
-type numbering func(tagged) int
 
 // ranks orders every tagged text of a run.
 type ranks struct {
@@ -78,7 +76,9 @@ func (r *ranks) collect(values ...trace.Value) {
 }
 
 // dense numbers each tag's texts from 1. Every verdict is reached with it.
-func (r *ranks) dense(t tagged) int { return r.places[t].inTag }
+func (r *ranks) dense(tag, text string) value.Value {
+	return value.Int(r.places[tagged{tag, text}].inTag)
+}
 
 const markedBase = 1_900_000_000
 
@@ -87,7 +87,9 @@ var markedNumber = regexp.MustCompile(`\b19\d{8}\b`)
 // marked keeps the order of dense, in numbers that nothing else uses. A rank of
 // 3 could be anything, but a marked one can be turned back into its text, even
 // in a value that the specification computed.
-func (r *ranks) marked(t tagged) int { return markedBase + r.places[t].inAll }
+func (r *ranks) marked(tag, text string) value.Value {
+	return value.Int(markedBase + r.places[tagged{tag, text}].inAll)
+}
 
 // unmark replaces the marked numbers in a message with what they stand for.
 func (r *ranks) unmark(message string) string {

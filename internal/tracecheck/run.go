@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
 
 // run is the files of one cluster, with headers that agree.
@@ -111,16 +112,16 @@ func (r *run) splitShards() {
 
 // constants merges those of all headers. Sets are united, because a node may
 // know only some of the replicas. Any other value must be the same everywhere.
-func (r *run) constants(number numbering) (map[string]value.Value, error) {
+func (r *run) constants(number convert.Tagged) (map[string]value.Value, error) {
 	constants := map[string]value.Value{}
-	convert := newConverter(number)
+	converter := convert.New(number)
 	for i, file := range r.files {
 		for _, segment := range file.Segments {
 			for _, c := range segment.Header.Constants {
-				v, known := convert.value(c.Value), constants[c.Name]
+				v, known := converter.Value(c.Value), constants[c.Name]
 				switch {
-				case convert.err != nil:
-					return nil, r.errorAt(i, segment.Line, convert.err)
+				case converter.Err() != nil:
+					return nil, r.errorAt(i, segment.Line, converter.Err())
 				case c.Name == model.OffConstant:
 					return nil, r.errorAt(i, segment.Line, errors.New(`guards belong under "off", not among the constants`))
 				case known.Kind() == value.KindSet && v.Kind() == value.KindSet:
@@ -138,7 +139,7 @@ func (r *run) constants(number numbering) (map[string]value.Value, error) {
 	return constants, nil
 }
 
-// consultSpec checks the constants, and reads the trace module's lists of names.
+// consultSpec checks the constants and properties, and reads the trace module's lists of names.
 func (r *run) consultSpec() (recovery []string, err error) {
 	constants, err := r.constants(r.ranks.dense)
 	if err != nil {
@@ -150,6 +151,12 @@ func (r *run) consultSpec() (recovery []string, err error) {
 	machine, err := r.spec.model.NewMachine(constants)
 	if err != nil {
 		return nil, r.errorInHeader(err)
+	}
+	// Only the steps are checked, so such a property would pass unexamined.
+	if liveness, _, err := machine.Liveness(); err != nil {
+		return nil, err
+	} else if len(liveness) > 0 {
+		return nil, fmt.Errorf("%s: no finite trace can settle the PROPERTY %s; list only []P and [][A]_vars", r.spec.model.Config.File, liveness[0].Name)
 	}
 	if r.periodic, err = r.spec.names(machine, periodicInvariants, r.spec.invariantNames()); err != nil {
 		return nil, err

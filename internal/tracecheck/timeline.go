@@ -58,7 +58,7 @@ func (t *Timeline) Untag(v value.Value) (tag, text string, rank int) {
 		return "", "", 0
 	}
 	found := ranks.sorted[v.Int()-markedBase]
-	return found.tag, found.text, ranks.dense(found)
+	return found.tag, found.text, ranks.places[found].inTag
 }
 
 // States yields the logged variables at the start and after each event, as the
@@ -77,7 +77,7 @@ func (t *Timeline) States() (iter.Seq[map[string]value.Value], error) {
 		for n := 0; yield(maps.Clone(state)) && n < len(p.steps); n++ {
 			for _, c := range p.steps[n].changes {
 				name := p.spec.model.Variables[c.variable]
-				if changed, err := c.apply(state[name]); err == nil {
+				if changed, err := c.Apply(state[name]); err == nil {
 					state[name] = changed
 				}
 			}

@@ -1,0 +1,203 @@
+// Package convert turns the values and changes of a trace into those of TLA+.
+// The trace checker and the replay of models both read steps through it.
+package convert
+
+import (
+	"fmt"
+
+	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/tla/value"
+)
+
+// References let a few lines name a vast value, which could never be printed.
+const (
+	maxReferenceDepth = 1000
+	maxValueParts     = 1 << 24
+	maxValueDepth     = 10_000
+)
+
+// Tagged gives the value that stands for a tagged text, such as {"$hlc":"123"}.
+type Tagged func(tag, text string) value.Value
+
+// Converter converts the steps that share one set of definitions. After its first
+// error it returns stand-ins, so a caller need only look at Err once for each step.
+type Converter struct {
+	tagged      Tagged
+	definitions map[string]*definition
+	strings     map[string]value.Value
+	stack       []value.Value
+	size        size // of the value in hand, so far
+	level       int  // how deep in that value the converter is
+	references  int  // how many are being resolved
+	err         error
+}
+
+// size measures a value with its references written out.
+type size struct{ parts, depth int }
+
+type definition struct {
+	source    trace.Value
+	value     value.Value // zero until first used
+	size      size
+	resolving bool
+}
+
+// New returns a converter that knows no definitions.
+func New(tagged Tagged) *Converter {
+	return &Converter{tagged: tagged, definitions: map[string]*definition{}, strings: map[string]value.Value{}}
+}
+
+// Err returns the first error.
+func (c *Converter) Err() error { return c.err }
+
+func (c *Converter) fail(format string, args ...any) value.Value {
+	if c.err == nil {
+		c.err = fmt.Errorf(format, args...)
+	}
+	return value.Set()
+}
+
+// Value converts one value.
+func (c *Converter) Value(v trace.Value) value.Value {
+	c.size = size{}
+	return c.convert(&v)
+}
+
+// Values converts a list.
+func (c *Converter) Values(vs []trace.Value) []value.Value {
+	converted := make([]value.Value, len(vs), len(vs)+1) // with room for a message after the arguments
+	for i := range vs {
+		converted[i] = c.Value(vs[i])
+	}
+	return converted
+}
+
+// grow counts a part of the value in hand, and reports whether all is still well.
+func (c *Converter) grow(part size) bool {
+	c.size = size{c.size.parts + part.parts, max(c.size.depth, c.level+part.depth)}
+	switch {
+	case c.size.parts > maxValueParts:
+		c.fail("a value has more than %d parts once its references are written out", maxValueParts)
+	case c.size.depth > maxValueDepth:
+		c.fail("a value nests more than %d deep once its references are written out", maxValueDepth)
+	}
+	return c.err == nil
+}
+
+func (c *Converter) convert(v *trace.Value) value.Value {
+	if !c.grow(size{parts: 1}) {
+		return value.Set()
+	}
+	switch v.Kind() {
+	case trace.KindAbsent:
+		return c.fail("a value is absent")
+	case trace.KindInt:
+		n, err := value.CheckedInt(v.Int())
+		if err != nil {
+			return c.fail(`%d does not fit a 32-bit integer; give it a tag, as in {"$hlc":"%[1]d"}`, v.Int())
+		}
+		return n
+	case trace.KindBool:
+		return value.Bool(v.Bool())
+	case trace.KindString:
+		return c.text(v.Text())
+	case trace.KindRanked:
+		return c.tagged(v.Tag(), v.Text())
+	case trace.KindRef:
+		return c.resolve(v.Text())
+	}
+	base, level, items := len(c.stack), c.level, v.Items()
+	if v.Kind() != trace.KindUnion { // a union is no deeper than its sets
+		c.level++
+	}
+	for i := range items {
+		item := c.convert(&items[i])
+		c.stack = append(c.stack, item)
+	}
+	compound := c.combine(v, c.stack[base:])
+	c.stack, c.level = c.stack[:base], level
+	return compound
+}
+
+func (c *Converter) combine(v *trace.Value, items []value.Value) value.Value {
+	pairs := make([]value.Pair, 0, 16)
+	switch v.Kind() {
+	case trace.KindSeq:
+		return value.Seq(items...)
+	case trace.KindSet:
+		return value.Set(items...)
+	case trace.KindUnion:
+		return c.union(items)
+	case trace.KindRecord:
+		for name := range v.Fields() {
+			pairs = append(pairs, value.Pair{Key: c.text(name), Value: items[len(pairs)]})
+		}
+	default:
+		for i := 0; i < len(items); i += 2 {
+			pairs = append(pairs, value.Pair{Key: items[i], Value: items[i+1]})
+		}
+	}
+	function := value.Func(pairs...)
+	if function.Len() < len(pairs) {
+		return c.fail("a function has the same key twice")
+	}
+	return function
+}
+
+// union halves the list, so that many small sets cost n log n and not n squared.
+func (c *Converter) union(sets []value.Value) value.Value {
+	switch {
+	case len(sets) == 0:
+		return value.Set()
+	case len(sets) > 1:
+		return value.Union(c.union(sets[:len(sets)/2]), c.union(sets[len(sets)/2:]))
+	case sets[0].Kind() != value.KindSet:
+		return c.fail(`"$union" takes sets, and %s is not one`, sets[0].Brief())
+	}
+	return sets[0]
+}
+
+func (c *Converter) text(s string) value.Value {
+	v, known := c.strings[s]
+	if !known {
+		v = value.String(s)
+		c.strings[s] = v
+	}
+	return v
+}
+
+// Declare makes a name known. The first definition counts, and is converted when first used.
+func (c *Converter) Declare(f trace.Field) {
+	if c.definitions[f.Name] == nil {
+		c.definitions[f.Name] = &definition{source: f.Value}
+	}
+}
+
+// CheckDefinition fails unless f equals the first definition of its name.
+func (c *Converter) CheckDefinition(f trace.Field) {
+	if !value.Equal(c.Value(f.Value), c.Value(trace.Ref(f.Name))) {
+		c.fail("%q is defined twice, with different values", f.Name)
+	}
+}
+
+func (c *Converter) resolve(name string) value.Value {
+	d := c.definitions[name]
+	switch {
+	case d == nil:
+		return c.fail("no step of this shard defines %q", name)
+	case d.resolving:
+		return c.fail("%q is defined in terms of itself", name)
+	case c.references >= maxReferenceDepth:
+		return c.fail("references to later definitions nest more than %d deep", maxReferenceDepth)
+	case d.value.IsZero():
+		outer, level := c.size, c.level
+		c.size, c.level, d.resolving = size{}, 0, true
+		c.references++
+		d.value = c.convert(&d.source)
+		c.references--
+		d.size, d.resolving = c.size, false
+		c.size, c.level = outer, level
+	}
+	c.grow(d.size)
+	return d.value
+}
