@@ -1,3 +1,5 @@
+// Package model is the catalogue of models: what each one checks, the verdict
+// that it should reach, and what TLC found. It runs a model on either engine.
 package model
 
 import (
@@ -78,9 +80,7 @@ func open(name string, modules fs.FS, module string, configs fs.FS, config strin
 	if m.source, err = tlc.ReadSource(configs, config); err != nil {
 		return nil, err
 	}
-	if m.config, m.configErr = syntax.ParseConfig(config, []byte(m.source.Text)); m.configErr != nil {
-		m.config = nil
-	}
+	m.config, m.configErr = syntax.ParseConfig(config, []byte(m.source.Text))
 	return m, nil
 }
 

@@ -198,6 +198,7 @@ func TestRecordsAreComparedOnlyWhileFresh(t *testing.T) {
 func TestFaultyManifests(t *testing.T) {
 	for _, c := range []struct{ old, replacement, want string }{
 		{`"tier"`, `"teir"`, "manifest/counter.json:4:"},
+		{"\n}", "\n}\n{}", "text follows the end of the object"},
 		{`"quick"`, `"fast"`, `"tier" is "fast"`},
 		{`"ok"`, `"violated"`, `names a "property"`},
 		{`"Counter"`, `"Countr"`, "Countr.tla"},

@@ -13,7 +13,6 @@ package eval
 import (
 	"io/fs"
 	"path"
-	"slices"
 	"sync"
 
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
@@ -113,26 +112,4 @@ func compileOnce[T any](m *Model, done map[string]*T, name string, compile func(
 		done[name] = compile(syntax.Name{Text: name, Pos: syntax.Pos{File: m.Files[0]}})
 	}
 	return done[name], nil
-}
-
-// Leaves names the actions among the disjuncts of a, in source order. It looks
-// through \/, \E, guards, and definitions that only choose among other actions.
-func (a *Action) Leaves() []string { return slices.Clone(a.leaves) }
-
-// Label picks from a chain of calls the one that names the transition: the
-// first leaf of the module's Next, or else the last call that is a whole
-// disjunct, which is how TLC names steps.
-func (m *Model) Label(chain []Call) Call {
-	next, err := m.Action("Next")
-	label := Call{Name: "Next"}
-	for _, call := range chain {
-		leaf := err == nil && call.Name != "Next" && slices.Contains(next.leaves, call.Name)
-		if leaf || call.disjunct {
-			label = Call{Name: call.Name, Args: call.Args}
-		}
-		if leaf {
-			break
-		}
-	}
-	return label
 }

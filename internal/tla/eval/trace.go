@@ -1,8 +1,6 @@
 package eval
 
 import (
-	"slices"
-
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
@@ -108,54 +106,4 @@ func (m *Machine) valueIfAny(arg code) (v value.Value) {
 	}()
 	defer syntax.Catch(&err)
 	return arg(m)
-}
-
-// leaves adds the names of the actions among p's disjuncts. A disjunct that is
-// written out, not named, counts as its owner.
-func (p *plan) leaves(owner string, names []string) []string {
-	switch p.kind {
-	case callPlan:
-		if p.dispatches() {
-			return p.parts[0].leaves(p.name, names)
-		}
-		owner = p.name
-	case anyPlan, somePlan, allPlan:
-		if acting := p.acting(); p.kind != allPlan || len(acting) == 1 {
-			for _, part := range acting {
-				names = part.leaves(owner, names)
-			}
-			return names
-		}
-	}
-	if slices.Contains(names, owner) {
-		return names
-	}
-	return append(names, owner)
-}
-
-func (p *plan) acting() []*plan {
-	return slices.DeleteFunc(slices.Clone(p.parts), func(part *plan) bool { return !part.assigns })
-}
-
-// dispatches reports whether a call does nothing but choose among other calls.
-// One that always ends in the same helper is an action in its own right.
-func (p *plan) dispatches() bool {
-	onlyCalls, chooses := p.parts[0].shape()
-	return onlyCalls && chooses
-}
-
-func (p *plan) shape() (onlyCalls, chooses bool) {
-	acting := p.acting()
-	switch {
-	case p.kind == callPlan:
-		return true, p.dispatches()
-	case p.kind == otherPlan, p.kind == allPlan && len(acting) != 1:
-		return false, false
-	}
-	onlyCalls, chooses = true, p.kind != allPlan
-	for _, part := range acting {
-		calls, choice := part.shape()
-		onlyCalls, chooses = onlyCalls && calls, chooses || choice
-	}
-	return onlyCalls, chooses
 }
