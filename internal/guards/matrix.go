@@ -23,8 +23,8 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
-// ModelPrefix and a guard's name make the name of its model.
-const ModelPrefix = "without-"
+// modelPrefix and a guard's name make the name of its model.
+const modelPrefix = "without-"
 
 // Names lists the guards.
 func Names() []string { return sim.Guards() }
@@ -84,13 +84,13 @@ type Cost struct {
 
 // Matrix examines guards. It is safe for concurrent use.
 type Matrix struct {
-	specs      fs.FS
-	everything *tracecheck.Checker
-	searches   sync.Map // several guards may share the search with all of them on
+	specs    fs.FS
+	checker  *tracecheck.Checker // of every property
+	searches sync.Map            // several guards may share the search with all of them on
 }
 
 // New returns the matrix of a set of specifications.
-func New(specs fs.FS) *Matrix { return &Matrix{specs: specs, everything: tracecheck.New(specs)} }
+func New(specs fs.FS) *Matrix { return &Matrix{specs: specs, checker: tracecheck.New(specs)} }
 
 // Rows examines guards on all cores, and returns their rows in the same order.
 // done, unless nil, is told of each one from any goroutine.
@@ -118,21 +118,8 @@ func (m *Matrix) Rows(ctx context.Context, guards []string, done func(*Row)) ([]
 	return rows, nil
 }
 
-// Counterexample returns the trace that the Go replicas emit when they follow
-// the shortest counterexample for a guard. It is the same on every call.
-func Counterexample(ctx context.Context, specs fs.FS, guard string) (trace.File, error) {
-	rows, err := New(specs).Rows(ctx, []string{guard}, nil)
-	if err != nil {
-		return trace.File{}, err
-	}
-	if !rows[0].Reproduced {
-		return trace.File{}, fmt.Errorf("guard %s: %s", guard, rows[0].Problems[0])
-	}
-	return rows[0].Trace, nil
-}
-
 func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
-	entry, err := model.ReadEntry(m.specs, ModelPrefix+guard)
+	entry, err := model.ReadEntry(m.specs, modelPrefix+guard)
 	if err != nil {
 		return nil, err
 	}

@@ -39,7 +39,7 @@ func TestEveryGuardIsNecessaryInModelAndCode(t *testing.T) {
 }
 
 func TestSpecificationCodeAndManifestListTheSameGuards(t *testing.T) {
-	m, err := model.Open(tla.Files, ModelPrefix+"hold")
+	m, err := model.Open(tla.Files, modelPrefix+"hold")
 	require.NoError(t, err)
 	compiled, err := m.Compile()
 	require.NoError(t, err)
@@ -51,7 +51,7 @@ func TestSpecificationCodeAndManifestListTheSameGuards(t *testing.T) {
 	require.NoError(t, err)
 	var modelled []string
 	for _, name := range models {
-		if guard, found := strings.CutPrefix(name, ModelPrefix); found {
+		if guard, found := strings.CutPrefix(name, modelPrefix); found {
 			modelled = append(modelled, guard)
 		}
 	}
@@ -108,7 +108,7 @@ func TestTheMatrixCanFail(t *testing.T) {
 
 func TestAScheduleIsNotHarmlessWhileTheGuardStaysOff(t *testing.T) {
 	m := New(tla.Files)
-	entry, err := model.ReadEntry(tla.Files, ModelPrefix+"refold")
+	entry, err := model.ReadEntry(tla.Files, modelPrefix+"refold")
 	require.NoError(t, err)
 	found, err := m.search(t.Context(), entry, entry.Off)
 	require.NoError(t, err)
@@ -122,11 +122,14 @@ func TestAScheduleIsNotHarmlessWhileTheGuardStaysOff(t *testing.T) {
 }
 
 func TestCounterexampleIsTheSameEveryTime(t *testing.T) {
-	first, err := Counterexample(t.Context(), tla.Files, "source-check")
-	require.NoError(t, err)
-	second, err := Counterexample(t.Context(), tla.Files, "source-check")
-	require.NoError(t, err)
-	assert.Equal(t, first, second)
+	replayed := func() trace.File {
+		rows, err := New(tla.Files).Rows(t.Context(), []string{"source-check"}, nil)
+		require.NoError(t, err)
+		require.True(t, rows[0].Reproduced, rows[0].Problems)
+		return rows[0].Trace
+	}
+	first := replayed()
+	assert.Equal(t, first, replayed())
 	assert.Equal(t, []string{"source-check"}, first.Segments[0].Header.Off)
 	assert.True(t, slices.ContainsFunc(first.Segments[0].Steps, func(s trace.Step) bool { return s.Action == "Install" }))
 }

@@ -38,7 +38,7 @@ func (m *Matrix) newSchedule(entry *model.Entry, found *model.Result) (*schedule
 	if err != nil {
 		return nil, err
 	}
-	s := &schedule{Matrix: m, entry: entry, found: found, steps: replay.Steps(&found.Result), harm: m.everything}
+	s := &schedule{Matrix: m, entry: entry, found: found, steps: replay.Steps(&found.Result), harm: m.checker}
 	if found.Loop == nil {
 		s.harm = tracecheck.New(checkingOnly(m.specs, compiled, found.Property))
 	}
@@ -123,7 +123,7 @@ func (s *schedule) defend(ctx context.Context, row *Row) error {
 		return err
 	}
 	row.Defence = defence
-	checker := s.everything
+	checker := s.checker
 	if len(row.AlsoOff) > 0 {
 		checker = s.harm // the partners' own properties may fail
 	}
