@@ -20,8 +20,8 @@ func FromCounterexample(b *model.Behaviour) (*Run, error) {
 	switch n := len(b.States); {
 	case n == 0:
 		return nil, errors.New("the counterexample has no states")
-	case n > MaxEvents:
-		return nil, fmt.Errorf("the counterexample has %d states, and at most %d can be drawn", n, MaxEvents)
+	case n > maxEvents:
+		return nil, fmt.Errorf("the counterexample has %d states, and at most %d can be drawn", n, maxEvents)
 	case b.LoopTo < 0 || b.LoopTo > n:
 		return nil, fmt.Errorf("the counterexample loops to state %d of %d", b.LoopTo, n)
 	}

@@ -55,7 +55,6 @@ func violation(step int, property string, definition *blame.Definition, facts []
 	}
 	failure := &Failure{Step: step, Headline: property + " is violated", Reason: violations[property], Definition: definition}
 	for _, fact := range facts {
-
 		failure.Facts = append(failure.Facts, Fact{fact.Expression, spell.value(lastField(fact.Expression), fact.Value)})
 	}
 	return failure

@@ -1,13 +1,18 @@
 package viewer
 
-import "github.com/tidemark-project/tidemark/internal/tla/value"
+import (
+	"slices"
+
+	"github.com/tidemark-project/tidemark/internal/tla/value"
+)
 
 // protocol is what the viewer knows of a specification. With the zero protocol,
 // every variable is shown as it is.
 type protocol struct {
 	variable string                        // the function from replicas to their records
+	telltale string                        // a field that those records have
 	rows     []Row                         // the fields to show first
-	present  func(value.Value) value.Value // adds derived fields to a record
+	present  func(value.Value) value.Value // if set, adds derived fields to a record
 
 	boots      []string // actions that set up an empty replica
 	writesDisk []string
@@ -16,6 +21,7 @@ type protocol struct {
 
 var convergence = protocol{
 	variable: "replica",
+	telltale: "frontier",
 	rows: []Row{
 		{Name: "frontier", Hint: "a:2 means that a1 and a2 are folded"},
 		{Name: "held", Hint: "operations in the tree that are not folded yet"},
@@ -33,6 +39,7 @@ var convergence = protocol{
 
 var synchro = protocol{
 	variable: "node",
+	telltale: "role",
 	rows: []Row{
 		{Name: "up"}, {Name: "startup"}, {Name: "role"}, {Name: "term"}, {Name: "voters"}, {Name: "learners"},
 		{Name: "commit", Hint: "the last row known to be committed"},
@@ -46,9 +53,15 @@ var synchro = protocol{
 
 func protocolOf(initial state) protocol {
 	for _, p := range []protocol{convergence, synchro} {
-		if initial[p.variable].Kind() == value.KindFunc {
-			return p
+		replicas := initial[p.variable]
+		if replicas.Kind() != value.KindFunc {
+			continue
 		}
+		if slices.ContainsFunc(replicas.Elems(), func(record value.Value) bool { return field(record, p.telltale).IsZero() }) {
+			// A user's specification that has a variable of this name gets its lanes, and none of our rows.
+			return protocol{variable: p.variable}
+		}
+		return p
 	}
 	return protocol{}
 }

@@ -34,8 +34,11 @@ func (b *builder) compareLane(lane int, name string, before, after value.Value) 
 	}
 	prefix := name + "."
 	if name == b.protocol.variable {
-		prefix, before, after = "", b.shown[lane], b.protocol.present(after)
-		b.shown[lane] = after
+		prefix = ""
+		if present := b.protocol.present; present != nil {
+			before, after = b.shown[lane], present(after)
+			b.shown[lane] = after
+		}
 	}
 	for _, f := range fieldNames(before, after) {
 		b.compareItems(lane, prefix+f, field(before, f), field(after, f))
@@ -79,7 +82,7 @@ func (b *builder) only(row string, v, other value.Value) (items []int) {
 
 func (b *builder) row(name string) int {
 	if _, known := b.rows[name]; !known {
-		b.rows[name], b.Rows = len(b.Rows), append(b.Rows, Row{Name: name, Main: b.protocol.variable == ""})
+		b.rows[name], b.Rows = len(b.Rows), append(b.Rows, Row{Name: name, Main: b.protocol.rows == nil})
 	}
 	return b.rows[name]
 }

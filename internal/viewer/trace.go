@@ -11,8 +11,8 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
-// MaxEvents keeps a page within what a browser will lay out.
-const MaxEvents = 200_000
+// maxEvents keeps a page within what a browser will lay out.
+const maxEvents = 200_000
 
 // FromTrace checks the files of one run, and marks the first fault if there is one.
 func FromTrace(ctx context.Context, checker *tracecheck.Checker, files ...trace.File) (*Run, error) {
@@ -24,8 +24,8 @@ func FromTrace(ctx context.Context, checker *tracecheck.Checker, files ...trace.
 			events += len(segment.Steps)
 		}
 	}
-	if events > MaxEvents {
-		return nil, fmt.Errorf("the trace has %d events, and at most %d can be drawn", events, MaxEvents)
+	if events > maxEvents {
+		return nil, fmt.Errorf("the trace has %d events, and at most %d can be drawn", events, maxEvents)
 	}
 	result, err := checker.Check(ctx, tracecheck.Options{}, files...)
 	if err != nil {

@@ -3,6 +3,7 @@ package viewer
 import (
 	"encoding/json"
 	"io"
+	"os"
 	"regexp"
 	"strings"
 	"testing"
@@ -17,6 +18,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/blame"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 	"github.com/tidemark-project/tidemark/internal/tlc"
+	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -108,6 +110,14 @@ func TestCounterexampleOfAnyModule(t *testing.T) {
 	assert.Equal(t, "sequenceDiagram\n    participant model\n    Note over model: Visit p1\n    Note over model: Deadlock\n", mermaid(t, run))
 }
 
+func TestAUsersVariableCalledNodeIsNotTakenForSynchros(t *testing.T) {
+	file, err := trace.ReadFile("../tracecheck/testdata/gossip.ndjson")
+	require.NoError(t, err)
+	run, err := FromTrace(t.Context(), tracecheck.New(os.DirFS("../tracecheck/testdata")), file)
+	require.NoError(t, err)
+	assert.ElementsMatch(t, []Row{{Name: "cells", Main: true}, {Name: "clock", Main: true}, {Name: "seen", Main: true}}, run.Shards[0].Rows)
+}
+
 func TestPageHoldsTextAsData(t *testing.T) {
 	run := draw(t, markupTrace(t))
 	run.Title, run.Off = markup, []string{markup}
@@ -126,7 +136,7 @@ func TestPageHoldsTextAsData(t *testing.T) {
 }
 
 func TestTooManyEventsAreRefused(t *testing.T) {
-	_, err := FromTrace(t.Context(), checker, trace.InMemory("long", trace.Header{}, make([]trace.Step, MaxEvents+1)))
+	_, err := FromTrace(t.Context(), checker, trace.InMemory("long", trace.Header{}, make([]trace.Step, maxEvents+1)))
 	assert.ErrorContains(t, err, "at most 200000")
 }
 
@@ -164,7 +174,7 @@ func anyValue(t *rapid.T, depth int) value.Value {
 func TestValuesOfAnyShapeAreDrawn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		variable := rapid.SampledFrom([]string{"replica", "node", "other"}).Draw(t, "variable")
-		var behaviour model.Behaviour
+		behaviour := model.Behaviour{States: []model.State{{Changed: map[string]string{variable: "[a |-> [frontier |-> 0, role |-> 0]]"}}}}
 		for range 3 {
 			behaviour.States = append(behaviour.States, model.State{
 				Action:  "Write",
