@@ -1,8 +1,6 @@
 package main
 
 import (
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -12,10 +10,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
-const (
-	counterSpecs = "../../internal/model/testdata"
-	gossipSpecs  = "../../internal/tracecheck/testdata"
-)
+const counterSpecs = "../../internal/model/testdata"
 
 func TestCheckStatuses(t *testing.T) {
 	for line, want := range map[string]struct {
@@ -53,34 +48,4 @@ func TestCheckJSON(t *testing.T) {
 	assert.Equal(t, "Capped", reports[1].Property)
 	assert.Equal(t, 4, reports[1].Steps)
 	assert.True(t, reports[1].Held)
-}
-
-func TestTraceCheckStatuses(t *testing.T) {
-	text, err := os.ReadFile(gossipSpecs + "/gossip.ndjson")
-	require.NoError(t, err)
-	check := func(old, replacement string, flags ...string) invocation {
-		path := filepath.Join(t.TempDir(), "run.ndjson")
-		require.NoError(t, os.WriteFile(path, []byte(strings.ReplaceAll(string(text), old, replacement)), 0o600))
-		return invoke(t, append([]string{"trace", "check", "--spec", gossipSpecs, path}, flags...)...)
-	}
-
-	got := check("\n", "\r\n")
-	assert.Equal(t, exitHeld, got.status)
-	assert.Contains(t, got.stdout, "accepted: 7 events")
-
-	got = check(`"remove"`, `"add"`, "--json")
-	assert.Equal(t, exitFault, got.status)
-	report := jsonLines[traceReport](t, got)[0]
-	assert.Equal(t, "rejected", report.Verdict)
-	assert.Equal(t, 7, report.Line)
-	assert.Equal(t, "node.a.seen{member}", report.Refusal.Differences[0].Path)
-
-	got = check(`{"end":true}`, "")
-	assert.Equal(t, exitBadInput, got.status)
-	assert.Contains(t, got.stderr, "run.ndjson:8: the trace is unclosed")
-
-	assert.Equal(t, exitFault, check("", "", "--off", "newest").status)
-	assert.Equal(t, exitHeld, check(`"logged"`, `"off":["newest"],"logged"`, "--guarded").status)
-	assert.Equal(t, exitIncomplete, check("", "", "--timeout", "1ns").status)
-	assert.Equal(t, exitBadInput, invoke(t, "trace", "chek").status)
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/guards"
 )
 
@@ -115,12 +113,8 @@ func (a *app) describeGuard(row *guards.Row) {
 }
 
 func saveCounterexample(dir string, row *guards.Row) error {
-	var text bytes.Buffer
-	if err := trace.Write(&text, row.Trace); err != nil {
-		return err
-	}
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(filepath.Join(dir, row.Model+".ndjson"), text.Bytes(), 0o644)
+	return writeTrace(filepath.Join(dir, row.Model+".ndjson"), row.Trace)
 }

@@ -62,8 +62,12 @@ func registerUnder(group string, build func(*app) *cobra.Command) {
 func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 	root := (&app{stdout: stdout, stderr: stderr}).rootCommand()
 	root.SetArgs(args)
-	err := root.ExecuteContext(ctx)
-	if errors.Is(err, context.Canceled) {
+	return exitStatus(root.ExecuteContext(ctx), stderr)
+}
+
+// exitStatus prints what a command's error has to say, and returns its status.
+func exitStatus(err error, stderr io.Writer) int {
+	if errors.Is(err, context.Canceled) && !errors.Is(err, errFault) {
 		err = errIncomplete
 	}
 	if err != nil && err.Error() != errFault.Error() {

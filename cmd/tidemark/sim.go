@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"io"
@@ -13,7 +12,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/impl/sim"
-	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
@@ -101,7 +99,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 		err = errors.Join(err, writeTrace(f.trace, kept.Trace))
 	}
 	if tally.Failed > 0 && !a.json {
-		a.explain(ctx, f, kept)
+		a.explainRun(ctx, f, kept)
 	}
 	a.printf("runs: %s, violated: %s, events checked: %s, in %s\n",
 		count(tally.Runs), count(tally.Failed), count(tally.Events), elapsed(time.Since(start)))
@@ -130,19 +128,10 @@ func (f *simFlags) play(ctx context.Context, report func(simcheck.Outcome) error
 	return f.runner.Scripts(ctx, []sim.Script{script}, report)
 }
 
-func (a *app) explain(ctx context.Context, f *simFlags, failed simcheck.Outcome) {
+func (a *app) explainRun(ctx context.Context, f *simFlags, failed simcheck.Outcome) {
 	a.printf("\n%s\n\n", strings.TrimSpace(failed.Detail))
 	if failed.Script != nil && f.script == "" {
 		a.printf("# %s, shrunk. Save it and play it with --script and the same --off.\n%s\n",
 			failed.Trace.Name, f.runner.Shrink(ctx, failed).Script)
 	}
-}
-
-func writeTrace(path string, t trace.File) error {
-	file, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriter(file)
-	return errors.Join(trace.Write(out, t), out.Flush(), file.Close())
 }

@@ -4,14 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"sync/atomic"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
@@ -110,18 +107,4 @@ func (a *app) checkTrace(ctx context.Context, opts tracecheck.Options, paths []s
 		return err
 	}
 	return errFault
-}
-
-func readTraces(paths []string) ([]trace.File, error) {
-	files := make([]trace.File, len(paths))
-	for i, path := range paths {
-		if slices.ContainsFunc(paths[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(path) }) {
-			return nil, fmt.Errorf("%s is given twice", path)
-		}
-		var err error
-		if files[i], err = trace.ReadFile(path); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
 }

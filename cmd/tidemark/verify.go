@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -26,31 +27,39 @@ func verifyCommand(a *app) *cobra.Command {
 		Short: "Check the quick models, simulated clusters, and their traces",
 		Long: `Verify is the main job. It checks every quick model against the manifest, runs
 simulated clusters, and checks their traces against the same TLA+ text. It fails
-if any action of a specification occurs in no trace, or if a run with a guard
+if any action of Convergence occurs in no trace, or if a run with a guard
 off goes unnoticed.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.verify(cmd.Context()) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.verify(cmd.Context(), verify.Checks(a.specs())) },
 	}
 }
 
-func (a *app) verify(ctx context.Context) error {
+func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 	rows, faults := [][]string{{"CHECK", "RESULT", "COVERED", "TIME"}}, []string(nil)
+	var stopped error // why a check could not finish
 	began, progress := time.Now(), a.progress()
-	for _, check := range verify.Checks(a.specs()) {
+	for _, check := range checks {
 		start := time.Now()
 		finding, err := check.Run(ctx, func(status string) { progress.update("%s: %s", check.Name, status) })
 		progress.clear()
+		if err == nil || len(finding.Faults) > 0 {
+			result := verifyResult{check.Name, "ok", finding.Covered, finding.Faults, seconds(time.Since(start))}
+			if len(finding.Faults) > 0 {
+				result.Verdict, faults = "violated", append(faults, finding.Faults...)
+			}
+			rows = append(rows, []string{result.Check, result.Verdict, result.Covered, elapsed(time.Since(start))})
+			if err := a.emit(result); err != nil {
+				return err
+			}
+		}
 		if err != nil {
-			return fmt.Errorf("%s: %w", check.Name, err)
+			stopped = fmt.Errorf("%s: %w", check.Name, err)
+			break
 		}
-		result := verifyResult{check.Name, "ok", finding.Covered, finding.Faults, seconds(time.Since(start))}
-		if len(finding.Faults) > 0 {
-			result.Verdict, faults = "violated", append(faults, finding.Faults...)
-		}
-		rows = append(rows, []string{result.Check, result.Verdict, result.Covered, elapsed(time.Since(start))})
-		if err := a.emit(result); err != nil {
-			return err
-		}
+	}
+	// As in check, a fault that was found outranks what stopped the rest.
+	if len(faults) == 0 && stopped != nil {
+		return stopped
 	}
 	a.table(rows)
 	const shown = 5
@@ -59,7 +68,7 @@ func (a *app) verify(ctx context.Context) error {
 	}
 	if len(faults) > 0 {
 		a.printf("\nFAILED, with %d faults (--json lists them all).\n", len(faults))
-		return errFault
+		return errors.Join(errFault, stopped)
 	}
 	a.printf("\nAll checks held, in %s. They are bounded, so they are evidence and not proof:\n", elapsed(time.Since(began)))
 	a.printf("\"tidemark check\" prints the bounds of every model.\n")

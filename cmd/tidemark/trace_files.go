@@ -1,0 +1,33 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/tidemark-project/tidemark/impl/trace"
+)
+
+func readTraces(paths []string) ([]trace.File, error) {
+	files := make([]trace.File, len(paths))
+	for i, path := range paths {
+		if slices.ContainsFunc(paths[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(path) }) {
+			return nil, fmt.Errorf("%s is given twice", path)
+		}
+		var err error
+		if files[i], err = trace.ReadFile(path); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func writeTrace(path string, t trace.File) error {
+	file, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(trace.Write(file, t), file.Close())
+}

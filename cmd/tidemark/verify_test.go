@@ -1,0 +1,40 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"io"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+
+	"github.com/tidemark-project/tidemark/internal/verify"
+)
+
+func TestVerifyReportsAFaultWhateverStopsALaterCheck(t *testing.T) {
+	finds := func(err error, faults ...string) verify.Check {
+		return verify.Check{Name: "check", Run: func(context.Context, func(string)) (verify.Finding, error) {
+			return verify.Finding{Faults: faults}, err
+		}}
+	}
+	const fault = "a write is lost"
+	broken := errors.New("the module does not parse")
+	for name, c := range map[string]struct {
+		checks []verify.Check
+		status int
+	}{
+		"all hold":               {[]verify.Check{finds(nil)}, exitHeld},
+		"a fault":                {[]verify.Check{finds(nil, fault), finds(nil)}, exitFault},
+		"Ctrl-C":                 {[]verify.Check{finds(nil), finds(context.Canceled)}, exitIncomplete},
+		"an error":               {[]verify.Check{finds(broken), finds(nil, fault)}, exitBadInput},
+		"a fault, then Ctrl-C":   {[]verify.Check{finds(nil, fault), finds(context.Canceled)}, exitFault},
+		"a fault, then an error": {[]verify.Check{finds(nil, fault), finds(broken)}, exitFault},
+		"both in one check":      {[]verify.Check{finds(context.Canceled, fault)}, exitFault},
+	} {
+		var stdout strings.Builder
+		err := (&app{stdout: &stdout, stderr: io.Discard}).verify(t.Context(), c.checks)
+		assert.Equal(t, c.status, exitStatus(err, io.Discard), name)
+		assert.Equal(t, c.status == exitFault, strings.Contains(stdout.String(), fault), name)
+	}
+}
