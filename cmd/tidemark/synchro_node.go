@@ -47,7 +47,7 @@ caught up. It prints its addresses once it serves, and logs to standard error.`,
 	flags.StringVar(&f.node.Listen, "listen", "127.0.0.1:7001", "the `ADDR` that members connect to")
 	flags.StringVar(&f.node.Advertise, "advertise", "", "the `ADDR` at which members reach this node (default --listen)")
 	flags.StringVar(&f.node.Join, "join", "", "the --listen `ADDR` of any member; for every node but the first")
-	flags.StringVar(&f.http.Addr, "http", "127.0.0.1:8001", "the `ADDR` of the API; beyond loopback it needs TLS")
+	flags.StringVar(&f.http.Addr, "http", defaultAPIAddress, "the `ADDR` of the API; beyond loopback it needs TLS")
 	flags.StringVar(&f.keyFile, "cluster-key", "", "the `FILE` that keygen wrote")
 	flags.StringVar(&f.tokenFile, "token-file", "", "read the API's token from `FILE` (default DIR/api.token, created if need be)")
 	flags.StringVar(&f.http.CertFile, "tls-cert", "", "serve the API over TLS with the PEM certificate in `FILE`")
