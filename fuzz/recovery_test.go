@@ -33,7 +33,7 @@ type crashingNode struct {
 	saving  *node.Checkpoint
 	writes  int
 	sums    []int64 // what the sum may be after a crash, by how many writes survive
-	pending []node.Ticket
+	pending []node.Receipt
 }
 
 const recoveryKeys = 3
@@ -104,9 +104,9 @@ func (n *crashingNode) work(err error) {
 	if effects.Checkpoint != nil {
 		n.saving = effects.Checkpoint
 	}
-	for _, ticket := range effects.Acknowledged {
+	for _, receipt := range effects.Acknowledged {
 		for i, pending := range n.pending {
-			if pending == ticket {
+			if pending == receipt {
 				n.pending, n.sums = n.pending[i+1:], n.sums[i+1:]
 				break
 			}
@@ -139,8 +139,8 @@ func (n *crashingNode) write() {
 	delta := int64(1) << n.writes
 	n.writes++
 	change := cell.Increment(n.table.Cell(strconv.Itoa(n.choices.IntN(recoveryKeys))), delta)
-	ticket, err := n.node.Write(n.table, &change)
-	n.pending, n.sums = append(n.pending, ticket), append(n.sums, n.sums[len(n.sums)-1]+delta)
+	receipt, err := n.node.Write(n.table, &change)
+	n.pending, n.sums = append(n.pending, receipt), append(n.sums, n.sums[len(n.sums)-1]+delta)
 	n.work(err)
 }
 

@@ -122,7 +122,7 @@ var catalogue = []fault{
 		`p.strikes, p.owed = 0, false`,
 		`p.owed = false`,
 	}, {
-		"early-ticket", "A node acknowledges a write that is only queued", "node/work.go",
+		"early-receipt", "A node acknowledges a write that is only queued", "node/work.go",
 		`acked < len(s.unacked) && s.Applied(s.unacked[acked])`,
 		`acked < len(s.unacked)`,
 	}, {

@@ -23,7 +23,7 @@ const (
 type (
 	// Receipt names a write by its Shard and its Dot. A write that fails with
 	// ErrInDoubt has one too.
-	Receipt = node.Ticket
+	Receipt = node.Receipt
 	// ShardID names a shard. Causal order holds within one.
 	ShardID = wire.ShardID
 	// Dot names an operation within its shard.

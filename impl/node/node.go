@@ -54,7 +54,7 @@ type Effects struct {
 	Checkpoint *Checkpoint
 	// Acknowledged are the writes that are now durable and readable here, in
 	// each shard's order.
-	Acknowledged []Ticket
+	Acknowledged []Receipt
 	// MembersChanged says that Addresses has changed.
 	MembersChanged bool
 }
@@ -65,8 +65,8 @@ type Packet struct {
 	Data []byte
 }
 
-// Ticket identifies a write.
-type Ticket struct {
+// Receipt identifies a write.
+type Receipt struct {
 	Shard wire.ShardID
 	Dot   frontier.Dot
 }
@@ -122,7 +122,7 @@ func (n *Node) shard(id wire.ShardID) *shard {
 }
 
 // Confirmed reports whether every other member has a write in a checkpoint.
-func (n *Node) Confirmed(t Ticket) bool { return n.shard(t.Shard).Confirmed(t.Dot) }
+func (n *Node) Confirmed(t Receipt) bool { return n.shard(t.Shard).Confirmed(t.Dot) }
 
 // TakeEffects returns the effects of the calls since the last one.
 func (n *Node) TakeEffects() Effects {

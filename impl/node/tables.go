@@ -125,24 +125,24 @@ func (n *Node) Keys(table *Table, prefix, from string, limit int) ([]string, err
 	return keys[:min(len(keys), limit)], nil
 }
 
-// Write queues a change to a table. Its ticket comes back in Effects.Acknowledged.
-func (n *Node) Write(table *Table, change *cell.Change) (Ticket, error) {
+// Write queues a change to a table. Its receipt comes back in Effects.Acknowledged.
+func (n *Node) Write(table *Table, change *cell.Change) (Receipt, error) {
 	s := n.shardFor(table, change.Cell.Key)
 	if change.Type != table.Type || change.Cell.Table != table.id {
-		return Ticket{}, fmt.Errorf("%w: %s is a %s", ErrTableType, table.Name, table.Type)
+		return Receipt{}, fmt.Errorf("%w: %s is a %s", ErrTableType, table.Name, table.Type)
 	}
 	if err := n.Removed(); err != nil {
-		return Ticket{}, err
+		return Receipt{}, err
 	}
 	if !s.Open() || n.congested(s) {
-		return Ticket{}, ErrBusy
+		return Receipt{}, ErrBusy
 	}
 	dot, err := s.Write(change)
 	if err != nil {
-		return Ticket{}, err
+		return Receipt{}, err
 	}
 	s.unacked = append(s.unacked, dot)
-	return Ticket{s.id, dot}, n.collect(s, nil)
+	return Receipt{s.id, dot}, n.collect(s, nil)
 }
 
 // Read returns the live elements of a cell.

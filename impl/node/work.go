@@ -26,7 +26,7 @@ func (n *Node) Work() (more bool, err error) {
 		}
 		acked := 0
 		for ; acked < len(s.unacked) && s.Applied(s.unacked[acked]); acked++ {
-			n.effects.Acknowledged = append(n.effects.Acknowledged, Ticket{s.id, s.unacked[acked]})
+			n.effects.Acknowledged = append(n.effects.Acknowledged, Receipt{s.id, s.unacked[acked]})
 		}
 		s.unacked = slices.Delete(s.unacked, 0, acked)
 		if s.busy = again; again {

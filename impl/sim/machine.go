@@ -115,8 +115,8 @@ func (m *machine) work() {
 
 func (m *machine) flush() {
 	effects := m.node.TakeEffects()
-	for _, ticket := range effects.Acknowledged {
-		m.c.oracle.acknowledge(ticket, m.name)
+	for _, receipt := range effects.Acknowledged {
+		m.c.oracle.acknowledge(receipt, m.name)
 	}
 	for _, packet := range effects.Messages {
 		to, _ := m.c.machine(packet.To)
@@ -216,10 +216,10 @@ func (m *machine) retryWrites() error {
 		table := m.node.Table(w.table)
 		shard := m.node.ShardFor(table, w.key)
 		saw := m.node.Shard(shard).Status().Frontier
-		ticket, err := m.node.Write(table, new(w.change(table.Cell(w.key))))
+		receipt, err := m.node.Write(table, new(w.change(table.Cell(w.key))))
 		switch {
 		case err == nil:
-			m.c.oracle.issue(w, ticket, saw)
+			m.c.oracle.issue(w, receipt, saw)
 		case errors.Is(err, node.ErrRemoved): // its client gives up
 		case errors.Is(err, node.ErrBusy):
 			return nil

@@ -17,7 +17,7 @@ type write struct {
 	remove     []string
 	delta      int64
 
-	ticket  node.Ticket
+	receipt node.Receipt
 	applied frontier.Vector // at its writer
 	ackedBy string          // the node that promised to keep it, while it has kept its storage
 }
@@ -38,20 +38,20 @@ func (w *write) change(id cell.ID) cell.Change {
 // nothing of contexts, entries or folding.
 type oracle struct{ writes []*write }
 
-func (o *oracle) issue(w *write, ticket node.Ticket, applied frontier.Vector) {
-	w.ticket, w.applied = ticket, applied
+func (o *oracle) issue(w *write, receipt node.Receipt, applied frontier.Vector) {
+	w.receipt, w.applied = receipt, applied
 	o.writes = append(o.writes, w)
 }
 
 // saw reports whether w's writer had seen another write to the same cell.
 func (w *write) saw(other *write) bool {
-	own, dot := w.ticket.Dot, other.ticket.Dot
+	own, dot := w.receipt.Dot, other.receipt.Dot
 	return w.applied.Covers(dot) || dot.Origin == own.Origin && dot.Seq < own.Seq
 }
 
-func (o *oracle) acknowledge(ticket node.Ticket, by string) {
+func (o *oracle) acknowledge(receipt node.Receipt, by string) {
 	for _, w := range slices.Backward(o.writes) {
-		if w.ticket == ticket {
+		if w.receipt == receipt {
 			w.ackedBy = by
 			return
 		}
@@ -61,7 +61,7 @@ func (o *oracle) acknowledge(ticket node.Ticket, by string) {
 // lose releases a node from its promises, because its memory or its disk is gone.
 func (o *oracle) lose(name string, registry bool) {
 	for _, w := range o.writes {
-		if w.ackedBy == name && w.ticket.Shard.Registry == registry {
+		if w.ackedBy == name && w.receipt.Shard.Registry == registry {
 			w.ackedBy = ""
 		}
 	}

@@ -88,11 +88,11 @@ func (c *cluster) unsettled() string {
 }
 
 func (c *cluster) audit(m *machine) {
-	survives := func(w *write) bool { return m.node.Shard(w.ticket.Shard).Applied(w.ticket.Dot) }
+	survives := func(w *write) bool { return m.node.Shard(w.receipt.Shard).Applied(w.receipt.Dot) }
 	audited := map[cell.ID]bool{}
 	for _, w := range c.oracle.writes {
 		if w.ackedBy != "" && !survives(w) {
-			c.violate("KeepsAcknowledgedWrites", "%s lacks %s, which %s acknowledged", m.name, w.ticket.Dot, w.ackedBy)
+			c.violate("KeepsAcknowledgedWrites", "%s lacks %s, which %s acknowledged", m.name, w.receipt.Dot, w.ackedBy)
 		}
 		id := cell.ID{Table: w.table, Key: w.key}
 		if audited[id] {
