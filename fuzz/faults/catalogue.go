@@ -126,9 +126,9 @@ var catalogue = []fault{
 		`acked < len(s.unacked) && s.Applied(s.unacked[acked])`,
 		`acked < len(s.unacked)`,
 	}, {
-		"early-return", "A write returns without waiting for its acknowledgement", "db/table.go",
-		`if done == nil {`,
-		`if err == nil || done == nil {`,
+		"early-return", "A write returns without waiting for its acknowledgement", "db/write.go",
+		`if o.acknowledged == nil {`,
+		`if o.Err == nil || o.acknowledged == nil {`,
 	}, {
 		"lost-lock", "A read lets go of the lock while it looks at the cells", "db/table.go",
 		`if err := look(shard.Cells()); err != nil {`,

@@ -14,10 +14,8 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/tidemark-project/tidemark/impl/server/api"
 	"github.com/tidemark-project/tidemark/impl/server/httpapi"
@@ -32,10 +30,12 @@ const (
 	answerTimeout = time.Minute
 )
 
-// Client is the client of one node. It is safe for concurrent use.
+// Client is the client of one node. It is safe for concurrent use, and
+// concurrent writes share requests, so one that waits at the node delays the others.
 type Client struct {
 	url, token string
 	http       *http.Client
+	outbox     outbox
 }
 
 // New returns a client of the node at a URL, or at HOST:PORT: by plain HTTP on
@@ -66,7 +66,7 @@ func New(address, token string, roots *x509.CertPool) (*Client, error) {
 	}
 	// A redirect can turn a write into a GET, whose success would pass for the write's.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{strings.TrimSuffix(u.String(), "/"), token, &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+	return &Client{url: strings.TrimSuffix(u.String(), "/"), token: token, http: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
 }
 
 // URL returns where the node is.
@@ -88,14 +88,23 @@ func (c *Client) do(ctx context.Context, method, path string, body []byte, use f
 	}
 	defer response.Body.Close() //nolint:errcheck // it was only read
 	if response.StatusCode/100 != 2 {
-		failure := &httpapi.Error{Status: response.StatusCode, Message: response.Status}
-		_ = json.NewDecoder(io.LimitReader(response.Body, 1<<20)).Decode(failure) // or else the status line will do
-		return fmt.Errorf("%s: %w", c.url, failure)
+		return c.refusal(response)
 	}
 	if use == nil {
 		return nil
 	}
 	return use(response.Body)
+}
+
+func (c *Client) refusal(response *http.Response) error {
+	const maxBody = 4 << 20 // room for a failure of every write
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	if err != nil {
+		return c.unreachable(err) // what was cut off may have said that some writes succeeded
+	}
+	failure := &httpapi.Error{Status: response.StatusCode, Message: response.Status}
+	_ = json.Unmarshal(body, failure) // or else the status line will do
+	return fmt.Errorf("%s: %w", c.url, failure)
 }
 
 func (c *Client) unreachable(cause error) error {
@@ -116,14 +125,6 @@ func ask[T any](ctx context.Context, c *Client, method, path string) (answer T, 
 	return answer, err
 }
 
-func (c *Client) post(ctx context.Context, path string, request any) error {
-	body, err := json.Marshal(request)
-	if err != nil {
-		return err
-	}
-	return c.do(ctx, http.MethodPost, path, body, nil)
-}
-
 // Table describes a table.
 func (c *Client) Table(ctx context.Context, name string) (api.Table, error) {
 	return ask[api.Table](ctx, c, http.MethodGet, httpapi.Path("tables", name))
@@ -134,37 +135,14 @@ func (c *Client) Set(ctx context.Context, table, key string) (api.Set, error) {
 	return ask[api.Set](ctx, c, http.MethodGet, httpapi.Path("sets", table, key))
 }
 
-// Edit adds to and removes from a set, atomically.
-func (c *Client) Edit(ctx context.Context, table, key string, edit api.Edit) error {
-	if slices.ContainsFunc(slices.Concat(edit.Add, edit.Remove), func(e string) bool { return !utf8.ValidString(e) }) {
-		return errors.New("an element is not UTF-8")
-	}
-	return c.post(ctx, httpapi.Path("sets", table, key), edit)
-}
-
 // Register reads a register. One with no value is an error with status 404.
 func (c *Client) Register(ctx context.Context, table, key string) (api.Register, error) {
 	return ask[api.Register](ctx, c, http.MethodGet, httpapi.Path("registers", table, key))
 }
 
-// Put writes a register.
-func (c *Client) Put(ctx context.Context, table, key string, value []byte) error {
-	return c.do(ctx, http.MethodPut, httpapi.Path("registers", table, key), value, nil)
-}
-
-// Delete empties a register.
-func (c *Client) Delete(ctx context.Context, table, key string) error {
-	return c.do(ctx, http.MethodDelete, httpapi.Path("registers", table, key), nil, nil)
-}
-
 // Counter reads a counter.
 func (c *Client) Counter(ctx context.Context, table, key string) (api.Counter, error) {
 	return ask[api.Counter](ctx, c, http.MethodGet, httpapi.Path("counters", table, key))
-}
-
-// Increment adds to a counter.
-func (c *Client) Increment(ctx context.Context, table, key string, delta int64) error {
-	return c.post(ctx, httpapi.Path("counters", table, key), api.Increment{Delta: &delta})
 }
 
 // Status describes the node.

@@ -22,7 +22,12 @@ func (d *DB) Counter(name string, options ...TableOption) (*Counter, error) {
 // Add adds delta, which may be negative. Repeating a call that failed with
 // ErrInDoubt may count it twice.
 func (c *Counter) Add(ctx context.Context, key string, delta int64) (Receipt, error) {
-	return c.write(ctx, cell.Increment(c.id(key), delta))
+	return Increment(c, key, delta).do(ctx)
+}
+
+// Increment is Counter.Add, for WriteAll.
+func Increment(c *Counter, key string, delta int64) Write {
+	return c.write(cell.Increment(c.id(key), delta))
 }
 
 // Get returns a counter's value, or ErrOverflow while the sum does not fit.

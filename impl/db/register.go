@@ -22,13 +22,21 @@ func (d *DB) Register(name string, options ...TableOption) (*Register, error) {
 
 // Put writes a value.
 func (r *Register) Put(ctx context.Context, key string, value []byte) (Receipt, error) {
-	return r.write(ctx, cell.PutRegister(r.id(key), value))
+	return Put(r, key, value).do(ctx)
+}
+
+// Put is Register.Put, for WriteAll. The value must not change until that returns.
+func Put(r *Register, key string, value []byte) Write {
+	return r.write(cell.PutRegister(r.id(key), value))
 }
 
 // Delete removes the values that this member has seen.
 func (r *Register) Delete(ctx context.Context, key string) (Receipt, error) {
-	return r.write(ctx, cell.ClearRegister(r.id(key)))
+	return Delete(r, key).do(ctx)
 }
+
+// Delete is Register.Delete, for WriteAll.
+func Delete(r *Register, key string) Write { return r.write(cell.ClearRegister(r.id(key))) }
 
 // Get returns the last writer's value, or ErrNotFound.
 func (r *Register) Get(ctx context.Context, key string) ([]byte, error) {

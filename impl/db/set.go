@@ -33,7 +33,12 @@ func (s *Set) Remove(ctx context.Context, key string, elements ...string) (Recei
 // Edit adds and removes in one batch, which no reader anywhere sees in part.
 // An element in both lists is added.
 func (s *Set) Edit(ctx context.Context, key string, add, remove []string) (Receipt, error) {
-	return s.write(ctx, cell.EditSet(s.id(key), add, remove))
+	return Edit(s, key, add, remove).do(ctx)
+}
+
+// Edit is Set.Edit, for WriteAll.
+func Edit(s *Set, key string, add, remove []string) Write {
+	return s.write(cell.EditSet(s.id(key), add, remove))
 }
 
 // Get returns a set's elements, sorted.

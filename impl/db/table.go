@@ -80,53 +80,10 @@ func (t *table[V]) open(d *DB, name string, kind cell.Type, options []TableOptio
 
 func (t *table[V]) id(key string) cell.ID { return t.table.Cell(key) }
 
+func (t *table[V]) write(change cell.Change) Write { return Write{t.db, t.table, change} }
+
 // Shard returns the shard that holds a key.
 func (t *table[V]) Shard(key string) ShardID { return t.db.node.ShardFor(t.table, key) }
-
-// write returns once the change is durable and readable here.
-func (t *table[V]) write(ctx context.Context, change cell.Change) (receipt Receipt, err error) {
-	if err := change.Validate(); err != nil {
-		return receipt, err
-	}
-	d := t.db
-	var done chan error
-	err = d.until(ctx, func() (bool, error) {
-		if err := d.refusesChanges(); err != nil {
-			return true, err
-		}
-		switch receipt, err = d.node.Write(t.table, &change); {
-		case errors.Is(err, node.ErrBusy):
-			return false, nil
-		case errors.Is(err, ErrOverflow), errors.Is(err, ErrRemoved):
-			return true, err
-		case err == nil:
-			d.traffic.Writes++
-			d.observe(Event{Kind: Wrote, Shard: receipt.Shard, Dot: receipt.Dot, Table: t.table.Name, Key: change.Cell.Key})
-		}
-		if err == nil && d.store != nil && !t.table.Registry {
-			d.release() // nothing more can happen until the log has it
-		} else {
-			d.advance(err)
-		}
-		if d.disk.failure != nil {
-			return true, inDoubt(d.disk.failure)
-		}
-		if !d.node.Shard(receipt.Shard).Applied(receipt.Dot) {
-			done = make(chan error, 1)
-			d.waiting[receipt] = done
-		}
-		return true, nil
-	})
-	if done == nil {
-		return receipt, err
-	}
-	select {
-	case err = <-done:
-		return receipt, err
-	case <-ctx.Done():
-		return receipt, inDoubt(ctx.Err())
-	}
-}
 
 // read gives look the cells of a shard, once that is open.
 func (d *DB) read(ctx context.Context, id ShardID, look func(cell.Reader) error) error {

@@ -99,12 +99,17 @@ func on[T any](s *server, ofType map[string]T, handle func(request[T]) error) ht
 		if table, found := ofType[r.PathValue("table")]; found {
 			return handle(request[T]{r, w, table, r.PathValue("key")})
 		}
-		other, err := s.describe(r.PathValue("table"))
-		if err != nil {
-			return err
-		}
-		return httpapi.Errorf(http.StatusBadRequest, "table %q is a %s; see /v1/%[2]ss", other.Name, other.Type)
+		return s.mismatch(r.PathValue("table"))
 	}
+}
+
+// mismatch says why a table is not among those of the type that a request needs.
+func (t *tables) mismatch(name string) error {
+	other, err := t.describe(name)
+	if err != nil {
+		return err
+	}
+	return httpapi.Errorf(http.StatusBadRequest, "table %q is a %s; see /v1/%[2]ss", other.Name, other.Type)
 }
 
 func (r request[T]) wrote(_ db.Receipt, err error) error {

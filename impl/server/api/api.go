@@ -45,6 +45,25 @@ type Increment struct {
 	Delta *int64 `json:"delta"`
 }
 
+// The limits on one POST /v1/writes. The size, in bytes, has room for the
+// largest write even if JSON escapes all of it.
+const (
+	MaxWrites     = 1024
+	MaxWritesSize = 1 << 20
+)
+
+// Write is one of the writes in a POST /v1/writes. It has a table, a key and
+// exactly one of the other fields.
+type Write struct {
+	Table     string  `json:"table"`
+	Key       *string `json:"key"` // it may be empty, and so must be given
+	Edit      *Edit   `json:"edit,omitzero"`
+	Put       *string `json:"put,omitzero"`
+	PutBase64 *[]byte `json:"put_base64,omitzero"`
+	Delete    bool    `json:"delete,omitzero"`
+	Delta     *int64  `json:"delta,omitzero"`
+}
+
 // Table describes a table.
 type Table struct {
 	Name     string `json:"name"`

@@ -29,7 +29,9 @@ func call(method, path, token, body string) *httptest.ResponseRecorder {
 		return WriteJSON(w, http.StatusOK, []string{r.PathValue("a"), r.PathValue("b")})
 	})
 	rt.Handle("POST /v1/add", func(w http.ResponseWriter, r *http.Request) error {
-		_, err := ReadJSON[struct{ Delta int }](w, r, 20)
+		_, err := ReadJSON[struct {
+			Delta int `json:"delta"`
+		}](w, r, 20)
 		return err
 	})
 	r, w := httptest.NewRequest(method, path, strings.NewReader(body)), httptest.NewRecorder()

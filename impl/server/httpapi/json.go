@@ -4,33 +4,11 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"net/http"
-	"unicode/utf8"
+
+	strict "github.com/go-json-experiment/json"
 )
-
-// Error is a failure with an HTTP status. It is also the body of the answer.
-type Error struct {
-	Status  int    `json:"-"`
-	Message string `json:"error"`
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// Errorf returns an *Error.
-func Errorf(status int, format string, args ...any) error {
-	return &Error{status, fmt.Sprintf(format, args...)}
-}
-
-// writeError answers with err's status, or with 500 if it holds no *Error.
-func writeError(w http.ResponseWriter, err error) {
-	status := http.StatusInternalServerError
-	if e, ok := errors.AsType[*Error](err); ok {
-		status = e.Status
-	}
-	_ = WriteJSON(w, status, Error{Message: err.Error()}) // a string always encodes
-}
 
 // WriteJSON answers with a JSON value. It fails, having written nothing, only
 // if the value cannot be encoded.
@@ -59,22 +37,15 @@ func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, erro
 	return nil, Errorf(http.StatusRequestEntityTooLarge, "the body is over the limit of %d bytes", limit)
 }
 
-// ReadJSON decodes a body of one JSON value, and refuses unknown fields.
+// ReadJSON decodes a body of one JSON value. It refuses unknown or repeated
+// fields, and text that is not Unicode, which encoding/json would quietly alter.
 func ReadJSON[T any](w http.ResponseWriter, r *http.Request, limit int64) (value T, err error) {
 	body, err := ReadBody(w, r, limit)
 	if err != nil {
 		return value, err
 	}
-	if !utf8.Valid(body) { // the decoder would quietly replace such bytes
-		return value, Errorf(http.StatusBadRequest, "the body is not UTF-8")
-	}
-	d := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(body, []byte("\ufeff"))))
-	d.DisallowUnknownFields()
-	if err := d.Decode(&value); err != nil {
-		return value, Errorf(http.StatusBadRequest, "the body is not the JSON expected: %v", err)
-	}
-	if _, err := d.Token(); !errors.Is(err, io.EOF) {
-		return value, Errorf(http.StatusBadRequest, "the body goes on after its JSON value")
+	if err := strict.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &value, strict.RejectUnknownMembers(true)); err != nil {
+		return value, Errorf(http.StatusBadRequest, "the body is not the JSON expected: %.300v", err)
 	}
 	return value, nil
 }

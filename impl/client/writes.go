@@ -1,0 +1,141 @@
+package client
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/tidemark-project/tidemark/impl/server/api"
+	"github.com/tidemark-project/tidemark/impl/server/httpapi"
+)
+
+// Edit adds to and removes from a set, atomically.
+func (c *Client) Edit(ctx context.Context, table, key string, edit api.Edit) error {
+	return c.write(ctx, api.Write{Table: table, Key: &key, Edit: &edit})
+}
+
+// Put writes a register.
+func (c *Client) Put(ctx context.Context, table, key string, value []byte) error {
+	return c.write(ctx, api.Write{Table: table, Key: &key, PutBase64: &value})
+}
+
+// Delete empties a register.
+func (c *Client) Delete(ctx context.Context, table, key string) error {
+	return c.write(ctx, api.Write{Table: table, Key: &key, Delete: true})
+}
+
+// Increment adds to a counter.
+func (c *Client) Increment(ctx context.Context, table, key string, delta int64) error {
+	return c.write(ctx, api.Write{Table: table, Key: &key, Delta: &delta})
+}
+
+// outbox is a group commit for requests: a lone write leaves at once, and those
+// that come while a request is in flight share the next.
+type outbox struct {
+	mu      sync.Mutex
+	queue   []*queued
+	sending bool
+}
+
+type queued struct {
+	encoded   []byte
+	abandoned <-chan struct{}
+	answered  chan error
+}
+
+func (c *Client) write(ctx context.Context, w api.Write) error {
+	encoded, err := json.Marshal(&w)
+	if err != nil {
+		return fmt.Errorf("a table, key or element is not UTF-8: %w", err)
+	}
+	q := &queued{encoded, ctx.Done(), make(chan error, 1)}
+	if c.outbox.add(q) {
+		go c.sendQueued()
+	}
+	select {
+	case err := <-q.answered:
+		return err
+	case <-q.abandoned:
+		return c.unreachable(ctx.Err())
+	}
+}
+
+// add reports whether the caller must start the sender.
+func (o *outbox) add(q *queued) (idle bool) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	idle, o.sending, o.queue = !o.sending, true, append(o.queue, q)
+	return idle
+}
+
+// take returns as many writes as fit in a request, and their size in it. With
+// none, the sender must stop.
+func (o *outbox) take() (group []*queued, size int) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	for size = len("["); len(o.queue) > 0 && len(group) < api.MaxWrites; o.queue = o.queue[1:] {
+		q := o.queue[0]
+		if len(group) > 0 && size+len(q.encoded)+len(",") > api.MaxWritesSize {
+			break
+		}
+		select {
+		case <-q.abandoned:
+		default:
+			group, size = append(group, q), size+len(q.encoded)+len(",")
+		}
+		o.queue[0] = nil
+	}
+	o.sending = len(group) > 0
+	return group, size
+}
+
+func (c *Client) sendQueued() {
+	for group, size := c.outbox.take(); len(group) > 0; group, size = c.outbox.take() {
+		body := append(make([]byte, 0, size), '[')
+		for _, q := range group {
+			body = append(append(body, q.encoded...), ',')
+		}
+		body[len(body)-1] = ']'
+		ctx, cancel := whileAwaited(group)
+		err := c.do(ctx, http.MethodPost, "/writes", body, nil)
+		cancel()
+		for i, err := range c.outcomes(len(group), err) {
+			group[i].answered <- err
+		}
+	}
+}
+
+// whileAwaited returns a context that ends when every caller has given up, so
+// that a request which hangs does not hold up later writes.
+func whileAwaited(group []*queued) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(context.Background())
+	go func() {
+		for _, q := range group {
+			select {
+			case <-q.abandoned:
+			case <-ctx.Done():
+				return
+			}
+		}
+		cancel()
+	}()
+	return ctx, cancel
+}
+
+// outcomes gives each write of a request its own error.
+func (c *Client) outcomes(count int, answer error) []error {
+	errs := make([]error, count)
+	refusal, _ := errors.AsType[*httpapi.Error](answer)
+	for i := range errs {
+		if refusal == nil || len(refusal.Failures) == 0 {
+			errs[i] = answer
+		} else if failure := refusal.FailureAt(i); failure != nil {
+			errs[i] = fmt.Errorf("%s: %w", c.url, failure)
+		}
+	}
+	return errs
+}

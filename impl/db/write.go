@@ -1,0 +1,113 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/node"
+)
+
+// Write is a change to one cell, for WriteAll. Edit, Put, Delete and Increment make one.
+type Write struct {
+	db     *DB
+	table  *node.Table
+	change cell.Change
+}
+
+// Outcome is what became of a Write.
+type Outcome struct {
+	Receipt Receipt
+	Err     error
+
+	acknowledged chan error // set while the write waits for the log
+}
+
+// writesPerLock lets other callers in between the parts of a long list.
+const writesPerLock = 256
+
+var errForeignWrite = errors.New("the write is not to a table of this database")
+
+// WriteAll issues writes in order, without waiting for each, so that they share
+// syncs of the log. It is no transaction: each write succeeds or fails alone,
+// and readers may see some before others. It returns an outcome for every write,
+// and the first of their errors.
+func (d *DB) WriteAll(ctx context.Context, writes ...Write) ([]Outcome, error) {
+	outcomes := make([]Outcome, len(writes))
+	return outcomes, d.writeAll(ctx, writes, outcomes)
+}
+
+// do returns once the write is durable and readable here.
+func (w Write) do(ctx context.Context) (Receipt, error) {
+	var outcome [1]Outcome
+	err := w.db.writeAll(ctx, []Write{w}, outcome[:])
+	return outcome[0].Receipt, err
+}
+
+func (d *DB) writeAll(ctx context.Context, writes []Write, outcomes []Outcome) (first error) {
+	for i := range writes {
+		if outcomes[i].Err = writes[i].change.Validate(); writes[i].db != d {
+			outcomes[i].Err = errForeignWrite
+		}
+	}
+	for next := 0; next < len(writes); {
+		end := min(next+writesPerLock, len(writes))
+		err := d.until(ctx, func() (bool, error) {
+			for next < end && (outcomes[next].Err != nil || d.issue(&writes[next], &outcomes[next])) {
+				next++
+			}
+			return next == end, nil
+		})
+		for ; err != nil && next < len(writes); next++ {
+			outcomes[next].Err = cmp.Or(outcomes[next].Err, err)
+		}
+	}
+	for i := range outcomes {
+		outcomes[i].await(ctx)
+		first = cmp.Or(first, outcomes[i].Err)
+	}
+	return first
+}
+
+// issue hands a write to the machine. It reports false if the shard is busy.
+func (d *DB) issue(w *Write, o *Outcome) bool {
+	if o.Err = d.refusesChanges(); o.Err != nil {
+		return true
+	}
+	receipt, err := d.node.Write(w.table, &w.change)
+	switch {
+	case errors.Is(err, node.ErrBusy):
+		return false
+	case errors.Is(err, ErrOverflow), errors.Is(err, ErrRemoved):
+		o.Err = err
+		return true
+	case err == nil:
+		d.traffic.Writes++
+		d.observe(Event{Kind: Wrote, Shard: receipt.Shard, Dot: receipt.Dot, Table: w.table.Name, Key: w.change.Cell.Key})
+	}
+	if err == nil && d.store != nil && !w.table.Registry {
+		d.release() // nothing more can happen until the log has it
+	} else {
+		d.advance(err)
+	}
+	if o.Receipt = receipt; d.disk.failure != nil {
+		o.Err = inDoubt(d.disk.failure)
+	} else if !d.node.Shard(receipt.Shard).Applied(receipt.Dot) {
+		o.acknowledged = make(chan error, 1)
+		d.waiting[receipt] = o.acknowledged
+	}
+	return true
+}
+
+func (o *Outcome) await(ctx context.Context) {
+	if o.acknowledged == nil {
+		return
+	}
+	select {
+	case o.Err = <-o.acknowledged:
+	case <-ctx.Done():
+		o.Err = inDoubt(ctx.Err())
+	}
+	o.acknowledged = nil
+}
