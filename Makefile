@@ -26,7 +26,7 @@ build: ## Build bin/tidemark
 
 tlc: ## Check a tier of models (TIER=quick or full), and traces, with real TLC
 	$(TIDEMARK) check --engine tlc --tier $(TIER)
-	go test -count=1 -timeout 120m -tags tlc ./internal/model ./internal/tracecheck ./internal/simcheck ./internal/matrix
+	go test -count=1 -timeout 120m -tags tlc ./internal/model ./internal/tracecheck ./internal/simcheck ./internal/designs
 
 full: ## Check the full tier with the embedded checker
 	$(TIDEMARK) check --tier full

@@ -46,10 +46,13 @@ func (a *app) guardMatrix(ctx context.Context, named []string, traces string) er
 		return err
 	}
 	a.table(guardTable(rows))
-	held := 0
+	held, alone := 0, 0
 	for _, row := range rows {
 		if row.Holds() {
 			held++
+		}
+		if row.Holds() && len(row.AlsoOff) == 0 {
+			alone++
 		}
 		if len(named) > 0 || !row.Holds() {
 			a.describeGuard(row)
@@ -63,7 +66,8 @@ func (a *app) guardMatrix(ctx context.Context, named []string, traces string) er
 			}
 		}
 	}
-	a.printf("\nShown necessary in model and code, within their models' bounds: %d of %d.\n", held, len(rows))
+	a.printf("\nShown necessary in model and code, within their models' bounds: %d of %d (%d alone, %d once another is off).\n",
+		held, len(rows), alone, held-alone)
 	if held < len(rows) {
 		return errFault
 	}

@@ -71,7 +71,7 @@ func (a *app) runHistories(ctx context.Context, options workload.Options) error 
 		count(tally.Partitions), count(tally.Restarts), count(tally.Wipes), count(tally.Installs))
 	switch {
 	case tally.Violated > 0:
-		return errFault
+		return errors.Join(errFault, err)
 	case err == nil && tally.Incomplete > 0:
 		return errIncomplete
 	}

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
-	"github.com/tidemark-project/tidemark/internal/matrix"
+	"github.com/tidemark-project/tidemark/internal/designs"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
@@ -37,16 +37,16 @@ The variants: ` + strings.Join(sim.Variants(), ", ") + ".",
 					return err
 				}
 			}
-			return a.runMatrix(cmd.Context(), matrix.New(a.specs(), options), variants)
+			return a.runMatrix(cmd.Context(), designs.New(a.specs(), options), variants)
 		},
 	}
 	engineFlag(cmd, &options.Engine)
 	return cmd
 }
 
-func (a *app) runMatrix(ctx context.Context, x *matrix.Matrix, variants []string) error {
+func (a *app) runMatrix(ctx context.Context, x *designs.Matrix, variants []string) error {
 	grid := [][]string{{"variant"}}
-	for _, property := range matrix.Properties {
+	for _, property := range designs.Properties {
 		grid[0] = append(grid[0], property.Name)
 	}
 	faults := [][]string{{"variant", "model", "steps", "scripted", "in Go"}}
@@ -54,7 +54,7 @@ func (a *app) runMatrix(ctx context.Context, x *matrix.Matrix, variants []string
 	var verdict error
 	for _, variant := range variants {
 		row := []string{variant}
-		for _, property := range matrix.Properties {
+		for _, property := range designs.Properties {
 			progress.update("%s: %s", variant, property.Name)
 			cell, err := x.Cell(ctx, variant, property)
 			progress.clear()
@@ -86,7 +86,7 @@ func (a *app) runMatrix(ctx context.Context, x *matrix.Matrix, variants []string
 	return verdict
 }
 
-func inGo(r matrix.Replay) string {
+func inGo(r designs.Replay) string {
 	if r.Reproduced {
 		return r.Detail
 	}
@@ -105,7 +105,7 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
   tidemark synchro replay synchro-writes-degraded --variant fetch-register --trace stall.ndjson`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := matrix.New(a.specs(), options).Case(cmd.Context(), args[0], variant)
+			c, err := designs.New(a.specs(), options).Case(cmd.Context(), args[0], variant)
 			if err != nil {
 				return err
 			}
@@ -127,7 +127,7 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
 	return cmd
 }
 
-func (a *app) printCase(c matrix.Case) {
+func (a *app) printCase(c designs.Case) {
 	a.printf("%s\n  %s\n\n", c.Model, strings.Join(c.Bounds, "\n  "))
 	if c.Verdict == search.OK {
 		a.printf("ok: %s distinct states\n", count(c.Distinct))

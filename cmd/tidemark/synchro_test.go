@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/matrix"
+	"github.com/tidemark-project/tidemark/internal/designs"
 )
 
 func TestSynchroMatrixOfOneVariant(t *testing.T) {
 	got := invoke(t, "synchro", "matrix", "fetch-register", "--json")
 	require.Equal(t, exitHeld, got.status, got.stderr)
 	verdicts := map[string]string{}
-	for _, cell := range jsonLines[matrix.Cell](t, got) {
+	for _, cell := range jsonLines[designs.Cell](t, got) {
 		verdicts[cell.Property] = string(cell.Verdict)
 		assert.Equal(t, "fetch-register", cell.Variant)
 		assert.Equal(t, cell.Verdict == "violated", cell.Reproduced)

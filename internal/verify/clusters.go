@@ -73,10 +73,14 @@ func (c *clusters) controls(guards ...string) runFunc {
 			runner := c.runner
 			runner.Off = []string{guard}
 			err := runner.Seeds(ctx, 1, patience, func(outcome simcheck.Outcome) error {
-				if outcome.Property == "" {
+				switch outcome.Property {
+				case "":
 					return nil
+				case simcheck.Conformance: // model and code disagree, which says nothing about the guard
+					finding.Faults = append(finding.Faults, fmt.Sprintf("seed %d with %s off: %s", outcome.Seed, guard, outcome.Detail))
+				default:
+					caught = append(caught, fmt.Sprintf("%s (seed %d)", guard, outcome.Seed))
 				}
-				caught = append(caught, fmt.Sprintf("%s (seed %d)", guard, outcome.Seed))
 				return errCaught
 			})
 			if err == nil {

@@ -1,6 +1,6 @@
 //go:build tlc
 
-package matrix
+package designs
 
 import (
 	"testing"

@@ -1,7 +1,7 @@
-// Package matrix judges each design of a bootstrap against each property. It
+// Package designs judges each design of a bootstrap against each property. It
 // checks the models of tla/MCSynchro.tla with the variant changed, and replays
 // every counterexample on the Go code.
-package matrix
+package designs
 
 import (
 	"context"
