@@ -20,8 +20,8 @@ const (
 	// longestShare makes a long campaign go in rounds, so that every target has
 	// had a turn if it is interrupted.
 	longestShare = 5 * time.Minute
-	// maxFindings ends a target that keeps failing, most likely for one cause.
-	maxFindings = 3
+	// maxFailures ends a target that keeps failing, most likely for one cause.
+	maxFailures = 3
 )
 
 type campaign struct {
@@ -40,7 +40,8 @@ type target struct {
 	binary     gotest.Binary
 	executions int
 	wall, cpu  time.Duration
-	findings   []finding
+	failures   int
+	findings   []finding // the distinct ones
 	stalls     int
 	retired    bool
 	reached    reach.Actions

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,7 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// sampleModule has a target that fails on every input but its seed, then one that never fails.
+// sampleModule has a target that fails on every input but its seed, one that
+// fails on one input, and one that never fails.
 func sampleModule(t *testing.T) (dir string) {
 	dir = t.TempDir()
 	require.NoError(t, os.CopyFS(dir, fstest.MapFS{
@@ -23,6 +25,7 @@ func sampleModule(t *testing.T) (dir string) {
 				f.Add(7)
 				f.Fuzz(func(t *testing.T, n int) { if n != 7 { t.Fatal("not seven") } })
 			}
+			func FuzzOneFault(f *testing.F) { f.Fuzz(func(t *testing.T, b bool) { if b { t.Fatal("true") } }) }
 			func FuzzSound(f *testing.F) { f.Fuzz(func(*testing.T, int) {}) }`)},
 	}))
 	return dir
@@ -48,13 +51,14 @@ func TestCampaignGoesOnPastFindingsAndReportsWhenInterrupted(t *testing.T) {
 	var stdout strings.Builder
 	status := run(ctx, dir, []string{"-time=1h", "-workers=1", "-corpus", t.TempDir()}, &stdout, interrupter{"FuzzSound: ", cancel})
 	require.Equal(t, 1, status, stdout.String())
-	assert.Regexp(t, `deep/down.FuzzBroken .* 0 +3\n`, stdout.String())
 	assert.Regexp(t, `deep/down.FuzzSound .*s +[1-9]\d* +0 +0\n`, stdout.String())
 	assert.Contains(t, stdout.String(), "not seven")
+	assert.Regexp(t, `deep/down.FuzzOneFault .* 0 +1\n`, stdout.String(), "an input that is found again is one finding")
 
 	kept, err := os.ReadDir(filepath.Join(dir, "deep/down/testdata/fuzz/FuzzBroken"))
 	require.NoError(t, err)
 	require.NotEmpty(t, kept)
+	assert.Regexp(t, fmt.Sprintf(`deep/down.FuzzBroken .* 0 +%d\n`, len(kept)), stdout.String())
 	for _, input := range kept {
 		assert.Contains(t, stdout.String(), "Replay: go test ./deep/down -run '^FuzzBroken$/^"+input.Name()+"$'")
 	}
@@ -68,7 +72,7 @@ func TestCampaignGoesOnPastFindingsAndReportsWhenInterrupted(t *testing.T) {
 func TestBadUsageNamesTheCause(t *testing.T) {
 	dir := sampleModule(t)
 	for arg, message := range map[string]string{
-		"-target=Absent": "the targets are [deep/down.FuzzBroken deep/down.FuzzSound]",
+		"-target=Absent": "the targets are [deep/down.FuzzBroken deep/down.FuzzOneFault deep/down.FuzzSound]",
 		"-target=(":      "-target: error parsing",
 		"-time=0s":       "must be positive",
 		"-time=8":        "invalid value",

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-project/tidemark/fuzz/internal/gotest"
@@ -49,8 +50,12 @@ func (c *campaign) investigate(ctx context.Context, t *target, session gotest.Fu
 	if passes {
 		output += "The input passes when it is replayed, so the failure depends on something else.\n"
 	}
+	t.failures++
+	t.retired = !session.IsNew || t.failures == maxFailures
+	if slices.Contains(t.findings, f) { // many inputs shrink to the same one
+		return nil
+	}
 	t.findings = append(t.findings, f)
-	t.retired = !session.IsNew || len(t.findings) == maxFindings
 	fmt.Fprintf(c.stdout, "FINDING in %s\n%s\nReplay: %s\n\n", t, strings.TrimSpace(output), f.replay)
 	return nil
 }

@@ -86,11 +86,12 @@ func (c *Config) Load(name string, file io.Reader) error {
 	loaded, setAt := *c, map[string]int{}
 	lines, at := bufio.NewScanner(file), 1
 	for ; lines.Scan(); at++ {
-		line, _, _ := strings.Cut(strings.TrimPrefix(lines.Text(), "\ufeff"), "#")
-		key, value, complete := strings.Cut(line, "=")
+		line := strings.TrimSpace(strings.TrimPrefix(lines.Text(), "\ufeff"))
+		setting, _, _ := strings.Cut(line, "#")
+		key, value, complete := strings.Cut(setting, "=")
 		var err error
 		switch key = strings.TrimSpace(key); {
-		case strings.Contains(strings.TrimSpace(lines.Text()), "\r"): // or a comment would swallow the file
+		case strings.Contains(line, "\r"): // or a comment would swallow the file
 			err = errors.New("lines must end in LF or CRLF, not in CR alone")
 		case key == "" && !complete:
 		case !complete:
