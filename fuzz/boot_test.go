@@ -14,6 +14,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/store/kv"
 	"github.com/tidemark-project/tidemark/impl/store/vfs"
 	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/internal/bounded"
 )
 
 // bootFrom starts a lone node, folds its log and reads its set.
@@ -89,7 +90,7 @@ func FuzzBoot(f *testing.F) {
 		rows.Apply(&damage)
 		var first []cell.Element
 		var err error
-		inBoundedMemory(t, len(record)+len(roster)+len(row), func() { _, first, err = bootFrom(t, rows, roster, record) })
+		bounded.Memory(t, len(record)+len(roster)+len(row), func() { _, first, err = bootFrom(t, rows, roster, record) })
 		if err == nil {
 			_, second, err := bootFrom(t, rows, roster, record, record)
 			require.NoError(t, err)

@@ -1,6 +1,9 @@
 package fuzz_test
 
 import (
+	"fmt"
+	"testing"
+
 	"github.com/zeebo/xxh3"
 
 	"github.com/tidemark-project/tidemark/impl/sim/world"
@@ -27,4 +30,12 @@ func (c *choices) IntN(n int) int {
 		number, c.rest = number<<8|uint64(c.rest[0]), c.rest[1:]
 	}
 	return int(number % uint64(n))
+}
+
+// addChoices seeds a target whose input is choices.
+func addChoices(f *testing.F, count int) {
+	f.Helper()
+	for i := range count {
+		f.Add(fmt.Append(nil, "seed ", i))
+	}
 }

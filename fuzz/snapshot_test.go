@@ -13,6 +13,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/replica"
 	"github.com/tidemark-project/tidemark/impl/store/kv"
 	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/internal/bounded"
 )
 
 // loneReplica is a replica whose one peer is played by the test.
@@ -113,7 +114,7 @@ func FuzzSnapshot(f *testing.F) {
 		r.write(cell.EditSet(theSet, []string{"own"}, nil))
 		cells, applied := allElements(t, r.Cells()), r.Status().Frontier
 		var installed bool
-		if inBoundedMemory(t, len(snapshot), func() { installed = r.install(snapshot) }); !installed {
+		if bounded.Memory(t, len(snapshot), func() { installed = r.install(snapshot) }); !installed {
 			require.Equal(t, cells, allElements(t, r.Cells()))
 			require.Equal(t, applied, r.Status().Frontier)
 			return

@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
 	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
+	"github.com/tidemark-project/tidemark/internal/bounded"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -76,7 +77,7 @@ func FuzzSynchroCodec(f *testing.F) {
 
 		var msg *synchro.Message
 		var err error
-		inBoundedMemory(t, len(data), func() { msg, err = synchro.DecodeMessage(data) })
+		bounded.Memory(t, len(data), func() { msg, err = synchro.DecodeMessage(data) })
 		if err == nil {
 			again, err := synchro.DecodeMessage(msg.Append(nil))
 			require.NoError(t, err)
@@ -89,7 +90,7 @@ func FuzzSynchroCodec(f *testing.F) {
 			}
 		}
 		var u synchro.Update
-		inBoundedMemory(t, len(data), func() { u, err = synchro.DecodeUpdate(data) })
+		bounded.Memory(t, len(data), func() { u, err = synchro.DecodeUpdate(data) })
 		if err == nil {
 			again, err := synchro.DecodeUpdate(u.Append(nil))
 			require.NoError(t, err)

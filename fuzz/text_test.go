@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/sim"
+	"github.com/tidemark-project/tidemark/internal/bounded"
 )
 
 // asWindowsSavesIt adds a byte-order mark and carriage returns.
@@ -28,7 +29,7 @@ func FuzzScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var script sim.Script
 		var err error
-		if inBoundedMemory(t, len(text), func() { script, err = sim.Parse("input", text) }); err != nil {
+		if bounded.Memory(t, len(text), func() { script, err = sim.Parse("input", text) }); err != nil {
 			require.Regexp(t, `^input:\d+: `, err.Error())
 			return
 		}
@@ -68,7 +69,7 @@ func FuzzNodeConfig(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		config, same := db.DefaultConfig(), db.DefaultConfig()
 		var err error
-		if inBoundedMemory(t, 4*len(text), func() { err = config.Load("input", strings.NewReader(text)) }); err != nil {
+		if bounded.Memory(t, 4*len(text), func() { err = config.Load("input", strings.NewReader(text)) }); err != nil {
 			require.Regexp(t, `^input:\d+: `, err.Error())
 		} else if len(text) < 1<<15 { // the marks must not take a line past its limit
 			require.NoError(t, same.Load("input", strings.NewReader(asWindowsSavesIt(text))))

@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/oplog"
 	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/internal/bounded"
 )
 
 // FuzzMessage decodes two messages on one link, since the first can be the base
@@ -48,7 +49,7 @@ func FuzzMessage(f *testing.F) {
 			var shard wire.ShardID
 			var message wire.Message
 			var err error
-			inBoundedMemory(t, len(first)+len(second), func() { shard, message, err = link.Decode(data) })
+			bounded.Memory(t, len(first)+len(second), func() { shard, message, err = link.Decode(data) })
 			if err != nil {
 				continue
 			}
@@ -68,7 +69,7 @@ func FuzzMessage(f *testing.F) {
 func requireOperationRoundTrip(t *testing.T, record oplog.Record) {
 	var op oplog.Operation
 	var err error
-	if inBoundedMemory(t, len(record.Body), func() { op, err = record.Decode() }); err == nil {
+	if bounded.Memory(t, len(record.Body), func() { op, err = record.Decode() }); err == nil {
 		same, err := op.Encode().Decode()
 		require.NoError(t, err)
 		require.Equal(t, op, same)
@@ -100,7 +101,7 @@ func FuzzPage(f *testing.F) {
 		hash := mst.HashOf(data)
 		var page mst.Page
 		var err error
-		if inBoundedMemory(t, len(data), func() { page, err = mst.DecodePage(hash, data, options) }); err != nil {
+		if bounded.Memory(t, len(data), func() { page, err = mst.DecodePage(hash, data, options) }); err != nil {
 			require.ErrorAs(t, err, new(*mst.CorruptPageError))
 			return
 		}

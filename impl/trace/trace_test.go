@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tidemark-project/tidemark/internal/bounded"
 	"github.com/tidemark-project/tidemark/internal/seeded"
 )
 
@@ -163,8 +164,9 @@ func TestAnOverlongLineIsRefused(t *testing.T) {
 func FuzzRead(f *testing.F) {
 	f.Add(whole)
 	f.Fuzz(func(t *testing.T, text string) {
-		file, err := read(text)
-		if err != nil {
+		var file File
+		var err error
+		if bounded.Memory(t, len(text), func() { file, err = read(text) }); err != nil {
 			var malformed *Error
 			require.ErrorAs(t, err, &malformed)
 			return

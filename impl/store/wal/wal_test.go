@@ -11,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/internal/bounded"
 	"github.com/tidemark-project/tidemark/internal/seeded"
 )
 
@@ -198,8 +199,10 @@ func FuzzOpen(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		m := m.Clone()
 		require.NoError(t, vfs.ReplaceFile(m, "log/"+segmentName(1), data))
-		if l, err := Open(m, "log", small); err == nil {
-			require.Len(t, replay(t, l, 1), int(l.Synced()))
+		var l *Log
+		var err error
+		if bounded.Memory(t, len(data), func() { l, err = Open(m, "log", small) }); err == nil {
+			bounded.Memory(t, len(data), func() { require.Len(t, replay(t, l, 1), int(l.Synced())) })
 		} else {
 			require.True(t, errors.As(err, new(*CorruptError)) || errors.As(err, new(*VersionError)), err)
 		}

@@ -7,6 +7,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/internal/bounded"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
@@ -174,7 +175,8 @@ func FuzzParseModule(f *testing.F) {
 	f.Add([]byte(everything))
 	f.Add([]byte(everything[:len(everything)/2]))
 	f.Fuzz(func(t *testing.T, src []byte) {
-		if _, err := ParseModule("M.tla", src); err != nil {
+		var err error
+		if bounded.Memory(t, len(src), func() { _, err = ParseModule("M.tla", src) }); err != nil {
 			requireLocated(t, err)
 		}
 	})
@@ -183,8 +185,9 @@ func FuzzParseModule(f *testing.F) {
 func FuzzParseConfig(f *testing.F) {
 	f.Add([]byte(config))
 	f.Fuzz(func(t *testing.T, src []byte) {
-		cfg, err := ParseConfig("M.cfg", src)
-		if err != nil {
+		var cfg *Config
+		var err error
+		if bounded.Memory(t, len(src), func() { cfg, err = ParseConfig("M.cfg", src) }); err != nil {
 			requireLocated(t, err)
 			return
 		}
@@ -197,8 +200,13 @@ func FuzzParseConfig(f *testing.F) {
 func FuzzParseValue(f *testing.F) {
 	f.Add(`<<[a |-> {-1, "x"}], (m :> 1..3 @@ n :> FALSE)>>`)
 	f.Fuzz(func(t *testing.T, text string) {
-		v, err := ParseValue(text)
-		if err != nil {
+		var v value.Value
+		var err error
+		size := len(text)
+		if strings.Contains(text, "..") {
+			size += maxRanged / 8 // a range stands for its members
+		}
+		if bounded.Memory(t, size, func() { v, err = ParseValue(text) }); err != nil {
 			requireLocated(t, err)
 			return
 		}

@@ -1,24 +1,15 @@
-package fuzz_test
+// Package bounded holds the decoders and parsers to a budget of memory, in their fuzz targets.
+package bounded
 
 import (
-	"fmt"
 	"runtime/metrics"
-	"testing"
 
 	"github.com/stretchr/testify/require"
 )
 
-// addChoices seeds a target whose input is choices.
-func addChoices(f *testing.F, count int) {
-	f.Helper()
-	for i := range count {
-		f.Add(fmt.Append(nil, "seed ", i))
-	}
-}
-
-// inBoundedMemory fails if decode allocates out of proportion to its input, as
-// a decoder does that believes a length which it has read.
-func inBoundedMemory(t *testing.T, inputSize int, decode func()) {
+// Memory fails if decode allocates out of proportion to its input, as a decoder
+// does that believes a length which it has read.
+func Memory(t require.TestingT, inputSize int, decode func()) {
 	const slack, perByte = 4 << 20, 512
 	before := allocatedBytes()
 	decode()
