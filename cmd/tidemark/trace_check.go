@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -54,15 +56,16 @@ property holds on the way. Give all of a cluster's files together.`,
 
 // traceReport is the --json form of a result. File and line are those of the first fault.
 type traceReport struct {
-	Verdict   string            `json:"verdict"`
-	Events    int               `json:"events"`
-	File      string            `json:"file,omitempty"`
-	Line      int               `json:"line"`
-	Seconds   float64           `json:"seconds"`
-	Engine    model.Engine      `json:"engine"`
-	Refusal   *tracecheck.Fault `json:"refusal,omitempty"`
-	Violation *tracecheck.Fault `json:"violation,omitempty"`
-	Actions   map[string]int    `json:"actions,omitempty"`
+	Verdict   string                `json:"verdict"`
+	Events    int                   `json:"events"`
+	File      string                `json:"file,omitempty"`
+	Line      int                   `json:"line"`
+	Seconds   float64               `json:"seconds"`
+	Engine    model.Engine          `json:"engine"`
+	Refusal   *tracecheck.Fault     `json:"refusal,omitempty"`
+	Violation *tracecheck.Fault     `json:"violation,omitempty"`
+	Actions   map[string]int        `json:"actions,omitempty"`
+	Unchecked *tracecheck.Unchecked `json:"unchecked,omitempty"`
 }
 
 func (a *app) checkTrace(ctx context.Context, opts tracecheck.Options, paths []string) error {
@@ -89,8 +92,9 @@ func (a *app) checkTrace(ctx context.Context, opts tracecheck.Options, paths []s
 	summary := fmt.Sprintf("%s events against %s, %s (%s)", count(result.Events), result.Spec, elapsed(took), opts.Engine)
 	first := result.Fault()
 	if first == nil {
-		report.Verdict = "accepted"
+		report.Verdict, report.Unchecked = "accepted", &result.Unchecked
 		a.printf("accepted: %s\n", summary)
+		a.printUnchecked(result.Unchecked)
 		return a.emit(report)
 	}
 	report.Verdict, report.File, report.Line = "rejected", first.File, first.Line
@@ -107,4 +111,21 @@ func (a *app) checkTrace(ctx context.Context, opts tracecheck.Options, paths []s
 		return err
 	}
 	return errFault
+}
+
+func (a *app) printUnchecked(u tracecheck.Unchecked) {
+	const namesPerLine = 6
+	list := func(heading string, names []string) {
+		for line := range slices.Chunk(names, namesPerLine) {
+			a.printf("  %-21s %s\n", heading, strings.Join(line, " "))
+			heading = ""
+		}
+	}
+	if len(u.Variables)+len(u.Guards)+len(u.Actions)+len(u.Periodic) > 0 {
+		a.printf("Not checked:\n")
+	}
+	list("variables not logged", u.Variables)
+	list("guards off", u.Guards)
+	list("actions never taken", u.Actions)
+	list("only now and then", u.Periodic)
 }

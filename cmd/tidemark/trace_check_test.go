@@ -8,9 +8,35 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 const gossipSpecs = "../../internal/tracecheck/testdata"
+
+func TestAcceptanceSaysWhatWentUnchecked(t *testing.T) {
+	const example = "../../docs/emitter/accepted.ndjson"
+	unchecked := func(path string, flags ...string) *tracecheck.Unchecked {
+		return jsonLines[traceReport](t, invoke(t, append([]string{"trace", "check", "--json", path}, flags...)...))[0].Unchecked
+	}
+	got := unchecked(example)
+	assert.Equal(t, []string{"disk", "ghost"}, got.Variables)
+	assert.Equal(t, []string{"prefix-bound", "table-hold"}, got.Guards)
+	assert.Contains(t, got.Actions, "Compact")
+	assert.NotContains(t, got.Actions, "Fold")
+	assert.Contains(t, got.Periodic, "AddWins")
+	assert.Regexp(t, `Not checked:\n  variables not logged +disk ghost\n  guards off +prefix-bound`, invoke(t, "trace", "check", example).stdout)
+
+	got = unchecked(example, "--guarded", "--period=1")
+	assert.Empty(t, got.Guards)
+	assert.Empty(t, got.Periodic)
+
+	blind := filepath.Join(t.TempDir(), "blind.ndjson")
+	require.NoError(t, os.WriteFile(blind, []byte(`{"trace":1,"spec":"Convergence","constants":{"Replica":{"$set":["a"]}}}
+		{"action":"Checkpoint","args":["a"]}
+		{"end":true}`), 0o600))
+	assert.Equal(t, []string{"disk", "ghost", "replica"}, unchecked(blind).Variables)
+}
 
 func TestTraceCheckStatuses(t *testing.T) {
 	text, err := os.ReadFile(gossipSpecs + "/gossip.ndjson")

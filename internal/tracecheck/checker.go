@@ -54,6 +54,8 @@ type Result struct {
 	Events  int            // the steps in the trace
 	Actions map[string]int // how often each action was taken, up to any fault that ended the check
 
+	Unchecked Unchecked
+
 	Refusal   *Fault // the first step that the specification does not allow
 	Violation *Fault // the first step after which a property fails
 }
@@ -95,7 +97,7 @@ func (c *Checker) CheckAll(ctx context.Context, opts Options, runs [][]trace.Fil
 		if err != nil {
 			return nil, err
 		}
-		results[i] = &Result{Spec: r.spec.name, Events: r.events, Actions: map[string]int{}}
+		results[i] = &Result{Spec: r.spec.name, Events: r.events, Actions: map[string]int{}, Unchecked: r.unchecked(opts.Period)}
 		for _, shard := range r.shards {
 			p, err := r.path(shard, r.ranks.dense)
 			if err != nil {
