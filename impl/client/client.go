@@ -102,8 +102,10 @@ func (c *Client) refusal(response *http.Response) error {
 	if err != nil {
 		return c.unreachable(err) // what was cut off may have said that some writes succeeded
 	}
-	failure := &httpapi.Error{Status: response.StatusCode, Message: response.Status}
-	_ = json.Unmarshal(body, failure) // or else the status line will do
+	failure := &httpapi.Error{Status: response.StatusCode}
+	if json.Unmarshal(body, failure) != nil || failure.Message == "" {
+		return c.unreachable(fmt.Errorf("%s, with a body that is not a node's", response.Status)) // a proxy may have replaced it
+	}
 	return fmt.Errorf("%s: %w", c.url, failure)
 }
 

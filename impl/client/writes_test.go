@@ -135,6 +135,10 @@ func TestAbandonedWritesHoldUpNothing(t *testing.T) {
 	assert.Equal(t, int64(1), counter.Value, "a write that was abandoned in the queue is never sent")
 }
 
+func TestErrorPageOfAProxyLeavesWritesInDoubt(t *testing.T) {
+	require.ErrorIs(t, clientOf(t, http.NotFound).Increment(t.Context(), "hits", "k", 1), ErrUnreachable)
+}
+
 func TestRefusalThatIsCutShortLeavesWritesInDoubt(t *testing.T) {
 	c := clientOf(t, func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Length", "100")

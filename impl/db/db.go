@@ -10,7 +10,8 @@
 //	storage.go     the log, checkpoints, and recovery from a failed disk
 //	network.go     messages, and whom to dial
 //	membership.go  waiting for the other members, and leaving
-//	table.go       reads and writes; set.go, register.go and counter.go give them types
+//	table.go       reads, which set.go, register.go and counter.go give types
+//	write.go       writes, likewise
 package db
 
 import (

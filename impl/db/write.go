@@ -107,7 +107,11 @@ func (o *Outcome) await(ctx context.Context) {
 	select {
 	case o.Err = <-o.acknowledged:
 	case <-ctx.Done():
-		o.Err = inDoubt(ctx.Err())
+		select {
+		case o.Err = <-o.acknowledged: // both were ready
+		default:
+			o.Err = inDoubt(ctx.Err())
+		}
 	}
 	o.acknowledged = nil
 }

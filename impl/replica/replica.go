@@ -3,7 +3,8 @@
 // of its own, so any run can be replayed.
 //
 // Every action of tla/Convergence.tla is a method with the same name, which
-// takes exactly that step or returns ErrNotEnabled. The files follow the modules:
+// takes exactly that step or returns ErrNotEnabled. Only the four starts differ:
+// they are all Boot, since there is no replica yet. The files follow the modules:
 //
 //	PrefixClosure      write.go, fold.go
 //	WitnessCompaction  checkpoint.go, compact.go, cut.go, peer.go

@@ -92,6 +92,10 @@ func TestAPI(t *testing.T) {
 		{"GET /v1/counters/hits/k", 200, `{"value":9223372036854775806}`},
 
 		{`POST /v1/writes []`, 204, ""},
+		{`POST /v1/writes null`, 400, "null"},
+		{`POST /v1/writes [{"table":"groups","key":"w","edit":{"add":["a",null]}}]`, 400, "null"},
+		{`POST /v1/sets/groups/w {"add":[],"remove":null}`, 204, ""},
+		{`POST /v1/writes [{"key":"w","delta":1}]`, 400, "a write needs"},
 		{`POST /v1/writes [{"table":"groups","key":"w","edit":{"add":["x","y"]}},{"table":"groups","key":"w","edit":{"remove":["x"]}},
 			{"table":"config","key":"w","put":"red"},{"table":"config","key":"w","delete":true},
 			{"table":"config","key":"","put_base64":"/w=="},{"table":"hits","key":"w","delta":2}]`, 204, ""},
@@ -109,7 +113,7 @@ func TestAPI(t *testing.T) {
 		{"GET /v1/counters/hits/w", 200, `{"value":3}`},
 
 		{"GET /v1/sets/nope/k", 404, "no table"},
-		{"GET /v1/sets/hits/k", 400, "see /v1/counters"},
+		{"GET /v1/sets/hits/k", 400, "is a counter"},
 		{"PUT /v1/sets/groups/k/" + strings.Repeat("x", db.MaxElementSize+1), 413, "the limit is 4096"},
 		{"PUT /v1/registers/config/k " + strings.Repeat("x", db.MaxValueSize+1), 413, "65536"},
 		{"GET /v1/backup", 409, "in memory"},

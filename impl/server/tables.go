@@ -109,7 +109,7 @@ func (t *tables) mismatch(name string) error {
 	if err != nil {
 		return err
 	}
-	return httpapi.Errorf(http.StatusBadRequest, "table %q is a %s; see /v1/%[2]ss", other.Name, other.Type)
+	return httpapi.Errorf(http.StatusBadRequest, "table %q is a %s, and this request is for another type", other.Name, other.Type)
 }
 
 func (r request[T]) wrote(_ db.Receipt, err error) error {

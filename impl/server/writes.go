@@ -54,7 +54,7 @@ func (t *tables) resolve(w *api.Write) (db.Write, error) {
 			changes++
 		}
 	}
-	if changes != 1 || w.Key == nil {
+	if changes != 1 || w.Table == "" || w.Key == nil {
 		return db.Write{}, httpapi.Errorf(http.StatusBadRequest,
 			`a write needs "table", "key", and one of "edit", "put", "put_base64", "delete" and "delta"`)
 	}

@@ -85,6 +85,7 @@ type Process struct {
 	endLife context.CancelFunc
 	child   *Child
 	listen  string
+	token   string
 }
 
 func startProcess(ctx context.Context, binary string, args []string, log, token string) (*Process, error) {
@@ -92,12 +93,17 @@ func startProcess(ctx context.Context, binary string, args []string, log, token 
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{child: child, listen: child.Started.Listen}
-	if p.Client, err = client.New(child.Started.HTTP, token, nil); err != nil {
+	p := &Process{child: child, listen: child.Started.Listen, token: token}
+	if p.Client, err = p.NewClient(); err != nil {
 		return nil, errors.Join(err, child.End(os.Kill, func() {}))
 	}
 	p.Life, p.endLife = context.WithCancel(ctx)
 	return p, nil
+}
+
+// NewClient returns a client of its own. The writes of one client never overlap at the node.
+func (p *Process) NewClient() (*client.Client, error) {
+	return client.New(p.child.Started.HTTP, p.token, nil)
 }
 
 func (p *Process) end(signal os.Signal) error {

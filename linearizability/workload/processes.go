@@ -61,7 +61,12 @@ func (p processes) do(ctx context.Context, c cell, op *linearizability.Op) error
 	defer cancel()
 	defer context.AfterFunc(node.Life, cancel)()
 	op.Shard = c.key // the key alone picks the shard, whatever the table
-	err := send(ctx, node.Client, c, op)
+	caller, err := node.NewClient()
+	if err != nil {
+		return err
+	}
+	defer caller.Close()
+	err = send(ctx, caller, c, op)
 	if err != nil && p.Node(op.Replica) != node {
 		return errInDoubt
 	}

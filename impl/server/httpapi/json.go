@@ -8,6 +8,7 @@ import (
 	"net/http"
 
 	strict "github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 )
 
 // WriteJSON answers with a JSON value. It fails, having written nothing, only
@@ -44,8 +45,25 @@ func ReadJSON[T any](w http.ResponseWriter, r *http.Request, limit int64) (value
 	if err != nil {
 		return value, err
 	}
-	if err := strict.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &value, strict.RejectUnknownMembers(true)); err != nil {
+	var decoded *T
+	if err = strict.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &decoded, strictly); err == nil && decoded == nil {
+		err = errNull
+	}
+	if err != nil {
 		return value, Errorf(http.StatusBadRequest, "the body is not the JSON expected: %.300v", err)
 	}
-	return value, nil
+	return *decoded, nil
+}
+
+var (
+	errNull  = errors.New("null is no value here")
+	strictly = strict.JoinOptions(strict.RejectUnknownMembers(true), strict.WithUnmarshalers(strict.UnmarshalFromFunc(refuseNull)))
+)
+
+// refuseNull keeps null from passing for the empty string, which is a valid element.
+func refuseNull(d *jsontext.Decoder, _ *string) error {
+	if d.PeekKind() == 'n' {
+		return errNull
+	}
+	return errors.ErrUnsupported // asks for the usual decoding
 }
