@@ -149,16 +149,24 @@ func TestOutputsAreWhatTheirCommandsPrint(t *testing.T) {
 	})
 }
 
-func TestLibraryExampleRunsInAnotherModule(t *testing.T) {
+func TestLibraryExamplesRunInAnotherModule(t *testing.T) {
 	example := page{text: read(t, root+"/README.md")}.blocks("go")[0]
-	require.Contains(t, read(t, root+"/docs/library.md"), example)
+	blocks := page{text: read(t, root+"/docs/library.md")}.blocks("go")
+	require.Equal(t, example, blocks[0])
+	example = strings.Join(blocks, "")
+	var printed strings.Builder // what the comments say
+	for _, match := range regexp.MustCompile(`Println.* // (.*\n)`).FindAllStringSubmatch(example, -1) {
+		printed.WriteString(match[1])
+	}
 	checkout, err := filepath.Abs(root)
 	require.NoError(t, err)
 	dir := t.TempDir()
 	const module = "github.com/tidemark-project/tidemark"
-	program := fmt.Sprintf("package main\nimport (\"context\"; \"fmt\"; %q)\nfunc main() {\nctx := context.Background()\n%s}", module+"/impl/db", example)
+	program := fmt.Sprintf("package main\nimport (\"context\"; \"fmt\"; %q)\nfunc main() { run(context.Background()) }\n"+
+		"func run(ctx context.Context) error {\n%sreturn nil\n}", module+"/impl/db", example)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.sum"), []byte(read(t, root+"/go.sum")), 0o644))
 	out := shell(t)(t, dir, fmt.Sprintf("go mod init example && go mod edit -replace %[1]s=%[2]s -require %[1]s@v0.0.0 && go run -mod=mod .", module, quote(checkout)))
-	require.Equal(t, "[ada grace] <nil>\n", out)
+	require.Contains(t, out, "[ada grace] <nil>")
+	require.Equal(t, printed.String(), out)
 }
