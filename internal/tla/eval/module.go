@@ -57,6 +57,8 @@ func (c *compiler) read(name syntax.Name) *source {
 	case err == nil:
 	case slices.Contains(unsupportedModules, name.Text):
 		syntax.Refuse(name.Pos, "the module "+name.Text)
+	case errors.Is(err, fs.ErrNotExist) && name.Text == "TLAPS":
+		return c.parse(file, []byte(tlapsModule))
 	case errors.Is(err, fs.ErrNotExist):
 		syntax.Fail(name.Pos, "there is no module %s: %s does not exist", name.Text, file)
 	default:

@@ -11,6 +11,10 @@ import (
 //go:embed Bags.tla
 var bagsModule []byte
 
+// tlapsModule stands in for the proof system's module. That one extends nothing,
+// assumes nothing, and defines only names for proofs to cite, which are skipped.
+const tlapsModule = "---- MODULE TLAPS ---- ===="
+
 var (
 	nativeModules      = []string{"Naturals", "Integers", "Sequences", "FiniteSets", "TLC"}
 	unsupportedModules = []string{"Reals", "RealTime", "Randomization", "Toolbox"}
