@@ -1,11 +1,11 @@
-# Everything here needs only Go, except tlc (Java) and browser (Chromium).
+# Everything here needs only Go, except tlc (Java), browser (Chromium) and examples (a checkout).
 
 TIDEMARK = go run ./cmd/tidemark
 TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: demo soak scale docs verify test lint race build tlc full seeds guards fuzz faults browser bench bench-peers
+.PHONY: demo soak scale docs verify test lint race build tlc examples full seeds guards fuzz faults browser bench bench-peers
 
 verify: ## Check the quick models, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -14,8 +14,8 @@ test: ## Run every test
 	go test ./...
 
 lint: ## Vet and lint all code, tests too
-	go vet -tags tlc,browser ./...
-	go tool -modfile=tools/go.mod golangci-lint run --build-tags tlc,browser ./...
+	go vet -tags tlc,browser,examples ./...
+	go tool -modfile=tools/go.mod golangci-lint run --build-tags tlc,browser,examples ./...
 	cd bench/peers && go vet ./... && go tool -modfile=../../tools/go.mod golangci-lint run ./...
 
 race: ## Run every test under the race detector
@@ -27,6 +27,10 @@ build: ## Build bin/tidemark
 tlc: ## Check a tier of models (TIER=quick or full), and traces, with real TLC
 	$(TIDEMARK) check --engine tlc --tier $(TIER)
 	go test -count=1 -timeout 120m -tags tlc ./internal/model ./internal/tracecheck ./internal/simcheck ./internal/designs
+
+examples: ## Hold the embedded checker to a checkout of tlaplus/Examples (EXAMPLES=DIR)
+	$(if $(EXAMPLES),,$(error name a checkout of github.com/tlaplus/Examples: make examples EXAMPLES=DIR))
+	go test -count=1 -timeout 60m -v -tags examples ./internal/model -run Examples -examples "$$(realpath '$(EXAMPLES)')"
 
 full: ## Check the full tier with the embedded checker
 	$(TIDEMARK) check --tier full
