@@ -127,7 +127,14 @@ func (l *library) stop(name string) error {
 		return nil
 	}
 	l.route(name, nowhere)
-	return m.Close()
+	closed := make(chan error, 1)
+	go func() { closed <- m.Close() }()
+	select {
+	case err := <-closed:
+		return err
+	case <-time.After(patience): // a finding, which must not keep the history from being judged
+		return fmt.Errorf("%s has not closed after %s", name, patience)
+	}
 }
 
 func (l *library) survey(context.Context) (s survey, _ error) {

@@ -28,12 +28,13 @@ type plan struct {
 	writes, reads int           // of one client in one round
 	pause         time.Duration // at most, between a client's calls
 	rest          time.Duration // at most, for truncation before a wipe
+	watched       bool          // a further client reads each round's hot cell all the time
 	room          map[cell]int  // the writes that each cell may still take; nil for any number
 }
 
 // longPlan is for a history that records deliveries.
 func longPlan() plan {
-	p := plan{rounds: 5, writes: 4, reads: 6, pause: 3 * time.Millisecond, rest: 300 * time.Millisecond}
+	p := plan{rounds: 5, writes: 4, reads: 6, pause: 3 * time.Millisecond, rest: 300 * time.Millisecond, watched: true}
 	for _, key := range []string{"j", "k", "l"} {
 		p.cells = append(p.cells, cell{lab.Sets, key}, cell{lab.Registers, key}, cell{lab.Counters, key})
 	}
@@ -54,10 +55,10 @@ func smallPlan(key string) plan {
 
 func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(len(choices))] }
 
-// scripts returns what each client does in a round. All begin at once on one
+// scripts returns what each client does in a round. All begin at once on the hot
 // cell, so that calls overlap, and they return to it often, so that writes conflict.
-func (p plan) scripts(random *rand.Rand, round int) [][]request {
-	scripts, hot := make([][]request, 2*len(lab.Names)), pick(random, p.cells)
+func (p plan) scripts(random *rand.Rand, round int, hot cell) [][]request {
+	scripts := make([][]request, 2*len(lab.Names))
 	for client := range scripts {
 		for i, turn := range random.Perm(p.writes + p.reads) {
 			r := request{cell: hot, op: linearizability.Op{Kind: linearizability.Read}}

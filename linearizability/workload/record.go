@@ -6,7 +6,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"runtime"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -87,11 +89,38 @@ func (r *recording) round(ctx context.Context, round int) error {
 		strike = func() error { return r.wipe(ctx, victim) }
 	}
 	var clients errgroup.Group
-	for i, script := range r.plan.scripts(r.random, round) {
+	hot := pick(r.random, r.plan.cells)
+	for i, script := range r.plan.scripts(r.random, round, hot) {
 		clients.Go(func() error { return r.runClient(ctx, lab.Names[i%len(lab.Names)], script) })
+	}
+	if r.plan.watched {
+		defer r.watch(ctx, pick(r.random, lab.Names), hot)()
 	}
 	time.Sleep(time.Duration(r.random.Int64N(int64(4 * time.Millisecond))))
 	return errors.Join(strike(), clients.Wait())
+}
+
+// watch reads a cell without a pause, so that a read meets every fold of it. It
+// records only those that show a change: leaving reads out can hide a fault, but
+// never make one.
+func (r *recording) watch(ctx context.Context, replica string, c cell) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for last := ""; ctx.Err() == nil; runtime.Gosched() {
+			op, err := r.call(ctx, replica, request{cell: c, op: linearizability.Op{Kind: linearizability.Read}})
+			if err != nil {
+				time.Sleep(poll) // its replica is down; any other cause is for the clients to meet
+			} else if shown := op.String(); shown != last {
+				last = shown
+				r.add(op)
+			}
+		}
+	})
+	return func() {
+		cancel()
+		watcher.Wait()
+	}
 }
 
 func (r *recording) oldCopy(name string) string { return r.dataDir(name) + ".old" }

@@ -107,7 +107,8 @@ func checkHistories(ctx context.Context) error {
 	return workload.Run(ctx, workload.Options{Seed: 1, Runs: histories}, func(outcome workload.Outcome) error {
 		for _, fault := range outcome.Faults {
 			if fault.Check == linearizability.CheckReplicas || fault.Check == linearizability.CheckCluster {
-				return failure{fmt.Errorf("seed %d: %v", outcome.Seed, fault)}
+				fmt.Printf("seed %d: %v\n", outcome.Seed, fault)
+				os.Exit(1) // at once, since the fault may have made another history hang
 			}
 		}
 		if outcome.Verdict != linearizability.OK {
