@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime"
 	"sync"
 
 	"github.com/go-json-experiment/json"
@@ -106,6 +107,7 @@ func (c *Client) sendQueued() {
 		for i, err := range c.outcomes(len(group), err) {
 			group[i].answered <- err
 		}
+		runtime.Gosched() // lets the callers just answered join the next request
 	}
 }
 
