@@ -183,9 +183,8 @@ func TestFailedSyncFailsTheWriteAndTheNodeRecovers(t *testing.T) {
 	assert.Equal(t, contents(t, a), contents(t, b))
 }
 
-func TestWriteIsNeitherAcknowledgedNorReadBeforeItsSync(t *testing.T) {
-	d, fsys := openFaulty(t, t.TempDir(), quick("a"))
-	add(t, d, "other", "x")
+// cancelAtNextSync returns a context that ends when a sync begins. The sync waits until the channel is closed.
+func cancelAtNextSync(t *testing.T, fsys *faultyFS) (context.Context, chan<- struct{}) {
 	ctx, cancel := context.WithCancel(t.Context())
 	resume := make(chan struct{})
 	fsys.beforeSync.Store(new(func() error {
@@ -193,6 +192,13 @@ func TestWriteIsNeitherAcknowledgedNorReadBeforeItsSync(t *testing.T) {
 		<-resume
 		return nil
 	}))
+	return ctx, resume
+}
+
+func TestWriteIsNeitherAcknowledgedNorReadBeforeItsSync(t *testing.T) {
+	d, fsys := openFaulty(t, t.TempDir(), quick("a"))
+	add(t, d, "other", "x")
+	ctx, resume := cancelAtNextSync(t, fsys)
 	_, err := groups(t, d).Add(ctx, "k", "x")
 	assert.Empty(t, contents(t, d)["k"])
 	close(resume)
@@ -206,13 +212,7 @@ func TestLeaveThatIsCutShortIsInDoubt(t *testing.T) {
 	options.Members["b"] = ""
 	d, fsys := openFaulty(t, t.TempDir(), options)
 	add(t, d, "k", "x")
-	ctx, cancel := context.WithCancel(t.Context())
-	resume := make(chan struct{})
-	fsys.beforeSync.Store(new(func() error {
-		cancel()
-		<-resume
-		return nil
-	}))
+	ctx, resume := cancelAtNextSync(t, fsys)
 	_, err := d.Leave(ctx, "b")
 	close(resume)
 	require.ErrorIs(t, err, context.Canceled)

@@ -2,7 +2,6 @@ package workload
 
 import (
 	"context"
-	"errors"
 	"net/http"
 
 	"github.com/tidemark-project/tidemark/impl/client"
@@ -95,7 +94,7 @@ func read(ctx context.Context, node *client.Client, c cell, op *linearizability.
 	case lab.Registers:
 		register, err := node.Register(ctx, c.table, c.key)
 		op.Siblings = append([]string{}, register.Siblings...)
-		if refusal, is := errors.AsType[*httpapi.Error](err); is && refusal.Status == http.StatusNotFound {
+		if httpapi.StatusOf(err) == http.StatusNotFound {
 			return nil
 		}
 		return err

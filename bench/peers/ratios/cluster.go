@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -105,7 +104,7 @@ func measureVisibility(s *settings) ([]row, error) {
 			}
 			err := poll(ctx, 0, func() (bool, error) {
 				_, err := nodes[(i+1)%len(nodes)].Register(ctx, table, key)
-				if refusal, is := errors.AsType[*httpapi.Error](err); is && refusal.Status == http.StatusNotFound {
+				if httpapi.StatusOf(err) == http.StatusNotFound {
 					return false, nil
 				}
 				return true, err

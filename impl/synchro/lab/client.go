@@ -20,14 +20,12 @@ type Client struct{ URL, Token string }
 
 // Refused reports whether err is an answer after which nothing has changed.
 func Refused(err error) bool {
-	answer, is := errors.AsType[*httpapi.Error](err)
-	return is && answer.Status < http.StatusInternalServerError
+	return httpapi.StatusOf(err) < http.StatusInternalServerError
 }
 
 // NotFound reports whether err is the answer that a key or a member does not exist.
 func NotFound(err error) bool {
-	answer, is := errors.AsType[*httpapi.Error](err)
-	return is && answer.Status == http.StatusNotFound
+	return httpapi.StatusOf(err) == http.StatusNotFound
 }
 
 func (c Client) call(ctx context.Context, method, body string, path ...string) (string, error) {
