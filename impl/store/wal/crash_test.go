@@ -12,7 +12,7 @@ import (
 )
 
 // Each life of the process meets a fault at some call, perhaps within
-// recovery, and ends in a kill or a power cut.
+// recovery, and ends, perhaps after Close, in a kill or a power cut.
 func TestCrashesAndFaultsLoseNothingSynced(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		choose := func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "choice") }
@@ -55,7 +55,10 @@ func TestCrashesAndFaultsLoseNothingSynced(t *testing.T) {
 					}
 				}
 			}
-			return nil
+			if choose(2) == 0 {
+				return nil
+			}
+			return l.Close()
 		}
 
 		for range 30 {

@@ -66,6 +66,8 @@ func seal(header []byte, salt uint64, offset int64) uint64 {
 	return xxh3.HashSeed(b[:], salt)
 }
 
+func sealOf(header []byte) uint64 { return le.Uint64(header[16:]) }
+
 func (h groupHeader) encode(b []byte, salt uint64, offset int64) {
 	copy(b, groupTag)
 	le.PutUint32(b[4:], h.size)
@@ -75,7 +77,7 @@ func (h groupHeader) encode(b []byte, salt uint64, offset int64) {
 }
 
 func decodeGroupHeader(b []byte, salt uint64, offset int64) (groupHeader, bool) {
-	if len(b) < groupHeaderSize || string(b[:4]) != groupTag || le.Uint64(b[16:]) != seal(b, salt, offset) {
+	if len(b) < groupHeaderSize || string(b[:4]) != groupTag || sealOf(b) != seal(b, salt, offset) {
 		return groupHeader{}, false
 	}
 	return groupHeader{le.Uint32(b[4:]), le.Uint32(b[8:]), le.Uint32(b[12:])}, true

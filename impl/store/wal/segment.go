@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"syscall"
 
 	"github.com/tidemark-project/tidemark/impl/store/vfs"
 )
@@ -21,6 +22,8 @@ type segment struct {
 	offset int64  // the end of the last whole group
 	last   int64  // the start of that group
 	next   uint64 // the index of the record that follows it
+	digest uint64 // the sum of the seals of the groups up to there
+	marked bool   // scan stopped at an end mark
 }
 
 func openSegment(fsys vfs.FS, name string, first uint64) (*segment, error) {
@@ -61,7 +64,8 @@ func (s *segment) scan(visit Visitor) error {
 		}
 		h, ok := decodeGroupHeader(raw[:], s.salt, s.offset)
 		end := s.offset + groupHeaderSize + int64(h.size)
-		if !ok || h.size == 0 || end > s.size {
+		s.marked = ok && h.size == 0
+		if !ok || s.marked || end > s.size {
 			break
 		}
 		body = slices.Grow(body[:0], int(h.size))[:h.size]
@@ -75,6 +79,7 @@ func (s *segment) scan(visit Visitor) error {
 			return err
 		}
 		s.last, s.offset = s.offset, end
+		s.digest += sealOf(raw[:])
 	}
 	return nil
 }
@@ -124,7 +129,12 @@ func (s *segment) checkTail() error {
 
 // settle makes what scan accepted durable. The last group may be only in the
 // page cache, and after a failed fsync marked clean, so it is written again.
+// An end mark shows that its sync succeeded, and saves the write, which on a
+// copy-on-write file system needs space.
 func (s *segment) settle() error {
+	if s.marked {
+		return unlessFull(s.file.Sync())
+	}
 	if s.last < s.offset {
 		group := make([]byte, s.offset-s.last)
 		if _, err := s.file.ReadAt(group, s.last); err != nil {
@@ -138,9 +148,17 @@ func (s *segment) settle() error {
 		return nil // the disk filled up here, and opening must not need space
 	}
 	if err := s.markEnd(); err != nil {
-		return err
+		return unlessFull(err)
 	}
-	return s.file.Sync()
+	return unlessFull(s.file.Sync())
+}
+
+// unlessFull forgives a lack of space, for writes that no record depends on.
+func unlessFull(err error) error {
+	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+		return nil
+	}
+	return err
 }
 
 func (s *segment) writeSynced(b []byte, offset int64) error {

@@ -3,8 +3,9 @@
 // Records have consecutive indexes from 1. Append buffers them and Sync makes
 // them durable as one group, so the caller decides how commits are grouped. A
 // crash keeps every synced record and a prefix of the rest, and never splits
-// one Append. The package starts no goroutine, and a Log is not safe for
-// concurrent use. The format is in spec/log-format.md.
+// one Append. Close records what the log holds, so that after a clean stop Open
+// refuses a log that has lost any of it. The package starts no goroutine, and a
+// Log is not safe for concurrent use. The format is in spec/log-format.md.
 package wal
 
 import (
@@ -47,15 +48,19 @@ type Log struct {
 	dir     string
 	options Options
 	firsts  []uint64 // the first index of each segment
+	digests []uint64 // the digest of each segment but the newest
 	tail    *segment
 	group   []byte // room for a header, then the unsynced records
 	count   uint32 // how many those are
 	err     error
+
+	atCleanStop extent // what CleanStopFile says; zero if there is none
 }
 
 // Open opens or creates the log in dir, which the caller must have locked. It
-// reads the whole log and drops a torn tail; all that remains is durable. On a
-// *CorruptError or a *VersionError it has changed nothing.
+// reads the whole log and drops a torn tail; all that remains is durable. Damage,
+// which includes the loss of anything that the log held at its last Close, gives
+// a *CorruptError. On that or a *VersionError it has changed nothing.
 func Open(fsys vfs.FS, dir string, options Options) (*Log, error) {
 	options.SegmentSize = cmp.Or(options.SegmentSize, defaultSegmentSize)
 	l := &Log{fs: fsys, dir: dir, options: options, group: make([]byte, groupHeaderSize)}
@@ -76,15 +81,23 @@ func (l *Log) recover() error {
 	if l.firsts, err = listSegments(l.fs, l.dir); err != nil {
 		return err
 	}
+	if l.atCleanStop, err = l.readCleanStop(); err != nil {
+		return err
+	}
+	if len(l.firsts) == 0 && l.atCleanStop.next > 0 {
+		return &CorruptError{l.path(l.atCleanStop.first), 0, "every segment is missing"}
+	}
 	if len(l.firsts) == 0 {
 		return l.startSegment(1)
 	}
 	skip := func(uint64, []byte) error { return nil }
 	last := len(l.firsts) - 1
 	for i := range last {
-		if err := l.readSegment(l.firsts[i], l.firsts[i+1], skip); err != nil {
+		digest, err := l.readSegment(l.firsts[i], l.firsts[i+1], skip)
+		if err != nil {
 			return err
 		}
+		l.digests = append(l.digests, digest)
 	}
 	if l.tail, err = openSegment(l.fs, l.path(l.firsts[last]), l.firsts[last]); err != nil {
 		return err
@@ -93,6 +106,9 @@ func (l *Log) recover() error {
 		return err
 	}
 	if err := l.tail.checkTail(); err != nil {
+		return err
+	}
+	if err := l.checkCleanStop(); err != nil {
 		return err
 	}
 	if err := l.fs.SyncDir(l.dir); err != nil {
@@ -127,15 +143,15 @@ func FirstIndex(fsys vfs.FS, dir string) (first uint64, found bool, err error) {
 func (l *Log) path(first uint64) string { return filepath.Join(l.dir, segmentName(first)) }
 
 // readSegment visits a segment that must hold exactly the records [first, end).
-func (l *Log) readSegment(first, end uint64, visit Visitor) error {
+func (l *Log) readSegment(first, end uint64, visit Visitor) (digest uint64, err error) {
 	s, err := openSegment(l.fs, l.path(first), first)
 	if err != nil {
-		return err
+		return 0, err
 	}
 	if err = s.scan(visit); err == nil && s.next != end {
 		err = s.corrupt(fmt.Sprintf("readable records stop before index %d, but the log goes on at %d", s.next, end))
 	}
-	return cmp.Or(err, s.file.Close())
+	return s.digest, cmp.Or(err, s.file.Close())
 }
 
 func (l *Log) startSegment(first uint64) error {
@@ -155,6 +171,7 @@ func (l *Log) startSegment(first uint64) error {
 	if old == nil {
 		return nil
 	}
+	l.digests = append(l.digests, old.digest)
 	return old.file.Close()
 }
 
@@ -215,6 +232,7 @@ func (l *Log) commit() error {
 		return err
 	}
 	s.last, s.offset, s.next = s.offset, end, s.next+uint64(l.count)
+	s.digest += sealOf(l.group)
 	if cap(l.group) > 2*maxBuffered {
 		l.group = make([]byte, groupHeaderSize)
 	}
@@ -266,7 +284,7 @@ func (l *Log) Replay(from uint64, visit Visitor) error {
 		if end <= from {
 			continue
 		}
-		if err := l.readSegment(first, end, wanted); err != nil {
+		if _, err := l.readSegment(first, end, wanted); err != nil {
 			return err
 		}
 	}
@@ -277,10 +295,13 @@ func (l *Log) Replay(from uint64, visit Visitor) error {
 // the segments that hold no others. The newest segment always stays.
 func (l *Log) Release(before uint64) error {
 	for l.err == nil && len(l.firsts) > 1 && l.firsts[1] <= before {
+		if err := l.retractCleanStop(); err != nil {
+			return err
+		}
 		if err := l.fs.Remove(l.path(l.firsts[0])); err != nil {
 			return err
 		}
-		l.firsts = l.firsts[1:]
+		l.firsts, l.digests = l.firsts[1:], l.digests[1:]
 		// One at a time, or a crash could bring back an old segment and leave a gap.
 		if err := l.fs.SyncDir(l.dir); err != nil {
 			return l.poison(err)
@@ -289,15 +310,21 @@ func (l *Log) Release(before uint64) error {
 	return l.err
 }
 
-// Close syncs the log and closes it. A poisoned log is only closed.
+// Close syncs the log, records the clean stop, and closes it. A poisoned log is
+// only closed. So is one whose disk has no room for the record: nothing is lost,
+// and the next Open sees an unclean stop.
 func (l *Log) Close() error {
 	if errors.Is(l.err, ErrClosed) {
 		return nil
 	}
 	var err error
 	if l.err == nil {
-		if err = l.Sync(); err == nil {
-			err = l.tail.file.Sync() // the end mark
+		err = l.Sync()
+		if err == nil {
+			err = unlessFull(l.tail.file.Sync()) // the end mark
+		}
+		if err == nil {
+			err = unlessFull(l.writeCleanStop())
 		}
 	}
 	l.err = ErrClosed

@@ -311,7 +311,7 @@ func TestAMissingSnapshotIsNotAnEmptyStore(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(snapshots[0]))
 	_, err = Open(c.config("b", nil))
-	require.ErrorIs(t, err, errCutShort)
+	require.ErrorContains(t, err, "every segment is missing")
 }
 
 func TestANodeThatLostItsLogDoesNotStart(t *testing.T) {
