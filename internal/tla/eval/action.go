@@ -212,7 +212,7 @@ func disjoin(parts ...*plan) *plan {
 }
 
 func branch(pick func(*Machine) int, arms ...*plan) *plan {
-	return &plan{assigns: anyAssigns(arms), link: func(rest test, traced bool) test {
+	return &plan{parts: arms, assigns: anyAssigns(arms), link: func(rest test, traced bool) test {
 		linked := linkEach(arms, rest, traced)
 		return inside(func(m *Machine) bool { return linked[pick(m)](m) }, traced)
 	}}

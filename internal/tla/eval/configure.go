@@ -165,7 +165,7 @@ func (c *compiler) namedAction(name syntax.Name, initial bool) *Action {
 }
 
 func (c *compiler) newAction(name string, pos syntax.Pos, p *plan) *Action {
-	a := &Action{Name: name, Pos: pos, entry: entry{slots: c.slots}}
+	a := &Action{Name: name, Pos: pos, entry: entry{slots: c.slots}, plan: p}
 	a.run, a.traced = p.link(c.finish(a), false), p.link(c.finish(a), true)
 	if p.kind == callPlan {
 		p = p.parts[0]

@@ -69,6 +69,7 @@ type Action struct {
 	entry
 	run, traced test
 	leaves      []string
+	plan        *plan
 }
 
 // entry is what a machine needs before it runs compiled code.

@@ -8,7 +8,8 @@ import (
 // trace is what the traced code of an action records as it runs.
 type trace struct {
 	calls     []tracedCall
-	conjoined bool // the path has entered a conjunction
+	conjoined bool      // the path has entered a conjunction
+	labeller  *Labeller // if one is running the action
 
 	passed, furthest int          // conjuncts on this path, and on the longest
 	blamed           *syntax.Expr // the last on the longest path
@@ -69,6 +70,9 @@ func (c *compiler) actionCall(e *syntax.Expr, en env, body *plan) *plan {
 		}
 		return func(m *Machine) bool {
 			t := &m.trace
+			if t.labeller.skips(name) {
+				return false
+			}
 			t.calls = append(t.calls, tracedCall{name, args, !t.conjoined})
 			stop := run(m)
 			t.calls = t.calls[:len(t.calls)-1]
