@@ -12,6 +12,27 @@ EXTENDS Shard
 \* What has changed since the origin's last write. The rest follows from that write.
 Predecessors(me) == {<<o, me.frontier[o]>> : o \in me.news \cap DOMAIN me.frontier}
 
+\* A dot stands for the lower ones of its origin too.
+Implies(dots, dot) == \E named \in dots : named[1] = dot[1] /\ named[2] >= dot[2]
+
+\* `dots`, and all that the operations `ops` show them to wait for, directly or not.
+RECURSIVE Awaited(_, _)
+Awaited(ops, dots) ==
+    LET reached == {op \in ops : Implies(dots, DotOf(op))}
+    IN IF reached = {} THEN dots
+       ELSE Awaited(ops \ reached, dots \cup UNION {op.after : op \in reached})
+
+(***************************************************************************)
+(* Predecessors is one safe choice for op.after; a whole version vector    *)
+(* and a transitive reduction are others. A write may wait only for what   *)
+(* its writer has applied or written, and must wait, directly or through   *)
+(* operations that the writer still has, for all that it has applied.      *)
+(***************************************************************************)
+SafePredecessors(me, op) ==
+    /\ \A dot \in op.after \ Predecessors(me) :
+          IF dot[1] = op.origin THEN dot[2] < op.seq ELSE Covers(me.frontier, dot)
+    /\ \A dot \in Predecessors(me) \ op.after : Implies(Awaited(me.tree, op.after), dot)
+
 (***************************************************************************)
 (* A client writes at r. The context must cover the entries that the write *)
 (* replaces, and may name any other dot that r has applied. The operation  *)
@@ -24,7 +45,7 @@ Write(r, op) ==
     /\ me.origin \in {0, op.origin}
     /\ op.seq = me.seq + 1
     /\ op.hlc > me.clock
-    /\ op.after = Predecessors(me)
+    /\ SafePredecessors(me, op)
     /\ \A put \in op.puts : put[1] \in op.touches
     /\ \A entry \in me.cells : Touches(op, entry) => Observed(op, entry)
     /\ \A dot \in op.context : Applied(me, dot)
