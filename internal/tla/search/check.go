@@ -1,12 +1,14 @@
-// Package search explores the states of a model and checks its properties.
+// Package search explores the states of a model and checks its properties:
+// all of them with Check, or a random sample with Simulate.
 //
-// Workers expand batches of the queue in parallel, and their findings are
+// In Check, workers expand batches of the queue in parallel, and their findings are
 // committed in queue order. So the result, down to the counterexample, is that
 // of a sequential breadth-first search, whatever the number of workers.
 package search
 
 import (
 	"context"
+	"runtime"
 	"time"
 
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
@@ -19,6 +21,14 @@ type Options struct {
 	Constants map[string]value.Value // replace those of the configuration
 	From      []eval.State           // start here in place of Init
 	Progress  func(Stats)            // called about once a second, never concurrently
+	Coverage  bool                   // makes Check count the steps of each action, as Simulate always does
+}
+
+func (o Options) workers(*eval.Model) int {
+	if o.Workers > 0 {
+		return o.Workers
+	}
+	return runtime.GOMAXPROCS(0)
 }
 
 // Verdict is the outcome of a search.
@@ -35,7 +45,8 @@ const (
 // Stats measure a search.
 type Stats struct {
 	Distinct, Generated, Queued int64
-	Depth                       int // states in the longest shortest path
+	Walks                       int64 // of a simulation
+	Depth                       int   // states in the longest shortest path, or in the longest walk
 	Elapsed                     time.Duration
 }
 
@@ -52,6 +63,10 @@ type Result struct {
 	Property string // the violated INVARIANT or PROPERTY
 	Trace    []Step // the counterexample
 	Loop     *Loop  // how a liveness counterexample goes on for ever
+
+	Actions   []ActionCount // see Options.Coverage
+	Narrowed  []string      // the constraints that kept the search from some state
+	Unchecked []string      // the liveness properties, which a simulation cannot check
 }
 
 // Loop closes a lasso: Action leads from the last state back to Trace[To].
@@ -75,12 +90,18 @@ func Check(ctx context.Context, model *eval.Model, opts Options) (*Result, error
 	if err != nil {
 		return nil, err
 	}
-	defer s.reportProgress()()
+	defer reportProgress(opts.Progress, s.snapshot)()
 	found := s.run(ctx)
+	if found == nil && len(s.links) == 0 {
+		return nil, NoInitialState(model.Config.File)
+	}
 	if found == nil && s.behaviours != nil {
 		found = s.behaviours.check(ctx, s.links)
 	}
-	result := &Result{Stats: s.snapshot(), Verdict: OK}
+	result := &Result{Stats: s.snapshot(), Verdict: OK, Narrowed: s.narrowed.names(model)}
+	if s.coverage != nil {
+		result.Actions = s.coverage.counts
+	}
 	if found == nil {
 		return result, nil
 	}
@@ -105,4 +126,23 @@ func (r *Result) closeLoop(to int) {
 	if last := len(r.Trace) - 1; to < last {
 		r.Loop.Action, r.Trace = r.Trace[last].Action, r.Trace[:last]
 	}
+}
+
+// reportProgress calls report about once a second, until it is stopped.
+func reportProgress(report func(Stats), snapshot func() Stats) (stop func()) {
+	if report == nil {
+		return func() {}
+	}
+	done := make(chan struct{})
+	go func() {
+		for tick := time.Tick(time.Second); ; {
+			select {
+			case <-tick:
+				report(snapshot())
+			case <-done:
+				return
+			}
+		}
+	}()
+	return func() { done <- struct{}{} }
 }

@@ -37,12 +37,13 @@ func Explore(ctx context.Context, model *eval.Model, opts Options) (*Graph, erro
 	if err != nil {
 		return nil, err
 	}
-	g, index, judge := &Graph{}, map[uint64]int{}, m.Fork()
+	g, index, judge := &Graph{}, map[uint64]int{}, newStepper(model, m)
 	var fault error
 	// place returns the index of to, or -1 if it is outside the constraints.
 	place := func(from, to eval.State) int {
-		var inside bool
-		if inside, fault = withinConstraints(model, judge, judge, from, to); !inside {
+		var excluding *eval.Operator
+		excluding, fault = judge.excludedBy(from, to)
+		if excluding != nil {
 			return -1
 		}
 		key := value.Fingerprint(to)
@@ -65,6 +66,9 @@ func Explore(ctx context.Context, model *eval.Model, opts Options) (*Graph, erro
 	}
 	if err := cmp.Or(err, fault, ctx.Err()); err != nil {
 		return nil, err
+	}
+	if g.Initial == 0 {
+		return nil, NoInitialState(model.Config.File)
 	}
 	return g, nil
 }

@@ -19,6 +19,8 @@ import (
 type behaviours struct {
 	atoms      []atom
 	properties []negated
+	fair       []goal // the ways for a behaviour to be fair
+	configFile string
 
 	starts  []int // of each node's edges
 	edges   []edge
@@ -53,8 +55,9 @@ func newBehaviours(model *eval.Model, m *eval.Machine) (_ *behaviours, err error
 	if name := cmp.Or(model.Config.Symmetry, model.Config.View); name.Text != "" {
 		syntax.Refuse(name.Pos, "liveness under a SYMMETRY or VIEW, which can hide violations")
 	}
-	b := &behaviours{classOf: map[string]uint32{}}
+	b := &behaviours{classOf: map[string]uint32{}, configFile: model.Config.File}
 	fair := b.normalize(&eval.Formula{Op: eval.And, Args: fairness, Pos: model.Next.Pos}, false)
+	b.fair = fair.goals()
 	for _, p := range properties {
 		violation := join(eval.And, p.Formula.Pos, []*formula{fair, b.normalize(p.Formula, true)})
 		b.properties = append(b.properties, negated{p.Name, violation.goals()})
@@ -131,7 +134,15 @@ func (b *behaviours) check(ctx context.Context, links []link) *finding {
 			}
 		}
 	}
-	return nil
+	for _, g := range b.fair {
+		if f := cancelled(ctx); f != nil {
+			return f
+		}
+		if b.lasso(g, links) != nil {
+			return nil
+		}
+	}
+	return failed(NoFairBehaviour(b.configFile))
 }
 
 // phase is one goal in a chain of later goals.

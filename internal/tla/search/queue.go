@@ -1,12 +1,10 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"math"
-	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -70,6 +68,8 @@ type search struct {
 	committed int
 	waiting   map[int]*report
 	stats     Stats
+	coverage  *coverage // nil unless it was asked for
+	narrowed  constraintSet
 	found     *finding
 }
 
@@ -103,8 +103,11 @@ func newSearch(model *eval.Model, opts Options) (*search, error) {
 		return nil, err
 	}
 	s.seen = newSeenSet(s.behaviours != nil)
-	for range cmp.Or(max(opts.Workers, 0), runtime.GOMAXPROCS(0)) {
+	for range opts.workers(model) {
 		s.workers = append(s.workers, newWorker(s, m, group))
+	}
+	if opts.Coverage {
+		s.coverage = newCoverage(s.workers[0].labeller.Actions())
 	}
 	return s, nil
 }
@@ -165,6 +168,13 @@ func (s *search) submit(r *report) {
 
 func (s *search) commit(r *report) *finding {
 	before := s.stats.Generated
+	s.narrowed.add(r.narrowed...)
+	// A fault ends the commit early, and the steps after it must not count.
+	defer func() {
+		for _, action := range r.actions[:min(int64(len(r.actions)), s.stats.Generated-before)] {
+			s.coverage.add(action)
+		}
+	}()
 	for i := range r.arrivals {
 		a := &r.arrivals[i]
 		s.stats.Generated = before + a.generated
@@ -211,22 +221,4 @@ func (s *search) snapshot() Stats {
 	stats := s.stats
 	stats.Distinct, stats.Queued, stats.Elapsed = int64(len(s.links)), int64(len(s.queue)), time.Since(s.started)
 	return stats
-}
-
-func (s *search) reportProgress() (stop func()) {
-	if s.opts.Progress == nil {
-		return func() {}
-	}
-	done := make(chan struct{})
-	go func() {
-		for tick := time.Tick(time.Second); ; {
-			select {
-			case <-tick:
-				s.opts.Progress(s.snapshot())
-			case <-done:
-				return
-			}
-		}
-	}()
-	return func() { done <- struct{}{} }
 }

@@ -25,10 +25,12 @@ const (
 	fair  = "SPECIFICATION FairSpec CHECK_DEADLOCK FALSE "
 )
 
-func counters(tb testing.TB, config string) *eval.Model {
-	cfg, err := syntax.ParseConfig("Counters.cfg", []byte(config))
+func counters(tb testing.TB, config string) *eval.Model { return load(tb, "Counters", config) }
+
+func load(tb testing.TB, module, config string) *eval.Model {
+	cfg, err := syntax.ParseConfig(module+".cfg", []byte(config))
 	require.NoError(tb, err)
-	model, err := eval.Load(os.DirFS("testdata"), "Counters.tla", cfg)
+	model, err := eval.Load(os.DirFS("testdata"), module+".tla", cfg)
 	require.NoError(tb, err)
 	return model
 }

@@ -29,6 +29,8 @@ type report struct {
 	number    int
 	arrivals  []arrival
 	generated int64
+	actions   []string // of each step generated, if coverage is counted
+	narrowed  constraintSet
 	fault     *finding
 	at        link
 }
@@ -37,14 +39,15 @@ var reports = sync.Pool{New: func() any { return new(report) }}
 
 func (r *report) release() {
 	clear(r.arrivals)
-	*r = report{arrivals: r.arrivals[:0]}
+	*r = report{arrivals: r.arrivals[:0], actions: r.actions[:0]}
 	reports.Put(r)
 }
 
 type worker struct {
-	*search
-	// Separate machines keep what they have cached about their own state.
-	generator, onState, onStep *eval.Machine
+	*stepper
+	opts       Options
+	seen       *seenSet
+	behaviours *behaviours
 
 	symmetry *value.Symmetry
 	// recent holds keys that this worker has reported. Its batches are committed
@@ -55,7 +58,7 @@ type worker struct {
 }
 
 func newWorker(s *search, m *eval.Machine, group []value.Value) *worker {
-	w := &worker{search: s, generator: m.Fork(), onState: m.Fork(), onStep: m.Fork()}
+	w := &worker{stepper: newStepper(s.model, m), opts: s.opts, seen: s.seen, behaviours: s.behaviours}
 	w.generator.Deduplicate()
 	if s.behaviours != nil {
 		w.marks = make([]byte, len(s.behaviours.atoms)/8+1)
@@ -124,7 +127,7 @@ func (w *worker) expand(ctx context.Context, b *batch) *report {
 		if w.fail(cancelled(ctx), link{noNode, stutter}) || w.fail(failed(w.markState(from.state, here)), here) {
 			break
 		}
-		err := w.generator.Successors(eval.Step{Action: w.model.Next, From: from.state}, visit)
+		err := w.successors(from.state, visit)
 		if err == nil && at.choice == 0 && w.model.Config.CheckDeadlock {
 			w.fail(&finding{verdict: Deadlock}, here)
 		}
@@ -135,18 +138,29 @@ func (w *worker) expand(ctx context.Context, b *batch) *report {
 	return w.report
 }
 
+func (w *worker) successors(from eval.State, visit func(eval.State) bool) error {
+	if !w.opts.Coverage {
+		return w.generator.Successors(eval.Step{Action: w.model.Next, From: from}, visit)
+	}
+	return w.labeller.Successors(from, nil, func(to eval.State, action string) bool {
+		w.report.actions = append(w.report.actions, action)
+		return visit(to)
+	})
+}
+
 // arrive examines one transition, or an initial state if from has none. As in
 // TLC, a state outside the constraints is checked, but not counted or explored.
 func (w *worker) arrive(from queued, to eval.State, at link) *finding {
 	r := w.report
 	r.generated++
-	inside, err := withinConstraints(w.model, w.onState, w.onStep, from.state, to)
+	excluding, err := w.excludedBy(from.state, to)
 	if err != nil {
 		return failed(err)
 	}
 	a := arrival{link: at, generated: r.generated}
-	if !inside {
-		if f := violation(w.onState, w.model.Invariants, to, nil); f != nil {
+	if excluding != nil {
+		r.narrowed.add(excluding)
+		if f := w.stateViolation(to); f != nil {
 			return f
 		}
 	} else if err := w.admit(&a, from, to); err != nil {
@@ -155,10 +169,7 @@ func (w *worker) arrive(from queued, to eval.State, at link) *finding {
 	if a.state != nil || a.marks != "" {
 		r.arrivals = append(r.arrivals, a)
 	}
-	if at.parent == noNode {
-		return violation(w.onState, w.model.InitProperties, to, nil)
-	}
-	return violation(w.onStep, w.model.StepProperties, from.state, to)
+	return w.stepViolation(from.state, to)
 }
 
 func (w *worker) admit(a *arrival, from queued, to eval.State) (err error) {
@@ -168,7 +179,7 @@ func (w *worker) admit(a *arrival, from queued, to eval.State) (err error) {
 	recent := &w.recent[a.key%uint64(len(w.recent))]
 	if *recent != a.key && !w.seen.has(a.key) {
 		a.queued = queued{slices.Clone(to), from.depth + 1}
-		a.fault = violation(w.onState, w.model.Invariants, to, nil)
+		a.fault = w.stateViolation(to)
 	}
 	*recent = a.key
 	if w.behaviours != nil && a.parent != noNode {
@@ -206,30 +217,4 @@ func (w *worker) key(s eval.State) (uint64, error) {
 		return max(w.symmetry.Fingerprint(s), 1), nil
 	}
 	return max(value.Fingerprint(s), 1), nil
-}
-
-// firstFalse returns the first of the predicates that does not hold, or nil.
-func firstFalse(m *eval.Machine, predicates []*eval.Operator, from, to eval.State) (*eval.Operator, error) {
-	for _, p := range predicates {
-		if ok, err := m.HoldsStep(p, from, to); !ok {
-			return p, err
-		}
-	}
-	return nil, nil
-}
-
-func violation(m *eval.Machine, properties []*eval.Operator, from, to eval.State) *finding {
-	p, err := firstFalse(m, properties, from, to)
-	if p == nil || err != nil {
-		return failed(err)
-	}
-	return &finding{verdict: Violated, property: p.Name}
-}
-
-func withinConstraints(model *eval.Model, onState, onStep *eval.Machine, from, to eval.State) (bool, error) {
-	p, err := firstFalse(onState, model.Constraints, to, nil)
-	if p == nil && from != nil {
-		p, err = firstFalse(onStep, model.ActionConstraints, from, to)
-	}
-	return p == nil, err
 }

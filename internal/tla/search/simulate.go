@@ -1,0 +1,190 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
+)
+
+// The size of a simulation, unless Walks says otherwise.
+const (
+	DefaultWalks = 1000
+	DefaultDepth = 100
+)
+
+// walksAhead is how many finished walks a worker may have waiting to be counted.
+const walksAhead = 8
+
+// Walks describe a simulation. The zero value is ready to use.
+type Walks struct {
+	Seed  uint64
+	Count int // 0 means DefaultWalks
+	Depth int // the most steps in one walk; 0 means DefaultDepth
+
+	// Each, if set, receives every walk that violates nothing, in order and never
+	// concurrently. It may keep the walk. Its error ends the simulation.
+	Each func(walk []Step) error
+}
+
+// WithDefaults fills in the count and the depth.
+func (w Walks) WithDefaults() Walks {
+	w.Count, w.Depth = cmp.Or(w.Count, DefaultWalks), cmp.Or(w.Depth, DefaultDepth)
+	return w
+}
+
+// Simulate takes random walks through the model, and checks its invariants, its
+// action properties and for deadlock on the way. So the verdict OK speaks of a
+// sample only. A counterexample comes shrunk. Errors are as for Check.
+//
+// The result depends on the seed, and not on the number of workers. Generated
+// counts the steps taken, and Distinct is zero, because no states are kept.
+func Simulate(ctx context.Context, model *eval.Model, opts Options, walks Walks) (*Result, error) {
+	if walks.Count < 0 || walks.Depth < 0 {
+		return nil, errors.New("the number of walks and their depth must not be negative")
+	}
+	s := &simulation{model: model, opts: opts, walks: walks.WithDefaults(), started: time.Now()}
+	if err := validate(model, opts); err != nil {
+		return nil, err
+	}
+	// Walks that are still under way when the result is known get cancelled.
+	walking, stop := context.WithCancel(ctx)
+	defer stop()
+	machine, err := model.NewMachine(opts.Constants)
+	if err != nil {
+		return nil, err
+	}
+	liveness, _, err := machine.Liveness()
+	if err != nil {
+		return nil, err
+	}
+	first := newStepper(model, machine)
+	s.coverage = newCoverage(first.labeller.Actions())
+
+	stopProgress := reportProgress(opts.Progress, s.snapshot)
+	failure := s.findInitialStates(ctx, first)
+	if failure == nil {
+		failure = s.run(walking, stop, machine)
+	}
+	stopProgress()
+
+	result := &Result{Stats: s.snapshot(), Verdict: OK, Actions: s.coverage.counts, Narrowed: s.narrowed.names(model)}
+	for _, property := range liveness {
+		result.Unchecked = append(result.Unchecked, property.Name)
+	}
+	if failure == nil {
+		return result, nil
+	}
+	result.Verdict, result.Property, result.Trace = failure.found.verdict, failure.found.property, failure.steps
+	if result.Verdict != Incomplete {
+		result.Trace = first.shrinkCounterexample(ctx, failure.steps, failure.found)
+		result.Elapsed = time.Since(s.started)
+	}
+	return result, failure.found.err
+}
+
+type simulation struct {
+	model   *eval.Model
+	opts    Options
+	walks   Walks
+	started time.Time
+	initial []eval.State // those within the constraints
+
+	coverage *coverage
+	narrowed constraintSet
+
+	mu    sync.Mutex // guards stats
+	stats Stats
+}
+
+// findInitialStates checks every initial state, and keeps those where a walk may start.
+func (s *simulation) findInitialStates(ctx context.Context, st *stepper) (failure *walk) {
+	err := initialStates(st.generator, s.opts, func(state eval.State) bool {
+		if found := cancelled(ctx); found != nil {
+			failure = &walk{found: found}
+			return false
+		}
+		excluding, err := st.excludedBy(nil, state)
+		if found := cmp.Or(failed(err), st.violation(nil, state)); found != nil {
+			failure = &walk{steps: []Step{{State: slices.Clone(state)}}, found: found}
+			return false
+		}
+		if excluding == nil {
+			s.initial = append(s.initial, slices.Clone(state))
+		} else {
+			s.narrowed.add(excluding)
+		}
+		return true
+	})
+	if failure == nil && err == nil && len(s.initial) == 0 {
+		err = NoInitialState(s.model.Config.File)
+	}
+	if failure == nil && err != nil {
+		return &walk{found: failed(err)}
+	}
+	return failure
+}
+
+// run returns the first walk that fails, or nil. Of n workers, each takes every
+// n-th walk, and their walks are counted in turn.
+func (s *simulation) run(ctx context.Context, stop func(), machine *eval.Machine) *walk {
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	defer stop()
+	finished := make([]chan *walk, min(s.opts.workers(s.model), s.walks.Count))
+	for i := range finished {
+		finished[i] = make(chan *walk, walksAhead)
+		w := newWalker(s, machine)
+		workers.Go(func() {
+			defer close(finished[i])
+			for number := i; number < s.walks.Count; number += len(finished) {
+				select {
+				case finished[i] <- w.walk(ctx, number):
+				case <-ctx.Done():
+					return
+				}
+			}
+		})
+	}
+	for number := range s.walks.Count {
+		w, ok := <-finished[number%len(finished)]
+		if !ok {
+			return &walk{found: cancelled(ctx)}
+		}
+		s.count(w)
+		if w.found != nil {
+			return w
+		}
+		if s.walks.Each == nil {
+			continue
+		}
+		if err := s.walks.Each(w.steps); err != nil {
+			return &walk{steps: w.steps, found: &finding{verdict: Incomplete, err: err}}
+		}
+	}
+	return nil
+}
+
+func (s *simulation) count(w *walk) {
+	for _, step := range w.steps[1:] {
+		s.coverage.add(step.Action.Name)
+	}
+	s.narrowed.add(w.narrowed...)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stats.Walks++
+	s.stats.Generated += int64(len(w.steps) - 1)
+	s.stats.Depth = max(s.stats.Depth, len(w.steps))
+}
+
+func (s *simulation) snapshot() Stats {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	stats := s.stats
+	stats.Elapsed = time.Since(s.started)
+	return stats
+}

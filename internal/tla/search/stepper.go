@@ -1,0 +1,89 @@
+package search
+
+import (
+	"slices"
+
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
+)
+
+// stepper generates and checks a model's steps, on one goroutine.
+type stepper struct {
+	model *eval.Model
+	// Separate machines keep what they have cached about their own state.
+	generator, onState, onStep *eval.Machine
+	labeller                   *eval.Labeller // runs on generator
+}
+
+func newStepper(model *eval.Model, m *eval.Machine) *stepper {
+	st := &stepper{model: model, generator: m.Fork(), onState: m.Fork(), onStep: m.Fork()}
+	st.labeller = st.generator.Labeller()
+	return st
+}
+
+// excludedBy returns the constraint that a step breaks, or nil. For an initial
+// state, from is nil.
+func (st *stepper) excludedBy(from, to eval.State) (*eval.Operator, error) {
+	constraint, err := firstFalse(st.onState, st.model.Constraints, to, nil)
+	if constraint == nil && from != nil {
+		return firstFalse(st.onStep, st.model.ActionConstraints, from, to)
+	}
+	return constraint, err
+}
+
+// violation checks all that must hold of a step, or of an initial state if from is nil.
+func (st *stepper) violation(from, to eval.State) *finding {
+	if found := st.stateViolation(to); found != nil {
+		return found
+	}
+	return st.stepViolation(from, to)
+}
+
+func (st *stepper) stateViolation(s eval.State) *finding {
+	return firstViolated(st.onState, st.model.Invariants, s, nil)
+}
+
+func (st *stepper) stepViolation(from, to eval.State) *finding {
+	if from == nil {
+		return firstViolated(st.onState, st.model.InitProperties, to, nil)
+	}
+	return firstViolated(st.onStep, st.model.StepProperties, from, to)
+}
+
+// firstFalse returns the first of the predicates that does not hold, or nil.
+func firstFalse(m *eval.Machine, predicates []*eval.Operator, from, to eval.State) (*eval.Operator, error) {
+	for _, p := range predicates {
+		if ok, err := m.HoldsStep(p, from, to); !ok {
+			return p, err
+		}
+	}
+	return nil, nil
+}
+
+func firstViolated(m *eval.Machine, properties []*eval.Operator, from, to eval.State) *finding {
+	p, err := firstFalse(m, properties, from, to)
+	if p == nil || err != nil {
+		return failed(err)
+	}
+	return &finding{verdict: Violated, property: p.Name}
+}
+
+// constraintSet holds the constraints that have cut something off.
+type constraintSet []*eval.Operator
+
+func (s *constraintSet) add(constraints ...*eval.Operator) {
+	for _, constraint := range constraints {
+		if !slices.Contains(*s, constraint) {
+			*s = append(*s, constraint)
+		}
+	}
+}
+
+// names lists the set in the order of the configuration.
+func (s constraintSet) names(model *eval.Model) (names []string) {
+	for _, constraint := range slices.Concat(model.Constraints, model.ActionConstraints) {
+		if slices.Contains(s, constraint) {
+			names = append(names, constraint.Name)
+		}
+	}
+	return names
+}
