@@ -43,6 +43,10 @@ type Config struct {
 	// what was queued on the old one is lost. Calls run one at a time, may use
 	// Send and SetPeers, and must not block.
 	OnConnect func(peer Hello)
+	// OnTwin, if set, is called once with an ErrTwin if this process learns that
+	// an older one runs under its name. The transport has stopped by then. It
+	// must not call Close.
+	OnTwin func(error)
 
 	// MaxMessage is the largest message, in bytes; by default 64 MiB.
 	MaxMessage int

@@ -25,14 +25,17 @@ type conn struct {
 	wake   chan struct{}
 	done   chan struct{}
 
+	started    time.Time // of this end's transport
+	challenges sync.Map  // from the nonce of each unanswered challenge to its chan time.Duration
+
 	mu    sync.Mutex
 	queue []byte // whole frames
 	cause error  // why it closed
 }
 
-func newConn(raw net.Conn, secure *tls.Conn, peer Hello, config *Config) *conn {
+func newConn(raw net.Conn, secure *tls.Conn, peer Hello, config *Config, started time.Time) *conn {
 	return &conn{
-		raw: raw, secure: secure, peer: peer, config: config,
+		raw: raw, secure: secure, peer: peer, config: config, started: started,
 		wake: make(chan struct{}, 1), done: make(chan struct{}),
 	}
 }
@@ -50,11 +53,15 @@ func (c *conn) send(msg []byte) error {
 		return ErrQueueFull
 	}
 	c.queue = appendFrame(c.queue, msg)
+	c.wakeWriter()
+	return nil
+}
+
+func (c *conn) wakeWriter() {
 	select {
 	case c.wake <- struct{}{}:
 	default:
 	}
-	return nil
 }
 
 // writeLoop writes all that is queued at once. It never waits for more: a lone
@@ -88,7 +95,7 @@ func (c *conn) writeLoop() {
 func (c *conn) readLoop(handle Handler) {
 	r := bufio.NewReaderSize(c, readBufferSize)
 	for {
-		msg, err := readFrame(r, c.config.MaxMessage)
+		msg, err := readFrame(r, c.config.MaxMessage, c.receiveControl)
 		if err != nil {
 			c.close(err)
 			return

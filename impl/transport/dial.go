@@ -5,23 +5,31 @@ import (
 	"crypto/tls"
 	"math/rand/v2"
 	"net"
+	"slices"
+	"sync"
 	"time"
 )
 
 const (
 	minBackoff = 20 * time.Millisecond
 	maxBackoff = time.Second
+	// A former peer that has been away for goneAfter is tried only every goneBackoff.
+	goneAfter   = 10 * time.Minute
+	goneBackoff = 30 * time.Second
 )
 
 type dialer struct {
 	addr   string
+	former bool
+	tried  chan struct{} // closed when the first attempt has ended, either way
 	cancel context.CancelFunc
 }
 
 // SetPeers replaces the peers, by name and address, that this node keeps
-// dialling. Its own name and empty addresses are skipped. Nodes that are not
-// listed may still dial in; Config.Admit decides on those.
-func (t *Transport) SetPeers(addrs map[string]string) {
+// dialling. Its own name and empty addresses are skipped. Those of them that are
+// named as former are not missed in the log, and in time are dialled seldom. Nodes
+// that are not listed may still dial in; Config.Admit decides on those.
+func (t *Transport) SetPeers(addrs map[string]string, former ...string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.ctx.Err() != nil {
@@ -34,30 +42,48 @@ func (t *Transport) SetPeers(addrs map[string]string) {
 		}
 	}
 	for name, addr := range addrs {
-		if _, dialling := t.dialers[name]; dialling || name == t.config.Name || addr == "" {
+		if name == t.config.Name || addr == "" {
 			continue
 		}
-		ctx, cancel := context.WithCancel(t.ctx)
-		t.dialers[name] = dialer{addr, cancel}
-		t.running.Go(func() { t.redial(ctx, name, addr) })
+		if t.dialers[name] == nil {
+			ctx, cancel := context.WithCancel(t.ctx)
+			d := &dialer{addr: addr, tried: make(chan struct{}), cancel: cancel}
+			t.dialers[name] = d
+			t.running.Go(func() { t.redial(ctx, name, d) })
+		}
+		t.dialers[name].former = slices.Contains(former, name)
 	}
 }
 
-func (t *Transport) redial(ctx context.Context, name, addr string) {
+func (t *Transport) redial(ctx context.Context, name string, d *dialer) {
+	tried := sync.OnceFunc(func() { close(d.tried) })
+	defer tried()
+	awaySince := time.Now()
 	for backoff := minBackoff; ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
-		c, err := t.connect(ctx, addr, name)
-		if err != nil {
-			t.logFailure(ctx, "cannot connect to peer", name+" at "+addr, err)
-		} else {
+		c, err := t.connect(ctx, d.addr, name)
+		tried()
+		if err == nil {
 			start := time.Now()
 			t.attach(c)
 			t.serve(ctx, c)
+			awaySince = time.Now()
 			if time.Since(start) > maxBackoff {
 				backoff = minBackoff
 			}
+		} else if !t.isFormer(d) {
+			t.logFailure(ctx, "cannot connect to peer", name+" at "+d.addr, err)
 		}
 		sleep(ctx, backoff/2+rand.N(backoff/2))
+		if time.Since(awaySince) > goneAfter && t.isFormer(d) {
+			sleep(ctx, goneBackoff)
+		}
 	}
+}
+
+func (t *Transport) isFormer(d *dialer) bool {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return d.former
 }
 
 // Dial connects once to a node whose name is not known yet, and returns its

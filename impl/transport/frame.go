@@ -5,20 +5,32 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"time"
 )
 
+const frameHeaderSize = 4
+
+// Lengths that stand for no message.
 const (
-	frameHeaderSize = 4
-	heartbeat       = math.MaxUint32 // a length that stands for no message
+	heartbeat      = math.MaxUint32
+	challengeFrame = math.MaxUint32 - 1
+	answerFrame    = math.MaxUint32 - 2
 )
+
+// control is a challenge, or its answer.
+type control struct {
+	kind   uint32
+	nonce  uint64
+	uptime time.Duration // of the process that answers
+}
 
 func appendFrame(b, msg []byte) []byte {
 	return append(binary.BigEndian.AppendUint32(b, uint32(len(msg))), msg...)
 }
 
-// readFrame returns the next message. It refuses one past the limit before
-// reading or allocating any of it.
-func readFrame(r io.Reader, limit int) ([]byte, error) {
+// readFrame returns the next message, and hands any control frames before it to
+// onControl. It refuses a message past the limit before reading or allocating any of it.
+func readFrame(r io.Reader, limit int, onControl func(control)) ([]byte, error) {
 	var header [frameHeaderSize]byte
 	for {
 		if _, err := io.ReadFull(r, header[:]); err != nil {
@@ -26,6 +38,14 @@ func readFrame(r io.Reader, limit int) ([]byte, error) {
 		}
 		size := binary.BigEndian.Uint32(header[:])
 		if size == heartbeat {
+			continue
+		}
+		if size == challengeFrame || size == answerFrame {
+			var body [16]byte
+			if _, err := io.ReadFull(r, body[:]); err != nil {
+				return nil, err
+			}
+			onControl(control{size, binary.BigEndian.Uint64(body[:8]), time.Duration(binary.BigEndian.Uint64(body[8:]))})
 			continue
 		}
 		if int64(size) > int64(limit) {

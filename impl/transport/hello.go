@@ -10,6 +10,7 @@ import (
 	"maps"
 	"net"
 	"slices"
+	"time"
 )
 
 const maxHello = 1 << 20
@@ -23,18 +24,24 @@ type Hello struct {
 	Settings map[string]string `json:"settings,omitempty"`
 	// Incarnation differs at every start of the node.
 	Incarnation string `json:"incarnation"`
-	MaxMessage  int    `json:"max_message"`
-	TimeoutMS   uint32 `json:"timeout_ms"`
+	// Uptime is the time since that start.
+	Uptime     time.Duration `json:"uptime_ns"`
+	MaxMessage int           `json:"max_message"`
+	TimeoutMS  uint32        `json:"timeout_ms"`
 }
 
 type verdict struct {
 	Refused bool   `json:"refused"`
 	Reason  string `json:"reason,omitempty"`
+	// Twin tells the other end to stop: an older process runs under its name.
+	Twin bool `json:"twin,omitempty"`
 }
 
 // RefusedError says that two holders of the same key will not talk.
 type RefusedError struct {
 	By, Peer, Reason string
+
+	self bool // this process has dialled itself
 }
 
 func (e *RefusedError) Error() string {
@@ -55,7 +62,7 @@ func (t *Transport) handshake(ctx context.Context, raw net.Conn, secure *tls.Con
 		_ = raw.Close()
 		return nil, err
 	}
-	return newConn(raw, secure, peer, &t.config), nil
+	return newConn(raw, secure, peer, &t.config, t.started), nil
 }
 
 func (t *Transport) greet(c *tls.Conn, want string) (peer Hello, err error) {
@@ -71,12 +78,17 @@ func (t *Transport) greet(c *tls.Conn, want string) (peer Hello, err error) {
 	}
 	var ours, theirs verdict
 	if err := t.judge(own, peer, want); err != nil {
-		ours = verdict{Refused: true, Reason: err.Error()}
+		_, twin := errors.AsType[twinError](err)
+		ours = verdict{Refused: true, Reason: err.Error(), Twin: twin}
 	}
 	err = exchange(c, ours, &theirs)
 	switch {
+	case theirs.Twin:
+		refusal := &RefusedError{By: peer.Name, Peer: own.Name, Reason: theirs.Reason}
+		t.stopAsTwin(refusal)
+		err = refusal
 	case ours.Refused:
-		err = &RefusedError{By: own.Name, Peer: peer.Name, Reason: ours.Reason}
+		err = &RefusedError{By: own.Name, Peer: peer.Name, Reason: ours.Reason, self: peer.Incarnation == own.Incarnation}
 	case theirs.Refused:
 		err = &RefusedError{By: peer.Name, Peer: own.Name, Reason: theirs.Reason}
 	}
@@ -95,7 +107,8 @@ func (t *Transport) hello() Hello {
 	c := &t.config
 	h := Hello{
 		Name: c.Name, Addr: c.Advertise, Protocol: c.Protocol, Version: c.Version,
-		Incarnation: t.incarnation, MaxMessage: c.MaxMessage, TimeoutMS: uint32(c.Timeout.Milliseconds()),
+		Incarnation: t.incarnation, Uptime: time.Since(t.started),
+		MaxMessage: c.MaxMessage, TimeoutMS: uint32(c.Timeout.Milliseconds()),
 	}
 	if c.Settings != nil {
 		h.Settings = c.Settings()
@@ -108,9 +121,7 @@ func (t *Transport) judge(own, peer Hello, want string) error {
 		return err
 	}
 	switch {
-	case peer.Name == own.Name:
-		return fmt.Errorf("both ends are named %q", own.Name)
-	case want != "" && peer.Name != want:
+	case want != "" && peer.Name != want && peer.Name != own.Name:
 		return fmt.Errorf("the address of %q leads to %q", want, peer.Name)
 	case peer.Protocol != own.Protocol || peer.Version != own.Version:
 		return fmt.Errorf("%q speaks protocol %s version %d, but %q speaks %s version %d",
@@ -121,10 +132,16 @@ func (t *Transport) judge(own, peer Hello, want string) error {
 			return fmt.Errorf("%s is %s at %q, but %s at %q", key, own.Settings[key], own.Name, value, peer.Name)
 		}
 	}
-	if t.config.Admit != nil {
-		return t.config.Admit(peer)
+	// A namesake is a twin only here, where it is known to be of the same cluster.
+	if peer.Name == own.Name {
+		return judgeNamesake(own, peer)
 	}
-	return nil
+	if t.config.Admit != nil {
+		if err := t.config.Admit(peer); err != nil {
+			return err
+		}
+	}
+	return t.judgeSuccessor(peer)
 }
 
 // exchange sends ours while it reads theirs, so that neither end waits for
@@ -139,7 +156,7 @@ func exchange[T Hello | verdict](c io.ReadWriter, ours T, theirs *T) error {
 		_, err := c.Write(appendFrame(nil, out))
 		sent <- err
 	}()
-	in, err := readFrame(c, maxHello)
+	in, err := readFrame(c, maxHello, func(control) {})
 	if err == nil {
 		err = json.Unmarshal(in, theirs)
 	}

@@ -28,7 +28,7 @@ var (
 	ErrWrongKey     = errors.New("the other end does not hold this cluster key")
 	ErrClosed       = errors.New("transport is closed")
 
-	errSuperseded = errors.New("the peer restarted, or two nodes share its name")
+	errSuperseded = errors.New("another run of the peer has connected")
 )
 
 // Handler receives a message, which it may keep. It is called concurrently for
@@ -42,6 +42,7 @@ type Transport struct {
 	tls         *tls.Config
 	listener    net.Listener
 	incarnation string
+	started     time.Time
 	failures    failureLog
 	ctx         context.Context
 	cancel      context.CancelCauseFunc
@@ -52,7 +53,7 @@ type Transport struct {
 	notifying sync.Mutex
 	mu        sync.RWMutex
 	conns     map[string][]*conn // oldest first; Send uses the oldest
-	dialers   map[string]dialer
+	dialers   map[string]*dialer
 }
 
 // Listen starts a transport. The handler and OnConnect may run before it returns.
@@ -62,8 +63,8 @@ func Listen(config Config, handle Handler) (*Transport, error) {
 		return nil, err
 	}
 	t := &Transport{
-		config: config, handle: handle, incarnation: rand.Text(),
-		conns: map[string][]*conn{}, dialers: map[string]dialer{},
+		config: config, handle: handle, incarnation: rand.Text(), started: time.Now(),
+		conns: map[string][]*conn{}, dialers: map[string]*dialer{},
 	}
 	if t.tls, err = config.Key.tlsConfig(); err != nil {
 		return nil, fmt.Errorf("derive certificates: %w", err)
@@ -109,16 +110,19 @@ func (t *Transport) Connected() []string {
 // Close drops what is queued, and returns once no handler or callback runs. It
 // must not be called from one.
 func (t *Transport) Close() error {
-	t.mu.Lock()
-	first := t.ctx.Err() == nil
-	t.cancel(ErrClosed)
-	t.mu.Unlock()
-	var err error
-	if first {
-		err = t.listener.Close()
-	}
+	t.stop(ErrClosed)
 	t.running.Wait()
-	return err
+	return nil
+}
+
+// stop ends all that runs, without waiting for it, and reports whether it was the first to.
+func (t *Transport) stop(cause error) (first bool) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	first = t.ctx.Err() == nil
+	t.cancel(cause)
+	_ = t.listener.Close() // it fails only if it is closed already
+	return first
 }
 
 func (t *Transport) acceptLoop() {
@@ -131,6 +135,9 @@ func (t *Transport) acceptLoop() {
 		}
 		t.running.Go(func() {
 			c, err := t.handshake(t.ctx, raw, tls.Server(raw, t.tls), "")
+			if refusal, ok := errors.AsType[*RefusedError](err); ok && refusal.self {
+				return // the dialling end knows whether that is a mistake
+			}
 			if err != nil {
 				host, _, _ := net.SplitHostPort(raw.RemoteAddr().String())
 				t.logFailure(t.ctx, "incoming connection failed", host, err)

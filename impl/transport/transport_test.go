@@ -203,7 +203,7 @@ func TestAStuckPeerDelaysNobody(t *testing.T) {
 }
 
 func TestAnOversizedFrameIsRefusedFromItsHeader(t *testing.T) {
-	_, err := readFrame(bytes.NewReader([]byte{0x7f, 0, 0, 0}), defaultMaxMessage)
+	_, err := readFrame(bytes.NewReader([]byte{0x7f, 0, 0, 0}), defaultMaxMessage, nil)
 	require.ErrorIs(t, err, ErrTooLarge)
 }
 
