@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
@@ -21,7 +21,7 @@ func init() { register(checkCommand) }
 type modelCheck struct {
 	*app
 	options      model.Options
-	tier         model.Tier
+	tier         catalogue.Tier
 	config       string
 	constants    []string
 	off          []string
@@ -47,7 +47,7 @@ should find, and expects some to fail. Your own file, or a model that --const,
 	}
 	flags := cmd.Flags()
 	engineFlag(cmd, &c.options.Engine)
-	flags.Var(oneOf(&c.tier, model.Quick, model.Full), "tier", "the models to check when none is named (default quick)")
+	flags.Var(oneOf(&c.tier, catalogue.Quick, catalogue.Full), "tier", "the models to check when none is named (default quick)")
 	flags.IntVar(&c.options.Workers, "workers", 0, "search on `N` cores (default all)")
 	flags.StringVar(&c.config, "config", "", "use the configuration in `FILE.cfg`")
 	flags.StringArrayVar(&c.constants, "const", nil, "change a bound: `NAME=VALUE`, with the value in TLA+")
@@ -112,24 +112,7 @@ func verdictOf(failed, incomplete int) error {
 	return nil
 }
 
-// prepareRecord reads the files that it will write to, since the built-in copy may be older.
-func (c *modelCheck) prepareRecord(cmd *cobra.Command, args []string) error {
-	if cmd.Flags().Changed("engine") && c.options.Engine != model.TLC {
-		return errors.New("--record stores only what TLC finds; leave out --engine")
-	}
-	for _, arg := range args {
-		if filepath.Ext(arg) == ".tla" {
-			return fmt.Errorf("--record takes models of the manifest, and %s is a file", arg)
-		}
-	}
-	c.options.Engine, c.specDir = model.TLC, cmp.Or(c.specDir, "tla")
-	if _, err := os.Stat(filepath.Join(c.specDir, "manifest")); err != nil {
-		return fmt.Errorf("--record needs the root of a checkout, or --spec DIR: %w", err)
-	}
-	return nil
-}
-
-func (c *modelCheck) open(args []string) (models []*model.Model, err error) {
+func (c *modelCheck) open(args []string) (models []subject, err error) {
 	changes := model.Changes{Constants: map[string]string{}, Off: c.off}
 	for _, setting := range c.constants {
 		name, value, ok := strings.Cut(setting, "=")
@@ -139,13 +122,8 @@ func (c *modelCheck) open(args []string) (models []*model.Model, err error) {
 		changes.Constants[strings.TrimSpace(name)] = value
 	}
 	if len(args) == 0 {
-		if !c.list {
-			c.tier = cmp.Or(c.tier, model.Quick)
-		}
-		if models, err = model.Catalogue(c.specs(), c.tier); err != nil {
+		if models, err = c.openTier(); err != nil {
 			return nil, err
-		} else if len(models) == 0 {
-			return nil, fmt.Errorf("the %s tier has no models", c.tier)
 		}
 	}
 	for _, arg := range args {
@@ -156,30 +134,36 @@ func (c *modelCheck) open(args []string) (models []*model.Model, err error) {
 		models = append(models, m)
 	}
 	for i, m := range models {
-		if models[i], err = m.With(changes); err != nil {
+		changed, err := m.With(changes)
+		if err != nil {
 			return nil, err
+		}
+		if changed != m.Model {
+			models[i] = subject{Model: changed}
 		}
 	}
 	return models, nil
 }
 
-func (c *modelCheck) openOne(arg string) (*model.Model, error) {
+func (c *modelCheck) openOne(arg string) (subject, error) {
 	if filepath.Ext(arg) == ".tla" {
-		return model.OpenFile(arg, c.config)
+		m, err := model.OpenFile(arg, c.config)
+		return subject{Model: m}, err
 	}
-	m, err := model.Open(c.specs(), arg)
+	named, err := c.openNamed(arg)
 	if err != nil || c.config == "" {
-		return m, err
+		return named, err
 	}
-	return m.WithConfig(c.config)
+	m, err := named.WithConfig(c.config)
+	return subject{Model: m}, err
 }
 
 // check runs and reports one model. An expected counterexample is shown only if the model was named.
-func (c *modelCheck) check(ctx context.Context, m *model.Model, named bool) error {
-	c.printf("%s\n  source  %s\n  bounds  %s\n", m.Name, c.sourceOf(m), cmp.Or(strings.Join(m.Bounds(), ", "), "none"))
+func (c *modelCheck) check(ctx context.Context, m subject, named bool) error {
+	c.printf("%s\n  source  %s\n  bounds  %s\n", m.Name, c.sourceOf(m.Model), cmp.Or(strings.Join(m.Bounds(), ", "), "none"))
 	ctx, cancel := withTimeout(ctx, c.timeout)
 	defer cancel()
-	result, err := c.runModel(ctx, m, c.options)
+	result, err := c.runModel(ctx, m.Model, c.options)
 	if err != nil {
 		return err
 	}
@@ -187,11 +171,11 @@ func (c *modelCheck) check(ctx context.Context, m *model.Model, named bool) erro
 		return errors.Join(errIncomplete, c.reportModel(m, result, errIncomplete, false))
 	}
 	if c.record {
-		if err := m.Record(c.specDir, result); err != nil {
+		if err := m.listed.Record(c.specDir, result); err != nil {
 			return err
 		}
 	}
-	fault := m.Judge(result)
+	fault := m.judge(result)
 	if err := c.reportModel(m, result, fault, named || fault != nil); err != nil || fault == nil {
 		return err
 	}

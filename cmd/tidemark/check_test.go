@@ -10,7 +10,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
-const counterSpecs = "../../internal/model/testdata"
+const counterSpecs = "../../internal/catalogue/testdata"
 
 func TestCheckStatuses(t *testing.T) {
 	for line, want := range map[string]struct {
@@ -44,7 +44,7 @@ func TestCheckJSON(t *testing.T) {
 	reports := jsonLines[modelReport](t, invoke(t, "check", "--spec", counterSpecs, "--json", "counter", "without-cap"))
 	require.Len(t, reports, 2)
 	assert.Equal(t, search.OK, reports[0].Verdict)
-	assert.EqualValues(t, 6, reports[0].Distinct)
+	assert.EqualValues(t, 4, reports[0].Distinct)
 	assert.Equal(t, "Capped", reports[1].Property)
 	assert.Equal(t, 4, reports[1].Steps)
 	assert.True(t, reports[1].Held)

@@ -1,4 +1,4 @@
-package model
+package catalogue
 
 import (
 	"testing"
@@ -6,11 +6,12 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
 func forEachModel(t *testing.T, tier Tier, test func(*testing.T, *Model)) {
-	models, err := Catalogue(tla.Files, tier)
+	models, err := Models(tla.Files, tier)
 	require.NoError(t, err)
 	require.NotEmpty(t, models)
 	for _, m := range models {
@@ -33,15 +34,13 @@ func TestRecordsAreFreshAndAsExpected(t *testing.T) {
 
 func TestEveryModelCompiles(t *testing.T) {
 	forEachModel(t, "", func(t *testing.T, m *Model) {
-		compiled, err := m.Compile()
-		require.NoError(t, err)
-		require.NoError(t, RequireGuards(compiled, nil, offIn(m.config)))
+		require.NoError(t, m.CheckGuards())
 	})
 }
 
 func TestEmbeddedCheckerAgreesWithTLCsRecords(t *testing.T) {
 	forEachModel(t, Quick, func(t *testing.T, m *Model) {
-		result, err := m.Run(t.Context(), Options{})
+		result, err := m.Run(t.Context(), model.Options{})
 		require.NoError(t, err)
 		assert.NoError(t, m.Judge(result))
 	})

@@ -1,4 +1,4 @@
-package model
+package catalogue
 
 import (
 	"bytes"
@@ -11,6 +11,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
@@ -23,19 +24,6 @@ const (
 	Full  Tier = "full"
 )
 
-// Outcome is a verdict, with the property if one is violated.
-type Outcome struct {
-	Verdict  search.Verdict `json:"verdict"`
-	Property string         `json:"property,omitempty"`
-}
-
-func (o Outcome) String() string {
-	if o.Verdict == search.Violated {
-		return o.Property + " violated"
-	}
-	return string(o.Verdict)
-}
-
 // Entry is one file of the manifest.
 type Entry struct {
 	Name      string            `json:"-"`      // the file's, without .json
@@ -45,7 +33,7 @@ type Entry struct {
 	Summary   string            `json:"summary"`
 	Off       []string          `json:"off,omitempty"`
 	Constants map[string]string `json:"constants,omitempty"` // values in TLA+
-	Expect    Outcome           `json:"expect"`
+	Expect    model.Outcome     `json:"expect"`
 	Record    *Record           `json:"tlc,omitzero"`
 }
 
@@ -63,30 +51,6 @@ func Names(specs fs.FS) ([]string, error) {
 		files[i] = strings.TrimSuffix(path.Base(file), ".json")
 	}
 	return files, err
-}
-
-// Catalogue opens the models of a tier, or all of them if tier is empty.
-func Catalogue(specs fs.FS, tier Tier) ([]*Model, error) {
-	names, err := Names(specs)
-	if err != nil {
-		return nil, err
-	}
-	var models []*Model
-	for _, name := range names {
-		entry, err := ReadEntry(specs, name)
-		if err != nil {
-			return nil, err
-		}
-		if tier != "" && entry.Tier != tier {
-			continue
-		}
-		m, err := entry.Open(specs)
-		if err != nil {
-			return nil, err
-		}
-		models = append(models, m)
-	}
-	return models, nil
 }
 
 // ReadEntry reads one model's part of the manifest.

@@ -1,4 +1,4 @@
-package model
+package catalogue
 
 import (
 	"cmp"
@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
@@ -25,7 +26,9 @@ type Record struct {
 }
 
 // Outcome returns the recorded verdict.
-func (r *Record) Outcome() Outcome { return Outcome{r.Verdict, r.Property} }
+func (r *Record) Outcome() model.Outcome {
+	return model.Outcome{Verdict: r.Verdict, Property: r.Property}
+}
 
 // Freshness says whether a record is about the model as it is now.
 type Freshness string
@@ -40,7 +43,7 @@ const (
 // Freshness compares the record's inputs with the model's.
 func (m *Model) Freshness() Freshness {
 	switch {
-	case m.Entry == nil || m.Entry.Record == nil:
+	case m.Entry.Record == nil:
 		return Missing
 	case m.Entry.Record.Inputs != m.Hash():
 		return Stale
@@ -48,14 +51,9 @@ func (m *Model) Freshness() Freshness {
 	return Fresh
 }
 
-// Judge returns nil if a result holds, and otherwise says why not. A model of
-// the catalogue must match the manifest. Any other must violate nothing.
-func (m *Model) Judge(r *Result) error {
+// Judge returns nil if a result matches the manifest, and otherwise says how it differs.
+func (m *Model) Judge(r *model.Result) error {
 	switch {
-	case m.Entry == nil && r.Verdict != search.OK:
-		return errors.New(r.Outcome().String())
-	case m.Entry == nil:
-		return nil
 	case r.Outcome() != m.Entry.Expect:
 		return fmt.Errorf("found %s, and the manifest expects %s", r.Outcome(), m.Entry.Expect)
 	case m.Freshness() != Fresh:
@@ -71,9 +69,9 @@ func (m *Model) Judge(r *Result) error {
 }
 
 // Record writes TLC's result into the manifest under dir, whatever was expected.
-func (m *Model) Record(dir string, r *Result) error {
-	if m.Entry == nil || r.Engine != TLC || r.Verdict == search.Incomplete {
-		return errors.New("only a finished run of TLC on an unchanged model of the catalogue can be recorded")
+func (m *Model) Record(dir string, r *model.Result) error {
+	if r.Engine != model.TLC || r.Verdict == search.Incomplete {
+		return errors.New("only a finished run of TLC can be recorded")
 	}
 	// The run may have been long, so keep any edit made meanwhile. The hash is that of what ran.
 	entry, err := ReadEntry(os.DirFS(dir), m.Name)

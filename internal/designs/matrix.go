@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
@@ -119,14 +120,14 @@ func (x *Matrix) Case(ctx context.Context, name, variant string) (Case, error) {
 }
 
 func (x *Matrix) open(name, variant string) (*model.Model, error) {
-	m, err := model.Open(x.specs, name)
+	m, err := catalogue.Open(x.specs, name)
 	switch {
 	case err != nil:
 		return nil, err
 	case m.Entry.Module != "MCSynchro":
 		return nil, fmt.Errorf("%s is not a model of the bootstrap; their names start with synchro-", name)
 	case variant == "":
-		return m, nil
+		return m.Model, nil
 	}
 	design, err := sim.AsProposed(variant)
 	if err != nil {

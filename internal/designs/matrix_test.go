@@ -10,13 +10,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
 func TestEveryQuickCounterexampleReplaysOnTheCode(t *testing.T) {
-	models, err := model.Catalogue(tla.Files, model.Quick)
+	models, err := catalogue.Models(tla.Files, catalogue.Quick)
 	require.NoError(t, err)
 	x, replayed := New(tla.Files, model.Options{}), 0
 	for _, m := range models {
@@ -93,7 +94,7 @@ func TestOurDesignMayViolateNothing(t *testing.T) {
 }
 
 func TestTheModelAndTheCodeHaveTheSameVariantsAndGuards(t *testing.T) {
-	m, err := model.Open(tla.Files, "synchro-writes-grow")
+	m, err := catalogue.Open(tla.Files, "synchro-writes-grow")
 	require.NoError(t, err)
 	compiled, err := m.Compile()
 	require.NoError(t, err)

@@ -18,6 +18,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
@@ -119,7 +120,7 @@ func (m *Matrix) Rows(ctx context.Context, guards []string, done func(*Row)) ([]
 }
 
 func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
-	entry, err := model.ReadEntry(m.specs, modelPrefix+guard)
+	entry, err := catalogue.ReadEntry(m.specs, modelPrefix+guard)
 	if err != nil {
 		return nil, err
 	}
@@ -160,7 +161,7 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 }
 
 // search checks a model at its bounds, with just these guards off.
-func (m *Matrix) search(ctx context.Context, entry *model.Entry, off []string) (*model.Result, error) {
+func (m *Matrix) search(ctx context.Context, entry *catalogue.Entry, off []string) (*model.Result, error) {
 	changed := *entry
 	changed.Off = off
 	opened, err := changed.Open(m.specs)

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
@@ -25,7 +26,7 @@ func TestEveryGuardIsNecessaryInModelAndCode(t *testing.T) {
 	for _, row := range rows {
 		t.Run(row.Guard, func(t *testing.T) {
 			require.True(t, row.Holds(), row.Problems)
-			entry, err := model.ReadEntry(tla.Files, row.Model)
+			entry, err := catalogue.ReadEntry(tla.Files, row.Model)
 			require.NoError(t, err)
 			assert.Equal(t, entry.Expect.Property, row.Property)
 			assert.NotZero(t, row.Defence.Step, "the guard makes a difference to some step")
@@ -39,7 +40,7 @@ func TestEveryGuardIsNecessaryInModelAndCode(t *testing.T) {
 }
 
 func TestSpecificationCodeAndManifestListTheSameGuards(t *testing.T) {
-	m, err := model.Open(tla.Files, modelPrefix+"hold")
+	m, err := catalogue.Open(tla.Files, modelPrefix+"hold")
 	require.NoError(t, err)
 	compiled, err := m.Compile()
 	require.NoError(t, err)
@@ -47,7 +48,7 @@ func TestSpecificationCodeAndManifestListTheSameGuards(t *testing.T) {
 	require.NoError(t, err)
 	assert.ElementsMatch(t, Names(), specified)
 
-	models, err := model.Names(tla.Files)
+	models, err := catalogue.Names(tla.Files)
 	require.NoError(t, err)
 	var modelled []string
 	for _, name := range models {
@@ -108,7 +109,7 @@ func TestTheMatrixCanFail(t *testing.T) {
 
 func TestAScheduleIsNotHarmlessWhileTheGuardStaysOff(t *testing.T) {
 	m := New(tla.Files)
-	entry, err := model.ReadEntry(tla.Files, modelPrefix+"refold")
+	entry, err := catalogue.ReadEntry(tla.Files, modelPrefix+"refold")
 	require.NoError(t, err)
 	found, err := m.search(t.Context(), entry, entry.Off)
 	require.NoError(t, err)

@@ -9,6 +9,7 @@ import (
 	"testing/fstest"
 
 	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/replay"
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
@@ -22,14 +23,14 @@ const roundsAfter = 10
 // schedule is a counterexample, to be run on the code under various guards.
 type schedule struct {
 	*Matrix
-	entry *model.Entry
+	entry *catalogue.Entry
 	found *model.Result
 	steps []replay.Step
 	spec  *replay.Spec
 	harm  *tracecheck.Checker // checks the violated property and no other
 }
 
-func (m *Matrix) newSchedule(entry *model.Entry, found *model.Result) (*schedule, error) {
+func (m *Matrix) newSchedule(entry *catalogue.Entry, found *model.Result) (*schedule, error) {
 	opened, err := entry.Open(m.specs)
 	if err != nil {
 		return nil, err

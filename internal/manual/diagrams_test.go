@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/viewer"
 	"github.com/tidemark-project/tidemark/tla"
@@ -36,7 +37,7 @@ func regenerate(t *testing.T, kind string, generate func(argument, old string) s
 
 func TestDiagramsAreTheRealCounterexamples(t *testing.T) {
 	regenerate(t, "counterexample", func(name, _ string) string {
-		m, err := model.Open(tla.Files, name)
+		m, err := catalogue.Open(tla.Files, name)
 		require.NoError(t, err)
 		result, err := m.Run(t.Context(), model.Options{})
 		require.NoError(t, err)

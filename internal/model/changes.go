@@ -16,7 +16,7 @@ type Changes struct {
 	Off       []string          // guards to switch off, besides any that are off already
 }
 
-// With returns the changed model, which is no longer one of the catalogue.
+// With returns the changed model.
 // Without changes it returns m. Unknown constants are refused here, and unknown
 // guards when the model is run.
 func (m *Model) With(changes Changes) (*Model, error) {
@@ -54,7 +54,7 @@ func (m *Model) With(changes Changes) (*Model, error) {
 
 func (m *Model) reconfigured(config *syntax.Config) *Model {
 	changed := *m
-	changed.Entry, changed.config, changed.source.Text = nil, config, config.String()
+	changed.config, changed.source.Text = config, config.String()
 	return &changed
 }
 

@@ -1,5 +1,5 @@
-// Package model is the catalogue of models: what each one checks, the verdict
-// that it should reach, and what TLC found. It runs a model on either engine.
+// Package model loads a TLA+ module with its configuration, runs it on the
+// embedded checker or on TLC, and presents what was found.
 package model
 
 import (
@@ -19,8 +19,7 @@ import (
 
 // Model is a module and a configuration, ready to run.
 type Model struct {
-	Name  string
-	Entry *Entry // nil for a user's file or a changed model
+	Name string
 
 	fsys    fs.FS
 	modules []tlc.Source // the root first
@@ -31,26 +30,9 @@ type Model struct {
 	guarded   bool // Changes have set Off, so it must be checked against Guards
 }
 
-// Open opens a model of the catalogue.
-func Open(specs fs.FS, name string) (*Model, error) {
-	entry, err := ReadEntry(specs, name)
-	if err != nil {
-		return nil, err
-	}
-	return entry.Open(specs)
-}
-
-// Open opens the model that the entry describes.
-func (e *Entry) Open(specs fs.FS) (*Model, error) {
-	m, err := open(e.Name, specs, e.Module+".tla", specs, e.Config)
-	if err == nil {
-		m, err = m.With(Changes{Constants: e.Constants, Off: e.Off})
-	}
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", manifestFile(e.Name), err)
-	}
-	m.Entry = e
-	return m, nil
+// Open opens a module, such as "dir/Spec.tla", and its configuration in fsys.
+func Open(name string, fsys fs.FS, module, config string) (*Model, error) {
+	return open(name, fsys, module, fsys, config)
 }
 
 // OpenFile opens a user's module. An empty config means the .cfg file beside it.
@@ -130,8 +112,8 @@ func (m *Model) Compile() (*eval.Model, error) {
 	return eval.Load(m.fsys, m.modules[0].Path, m.config)
 }
 
-// Catalogued reports whether the module is one of the specifications, and not a user's file.
-func (m *Model) Catalogued() bool {
-	_, own := m.fsys.(disk)
-	return !own
+// OnDisk reports whether OpenFile opened the module, so that its path is the user's own.
+func (m *Model) OnDisk() bool {
+	_, onDisk := m.fsys.(disk)
+	return onDisk
 }

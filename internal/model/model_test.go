@@ -41,8 +41,8 @@ func (w workspace) replace(file, old, replacement string) {
 	w.write(file, strings.ReplaceAll(string(text), old, replacement))
 }
 
-func (w workspace) open(name string) *Model {
-	m, err := Open(os.DirFS(w.dir), name)
+func (w workspace) open() *Model {
+	m, err := Open("counter", os.DirFS(w.dir), "Counter.tla", "models/counter.cfg")
 	require.NoError(w, err)
 	return m
 }
@@ -81,13 +81,12 @@ func TestVerdictsAndCounterexamples(t *testing.T) {
 				require.NoError(t, err)
 				assert.Equal(t, want.outcome, result.Outcome().String())
 				assert.Len(t, result.Steps(), want.states)
-				assert.Equal(t, want.outcome == "ok", m.Judge(result) == nil)
 				if result.Loop != nil {
 					assert.Equal(t, lasso, result.Counterexample())
 				}
 				files, err := os.ReadDir(w.dir)
 				require.NoError(t, err)
-				assert.Len(t, files, 5, "the run leaves nothing beside the user's files")
+				assert.Len(t, files, 4, "the run leaves nothing beside the user's files")
 			})
 		}
 	}
@@ -106,14 +105,14 @@ func TestFaultyInputNamesFileAndLine(t *testing.T) {
 		} {
 			w := newWorkspace(t)
 			w.replace(c.file, c.old, c.replacement)
-			_, err := w.open("counter").Run(t.Context(), Options{Engine: engine})
+			_, err := w.open().Run(t.Context(), Options{Engine: engine})
 			assert.ErrorContains(t, err, c.want, "%s on %s", c.replacement, engine)
 		}
 	}
 }
 
 func TestAnEndedContextGivesNoVerdict(t *testing.T) {
-	m, err := newWorkspace(t).open("counter").With(Changes{Constants: map[string]string{"Max": "1000000"}})
+	m, err := newWorkspace(t).open().With(Changes{Constants: map[string]string{"Max": "1000000"}})
 	require.NoError(t, err)
 	for _, engine := range engines {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -126,14 +125,11 @@ func TestAnEndedContextGivesNoVerdict(t *testing.T) {
 
 func TestChanges(t *testing.T) {
 	w := newWorkspace(t)
-	assert.Equal(t, []string{"Max = 2", `Off = {"cap"}`}, w.open("without-cap").Bounds())
-
 	run := func(changes Changes) (*Result, error) {
-		m, err := w.open("counter").With(changes)
+		m, err := w.open().With(changes)
 		if err != nil {
 			return nil, err
 		}
-		assert.Nil(t, m.Entry)
 		return m.Run(t.Context(), Options{})
 	}
 	result, err := run(Changes{Constants: map[string]string{"Max": "1"}, Off: []string{"cap"}})
@@ -153,7 +149,7 @@ func TestChanges(t *testing.T) {
 }
 
 func TestHashFollowsWhatARunDependsOn(t *testing.T) {
-	original := newWorkspace(t).open("counter").Hash()
+	original := newWorkspace(t).open().Hash()
 	for _, c := range []struct {
 		file, old, replacement string
 		same                   bool
@@ -162,50 +158,13 @@ func TestHashFollowsWhatARunDependsOn(t *testing.T) {
 		{"Counter.tla", "Counts up", "Climbs (* up", true},
 		{"Counter.tla", "CONSTANT Off", "(* a (* nested *)\n note *)\n\nCONSTANT Off \\* why", true},
 		{"models/counter.cfg", "Max = 3 ", "Max=3 \\* small\r\n", true},
-		{"manifest/counter.json", "holds", "is kept", true},
 		{"Counter.tla", "not a comment", "not a remark", false},
 		{"Counter.tla", "    /\\ log'", "  /\\ log'", false},
 		{"Limits.tla", "Naturals", "Integers", false},
 		{"models/counter.cfg", "Max = 3", "Max = 4", false},
-		{"manifest/counter.json", `"tier"`, `"off": ["cap"], "tier"`, false},
 	} {
 		w := newWorkspace(t)
 		w.replace(c.file, c.old, c.replacement)
-		assert.Equal(t, c.same, w.open("counter").Hash() == original, "%q in %s", c.replacement, c.file)
-	}
-}
-
-func TestRecordsAreComparedOnlyWhileFresh(t *testing.T) {
-	w := newWorkspace(t)
-	m := w.open("counter")
-	result, err := m.Run(t.Context(), Options{})
-	require.NoError(t, err)
-	assert.Equal(t, Missing, m.Freshness())
-	require.ErrorContains(t, m.Record(w.dir, result), "only a finished run of TLC")
-
-	offByOne := *result
-	offByOne.Engine, offByOne.Distinct = TLC, result.Distinct+1
-	require.NoError(t, m.Record(w.dir, &offByOne))
-	assert.Equal(t, Fresh, w.open("counter").Freshness())
-	require.ErrorContains(t, w.open("counter").Judge(result), "distinct states, and TLC's record has")
-
-	w.replace("Limits.tla", "Naturals", "Integers")
-	assert.Equal(t, Stale, w.open("counter").Freshness())
-	require.NoError(t, w.open("counter").Judge(result))
-	require.ErrorContains(t, w.open("without-cap").Judge(result), "found ok, and the manifest expects Capped violated")
-}
-
-func TestFaultyManifests(t *testing.T) {
-	for _, c := range []struct{ old, replacement, want string }{
-		{`"tier"`, `"teir"`, "manifest/counter.json:4:"},
-		{"\n}", "\n}\n{}", "text follows the end of the object"},
-		{`"quick"`, `"fast"`, `"tier" is "fast"`},
-		{`"ok"`, `"violated"`, `names a "property"`},
-		{`"Counter"`, `"Countr"`, "Countr.tla"},
-	} {
-		w := newWorkspace(t)
-		w.replace("manifest/counter.json", c.old, c.replacement)
-		_, err := Catalogue(os.DirFS(w.dir), "")
-		assert.ErrorContains(t, err, c.want)
+		assert.Equal(t, c.same, w.open().Hash() == original, "%q in %s", c.replacement, c.file)
 	}
 }

@@ -36,14 +36,29 @@ type Result struct {
 	Version   string   // TLC's
 }
 
-// Outcome returns the verdict, to compare with the manifest.
+// Outcome is a verdict, with the property if one is violated.
+type Outcome struct {
+	Verdict  search.Verdict `json:"verdict"`
+	Property string         `json:"property,omitempty"`
+}
+
+func (o Outcome) String() string {
+	if o.Verdict == search.Violated {
+		return o.Property + " violated"
+	}
+	return string(o.Verdict)
+}
+
+// Outcome returns the verdict and the property.
 func (r *Result) Outcome() Outcome { return Outcome{r.Verdict, r.Property} }
 
 // Run checks the model. If ctx ends first, the verdict is Incomplete. An error
 // means that the model could not be read or evaluated.
 func (m *Model) Run(ctx context.Context, opts Options) (*Result, error) {
-	if err := m.requireGuards(); err != nil {
-		return nil, err
+	if m.guarded { // a misspelt guard must not pass as one that is not needed
+		if err := m.CheckGuards(); err != nil {
+			return nil, err
+		}
 	}
 	if opts.Engine == TLC {
 		return m.runTLC(ctx, opts)
@@ -59,18 +74,14 @@ func (m *Model) Run(ctx context.Context, opts Options) (*Result, error) {
 	return &Result{Result: *found, Engine: Embedded, Variables: compiled.Variables}, nil
 }
 
-// requireGuards keeps a misspelt guard from passing as one that is not needed.
-func (m *Model) requireGuards() error {
-	if !m.guarded {
-		return nil
-	}
+// CheckGuards refuses a configuration whose Off names anything but guards.
+func (m *Model) CheckGuards() error {
 	compiled, err := m.Compile()
 	if err != nil {
 		return err
 	}
 	return RequireGuards(compiled, nil, offIn(m.config))
 }
-
 func (m *Model) runTLC(ctx context.Context, opts Options) (*Result, error) {
 	if m.config != nil {
 		for _, c := range m.config.Constants {

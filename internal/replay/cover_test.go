@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
@@ -18,7 +18,7 @@ import (
 )
 
 func compile(t *testing.T, name string) *eval.Model {
-	m, err := model.Open(tla.Files, name)
+	m, err := catalogue.Open(tla.Files, name)
 	require.NoError(t, err)
 	compiled, err := m.Compile()
 	require.NoError(t, err)
@@ -26,10 +26,10 @@ func compile(t *testing.T, name string) *eval.Model {
 }
 
 // passingModels returns the quick models of Convergence that violate nothing.
-func passingModels(t *testing.T) []*model.Model {
-	models, err := model.Catalogue(tla.Files, model.Quick)
+func passingModels(t *testing.T) []*catalogue.Model {
+	models, err := catalogue.Models(tla.Files, catalogue.Quick)
 	require.NoError(t, err)
-	return slices.DeleteFunc(models, func(m *model.Model) bool {
+	return slices.DeleteFunc(models, func(m *catalogue.Model) bool {
 		return strings.Contains(m.Entry.Module, "Synchro") || m.Entry.Expect.Verdict != search.OK
 	})
 }

@@ -7,13 +7,14 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
 func quickModels(specs fs.FS) runFunc {
 	return func(ctx context.Context, progress func(string)) (finding Finding, err error) {
-		models, err := model.Catalogue(specs, model.Quick)
+		models, err := catalogue.Models(specs, catalogue.Quick)
 		if err != nil || len(models) == 0 {
 			return finding, cmp.Or(err, errors.New("the quick tier has no models"))
 		}

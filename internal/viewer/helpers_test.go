@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/seeded"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
@@ -72,7 +73,7 @@ func draw(tb testing.TB, texts ...string) *Run {
 }
 
 func counterexample(tb testing.TB, name string) *Run {
-	m, err := model.Open(tla.Files, name)
+	m, err := catalogue.Open(tla.Files, name)
 	require.NoError(tb, err)
 	result, err := m.Run(tb.Context(), model.Options{})
 	require.NoError(tb, err)

@@ -15,7 +15,7 @@ import (
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/sim"
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/replay"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
@@ -76,18 +76,18 @@ func checkTraces(ctx context.Context) error {
 
 // replayModels follows every transition of the small models that hold, smallest first.
 func replayModels(ctx context.Context) error {
-	models, err := model.Catalogue(tla.Files, model.Quick)
+	models, err := catalogue.Models(tla.Files, catalogue.Quick)
 	if err != nil {
 		return err
 	}
-	models = slices.DeleteFunc(models, func(m *model.Model) bool {
+	models = slices.DeleteFunc(models, func(m *catalogue.Model) bool {
 		e := m.Entry
 		return strings.Contains(e.Module, "Synchro") || e.Expect.Verdict != search.OK || e.Record == nil || e.Record.Distinct > replayStates
 	})
 	if len(models) == 0 {
 		return errors.New("the manifest records no model that is small enough")
 	}
-	slices.SortStableFunc(models, func(a, b *model.Model) int { return cmp.Compare(a.Entry.Record.Distinct, b.Entry.Record.Distinct) })
+	slices.SortStableFunc(models, func(a, b *catalogue.Model) int { return cmp.Compare(a.Entry.Record.Distinct, b.Entry.Record.Distinct) })
 	for _, m := range models {
 		compiled, err := m.Compile()
 		if err != nil {

@@ -1,0 +1,77 @@
+package catalogue
+
+import (
+	"bytes"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/internal/model"
+)
+
+func copyOfTestdata(t *testing.T) string {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))
+	return dir
+}
+
+func replace(t *testing.T, dir, file, old, replacement string) {
+	text, err := fs.ReadFile(os.DirFS(dir), file)
+	require.NoError(t, err)
+	require.NoError(t, os.WriteFile(filepath.Join(dir, file), bytes.ReplaceAll(text, []byte(old), []byte(replacement)), 0o600))
+}
+
+func open(t *testing.T, dir, name string) *Model {
+	m, err := Open(os.DirFS(dir), name)
+	require.NoError(t, err)
+	return m
+}
+
+func TestAnEntrysChangesCountAsInputs(t *testing.T) {
+	dir := copyOfTestdata(t)
+	assert.Equal(t, []string{"Max = 2", `Off = {"cap"}`}, open(t, dir, "without-cap").Bounds())
+	original := open(t, dir, "counter").Hash()
+	replace(t, dir, "manifest/counter.json", "holds", "is kept")
+	assert.Equal(t, original, open(t, dir, "counter").Hash())
+	replace(t, dir, "manifest/counter.json", `"tier"`, `"off": ["cap"], "tier"`)
+	assert.NotEqual(t, original, open(t, dir, "counter").Hash())
+}
+
+func TestRecordsAreComparedOnlyWhileFresh(t *testing.T) {
+	dir := copyOfTestdata(t)
+	m := open(t, dir, "counter")
+	result, err := m.Run(t.Context(), model.Options{})
+	require.NoError(t, err)
+	assert.Equal(t, Missing, m.Freshness())
+	require.ErrorContains(t, m.Record(dir, result), "only a finished run of TLC")
+
+	offByOne := *result
+	offByOne.Engine, offByOne.Distinct = model.TLC, result.Distinct+1
+	require.NoError(t, m.Record(dir, &offByOne))
+	assert.Equal(t, Fresh, open(t, dir, "counter").Freshness())
+	require.ErrorContains(t, open(t, dir, "counter").Judge(result), "distinct states, and TLC's record has")
+
+	replace(t, dir, "Counter.tla", "Naturals", "Integers")
+	assert.Equal(t, Stale, open(t, dir, "counter").Freshness())
+	require.NoError(t, open(t, dir, "counter").Judge(result))
+	require.ErrorContains(t, open(t, dir, "without-cap").Judge(result), "found ok, and the manifest expects Capped violated")
+}
+
+func TestFaultyManifests(t *testing.T) {
+	for _, c := range []struct{ old, replacement, want string }{
+		{`"tier"`, `"teir"`, "manifest/counter.json:4:"},
+		{"\n}", "\n}\n{}", "text follows the end of the object"},
+		{`"quick"`, `"fast"`, `"tier" is "fast"`},
+		{`"ok"`, `"violated"`, `names a "property"`},
+		{`"Counter"`, `"Countr"`, "Countr.tla"},
+	} {
+		dir := copyOfTestdata(t)
+		replace(t, dir, "manifest/counter.json", c.old, c.replacement)
+		_, err := Models(os.DirFS(dir), "")
+		assert.ErrorContains(t, err, c.want)
+	}
+}
