@@ -54,6 +54,11 @@ SetupOf(me) ==
 
 InFlight(type, from, to) == \E m \in net : m.type = type /\ m.from = from /\ m.to = to
 
+\* The tables of r's operations, and of the snapshots that have reached it.
+TablesMet(r) ==
+    {op.table : op \in replica[r].tree}
+        \cup UNION {m.tables : m \in {s \in net : s.type = "snapshot" /\ s.to = r}}
+
 RoundsInFlight ==
     Cardinality({pair \in Replica \X Replica : Stage(pair[1], pair[2]) \notin {"idle", "none"}})
 
@@ -83,6 +88,7 @@ LocalMove(name, r) ==
       [] name = "PersistOne"     -> Persist(r, 1)
       [] name = "CheckpointRest" -> Image(me) # disk[r].saved /\ Checkpoint(r)
       [] name = "RegisterTable"  -> RegisterTable(r, Table)
+      [] name = "MeetTable"      -> \E table \in TablesMet(r) : RegisterTable(r, table)
       [] name = "Compact"        -> \E point \in KeysIn(me.tree), silent \in SUBSET Members(me) :
                                         Compact(r, point, silent)
       [] name = "Retain"         -> \E point \in KeysIn(me.tree) : Retain(r, point)

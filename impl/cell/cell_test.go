@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -13,7 +14,6 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
 	"github.com/tidemark-project/tidemark/impl/store/kv"
 	"github.com/tidemark-project/tidemark/internal/seeded"
 )
@@ -36,9 +36,9 @@ func newSite(name byte) *site {
 	return &site{Store: cell.NewStore(overlay, 0), overlay: overlay, last: frontier.Dot{Origin: frontier.Origin{name}}}
 }
 
-func (s *site) prepare(t require.TestingT, change cell.Change, at hlc.Timestamp) *cell.Update {
+func (s *site) prepare(t require.TestingT, change cell.Change, at int64) *cell.Update {
 	s.last.Seq++
-	update, err := s.writer.Prepare(s.Reader, &change, s.last, at)
+	update, err := s.writer.Prepare(s.Reader, &change, s.last, time.UnixMilli(at))
 	require.NoError(t, err)
 	return &update
 }
@@ -172,7 +172,7 @@ func TestCounterBuildsOnWritesThatAreNotFoldedYet(t *testing.T) {
 func TestCounterNeverWraps(t *testing.T) {
 	a, b := newSite(1), newSite(2)
 	a.write(t, cell.Increment(id, math.MaxInt64))
-	_, err := a.writer.Prepare(a.Reader, new(cell.Increment(id, 1)), frontier.Dot{Origin: a.last.Origin, Seq: 2}, 1)
+	_, err := a.writer.Prepare(a.Reader, new(cell.Increment(id, 1)), frontier.Dot{Origin: a.last.Origin, Seq: 2}, time.Time{})
 	require.ErrorIs(t, err, cell.ErrOverflow)
 	a.fold(t, b.write(t, cell.Increment(id, 1)))
 	_, err = cell.CounterValue(a.read(t))

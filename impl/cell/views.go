@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"time"
 
 	"github.com/tidemark-project/tidemark/impl/hlc"
 	"github.com/tidemark-project/tidemark/impl/internal/codec"
@@ -70,10 +71,12 @@ func ClearRegister(id ID) Change { return Change{Cell: id, Type: Register, effec
 
 const stampSize = 8
 
-// stamped prefixes a register's value with its timestamp, which picks the last writer.
-func stamped(effect Effect, at hlc.Timestamp) []Effect {
+// stamped prefixes a register's value with its writer's wall time, which picks
+// the last writer. Only concurrent values are ever compared, so the stamp need
+// not respect causality, and no other write's clock can distort it.
+func stamped(effect Effect, wall time.Time) []Effect {
 	if effect.Put {
-		value := binary.BigEndian.AppendUint64(make([]byte, 0, stampSize+len(effect.Value)), uint64(at))
+		value := binary.BigEndian.AppendUint64(make([]byte, 0, stampSize+len(effect.Value)), uint64(hlc.Precisely(wall)))
 		effect.Value = append(value, effect.Value...)
 	}
 	return []Effect{effect}

@@ -2,9 +2,9 @@ package cell
 
 import (
 	"slices"
+	"time"
 
 	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
 )
 
 // Writer turns one origin's changes into updates. It remembers the counters
@@ -18,7 +18,7 @@ type runningTotal struct {
 }
 
 // Prepare returns the update that carries out a change as the operation dot.
-func (w *Writer) Prepare(cells Reader, c *Change, dot frontier.Dot, at hlc.Timestamp) (Update, error) {
+func (w *Writer) Prepare(cells Reader, c *Change, dot frontier.Dot, wall time.Time) (Update, error) {
 	u := Update{Cell: c.Cell, Dot: dot, Effects: c.effects}
 	var err error
 	switch c.Type {
@@ -26,7 +26,7 @@ func (w *Writer) Prepare(cells Reader, c *Change, dot frontier.Dot, at hlc.Times
 		u.Effects, err = w.increment(cells, c, dot)
 		return u, err
 	case Register:
-		u.Effects = stamped(c.effects[0], at)
+		u.Effects = stamped(c.effects[0], wall)
 	case Set:
 		u.Context, err = cells.tallied(c.Cell)
 	}

@@ -65,12 +65,14 @@ type table[V any] struct {
 func (t *table[V]) open(d *DB, name string, kind cell.Type, options []TableOption) (err error) {
 	d.lock()
 	defer d.unlock()
-	known := d.node.Table(name) != nil // it stays readable while the storage is down
+	registry := slices.Contains(options, InRegistry)
+	stored := d.node.Table(name)
+	known := stored != nil && stored.Type == kind && stored.Registry == registry // it stays readable while the storage is down
 	if err := d.refusesChanges(); err != nil && (!known || d.closing) {
 		return err
 	}
 	t.db = d
-	t.table, err = d.node.RegisterTable(name, kind, slices.Contains(options, InRegistry))
+	t.table, err = d.node.RegisterTable(name, kind, registry)
 	if known || errors.Is(err, ErrBadName) || errors.Is(err, ErrTableType) {
 		return err
 	}

@@ -1,5 +1,8 @@
 // Package hlc is a hybrid logical clock: timestamps that stay near wall time
 // and still order every event after those that caused it.
+//
+// One wall clock that is far ahead carries every Clock that hears of it along.
+// So a Clock's timestamp is good for ordering, and never for telling the time.
 package hlc
 
 import "time"
@@ -9,13 +12,21 @@ const logicalBits = 16
 // Timestamp is 48 bits of Unix milliseconds above 16 logical bits.
 type Timestamp uint64
 
+// maxMillis, in the year 4199, is where a wall clock stops counting. Keys refuse
+// a timestamp with the top bit set, so a clock must leave room to count on.
+const maxMillis = 1 << 46
+
 // At returns the first timestamp of wall's millisecond.
 func At(wall time.Time) Timestamp {
-	return Timestamp(max(wall.UnixMilli(), 0)) << logicalBits
+	return Timestamp(min(max(wall.UnixMilli(), 0), maxMillis)) << logicalBits
 }
 
-// Wall returns the timestamp's physical part.
-func (t Timestamp) Wall() time.Time { return time.UnixMilli(int64(t >> logicalBits)) }
+// Precisely is At with the fraction of the millisecond in the logical bits. It
+// orders events by their wall clocks alone.
+func Precisely(wall time.Time) Timestamp {
+	fraction := time.Duration(wall.Nanosecond()) % time.Millisecond
+	return At(wall) | Timestamp(fraction<<logicalBits/time.Millisecond)
+}
 
 // Clock remembers the highest timestamp seen. The zero value is ready to use.
 type Clock struct{ last Timestamp }
@@ -30,6 +41,3 @@ func (c *Clock) Next(wall time.Time) Timestamp { return max(At(wall), c.last+1) 
 // Observe moves the clock past t. However far ahead t is, it is never clamped:
 // a later write must sort after it, or it would lose to what it overwrote.
 func (c *Clock) Observe(t Timestamp) { c.last = max(c.last, t) }
-
-// Skew returns how far the clock has been carried ahead of wall time.
-func (c *Clock) Skew(wall time.Time) time.Duration { return max(c.last.Wall().Sub(wall), 0) }

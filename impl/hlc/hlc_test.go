@@ -38,13 +38,24 @@ func TestNextIsAboveAllThatWasSeen(t *testing.T) {
 func TestFullLogicalPartCarries(t *testing.T) {
 	var clock hlc.Clock
 	clock.Observe(hlc.At(noon) + 1<<16 - 1)
-	assert.True(t, clock.Next(noon).Wall().Equal(noon.Add(time.Millisecond)))
+	assert.Equal(t, hlc.At(noon.Add(time.Millisecond)), clock.Next(noon))
 }
 
-func TestSkewIsReportedAndNotClamped(t *testing.T) {
+func TestTimestampFromTheFutureIsNotClamped(t *testing.T) {
 	var clock hlc.Clock
 	clock.Observe(hlc.At(noon.Add(time.Hour)))
-	assert.Equal(t, time.Hour, clock.Skew(noon))
 	assert.Equal(t, hlc.At(noon.Add(time.Hour))+1, clock.Next(noon))
-	assert.Zero(t, clock.Skew(noon.Add(2*time.Hour)))
+}
+
+func TestNoWallClockReachesTheBitThatKeysRefuse(t *testing.T) {
+	for _, year := range []int{-1, 1969, 4200, 6500, 9999, 20000} {
+		wall := time.Date(year, 1, 1, 0, 0, 0, 0, time.UTC)
+		assert.Less(t, new(hlc.Clock).Next(wall), hlc.Timestamp(3<<61), year)
+	}
+}
+
+func TestPreciselyOrdersWithinAMillisecond(t *testing.T) {
+	assert.Equal(t, hlc.At(noon), hlc.Precisely(noon))
+	assert.Less(t, hlc.Precisely(noon.Add(time.Microsecond)), hlc.Precisely(noon.Add(2*time.Microsecond)))
+	assert.Less(t, hlc.Precisely(noon.Add(time.Millisecond-1)), hlc.Precisely(noon.Add(time.Millisecond)))
 }

@@ -52,12 +52,22 @@ const (
 	minUnsaved         = 256 << 10
 )
 
+// A database in memory has no disk to keep a silent member's history on. Past
+// this allowance the oldest goes, and that member catches up by snapshot.
+const (
+	historyInMemory = 16 << 20
+	minHistory      = 256 << 10
+)
+
 func (n *Node) boot(s *shard, found replica.Found) error {
 	config := n.config.Replica
 	config.Standalone = !n.config.Clustered
 	config.UnsavedBytes = min(config.UnsavedBytes, max(unsavedPerDatabase/len(n.shardsOf(s.id.Registry)), minUnsaved))
 	if !s.id.Registry {
 		config.Retention = replica.Retention{}
+	}
+	if s.memory != nil {
+		config.Retention.MaxBytes = max(historyInMemory/len(n.shardsOf(s.id.Registry)), minHistory)
 	}
 	env := replica.Env{
 		Name: n.config.Name, Shard: s.id.String(), Now: n.env.Now, Random: n.env.Random, Guards: n.env.Guards,

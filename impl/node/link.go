@@ -13,8 +13,9 @@ type link struct {
 	codec    wire.Link
 	due      []*shard // waiting for a round, first come first served, so none starves
 	syncing  []*shard
-	conflict string // why its messages are refused
 	rosterAt time.Duration
+	tables   []wire.Table // those that it had opened then
+	skew     skew
 }
 
 func (n *Node) link(name string) *link {
@@ -42,9 +43,16 @@ func (n *Node) Deliver(from string, data []byte) error {
 	if roster, is := message.(wire.Roster); is {
 		return n.receiveRoster(from, roster)
 	}
+	if clock, is := message.(wire.Clock); is {
+		n.receiveClock(from, clock)
+		return nil
+	}
 	s := n.shard(id)
+	if ask, is := message.(wire.Ask); is && s != nil && len(ask.Applied) > 0 {
+		s.usedElsewhere = true
+	}
 	switch push, isPush := message.(wire.Push); {
-	case errors.Is(err, wire.ErrUnknownBase), l.conflict != "":
+	case errors.Is(err, wire.ErrUnknownBase):
 	case err != nil || s == nil:
 		n.env.Logger.Warn("dropped a bad message", "peer", from, "shard", id.String(), "error", err)
 	case isPush && !push.Guided && n.congested(s): // a round will fetch it

@@ -109,16 +109,11 @@ func (n *Node) rosterChanged() error {
 }
 
 func (n *Node) receiveRoster(from string, m wire.Roster) error {
-	l := n.link(from)
-	if conflict := n.roster.conflictWith(m.Tables); conflict != l.conflict {
-		if l.conflict = conflict; conflict != "" {
-			n.env.Logger.Error("refusing a member", "peer", from, "reason", conflict)
-		}
+	if err := n.meetTables(from, m.Tables); err != nil {
+		return err
 	}
-	// A node that is refused must not become a witness by saying so.
-	l.rosterAt = n.env.Now.Elapsed
-	changed := l.conflict == "" && n.roster.merge(m.Members)
-	if ours := n.roster.message(); !m.Answer && (l.conflict != "" || !slices.Equal(ours.Members, m.Members)) {
+	changed := n.roster.merge(m.Members)
+	if ours := n.roster.message(); !m.Answer && !slices.Equal(ours.Members, m.Members) {
 		ours.Answer = true
 		n.send(from, wire.ShardID{}, ours)
 	}

@@ -97,6 +97,8 @@ type shard struct {
 	working   bool
 	busy      bool // its last slice left more to do
 	persisted int  // scratch for LogPersisted
+
+	usedElsewhere bool // a member has applied something in it
 }
 
 func (n *Node) shardsOf(registry bool) []*shard {

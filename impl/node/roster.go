@@ -20,13 +20,14 @@ type roster struct {
 	clustered bool
 	members   map[string]wire.Member
 	tables    map[string]*Table
-	others    []string // derived from members
+	opened    map[string]bool // the tables that the application has asked for in this run
+	others    []string        // derived from members
 }
 
 func newRoster(config Config, run uint64) roster {
 	r := roster{
 		self: config.Name, run: run, clustered: config.Clustered,
-		members: map[string]wire.Member{}, tables: map[string]*Table{},
+		members: map[string]wire.Member{}, tables: map[string]*Table{}, opened: map[string]bool{},
 	}
 	for name, address := range config.Members {
 		r.members[name] = wire.Member{Name: name, Address: address}
@@ -82,7 +83,9 @@ func (r *roster) merge(records []wire.Member) (changed bool) {
 func (r *roster) restore(stored wire.Roster) {
 	r.merge(stored.Members)
 	for _, table := range stored.Tables {
-		r.tables[table.Name] = newTable(table)
+		if !r.opened[table.Name] {
+			r.tables[table.Name] = newTable(table)
+		}
 	}
 }
 

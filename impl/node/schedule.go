@@ -40,6 +40,7 @@ func (n *Node) syncWithNext() {
 	for i := range count {
 		name := peers[(n.turn+i)%len(peers)]
 		n.send(name, wire.ShardID{}, n.roster.message())
+		n.sendClock(name)
 		n.Sync(name)
 	}
 	n.turn += count
@@ -51,7 +52,7 @@ func (n *Node) syncWithNext() {
 // Sync schedules a round with a member for every shard in use. Work starts them.
 func (n *Node) Sync(name string) {
 	for _, registry := range []bool{false, true} {
-		if len(n.roster.tableIDs(registry)) > 0 {
+		if n.inUse(registry) {
 			for _, s := range n.shardsOf(registry) {
 				n.link(name).schedule(s)
 			}
@@ -68,7 +69,7 @@ func (l *link) schedule(s *shard) {
 // startRounds fills the free slots of one member.
 func (n *Node) startRounds(name string) (err error) {
 	l := n.link(name)
-	if len(l.due) == 0 || l.conflict != "" {
+	if len(l.due) == 0 {
 		return nil
 	}
 	l.syncing = slices.DeleteFunc(l.syncing, func(s *shard) bool { return !s.Syncing(name) })

@@ -136,30 +136,3 @@ func TestNodeThatHasLeftRefusesWrites(t *testing.T) {
 	c.intervals(2)
 	require.NoError(t, increment(b))
 }
-
-func TestMemberWithAnotherTableTypeIsRefusedByName(t *testing.T) {
-	c := newCluster(t)
-	a, b := c.start("a", cell.Set, "b"), c.start("b", cell.Counter, "a")
-	c.intervals(1)
-	_, err := b.Write(b.Table("t"), new(cell.Increment(b.Table("t").Cell("k"), 1)))
-	require.NoError(t, err)
-	c.intervals(4)
-	assert.Contains(t, a.Status().Alarms, node.Alarm{
-		Name: node.AlarmConflict, Detail: "member b is refused: table t is a counter there and a set here",
-	})
-	elements, err := a.Read(a.Table("t"), "k")
-	require.NoError(t, err)
-	assert.Empty(t, elements)
-}
-
-func TestRefusedNodeDoesNotBecomeAWitness(t *testing.T) {
-	c := newCluster(t)
-	a := c.start("a", cell.Set)
-	c.start("stranger", cell.Counter, "a").TakeEffects() // what it said before it opened its table
-	c.intervals(2)
-	assert.Empty(t, a.Status().Members)
-	assert.Len(t, a.Status().Alarms, 1)
-	delete(c.nodes, "stranger")
-	c.intervals(121)
-	assert.Empty(t, a.Status().Alarms)
-}

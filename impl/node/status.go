@@ -3,19 +3,12 @@ package node
 import (
 	"crypto/sha256"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/replica"
 	"github.com/tidemark-project/tidemark/impl/wire"
 )
-
-// maxSkew is how far timestamps may run ahead of the wall clock without an alarm.
-const maxSkew = 5 * time.Minute
-
-// conflictMemory is how long the alarm about a refused node outlasts its last word.
-const conflictMemory = time.Minute
 
 // The names of the alarms.
 const (
@@ -85,23 +78,10 @@ func (n *Node) shardAlarms(s *ShardStatus) (alarms []Alarm) {
 
 func (n *Node) nodeAlarms(shards []ShardStatus) (alarms []Alarm) {
 	raise := func(name, detail string) { alarms = append(alarms, Alarm{Name: name, Detail: detail}) }
-	var skew time.Duration
-	for _, s := range shards {
-		skew = max(skew, s.Skew)
-	}
-	if skew > maxSkew {
-		raise(AlarmSkew, fmt.Sprintf("timestamps are %s ahead of this node's clock", skew.Round(time.Second)))
-	}
 	if n.roster.removed() {
 		raise(AlarmRemoved, "this node has left the cluster, and refuses writes until it is restarted")
 	} else if slices.ContainsFunc(shards, func(s ShardStatus) bool { return s.Stalled }) {
 		raise(AlarmStalled, "no_members: clustering is on and no other member is listed, so no history is truncated")
 	}
-	for _, name := range slices.Sorted(maps.Keys(n.links)) {
-		// A node that is running keeps sending its roster.
-		if l := n.links[name]; l.conflict != "" && n.env.Now.Elapsed < l.rosterAt+conflictMemory {
-			raise(AlarmConflict, fmt.Sprintf("member %s is refused: %s", name, l.conflict))
-		}
-	}
-	return alarms
+	return slices.Concat(alarms, n.clockAlarms(), n.tableAlarms())
 }

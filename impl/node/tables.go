@@ -15,7 +15,8 @@ import (
 // ErrTableType says that a table is known with another type, or in the other database.
 var ErrTableType = errors.New("table has another type")
 
-// Table is a registered table.
+// Table is a table that is open to this node's users. The shards also carry
+// the tables that only other members have opened.
 type Table struct {
 	Name     string
 	Type     cell.Type
@@ -43,6 +44,10 @@ func (t *Table) Kind() string {
 
 // RegisterTable opens a table, for good: it is logged ahead of any write to it,
 // so that after a restart no acknowledged write waits for its table.
+//
+// A stored table may be opened again as another kind only if this node has met
+// that kind at a member, which is how a node that was wrong falls into line.
+// The cells of the old kind stay, under their own id.
 func (n *Node) RegisterTable(name string, kind cell.Type, registry bool) (*Table, error) {
 	table := newTable(wire.Table{Name: name, Type: uint8(kind), Registry: registry})
 	if err := validName("table", name); err != nil {
@@ -51,25 +56,47 @@ func (n *Node) RegisterTable(name string, kind cell.Type, registry bool) (*Table
 	if kind.String() == "" || len(n.shardsOf(registry)) == 0 {
 		return nil, fmt.Errorf("%w: this node has no tables of the kind that %s asks for", ErrTableType, name)
 	}
-	if known := n.roster.tables[name]; known != nil {
-		if *known != *table {
-			return nil, fmt.Errorf("%w: %s is a %s, not a %s", ErrTableType, name, known.Kind(), table.Kind())
-		}
+	known := n.roster.tables[name]
+	if known != nil && *known == *table {
+		n.roster.opened[name] = true
 		return known, nil
 	}
-	n.roster.tables[name] = table
-	for _, s := range n.shardsOf(registry) {
-		if err := n.collect(s, s.RegisterTable(table.id)); err != nil {
-			return nil, err
-		}
+	if known != nil && (n.roster.opened[name] || !n.carries(table)) {
+		return nil, fmt.Errorf("%w: %s is a %s, not a %s", ErrTableType, name, known.Kind(), table.Kind())
+	}
+	n.roster.tables[name], n.roster.opened[name] = table, true
+	if err := n.carry(table); err != nil {
+		return nil, err
 	}
 	return table, n.rosterChanged()
 }
 
-// Table returns the registered table with this name, or nil.
+// carry has the shards fold and store a table, whether or not it is open here.
+func (n *Node) carry(table *Table) error {
+	for _, s := range n.shardsOf(table.Registry) {
+		if s.MeetTables(table.id) {
+			if err := n.collect(s, nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (n *Node) carries(table *Table) bool {
+	return slices.ContainsFunc(n.shardsOf(table.Registry), func(s *shard) bool { return s.HasTable(table.id) })
+}
+
+// inUse reports whether a database is worth syncing: it has a table, or a
+// member has applied something in it, of a table that this node has yet to meet.
+func (n *Node) inUse(registry bool) bool {
+	return slices.ContainsFunc(n.shardsOf(registry), func(s *shard) bool { return s.HasTables() || s.usedElsewhere })
+}
+
+// Table returns the open table with this name, or nil.
 func (n *Node) Table(name string) *Table { return n.roster.tables[name] }
 
-// Tables returns the registered tables, sorted by name.
+// Tables returns the open tables, sorted by name.
 func (n *Node) Tables() []*Table { return n.roster.sortedTables() }
 
 func (r *roster) sortedTables() (tables []*Table) {
@@ -88,14 +115,48 @@ func (r *roster) tableIDs(registry bool) (ids []string) {
 	return ids
 }
 
-// conflictWith describes a table on which a peer disagrees with this node, if any.
-func (r *roster) conflictWith(theirs []wire.Table) string {
-	for _, t := range theirs {
-		if ours, table := r.tables[t.Name], newTable(t); ours != nil && *ours != *table {
-			return fmt.Sprintf("table %s is a %s there and a %s here", t.Name, table.Kind(), ours.Kind())
+// meetTables takes in the tables that another node has opened. A conflict is no
+// reason to refuse that node: its other tables are sound, and the cells of the
+// two kinds have different ids.
+func (n *Node) meetTables(from string, theirs []wire.Table) error {
+	l := n.link(from)
+	reported := n.roster.conflictsWith(l.tables)
+	l.tables, l.rosterAt = theirs, n.env.Now.Elapsed
+	for _, conflict := range n.roster.conflictsWith(theirs) {
+		if !slices.Contains(reported, conflict) {
+			n.env.Logger.Error("a member disagrees about a table", "peer", from, "conflict", conflict)
 		}
 	}
-	return ""
+	for _, table := range theirs {
+		if err := n.carry(newTable(table)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// conflictsWith describes the tables on which another node disagrees with this one.
+func (r *roster) conflictsWith(theirs []wire.Table) (conflicts []string) {
+	for _, t := range theirs {
+		if ours, table := r.tables[t.Name], newTable(t); ours != nil && *ours != *table {
+			conflicts = append(conflicts, fmt.Sprintf("table %s is a %s there and a %s here", t.Name, table.Kind(), ours.Kind()))
+		}
+	}
+	return conflicts
+}
+
+func (n *Node) tableAlarms() (alarms []Alarm) {
+	for _, name := range n.roster.peers() {
+		l := n.links[name]
+		if l == nil || n.env.Now.Elapsed >= l.rosterAt+hearsayMemory {
+			continue
+		}
+		for _, conflict := range n.roster.conflictsWith(l.tables) {
+			detail := fmt.Sprintf("member %s: %s, so neither reads the other's writes to it", name, conflict)
+			alarms = append(alarms, Alarm{Name: AlarmConflict, Detail: detail})
+		}
+	}
+	return alarms
 }
 
 // ShardFor returns the shard that holds a table's key. The hash is part of the

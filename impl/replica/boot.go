@@ -84,6 +84,9 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := r.loadTables(); err != nil {
+		return nil, err
+	}
 	if !r.on(guard.FreshOrigin) {
 		r.reuse(found.Origin)
 	}

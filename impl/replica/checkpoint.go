@@ -32,6 +32,7 @@ func (r *Replica) Checkpoint() error {
 			r.saving.witnesses[p.name] = p.witness
 		}
 	}
+	r.saveTables()
 	r.overlay.Put(ImageSpace, imageKey, r.saving.encode())
 	r.effects.Checkpoint, r.upkeep.unsaved, r.upkeep.spooled = r.overlay.Freeze(), false, false
 	r.tree.Trim(r.config.CacheBytes)

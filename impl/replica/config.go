@@ -6,7 +6,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/mst"
 )
 
-// Config tunes a replica. No setting can make it lose data, except Retention.
+// Config tunes a replica. No setting can make it lose data.
 type Config struct {
 	Tree       mst.Options
 	Standalone bool // clustering is off, so an empty member list is the truth
@@ -31,14 +31,6 @@ type Config struct {
 	// CacheBytes is how much of the stored tree stays in memory.
 	CacheBytes int
 }
-
-// Retention truncates by local policy, without witnesses. A zero limit is none.
-type Retention struct {
-	MaxAge    time.Duration
-	MaxEvents int
-}
-
-func (r Retention) enabled() bool { return r != Retention{} }
 
 // DefaultConfig returns the settings of a real node.
 func DefaultConfig() Config {

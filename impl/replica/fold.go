@@ -106,7 +106,7 @@ func (r *Replica) foldSome() error {
 			if budget == 0 {
 				return false, nil
 			}
-			took, err := taken(r.Fold(key))
+			took, err := r.foldMeetingTable(key)
 			if took {
 				budget--
 			}

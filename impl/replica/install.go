@@ -114,7 +114,7 @@ func (r *Replica) install(action, from string, want outcome) error {
 func (r *Replica) RefuseInstall(from string) error {
 	switch r.judge(from) {
 	case refuseTables:
-		r.refuse(RefusalTables, "one side has not opened table "+r.unsharedTable(r.download.head))
+		r.refuse(RefusalTables, "one side has not met table "+r.unsharedTable(r.download.head))
 	case refuseBehind:
 		r.refuse(RefusalBehind, "retrying")
 	default:

@@ -4,7 +4,6 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/oplog"
 )
@@ -92,20 +91,4 @@ func (r *Replica) noteHoles() error {
 		return false, err
 	})
 	return err
-}
-
-// retentionLimit returns the highest key that is too old or one too many.
-func (r *Replica) retentionLimit() (limit oplog.Key, err error) {
-	if age := r.config.Retention.MaxAge; age > 0 {
-		limit.Time = hlc.At(r.env.Now.Wall.Add(-age))
-	}
-	if excess := r.index.Len() - r.config.Retention.MaxEvents; r.config.Retention.MaxEvents > 0 && excess > 0 {
-		err = r.eachRecord(r.tree, func(record oplog.Record) bool {
-			if excess--; record.Key.Compare(limit) > 0 {
-				limit = record.Key
-			}
-			return excess > 0
-		})
-	}
-	return limit, err
 }

@@ -6,7 +6,7 @@
 // takes exactly that step or returns ErrNotEnabled. Only the four starts differ:
 // they are all Boot, since there is no replica yet. The files follow the modules:
 //
-//	PrefixClosure      write.go, fold.go
+//	PrefixClosure      write.go, fold.go, tables.go
 //	WitnessCompaction  checkpoint.go, compact.go, cut.go, peer.go
 //	WatermarkDoor      door.go
 //	SyncRound          pull.go, source.go, pages.go
@@ -15,9 +15,9 @@
 //
 // The specification says what may happen. Which step to take next is policy:
 // policy.go answers messages, work.go does what needs none, and timers.go,
-// maintain.go and retry.go act on time. A step checks for itself that it is
-// enabled, even where that repeats the policy's work, so no policy can break
-// safety. trace_*.go writes the steps down.
+// maintain.go, retention.go and retry.go act on time. A step checks for itself
+// that it is enabled, even where that repeats the policy's work, so no policy
+// can break safety. trace_*.go writes the steps down.
 //
 // Any other error from a step means that storage has failed. The replica must
 // then be dropped, and booted again from what is stored.
@@ -115,6 +115,7 @@ type Replica struct {
 	download *download
 	retry    backoff
 	upkeep   upkeep
+	retained retained
 	holes    map[frontier.Dot]time.Duration // first held operation of an origin, and since when
 	counters Counters
 	effects  Effects
@@ -131,6 +132,8 @@ type upkeep struct {
 	sweeps   int
 	spooled  bool // a snapshot has been begun since the last checkpoint
 	stalled  bool // the no_members warning has been logged
+
+	savedTables int // how many of the tables a checkpoint lists
 }
 
 // TakeEffects returns the effects of the steps since the last call.

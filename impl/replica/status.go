@@ -22,7 +22,6 @@ type Status struct {
 	Damaged    bool
 	Installing bool
 	Stalled    bool // clustered with no other member, so nothing is truncated
-	Skew       time.Duration
 	Peers      []PeerStatus
 	Counters   Counters
 }
@@ -52,7 +51,7 @@ func (r *Replica) Status() Status {
 		Frontier: slices.Clone(r.frontier.Bounds()), Durable: r.saved.frontier,
 		Watermark: r.watermark, Retained: r.index.Len(), Unfolded: r.index.CountBeyond(r.frontier.Bounds()),
 		Damaged: r.damage != nil, Installing: r.download != nil, Stalled: r.stalled(),
-		Skew: r.clock.Skew(r.env.Now.Wall), Counters: r.counters,
+		Counters: r.counters,
 	}
 	for _, head := range r.index.Heads(r.frontier.Bounds()) {
 		if since, held := r.holes[head.Dot]; held {

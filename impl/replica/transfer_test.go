@@ -165,10 +165,13 @@ func TestCongestedSourceStillServesASnapshot(t *testing.T) {
 }
 
 func TestHeldOperationsAreNotPushedInEveryRound(t *testing.T) {
-	a, b := newRig(t, "a", nil, "b"), newRig(t, "b", nil, "a")
-	a.do(a.RegisterTable("unopened"))
-	_, err := a.Write(new(cell.EditSet(cell.ID{Table: "unopened"}, []string{"x"}, nil)))
-	a.do(err)
+	a := newRig(t, "a", func(c *replica.Config) { c.Retention.MaxEvents = 1 }, "b", "c")
+	b, c := newRig(t, "b", nil, "a"), newRig(t, "c", nil, "a")
+	c.add("x")
+	a.pull(c)
+	a.add("y")
+	a.do(a.Checkpoint())
+	a.do(a.Maintain()) // b can get y, but not x, which it follows
 	pushes := 0
 	for range 50 {
 		b.do(b.Sync("a"))

@@ -53,7 +53,7 @@ func (r *Replica) beginWaitingSnapshot() error {
 func (r *Replica) installing() bool { return r.download != nil && r.download.staging != nil }
 
 func (r *Replica) workOnInstall() (more bool, err error) {
-	from := r.download.from
+	from, tables := r.download.from, r.download.head.tables
 	if p := r.peer(from); p == nil || !p.owed {
 		r.dropDownload()
 		return true, nil
@@ -68,8 +68,14 @@ func (r *Replica) workOnInstall() (more bool, err error) {
 		} else if done {
 			err = r.MergeInstall(from)
 		}
+		if done && err == nil {
+			r.MeetTables(tables...) // the empty ones, which a later puller may still have cells of
+		}
 		return true, ifEnabled(err)
 	default:
+		if verdict == refuseTables && r.MeetTables(tables...) {
+			return true, nil
+		}
 		return true, r.RefuseInstall(from)
 	}
 }

@@ -33,7 +33,7 @@ func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
 	}
 	op := oplog.Operation{Time: r.clock.Next(r.env.Now.Wall), After: r.predecessors()}
 	var err error
-	if op.Update, err = r.writer.Prepare(r.cells.Reader, change, dot, op.Time); err != nil {
+	if op.Update, err = r.writer.Prepare(r.cells.Reader, change, dot, r.env.Now.Wall); err != nil {
 		return frontier.Dot{}, err
 	}
 	r.origin, r.seq = dot.Origin, dot.Seq
@@ -102,17 +102,8 @@ func (r *Replica) insert(record oplog.Record) (bool, error) {
 	if added {
 		r.index.Add(record.Key)
 		r.clock.Observe(record.Key.Time)
+		r.retained.bytes += historyCost(record)
 		r.upkeep.unsaved, r.upkeep.foldable = true, true
 	}
 	return added, err
-}
-
-// RegisterTable lets operations on a table fold.
-func (r *Replica) RegisterTable(table string) error {
-	if r.tables[table] {
-		return ErrNotEnabled
-	}
-	r.tables[table], r.upkeep.foldable = true, true
-	r.tracer.withName("RegisterTable", table)
-	return nil
 }

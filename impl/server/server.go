@@ -23,10 +23,8 @@ type server struct {
 // Everything under /v1 needs the token.
 func Handler(d *db.DB, token string, open ...db.TableInfo) (http.Handler, error) {
 	s := &server{d, newTables()}
-	for _, table := range append(d.Tables(), open...) {
-		if err := s.open(d, table); err != nil {
-			return nil, err
-		}
+	if err := s.openAll(d, open); err != nil {
+		return nil, err
 	}
 	router := httpapi.NewRouter(token)
 	handle := func(pattern string, handler httpapi.HandlerFunc) {

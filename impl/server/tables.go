@@ -52,6 +52,20 @@ func ParseTables(specs []string) ([]db.TableInfo, error) {
 	return tables, nil
 }
 
+// openAll opens the tables that are asked for, and the others that d has. The
+// first may give a stored table the type that the other members have.
+func (t *tables) openAll(d *db.DB, asked []db.TableInfo) error {
+	stored := slices.DeleteFunc(d.Tables(), func(table db.TableInfo) bool {
+		return slices.ContainsFunc(asked, func(other db.TableInfo) bool { return other.Name == table.Name })
+	})
+	for _, table := range slices.Concat(stored, asked) {
+		if err := t.open(d, table); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (t *tables) open(d *db.DB, table db.TableInfo) (err error) {
 	var options []db.TableOption
 	if table.Registry {

@@ -20,7 +20,7 @@ var nodeVerbs = map[string]verb[*machine]{
 	"put":       writeVerb(cell.Register, 1, 1, func(w *write, args []string) error { w.add = args; return nil }),
 	"clear":     writeVerb(cell.Register, 0, 0, func(*write, []string) error { return nil }),
 	"increment": writeVerb(cell.Counter, 1, 1, parseDelta),
-	"open":      plain(1, (*machine).openSet),
+	"open":      {1, 1, (*machine).openTable},
 
 	"sync":       plain(1, (*machine).sync),
 	"checkpoint": bare(func(m *machine) { m.call(m.node.Checkpoint) }),
@@ -38,6 +38,7 @@ var nodeVerbs = map[string]verb[*machine]{
 	"backup":     bare(func(m *machine) { m.backup = m.disk.clone() }),
 	"restore":    plain(0, (*machine).restore),
 	"wipe":       bare(func(m *machine) { m.restart(func() { m.disk = newDisk(len(m.disk.shards)) }) }),
+	"roll-back":  bare((*machine).rollBack),
 	"lose-log":   bare(func(m *machine) { m.restart(func() { m.disk.fs, m.disk.start = vfs.NewMem(), replica.Restore }) }),
 }
 
@@ -46,7 +47,7 @@ var (
 	parts          = []part{partWork, partLog, partStore, partInbox}
 )
 
-const maxSkew = 1000 * time.Hour
+const maxSkew = 250 * 365 * 24 * time.Hour
 
 // cellOptions reads which cell a command is about. Each type has a table of its own name.
 func (m *machine) cellOptions(kind cell.Type, given map[string]string) (table, key string, err error) {
@@ -96,17 +97,6 @@ func parseDelta(w *write, args []string) error {
 	err := number(&delta, -1e9, 1e9)(args[0])
 	w.delta = int64(delta)
 	return err
-}
-
-func (m *machine) openSet(args []string) error {
-	table := tableSpec{args[0], cell.Set, m.c.settings.memory}
-	m.readClocks()
-	if _, err := m.node.RegisterTable(table.name, table.kind, table.registry); err != nil {
-		return err
-	}
-	m.tables = append(m.tables, table)
-	m.open(table)
-	return nil
 }
 
 func (m *machine) sync(args []string) error {

@@ -19,8 +19,9 @@ func FromSeed(seed uint64) Script {
 // into any, and only a run without data loss can show a needless snapshot.
 func Generate(name string, choices world.Chooser) Script {
 	g := &generator{Chooser: choices, down: map[string]bool{}, backedUp: map[string]bool{}, opened: map[string]bool{}}
+	g.disputed = map[string]string{}
 	moves := []func(){g.write, g.write, g.write, g.write, g.pass, g.pass, g.pass, g.sync, g.sync, g.maintain}
-	for _, fault := range []func(){g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable} {
+	for _, fault := range []func(){g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock} {
 		if g.chance(40) {
 			moves = append(moves, fault)
 		}
@@ -48,6 +49,7 @@ type generator struct {
 	nodes                  []string
 	healthy                bool
 	down, backedUp, opened map[string]bool
+	disputed               map[string]string // the kind of write that each node makes to that table
 }
 
 func (g *generator) say(format string, args ...any) { fmt.Fprintf(&g.text, format+"\n", args...) }

@@ -216,7 +216,8 @@ func (m *machine) retryWrites() error {
 		table := m.node.Table(w.table)
 		shard := m.node.ShardFor(table, w.key)
 		saw := m.node.Shard(shard).Status().Frontier
-		receipt, err := m.node.Write(table, new(w.change(table.Cell(w.key))))
+		w.cell, w.at = table.Cell(w.key), m.now.Wall
+		receipt, err := m.node.Write(table, new(w.change(w.cell)))
 		switch {
 		case err == nil:
 			m.c.oracle.issue(w, receipt, saw)

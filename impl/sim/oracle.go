@@ -3,6 +3,7 @@ package sim
 import (
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
@@ -17,6 +18,8 @@ type write struct {
 	remove     []string
 	delta      int64
 
+	cell    cell.ID   // with the type that its writer gave the table
+	at      time.Time // by its writer's clock
 	receipt node.Receipt
 	applied frontier.Vector // at its writer
 	ackedBy string          // the node that promised to keep it, while it has kept its storage
@@ -67,11 +70,14 @@ func (o *oracle) lose(name string, registry bool) {
 	}
 }
 
+// surviving returns the writes to the cell of a write that survive.
+func (o *oracle) surviving(of *write, survives func(*write) bool) []*write {
+	return slices.DeleteFunc(slices.Clone(o.writes), func(w *write) bool { return w.cell != of.cell || !survives(w) })
+}
+
 // value returns a cell's value, sorted, if exactly the writes that survive have happened.
 func (o *oracle) value(of *write, survives func(*write) bool) []string {
-	writes := slices.DeleteFunc(slices.Clone(o.writes), func(w *write) bool {
-		return w.table != of.table || w.key != of.key || !survives(w)
-	})
+	writes := o.surviving(of, survives)
 	var values []string
 	var sum int64
 	for _, w := range writes {

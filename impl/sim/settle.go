@@ -41,18 +41,10 @@ func (c *cluster) settle() {
 	c.settled = true
 }
 
-// repair does what an operator would: it starts every node as a member, with every table.
+// repair does what an operator would: it starts every node as a member. It opens no table.
 func (c *cluster) repair(m *machine) {
 	if m.node == nil || m.role == standalone || len(m.node.Status().Members) == 0 && len(c.machines) > 1 {
 		m.restart(nil)
-	}
-	for _, other := range c.machines {
-		for _, table := range other.tables {
-			if !slices.Contains(m.tables, table) {
-				m.tables = append(m.tables, table)
-				m.open(table)
-			}
-		}
 	}
 }
 
@@ -94,17 +86,17 @@ func (c *cluster) audit(m *machine) {
 		if w.ackedBy != "" && !survives(w) {
 			c.violate("KeepsAcknowledgedWrites", "%s lacks %s, which %s acknowledged", m.name, w.receipt.Dot, w.ackedBy)
 		}
-		id := cell.ID{Table: w.table, Key: w.key}
-		if audited[id] {
+		if audited[w.cell] {
 			continue
 		}
-		audited[id] = true
-		got, err := m.read(w.table, w.key)
-		slices.Sort(got)
+		audited[w.cell] = true
+		got, err := m.carried(w)
 		if want := c.oracle.value(w, survives); err != nil {
 			c.violate("NoErrors", "%s: %v", m.name, err)
-		} else if !slices.Equal(got, want) {
+		} else if !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 			c.violate("MatchesOracle", "%s reads %v in %s/%s, and the oracle says %v", m.name, got, w.table, w.key, want)
+		} else {
+			c.auditLastWriter(m, w, got, survives)
 		}
 	}
 	// One last step lists the whole tree and store, for the checker to compare
@@ -123,7 +115,11 @@ func (m *machine) read(table, key string) (values []string, err error) {
 	if err != nil {
 		return nil, err
 	}
-	switch t.Type {
+	return valuesOf(t.Type, elements)
+}
+
+func valuesOf(kind cell.Type, elements []cell.Element) (values []string, err error) {
+	switch kind {
 	case cell.Counter:
 		sum, err := cell.CounterValue(elements)
 		return []string{strconv.FormatInt(sum, 10)}, err

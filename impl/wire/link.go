@@ -49,6 +49,8 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 		dst = codec.AppendBytes(dst, m.Data)
 	case Continue:
 		dst = binary.AppendUvarint(append(dst, m.ID[:]...), m.Offset)
+	case Clock:
+		dst = binary.AppendUvarint(dst, uint64(m.UnixMilli))
 	case Roster:
 		dst = m.AppendTo(dst)
 	}
@@ -90,6 +92,8 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 		message = Chunk{readSnapshotID(r), r.Uvarint(), r.Uvarint(), r.Bytes()}
 	case kindContinue:
 		message = Continue{readSnapshotID(r), r.Uvarint()}
+	case kindClock:
+		message = Clock{int64(r.Uvarint())}
 	case kindRoster:
 		message = ReadRoster(r)
 	default:

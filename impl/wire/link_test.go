@@ -35,6 +35,7 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 		wire.Fetch{},
 		wire.Chunk{ID: wire.SnapshotID{3}, Offset: 4, Size: 500, Data: []byte("data")},
 		wire.Continue{ID: wire.SnapshotID{3}, Offset: 8},
+		wire.Clock{UnixMilli: -1},
 		wire.Roster{
 			Members: []wire.Member{{Name: "a", Address: "host:1", Version: 2, Run: 3, Left: true}},
 			Tables:  []wire.Table{{Name: "t", Type: 2, Registry: true}}, Answer: true,

@@ -105,6 +105,9 @@ type Table struct {
 	Registry bool
 }
 
+// Clock is a reading of the sender's wall clock. It belongs to no shard.
+type Clock struct{ UnixMilli int64 }
+
 type kind byte
 
 const (
@@ -118,6 +121,7 @@ const (
 	kindChunk
 	kindContinue
 	kindRoster
+	kindClock
 )
 
 func (Push) kind() kind     { return kindPush }
@@ -130,3 +134,4 @@ func (Fetch) kind() kind    { return kindFetch }
 func (Chunk) kind() kind    { return kindChunk }
 func (Continue) kind() kind { return kindContinue }
 func (Roster) kind() kind   { return kindRoster }
+func (Clock) kind() kind    { return kindClock }

@@ -1,0 +1,46 @@
+package node
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/tidemark-project/tidemark/impl/wire"
+)
+
+// maxSkew is how far a member's wall clock may be from this node's without an alarm.
+const maxSkew = 5 * time.Minute
+
+// hearsayMemory is how long an alarm about another node's clock or tables
+// outlasts its last word. A node that is running keeps repeating them.
+const hearsayMemory = time.Minute
+
+// skew compares a member's wall clock with this node's. Operations' timestamps
+// would not do: they stay ahead long after the clock that led them is put right.
+type skew struct {
+	ahead      time.Duration // negative if the member is behind
+	measuredAt time.Duration
+}
+
+func (n *Node) sendClock(to string) {
+	n.send(to, wire.ShardID{}, wire.Clock{UnixMilli: n.env.Now.Wall.UnixMilli()})
+}
+
+func (n *Node) receiveClock(from string, m wire.Clock) {
+	n.link(from).skew = skew{time.UnixMilli(m.UnixMilli).Sub(n.env.Now.Wall), n.env.Now.Elapsed}
+}
+
+func (n *Node) clockAlarms() (alarms []Alarm) {
+	for _, name := range n.roster.peers() {
+		l := n.links[name]
+		if l == nil || l.skew.ahead.Abs() <= maxSkew || n.env.Now.Elapsed >= l.skew.measuredAt+hearsayMemory {
+			continue
+		}
+		side := "ahead of"
+		if l.skew.ahead < 0 {
+			side = "behind"
+		}
+		detail := fmt.Sprintf("the clock of member %s is %s %s this node's", name, l.skew.ahead.Abs().Round(time.Second), side)
+		alarms = append(alarms, Alarm{Name: AlarmSkew, Detail: detail})
+	}
+	return alarms
+}

@@ -1,0 +1,109 @@
+package replica
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/oplog"
+)
+
+// The tables of a shard share one history, so an operation that waited for an
+// application to open its table would hold back every table behind it. Folding
+// needs no type. A replica therefore registers each table that it meets (rule
+// P6), and the node decides which of them its users see.
+
+// tablesKey is the row of ImageSpace that lists the registered tables.
+const tablesKey = "tables"
+
+// RegisterTable lets operations on a table fold.
+func (r *Replica) RegisterTable(table string) error {
+	if r.tables[table] {
+		return ErrNotEnabled
+	}
+	r.tables[table] = true
+	r.upkeep.foldable, r.upkeep.unsaved = true, true
+	r.tracer.withName("RegisterTable", table)
+	return nil
+}
+
+// MeetTables registers those of the tables that are new, and reports whether any was.
+func (r *Replica) MeetTables(tables ...string) (anyNew bool) {
+	for _, table := range tables {
+		if r.RegisterTable(table) == nil {
+			anyNew = true
+		}
+	}
+	return anyNew
+}
+
+// HasTable reports whether a table is registered.
+func (r *Replica) HasTable(table string) bool { return r.tables[table] }
+
+// HasTables reports whether any table is.
+func (r *Replica) HasTables() bool { return len(r.tables) > 0 }
+
+// foldMeetingTable is Fold, except that a held operation's table is registered
+// and the operation offered again.
+func (r *Replica) foldMeetingTable(key oplog.Key) (folded bool, err error) {
+	folded, err = taken(r.Fold(key))
+	if folded || err != nil {
+		return folded, err
+	}
+	table, err := r.tableOf(key)
+	if err != nil || !r.MeetTables(table) {
+		return false, err
+	}
+	return taken(r.Fold(key))
+}
+
+func (r *Replica) tableOf(key oplog.Key) (string, error) {
+	record, err := r.record(key)
+	if err != nil {
+		return "", err
+	}
+	op, err := record.Decode()
+	return op.Cell.Table, err
+}
+
+// saveTables adds the list of tables to the checkpoint that is starting.
+func (r *Replica) saveTables() {
+	if len(r.tables) > r.upkeep.savedTables {
+		r.upkeep.savedTables = len(r.tables)
+		r.overlay.Put(ImageSpace, tablesKey, codec.AppendNames(nil, slices.Sorted(maps.Keys(r.tables))))
+	}
+}
+
+// loadTables finds, at a boot, the tables that the replica had met. One that
+// it met after its last checkpoint is named by the operations that the
+// checkpoint had not folded, so that needs no log record of its own.
+func (r *Replica) loadTables() error {
+	row, err := r.stored.Get(ImageSpace, tablesKey)
+	if err != nil {
+		return err
+	}
+	if row != nil {
+		reader := codec.NewReader(row)
+		saved := reader.Names()
+		if err := reader.Finish(); err != nil {
+			return fmt.Errorf("checkpoint's tables: %w", err)
+		}
+		r.upkeep.savedTables = len(saved)
+		maps.Copy(r.tables, setOf(saved))
+	}
+	for table := range r.cells.Live { // format version 1 has no such row
+		r.tables[table] = true
+	}
+	for _, head := range r.index.Heads(r.frontier.Bounds()) {
+		for key := range r.index.After(frontier.Dot{Origin: head.Origin, Seq: head.Seq - 1}) {
+			table, err := r.tableOf(key)
+			if err != nil {
+				return err
+			}
+			r.tables[table] = true
+		}
+	}
+	return nil
+}
