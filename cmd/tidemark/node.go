@@ -31,7 +31,7 @@ func memberNodeCommand(a *app) *cobra.Command {
 		Long: `Run a member of a cluster until interrupted.
 
 It prints its addresses once it serves, and logs to standard error, as JSON under --json.
-Members and tables are stored, so later starts need not list them again.`,
+Tables, and members that have answered, are stored, so later starts need not list them again.`,
 		Example: `  tidemark node --name a --data a.data --set cluster.enabled=off --table groups=set
   tidemark node --name b --data b.data --cluster-key cluster.key --table groups=set \
       --listen 127.0.0.1:7002 --http 127.0.0.1:8002 --member a=127.0.0.1:7001`,
@@ -64,7 +64,13 @@ func (a *app) runMember(ctx context.Context, f *memberFlags) error {
 			return openNode{}, err
 		}
 		handler := func(token string) (http.Handler, error) { return server.Handler(d, token, tables...) }
-		return openNode{addr: d.Addr(), handler: handler, close: d.Close}, nil
+		closeDB := func() error {
+			if cause := d.Err(); errors.Is(cause, db.ErrTwin) {
+				return errors.Join(cause, d.Close())
+			}
+			return d.Close()
+		}
+		return openNode{addr: d.Addr(), handler: handler, stopped: d.Stopped(), close: closeDB}, nil
 	})
 }
 

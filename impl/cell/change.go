@@ -32,6 +32,14 @@ type Change struct {
 	delta   int64
 }
 
+// Removes reports whether the change undoes anything that its writer can see.
+func (c *Change) Removes() bool {
+	if c.Type == Set {
+		return slices.ContainsFunc(c.effects, func(effect Effect) bool { return !effect.Put })
+	}
+	return c.Type != Counter
+}
+
 // Validate checks the change against the limits.
 func (c *Change) Validate() error {
 	batch := 0

@@ -24,6 +24,9 @@ func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 		return fmt.Errorf("%w: it has no backups", ErrInMemory)
 	}
 	failures := d.Status().Traffic.StorageFailures
+	if err := d.untilServing(ctx, d.mainShards()); err != nil {
+		return err
+	}
 	if err := d.checkpoint(ctx); err != nil {
 		return err
 	}

@@ -196,10 +196,10 @@ func TestIncompatibleNodeIsRefusedByName(t *testing.T) {
 func TestOtherProtocolVersionIsRefusedByName(t *testing.T) {
 	a, options := openInMemory(t, member("a")), quick("b")
 	b := must(transport.Listen(transport.Config{
-		Name: "b", Key: clusterKey, Protocol: "convergence", Version: 2, Logger: options.Logger,
+		Name: "b", Key: clusterKey, Protocol: "convergence", Version: 1, Logger: options.Logger,
 	}, func(string, []byte) {}))
 	_, err := b.Dial(t.Context(), a.Addr())
-	require.ErrorContains(t, err, `"a" speaks convergence version 1`)
+	require.ErrorContains(t, err, `"a" speaks convergence version 2`)
 	require.NoError(t, b.Close())
 }
 

@@ -10,6 +10,7 @@
 //	storage.go     the log, checkpoints, and recovery from a failed disk
 //	network.go     messages, and whom to dial
 //	membership.go  waiting for the other members, and leaving
+//	ready.go       waiting for this one to catch up
 //	table.go       reads, which set.go, register.go and counter.go give types
 //	write.go       writes, likewise
 package db
@@ -101,6 +102,10 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	if d.store != nil {
 		d.running.Go(d.runStorage)
 	}
+	if err := d.checkForTwin(); err != nil {
+		d.stop() // so that Close waits for nothing
+		return nil, errors.Join(err, d.Close())
+	}
 	// Wait for the shards to open. A disk that takes no writes is no reason to
 	// refuse reads, so that is no error here.
 	_ = d.untilCovered(d.life, d.mainShards(), func(ShardID, frontier.Vector) bool { return true })
@@ -109,7 +114,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 
 func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 	config := d.options.nodeConfig()
-	env := node.Env{Now: &d.now, Random: random, Logger: d.logger, Folded: d.folded, Installed: d.installed}
+	env := node.Env{Now: &d.now, Random: random, Logger: d.logger, Folded: d.folded, Installed: d.installed, Connected: d.isConnected}
 	var stored *node.Stored
 	if dir != "" {
 		owner := store.Identity{Name: config.Name, Shards: config.Shards, RegistryShards: config.RegistryShards}
@@ -178,9 +183,7 @@ func (d *DB) shutDown() error {
 	defer cancel()
 	_ = d.until(ctx, logged)                                                   // a failure has been reported already
 	_ = d.until(ctx, func() (bool, error) { return len(d.waiting) == 0, nil }) // the rest are failed below
-	if d.config.AutomaticLeave {
-		d.leaveOnClose()
-	}
+	d.takeLeave()
 	if d.store != nil {
 		_ = d.checkpoint(ctx) // it only shortens the next start: the log holds what it lacks
 	}

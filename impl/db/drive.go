@@ -136,10 +136,7 @@ func (d *DB) runTimers() {
 	for {
 		select {
 		case <-ticker.C:
-			d.step(func() error {
-				d.hangUpOnLeavers()
-				return d.node.Tick()
-			})
+			d.step(func() error { return d.node.Tick() })
 		case <-d.life.Done():
 			return
 		}
@@ -182,6 +179,9 @@ func (d *DB) until(ctx context.Context, try func() (done bool, err error)) error
 func (d *DB) refusesChanges() error {
 	if d.closing {
 		return ErrClosed
+	}
+	if d.net.twin != nil {
+		return d.net.twin
 	}
 	return d.disk.failure
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/node"
 	"github.com/tidemark-project/tidemark/impl/store"
+	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // Errors of any call. Test for them with errors.Is.
@@ -17,6 +18,11 @@ var (
 	// ErrInDoubt comes with another error, and says that the write or leave had
 	// been issued by then: it may yet take effect. Any other failed write has none.
 	ErrInDoubt = errors.New("the write may or may not take effect")
+	// ErrNotReady says that a member is still catching up after its start.
+	ErrNotReady = node.ErrNotReady
+	// ErrTwin says that an older process runs under this member's name, so this one
+	// has stopped. Open returns it, unless the other could not be reached then.
+	ErrTwin = transport.ErrTwin
 	// ErrNotFound is the value of a register that has none.
 	ErrNotFound = errors.New("register has no value")
 )

@@ -11,26 +11,41 @@ import (
 	"github.com/tidemark-project/tidemark/impl/replica"
 )
 
-// leaveTimeout bounds the wait for the others' confirmations in an automatic leave.
-const leaveTimeout = 10 * time.Second
+const (
+	// leaveTimeout bounds the wait for the others' confirmations in an automatic leave.
+	leaveTimeout = 10 * time.Second
+	// farewell is how long the connections outlast an automatic leave, so that the news gets out.
+	farewell = 500 * time.Millisecond
+	// handOverTimeout bounds the wait of Close for a member to take what is only in memory.
+	handOverTimeout = 3 * time.Second
+)
 
 // WaitReplicated waits until every other member has a write in a checkpoint.
-// A silent member keeps it waiting, until that member leaves. Once this member
-// has left, it returns ErrRemoved.
+// A silent member keeps it waiting, until that member leaves. So does an empty
+// list of members, if clustering is on. Once this member has left, it returns
+// ErrRemoved.
 func (d *DB) WaitReplicated(ctx context.Context, write Receipt) error {
 	return d.until(ctx, func() (bool, error) {
-		return d.node.Shard(write.Shard) != nil && d.node.Confirmed(write), d.node.Removed()
+		return d.node.Shard(write.Shard) != nil && d.node.Confirmed(write), d.outOfCluster()
 	})
 }
 
+func (d *DB) outOfCluster() error { return cmp.Or(d.net.twin, d.node.Removed()) }
+
 // WaitAllReplicated is WaitReplicated for all that is applied here now, whoever wrote it.
 func (d *DB) WaitAllReplicated(ctx context.Context) error {
-	var removed error // with no members left, everything looks confirmed
+	return d.untilAllReplicated(ctx, d.outOfCluster)
+}
+
+// untilAllReplicated gives up as soon as hopeless, which runs under the lock, returns an error.
+func (d *DB) untilAllReplicated(ctx context.Context, hopeless func() error) error {
+	var gaveUp error
 	err := d.untilCovered(ctx, d.allShards(), func(id ShardID, applied frontier.Vector) bool {
-		removed = d.node.Removed()
-		return !slices.ContainsFunc(applied, func(dot Dot) bool { return !d.node.Shard(id).Confirmed(dot) })
+		gaveUp = cmp.Or(gaveUp, hopeless())
+		unconfirmed := slices.ContainsFunc(applied, func(dot Dot) bool { return !d.node.Shard(id).Confirmed(dot) })
+		return gaveUp != nil || (d.node.HasMembers() && !unconfirmed)
 	})
-	return cmp.Or(err, removed)
+	return cmp.Or(err, gaveUp)
 }
 
 // LeaveImpact is what follows when a member leaves.
@@ -71,18 +86,47 @@ func (d *DB) Leave(ctx context.Context, member string) (impact LeaveImpact, err 
 	return impact, nil
 }
 
-// leaveOnClose stays a member rather than take the only copy of a write away.
-func (d *DB) leaveOnClose() {
+// takeLeave is what Close owes the other members.
+func (d *DB) takeLeave() {
 	if d.net.transport == nil {
 		return
 	}
+	d.handOver()
+	if d.config.AutomaticLeave {
+		d.leaveOnClose()
+	}
+}
+
+// handOver waits until a member has the writes that no disk holds.
+func (d *DB) handOver() {
+	ctx, cancel := context.WithTimeout(d.life, handOverTimeout)
+	defer cancel()
+	d.step(func() error {
+		d.node.HandOver()
+		return nil
+	})
+	err := d.until(ctx, func() (bool, error) { return d.node.HandedOver(), d.disk.failure })
+	if errors.Is(err, context.DeadlineExceeded) {
+		d.logger.Warn("stopping with writes that are only in memory, and that no member has confirmed")
+	}
+}
+
+var errLastMember = errors.New("no other member is left")
+
+// leaveOnClose stays a member rather than take the only copy of a write away.
+func (d *DB) leaveOnClose() {
 	ctx, cancel := context.WithTimeout(d.life, leaveTimeout)
 	defer cancel()
-	err := d.WaitAllReplicated(ctx)
+	err := d.untilAllReplicated(ctx, func() error {
+		if err := d.outOfCluster(); err != nil || d.node.HasMembers() {
+			return err
+		}
+		return errLastMember
+	})
 	if err == nil {
 		_, err = d.Leave(ctx, d.options.Name)
 	}
-	if errors.Is(err, ErrRemoved) {
+	if errors.Is(err, ErrRemoved) || errors.Is(err, ErrTwin) || errors.Is(err, errLastMember) {
 		return
 	}
 	if err != nil {

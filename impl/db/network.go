@@ -4,28 +4,25 @@ import (
 	"cmp"
 	"maps"
 	"net"
+	"slices"
 	"strconv"
-	"time"
 
 	"github.com/tidemark-project/tidemark/impl/node"
 	"github.com/tidemark-project/tidemark/impl/transport"
 	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
-const (
-	protocolName = "convergence"
-	// farewell is how long a connection outlasts a membership, so that the news of the leave gets out.
-	farewell = 500 * time.Millisecond
-)
+const protocolName = "convergence"
 
 type network struct {
 	transport *transport.Transport // nil on a database that is on its own
-	dialled   map[string]string
-	hangUpAt  time.Time // when to stop dialling those who have left; zero if nobody has
+	twin      error                // set once this process has turned out to be one
+	stopped   chan struct{}        // and closed then
 }
 
 // listen opens the port, and returns the address to give out.
 func (d *DB) listen() (address string, err error) {
+	d.net.stopped = make(chan struct{})
 	d.net.transport, err = transport.Listen(transport.Config{
 		Name: d.options.Name, Key: d.options.Key, Addr: d.options.Listen, Advertise: d.options.Advertise,
 		Protocol: protocolName, Version: wire.Version, MaxMessage: wire.MaxMessageSize, Logger: d.logger,
@@ -36,11 +33,11 @@ func (d *DB) listen() (address string, err error) {
 			}
 		},
 		OnConnect: func(peer transport.Hello) { d.step(func() error { return d.node.Connected(peer.Name) }) },
+		OnTwin:    d.stopAsTwin,
 	}, d.receive)
 	if err != nil {
 		return "", err
 	}
-	d.net.dialled = map[string]string{}
 	if host, _, _ := net.SplitHostPort(d.Addr()); net.ParseIP(host).IsUnspecified() {
 		return d.options.Advertise, nil // "every interface" is nothing that a member could dial
 	}
@@ -88,22 +85,15 @@ func (d *DB) greetAgain() (err error) {
 	return err
 }
 
+func (d *DB) isConnected(name string) bool {
+	return d.net.transport != nil && d.net.transport.IsConnected(name)
+}
+
 func (d *DB) dialMembers() {
 	if d.net.transport == nil {
 		return
 	}
-	members := d.node.Addresses()
-	maps.Copy(d.net.dialled, members)
-	if len(d.net.dialled) > len(members) {
-		d.net.hangUpAt = d.now.Wall.Add(farewell)
-	}
-	d.net.transport.SetPeers(d.net.dialled)
-}
-
-func (d *DB) hangUpOnLeavers() {
-	if !d.net.hangUpAt.IsZero() && d.now.Wall.After(d.net.hangUpAt) {
-		d.net.hangUpAt = time.Time{}
-		clear(d.net.dialled)
-		d.dialMembers()
-	}
+	addresses, former := d.node.Addresses(), d.node.FormerAddresses()
+	maps.Copy(addresses, former)
+	d.net.transport.SetPeers(addresses, slices.Collect(maps.Keys(former))...)
 }

@@ -34,8 +34,8 @@ type Options struct {
 	// Advertise is the address passed on to members that list none for this
 	// one; by default the one listened on.
 	Advertise string
-	// Members, by name and address, are added to the stored membership. One is
-	// enough to join a cluster.
+	// Members, by name and address, are added to the stored membership once they
+	// have answered. One is enough to join a cluster.
 	Members map[string]string
 
 	// Config defaults to DefaultConfig().

@@ -45,8 +45,8 @@ func (d *DB) Status() Status {
 	return status
 }
 
-// Err returns why the database takes no writes just now (ErrClosed, ErrStorage
-// or ErrRemoved), or nil.
+// Err returns why the database takes no writes just now (ErrClosed, ErrStorage,
+// ErrTwin or ErrRemoved), or nil.
 func (d *DB) Err() error {
 	d.lock()
 	defer d.unlock()
@@ -57,6 +57,7 @@ func (d *DB) Err() error {
 func Alarms() []string {
 	return []string{
 		node.AlarmHole, node.AlarmOrphan, node.AlarmSkew, node.AlarmStalled, node.AlarmLostPages,
+		node.AlarmSilent, node.AlarmNotCaughtUp, node.AlarmStartedEmpty,
 		node.AlarmRemoved, node.AlarmConflict, AlarmStorage, AlarmTrace,
 	}
 }

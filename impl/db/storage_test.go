@@ -163,6 +163,7 @@ func TestFailedSyncFailsTheWriteAndTheNodeRecovers(t *testing.T) {
 	a, fsys := openFaulty(t, t.TempDir(), member("a"))
 	b, set := openInMemory(t, member("b", a)), groups(t, a)
 	add(t, a, "k", "before")
+	require.NoError(t, a.WaitReady(ctx))
 
 	fsys.beforeSync.Store(new(func() error { return syscall.EIO }))
 	_, err := set.Add(ctx, "doubtful", "x")

@@ -87,11 +87,14 @@ func (t *table[V]) write(change cell.Change) Write { return Write{t.db, t.table,
 // Shard returns the shard that holds a key.
 func (t *table[V]) Shard(key string) ShardID { return t.db.node.ShardFor(t.table, key) }
 
-// read gives look the cells of a shard, once that is open.
+// read gives look the cells of a shard, once that serves reads.
 func (d *DB) read(ctx context.Context, id ShardID, look func(cell.Reader) error) error {
 	return d.until(ctx, func() (bool, error) {
 		shard := d.node.Shard(id)
-		if d.disk.unreadable || !shard.Open() {
+		if d.net.twin != nil {
+			return true, d.net.twin
+		}
+		if d.disk.unreadable || !d.node.Serves(id) {
 			return false, d.disk.failure
 		}
 		if err := look(shard.Cells()); err != nil {

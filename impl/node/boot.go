@@ -21,7 +21,7 @@ func Open(config Config, env Env, stored *Stored) (*Node, error) {
 		return nil, err
 	}
 	env.Logger = cmp.Or(env.Logger, slog.New(slog.DiscardHandler))
-	n := &Node{config: config, env: env, links: map[string]*link{}, roster: newRoster(config, env.Random())}
+	n := &Node{config: config, env: env, links: map[string]*link{}, roster: newRoster(config, env.Random(), env.Now)}
 	for i := range config.Shards {
 		n.main = append(n.main, &shard{id: wire.ShardID{Index: uint16(i)}})
 	}
@@ -42,6 +42,7 @@ func Open(config Config, env Env, stored *Stored) (*Node, error) {
 			return nil, err
 		}
 	}
+	n.resume(stored)
 	return n, n.rosterChanged()
 }
 
@@ -124,7 +125,7 @@ func (n *Node) Reboot(stored *Stored) error {
 func (n *Node) bootDurable(stored *Stored) error {
 	if stored.Roster != nil {
 		r := codec.NewReader(stored.Roster)
-		n.roster.restore(wire.ReadRoster(r))
+		n.restoreRoster(wire.ReadStoredRoster(r))
 		if err := r.Finish(); err != nil {
 			return fmt.Errorf("stored membership: %w", err)
 		}
@@ -134,7 +135,7 @@ func (n *Node) bootDurable(stored *Stored) error {
 		r := codec.NewReader(slices.Clone(record))
 		switch r.Byte() {
 		case recordRoster:
-			n.roster.restore(wire.ReadRoster(r))
+			n.restoreRoster(wire.ReadStoredRoster(r))
 		case recordOps:
 			if i := r.Uvarint(); i < uint64(len(logs)) {
 				logs[i] = append(logs[i], codec.List(r, oplog.MinRecordSize, oplog.ReadRecord)...)

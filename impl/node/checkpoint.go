@@ -73,7 +73,7 @@ func (n *Node) checkpoint() error {
 		c.Release = min(c.Release, s.keepFrom)
 	}
 	if len(c.Shards) > 0 {
-		c.Roster = n.roster.message().AppendTo(nil)
+		c.Roster = n.storedRoster().AppendTo(nil)
 		n.storage.saving, n.effects.Checkpoint = c, c
 	}
 	return nil

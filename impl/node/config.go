@@ -20,8 +20,8 @@ type Config struct {
 	Name string
 	// Address is where others can reach this node. It is only passed on.
 	Address string
-	// Members, by name and address, are added to the stored membership. One that
-	// has left stays out until it comes back by itself.
+	// Members, by name and address, are members for this run, and are stored once
+	// they have answered. One that has left stays out until it comes back by itself.
 	Members map[string]string
 	// Clustered is false for a node that is known to be alone.
 	Clustered bool
@@ -40,6 +40,12 @@ type Config struct {
 	CompactionInterval time.Duration
 	// HoleAlarm is how long an operation may be held before an alarm names it.
 	HoleAlarm time.Duration
+	// SilenceAlarm is how long a member may be silent before an alarm names it.
+	SilenceAlarm time.Duration
+	// CatchUpTimeout is how long a shard that starts without its data waits for
+	// members that do not answer. At zero it serves at once, as the specification
+	// allows, which is for simulations of the protocol alone.
+	CatchUpTimeout time.Duration
 	// LogBacklog is how many bytes may wait for the log before writers do.
 	LogBacklog int
 }
@@ -57,6 +63,8 @@ func DefaultConfig(name string) Config {
 		MaxConcurrency:     3,
 		CompactionInterval: time.Second,
 		HoleAlarm:          5 * time.Minute,
+		SilenceAlarm:       30 * time.Second,
+		CatchUpTimeout:     3 * time.Second,
 		LogBacklog:         16 << 20,
 	}
 }
@@ -75,7 +83,7 @@ func (c *Config) Validate() error {
 	}
 	r := &c.Replica
 	if min(c.Fanout, c.MaxConcurrency, c.LogBacklog, r.PageBudget, r.MessageBytes, r.Slice, r.UnsavedBytes) < 1 ||
-		min(c.SyncInterval, c.CompactionInterval, c.HoleAlarm, r.RoundTimeout, r.PinTTL, r.StrikeWindow, r.RetryMin, r.RetryMax) <= 0 {
+		min(c.SyncInterval, c.CompactionInterval, c.HoleAlarm, c.SilenceAlarm, r.RoundTimeout, r.PinTTL, r.StrikeWindow, r.RetryMin, r.RetryMax) <= 0 {
 		errs = append(errs, errors.New("intervals, budgets and limits must be positive"))
 	}
 	return errors.Join(errs...)

@@ -10,9 +10,14 @@ import (
 
 // link is what a node keeps about another, across all shards.
 type link struct {
-	codec    wire.Link
-	due      []*shard // waiting for a round, first come first served, so none starves
-	syncing  []*shard
+	codec   wire.Link
+	due     []*shard // waiting for a round, first come first served, so none starves
+	syncing []*shard
+
+	heard    bool          // a message has come from it in this run
+	heardAt  time.Duration // and when the last one did
+	listedAt time.Duration // when it last became a member
+
 	rosterAt time.Duration
 	tables   []wire.Table // those that it had opened then
 	skew     skew
@@ -39,6 +44,7 @@ func (n *Node) Deliver(from string, data []byte) error {
 		return nil
 	}
 	l := n.link(from)
+	l.heard, l.heardAt = true, n.env.Now.Elapsed
 	id, message, err := l.codec.Decode(data)
 	if roster, is := message.(wire.Roster); is {
 		return n.receiveRoster(from, roster)
@@ -48,6 +54,14 @@ func (n *Node) Deliver(from string, data []byte) error {
 		return nil
 	}
 	s := n.shard(id)
+	if query, is := message.(wire.Query); is && s != nil {
+		n.answerQuery(from, s, query)
+		return nil
+	}
+	if progress, is := message.(wire.Progress); is && s != nil {
+		n.receiveProgress(from, s, progress)
+		return nil
+	}
 	if ask, is := message.(wire.Ask); is && s != nil && len(ask.Applied) > 0 {
 		s.usedElsewhere = true
 	}
@@ -77,6 +91,7 @@ func (n *Node) Connected(name string) error {
 	l := n.link(name)
 	l.codec = wire.Link{}
 	n.send(name, wire.ShardID{}, n.roster.message())
+	n.query(name)
 	for _, s := range l.syncing {
 		if err := s.AbandonRound(name); !errors.Is(err, replica.ErrNotEnabled) {
 			if err := n.collect(s, err); err != nil {

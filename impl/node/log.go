@@ -5,7 +5,6 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/internal/codec"
 	"github.com/tidemark-project/tidemark/impl/oplog"
-	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 // storage is what the node has asked of its driver and is waiting for. The
@@ -45,9 +44,9 @@ func (n *Node) logBatch(s *shard, ops []oplog.Record) {
 	n.log(s, codec.AppendList(record, ops, oplog.Record.AppendTo))
 }
 
-func (n *Node) logRoster(m wire.Roster) {
+func (n *Node) logRoster() {
 	if n.storage.durable {
-		n.log(nil, m.AppendTo([]byte{recordRoster}))
+		n.log(nil, n.storedRoster().AppendTo([]byte{recordRoster}))
 	}
 }
 

@@ -25,8 +25,8 @@ import (
 )
 
 // ErrBusy says that a shard cannot serve just now: it is folding its history
-// again, or waiting for storage to catch up. Nothing has changed. Try again
-// after the node has made progress.
+// again, catching up with a member, or waiting for storage. Nothing has changed.
+// Try again after the node has made progress.
 var ErrBusy = errors.New("shard is busy")
 
 // Env is what a node is given in place of the outside world.
@@ -38,7 +38,9 @@ type Env struct {
 	Origins map[wire.ShardID]frontier.Origin
 
 	// The rest is optional. Without Spools, snapshots are spooled in memory.
-	Spools    func(wire.ShardID) replica.Spools
+	Spools func(wire.ShardID) replica.Spools
+	// Connected reports whether messages can reach a node now. Without it, all are taken to.
+	Connected func(name string) bool
 	Logger    *slog.Logger
 	Trace     func(trace.Step)
 	Folded    func(wire.ShardID, *oplog.Operation)
@@ -55,7 +57,7 @@ type Effects struct {
 	// Acknowledged are the writes that are now durable and readable here, in
 	// each shard's order.
 	Acknowledged []Receipt
-	// MembersChanged says that Addresses has changed.
+	// MembersChanged says that Addresses or FormerAddresses may have changed.
 	MembersChanged bool
 }
 
@@ -84,6 +86,11 @@ type Node struct {
 	storage        storage
 	effects        Effects
 
+	restored    wire.StoredRoster // the latest that the storage held
+	readiness   readiness
+	handingOver bool          // it is about to stop
+	queryAt     time.Duration // when to repeat the Queries
+
 	syncAt, compactAt time.Duration
 	turn              int // which member the next sync begins with
 }
@@ -97,6 +104,9 @@ type shard struct {
 	working   bool
 	busy      bool // its last slice left more to do
 	persisted int  // scratch for LogPersisted
+
+	catchUp   *catchUp        // nil if it started with its data
+	elsewhere frontier.Vector // what other nodes have applied; kept only once this one has left, or hands over
 
 	usedElsewhere bool // a member has applied something in it
 }
@@ -123,8 +133,9 @@ func (n *Node) shard(id wire.ShardID) *shard {
 	return nil
 }
 
-// Confirmed reports whether every other member has a write in a checkpoint.
-func (n *Node) Confirmed(t Receipt) bool { return n.shard(t.Shard).Confirmed(t.Dot) }
+// Confirmed reports whether every other member has a write in a checkpoint. With
+// clustering on, there must be one.
+func (n *Node) Confirmed(t Receipt) bool { return n.HasMembers() && n.shard(t.Shard).Confirmed(t.Dot) }
 
 // TakeEffects returns the effects of the calls since the last one.
 func (n *Node) TakeEffects() Effects {

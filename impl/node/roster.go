@@ -4,33 +4,46 @@ import (
 	"cmp"
 	"maps"
 	"slices"
+	"time"
 
+	"github.com/tidemark-project/tidemark/impl/replica"
 	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 // roster is the stored membership, and the registered tables.
 //
-// Each member has one record, and the higher version wins. A node raises its
-// own version at every start. A leave raises it too, and names the run of the
-// node that it ends: so a node that has started again since then rejoins, and
-// one that is still running stays out. No clock is involved.
+// Only a node itself writes its record, and the higher version wins. So a name
+// that has never answered has no record, and is neither stored nor passed on.
+//
+// A removal is no version of that record, since the remover may not know the
+// latest one. It stands, whatever the record says, until the removed node lifts
+// it, which that does only in a run that began after the removal.
 type roster struct {
 	self      string
 	run       uint64
 	clustered bool
-	members   map[string]wire.Member
-	tables    map[string]*Table
-	opened    map[string]bool // the tables that the application has asked for in this run
-	others    []string        // derived from members
+	now       *replica.Moment
+	startedAt time.Duration // when this run began
+
+	configured map[string]string // the addresses of the members that this run was given
+	members    map[string]wire.Member
+	removals   []wire.Removal // sorted; none is ever dropped
+	tables     map[string]*Table
+	opened     map[string]bool // the tables that the application has asked for in this run
+
+	// formerAddress is where this node last ran, if that is elsewhere and a twin has not been ruled out.
+	formerAddress string
+
+	// Derived from the above, and sorted.
+	contacts []string // every other node, whether or not it has left
+	others   []string // those of them that are members
+	out      bool     // this node has left
 }
 
-func newRoster(config Config, run uint64) roster {
+func newRoster(config Config, run uint64, now *replica.Moment) roster {
 	r := roster{
-		self: config.Name, run: run, clustered: config.Clustered,
+		self: config.Name, run: run, clustered: config.Clustered, now: now, startedAt: now.Elapsed, configured: config.Members,
 		members: map[string]wire.Member{}, tables: map[string]*Table{}, opened: map[string]bool{},
-	}
-	for name, address := range config.Members {
-		r.members[name] = wire.Member{Name: name, Address: address}
 	}
 	r.members[r.self] = wire.Member{Name: r.self, Address: config.Address, Version: 1, Run: run}
 	r.derive()
@@ -40,12 +53,26 @@ func newRoster(config Config, run uint64) roster {
 // peers returns the other members, sorted. A node that has left has none.
 func (r *roster) peers() []string { return r.others }
 
-func (r *roster) removed() bool { return r.members[r.self].Left }
+func (r *roster) removed() bool { return r.out }
+
+// lists reports whether a node, which may be this one, is a member.
+func (r *roster) lists(name string) bool {
+	record, known := r.members[name]
+	_, configured := r.configured[name]
+	removed := slices.ContainsFunc(r.removals, func(removal wire.Removal) bool { return removal.Name == name && !removal.Lifted })
+	return (known || configured) && !record.Left && !removed
+}
 
 func (r *roster) derive() {
-	r.others = nil
-	for _, name := range slices.Sorted(maps.Keys(r.members)) {
-		if name != r.self && !r.members[name].Left && r.clustered && !r.removed() {
+	r.contacts, r.others, r.out = nil, nil, !r.lists(r.self)
+	names := slices.AppendSeq(slices.Collect(maps.Keys(r.members)), maps.Keys(r.configured))
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if name == r.self || !r.clustered {
+			continue
+		}
+		r.contacts = append(r.contacts, name)
+		if r.lists(name) && !r.out {
 			r.others = append(r.others, name)
 		}
 	}
@@ -62,26 +89,64 @@ func compareRecords(a, b wire.Member) int {
 		cmp.Compare(a.Run, b.Run), cmp.Compare(a.Address, b.Address))
 }
 
-// merge takes the newer of each record, and reports whether any was.
-func (r *roster) merge(records []wire.Member) (changed bool) {
-	for _, theirs := range records {
-		ours, known := r.members[theirs.Name]
-		if known && compareRecords(theirs, ours) <= 0 || validName("member", theirs.Name) != nil {
-			continue
-		}
-		if theirs.Name == r.self && theirs.Run != r.run {
-			ours.Version = theirs.Version + 1 // that was about an earlier run
-			theirs = ours
-		}
-		r.members[theirs.Name], changed = theirs, true
+// merge takes what is new in another roster, and reports whether anything was.
+func (r *roster) merge(m wire.Roster) (changed bool) {
+	for _, record := range m.Members {
+		changed = r.mergeRecord(record) || changed
 	}
-	r.derive()
+	for _, removal := range m.Removals {
+		changed = r.mergeRemoval(removal) || changed
+	}
+	if changed {
+		r.derive()
+	}
 	return changed
+}
+
+func (r *roster) mergeRecord(theirs wire.Member) (changed bool) {
+	// Format version 1 stored the names that had never answered, at version 0.
+	if theirs.Version == 0 || validName("member", theirs.Name) != nil {
+		return false
+	}
+	ours, known := r.members[theirs.Name]
+	if known && compareRecords(theirs, ours) <= 0 {
+		return false
+	}
+	if theirs.Name == r.self && theirs.Run != r.run {
+		ours.Version = theirs.Version + 1 // that was about an earlier run
+		theirs = ours
+	}
+	r.members[theirs.Name] = theirs
+	return true
+}
+
+func (r *roster) mergeRemoval(theirs wire.Removal) (changed bool) {
+	i, known := slices.BinarySearchFunc(r.removals, theirs, func(a, b wire.Removal) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
+	if known {
+		changed = theirs.Lifted && !r.removals[i].Lifted
+		r.removals[i].Lifted = r.removals[i].Lifted || theirs.Lifted
+		return changed
+	}
+	if theirs.Name == r.self && !r.endsThisRun(theirs) {
+		theirs.Lifted = true
+	}
+	r.removals = slices.Insert(r.removals, i, theirs)
+	return true
+}
+
+// endsThisRun reports whether a removal of this node came after its start. If the
+// remover had not heard of this run, only the clocks can tell. A time in the future
+// is not believed, so a wrong clock cannot keep a node out at every start.
+func (r *roster) endsThisRun(removal wire.Removal) bool {
+	age := r.now.Wall.Sub(time.UnixMilli(int64(removal.UnixMilli)))
+	return removal.Run == r.run || (age >= 0 && age < r.now.Elapsed-r.startedAt)
 }
 
 // restore merges a roster that this node stored.
 func (r *roster) restore(stored wire.Roster) {
-	r.merge(stored.Members)
+	r.merge(stored)
 	for _, table := range stored.Tables {
 		if !r.opened[table.Name] {
 			r.tables[table.Name] = newTable(table)
@@ -90,7 +155,7 @@ func (r *roster) restore(stored wire.Roster) {
 }
 
 func (r *roster) message() wire.Roster {
-	var m wire.Roster
+	m := wire.Roster{Removals: slices.Clone(r.removals)}
 	for _, name := range slices.Sorted(maps.Keys(r.members)) {
 		m.Members = append(m.Members, r.members[name])
 	}

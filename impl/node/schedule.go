@@ -20,6 +20,8 @@ func (n *Node) Tick() error {
 			fetching++
 		}
 	}
+	n.tickReadiness()
+	n.tickQueries()
 	if now >= n.syncAt {
 		n.syncAt = now + n.config.SyncInterval
 		n.syncWithNext()
@@ -44,9 +46,7 @@ func (n *Node) syncWithNext() {
 		n.Sync(name)
 	}
 	n.turn += count
-	for _, name := range n.departed() {
-		n.send(name, wire.ShardID{}, n.roster.message())
-	}
+	n.sendRosterToFormer()
 }
 
 // Sync schedules a round with a member for every shard in use. Work starts them.

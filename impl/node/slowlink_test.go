@@ -18,7 +18,7 @@ func TestJoinOverASlowLinkSendsTheDataAboutOnce(t *testing.T) {
 		c := newCluster(t)
 		source := c.start("a", cell.Register, "b")
 		c.start("b", cell.Register, "a")
-		c.intervals(1)
+		c.intervals(5) // until both have found that the cluster is new
 		for i := range values {
 			_, err := source.Write(source.Table("t"), new(cell.PutRegister(source.Table("t").Cell(strconv.Itoa(i)), make([]byte, size))))
 			require.NoError(t, err)

@@ -19,6 +19,10 @@ const (
 	AlarmLostPages = "lost_pages"
 	AlarmRemoved   = "removed"
 	AlarmConflict  = "table_conflict"
+
+	AlarmSilent       = "member_silent"
+	AlarmNotCaughtUp  = "not_caught_up"
+	AlarmStartedEmpty = "started_empty"
 )
 
 // Alarm is a condition that an operator should look at. It clears by itself.
@@ -36,6 +40,8 @@ type Status struct {
 	FrontierHash [sha256.Size]byte
 	Shards       []ShardStatus
 	Alarms       []Alarm
+	// Undelivered counts, once this node has left, the operations that no member is known to have.
+	Undelivered uint64
 }
 
 // ShardStatus describes one shard.
@@ -57,6 +63,7 @@ func (n *Node) Status() Status {
 	}
 	status.FrontierHash = sha256.Sum256(hashes)
 	status.Alarms = append(status.Alarms, n.nodeAlarms(status.Shards)...)
+	status.Undelivered, _ = n.undelivered()
 	return status
 }
 
@@ -79,9 +86,9 @@ func (n *Node) shardAlarms(s *ShardStatus) (alarms []Alarm) {
 func (n *Node) nodeAlarms(shards []ShardStatus) (alarms []Alarm) {
 	raise := func(name, detail string) { alarms = append(alarms, Alarm{Name: name, Detail: detail}) }
 	if n.roster.removed() {
-		raise(AlarmRemoved, "this node has left the cluster, and refuses writes until it is restarted")
+		raise(AlarmRemoved, n.adviceAfterLeaving())
 	} else if slices.ContainsFunc(shards, func(s ShardStatus) bool { return s.Stalled }) {
 		raise(AlarmStalled, "no_members: clustering is on and no other member is listed, so no history is truncated")
 	}
-	return slices.Concat(alarms, n.clockAlarms(), n.tableAlarms())
+	return slices.Concat(alarms, n.silenceAlarms(), n.readinessAlarms(), n.clockAlarms(), n.tableAlarms())
 }

@@ -173,7 +173,7 @@ func (n *Node) shardFor(table *Table, key string) *shard {
 func (n *Node) Keys(table *Table, prefix, from string, limit int) ([]string, error) {
 	var keys []string
 	for _, s := range n.shardsOf(table.Registry) {
-		if !s.Open() {
+		if !n.serves(s) {
 			return nil, ErrBusy
 		}
 		found, err := s.Cells().Keys(table.id, prefix, from, limit)
@@ -195,7 +195,7 @@ func (n *Node) Write(table *Table, change *cell.Change) (Receipt, error) {
 	if err := n.Removed(); err != nil {
 		return Receipt{}, err
 	}
-	if !s.Open() || n.congested(s) {
+	if !s.Open() || n.congested(s) || (change.Removes() && !n.serves(s)) {
 		return Receipt{}, ErrBusy
 	}
 	dot, err := s.Write(change)
@@ -209,7 +209,7 @@ func (n *Node) Write(table *Table, change *cell.Change) (Receipt, error) {
 // Read returns the live elements of a cell.
 func (n *Node) Read(table *Table, key string) ([]cell.Element, error) {
 	s := n.shardFor(table, key)
-	if !s.Open() {
+	if !n.serves(s) {
 		return nil, ErrBusy
 	}
 	return s.Cells().Cell(table.Cell(key))

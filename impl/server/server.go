@@ -45,6 +45,7 @@ func Handler(d *db.DB, token string, open ...db.TableInfo) (http.Handler, error)
 	handle("DELETE /v1/members/{name}", s.leave)
 	handle("GET /v1/backup", s.backup)
 	handle("GET /healthz", s.health)
+	handle("GET /livez", alive)
 	router.Mount("GET /metrics", metricsHandler(d))
 	return router, nil
 }
@@ -61,6 +62,7 @@ var statuses = []struct {
 	{db.ErrInMemory, http.StatusConflict},
 	{syscall.ENOSPC, http.StatusInsufficientStorage},
 	{db.ErrRemoved, http.StatusServiceUnavailable}, // not 410, which a client may take for a DELETE that is done
+	{db.ErrTwin, http.StatusServiceUnavailable},
 	{db.ErrStorage, http.StatusServiceUnavailable},
 	{db.ErrClosed, http.StatusServiceUnavailable},
 	{context.Canceled, http.StatusServiceUnavailable},
@@ -75,10 +77,17 @@ func withStatus(err error) error {
 	return err
 }
 
-func (s *server) health(w http.ResponseWriter, _ *http.Request) error {
-	if err := s.db.Err(); err != nil { // the cause names files, and this needs no token
+func (s *server) health(w http.ResponseWriter, r *http.Request) error {
+	switch err := s.db.Ready(); {
+	case errors.Is(err, db.ErrNotReady):
+		return httpapi.Errorf(http.StatusServiceUnavailable, "%v", err)
+	case err != nil: // the cause may name files, and this needs no token
 		return httpapi.Errorf(http.StatusServiceUnavailable, "this node takes no writes; see its status")
 	}
+	return alive(w, r)
+}
+
+func alive(w http.ResponseWriter, _ *http.Request) error {
 	return httpapi.WriteJSON(w, http.StatusOK, map[string]bool{"ok": true})
 }
 

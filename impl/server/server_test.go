@@ -54,7 +54,8 @@ func call(handler http.Handler, line string) (status int, body string) {
 }
 
 func TestAPI(t *testing.T) {
-	_, handler := serve(t)
+	d, handler := serve(t)
+	require.NoError(t, d.WaitReady(t.Context()))
 	for _, step := range []struct {
 		request string
 		status  int
@@ -144,11 +145,15 @@ func TestOnlyMetricsAndHealthNeedNoToken(t *testing.T) {
 		handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, path, nil))
 		return response.Code
 	}
+	assert.Equal(t, http.StatusServiceUnavailable, status("/healthz"), "it started empty, and waits for b")
+	assert.Equal(t, http.StatusOK, status("/livez"))
+	require.NoError(t, d.WaitReady(t.Context()))
 	for path, want := range map[string]int{"/metrics": 200, "/healthz": 200, "/v1/status": 401, "/v1/backup": 401, "/v1/sets/groups/k": 401} {
 		assert.Equal(t, want, status(path), path)
 	}
 	require.NoError(t, d.Close())
 	assert.Equal(t, http.StatusServiceUnavailable, status("/healthz"))
+	assert.Equal(t, http.StatusOK, status("/livez"))
 }
 
 // A recorder, like the writer of some middleware, has no deadlines.

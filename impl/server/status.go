@@ -21,7 +21,7 @@ func (s *server) getStatus(w http.ResponseWriter, _ *http.Request) error {
 	answer := api.Status{
 		Name: status.Name, FrontierHash: hex.EncodeToString(status.FrontierHash[:]),
 		Members: slices.Sorted(slices.Values(append([]string{status.Name}, status.Members...))),
-		Peers:   peers(&status), Alarms: []api.Alarm{},
+		Peers:   peers(&status), Alarms: []api.Alarm{}, Undelivered: status.Undelivered,
 	}
 	for _, alarm := range status.Alarms {
 		answer.Alarms = append(answer.Alarms, api.Alarm{Name: prefix + alarm.Name, Instance: alarm.Shard, Detail: alarm.Detail})

@@ -28,6 +28,7 @@ func defaultSettings() settings {
 	config := node.DefaultConfig("")
 	config.Shards, config.RegistryShards = 1, 0
 	config.CompactionInterval, config.HoleAlarm = config.SyncInterval, 3*time.Second
+	config.CatchUpTimeout = 0 // the protocol must be safe without it
 	r := &config.Replica
 	r.Tree.Fanout, r.CacheBytes = 2, 0
 	r.RoundTimeout, r.RetryMax = time.Second, 2*time.Second

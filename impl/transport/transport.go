@@ -100,6 +100,9 @@ func (t *Transport) sender(peer string) *conn {
 	return nil
 }
 
+// IsConnected reports whether a peer has a connection.
+func (t *Transport) IsConnected(peer string) bool { return t.sender(peer) != nil }
+
 // Connected returns the sorted names of the peers that have a connection.
 func (t *Transport) Connected() []string {
 	t.mu.RLock()

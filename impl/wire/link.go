@@ -51,6 +51,10 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 		dst = binary.AppendUvarint(append(dst, m.ID[:]...), m.Offset)
 	case Clock:
 		dst = binary.AppendUvarint(dst, uint64(m.UnixMilli))
+	case Query:
+		dst = binary.AppendUvarint(dst, m.Run)
+	case Progress:
+		dst = append(m.Applied.AppendTo(binary.AppendUvarint(dst, m.Run)), byte(m.Standing))
 	case Roster:
 		dst = m.AppendTo(dst)
 	}
@@ -95,7 +99,11 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	case kindClock:
 		message = Clock{int64(r.Uvarint())}
 	case kindRoster:
-		message = ReadRoster(r)
+		message = readRoster(r)
+	case kindQuery:
+		message = Query{r.Uvarint()}
+	case kindProgress:
+		message = readProgress(r)
 	default:
 		r.Fail(fmt.Sprintf("unknown message kind %d", kind))
 	}
@@ -134,27 +142,4 @@ func ReadShardID(r *codec.Reader) ShardID {
 		r.Fail("shard out of range")
 	}
 	return ShardID{Registry: number&1 == 1, Index: uint16(number >> 1)}
-}
-
-// AppendTo appends the roster's encoding, which is also how it is stored.
-func (m Roster) AppendTo(dst []byte) []byte {
-	dst = codec.AppendList(dst, m.Members, func(member Member, dst []byte) []byte {
-		dst = codec.AppendBytes(codec.AppendBytes(dst, member.Name), member.Address)
-		return codec.AppendBool(binary.AppendUvarint(binary.AppendUvarint(dst, member.Version), member.Run), member.Left)
-	})
-	dst = codec.AppendList(dst, m.Tables, func(table Table, dst []byte) []byte {
-		return codec.AppendBool(append(codec.AppendBytes(dst, table.Name), table.Type), table.Registry)
-	})
-	return codec.AppendBool(dst, m.Answer)
-}
-
-// ReadRoster reads what Roster.AppendTo wrote.
-func ReadRoster(r *codec.Reader) Roster {
-	return Roster{
-		Members: codec.List(r, 5, func(r *codec.Reader) Member {
-			return Member{r.Text(), r.Text(), r.Uvarint(), r.Uvarint(), r.Bool()}
-		}),
-		Tables: codec.List(r, 3, func(r *codec.Reader) Table { return Table{r.Text(), r.Byte(), r.Bool()} }),
-		Answer: r.Bool(),
-	}
 }

@@ -39,7 +39,10 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 		wire.Roster{
 			Members: []wire.Member{{Name: "a", Address: "host:1", Version: 2, Run: 3, Left: true}},
 			Tables:  []wire.Table{{Name: "t", Type: 2, Registry: true}}, Answer: true,
+			Removals: []wire.Removal{{Name: "b", ID: 4, Run: 5, UnixMilli: 6, Lifted: true}},
 		},
+		wire.Query{Run: 7},
+		wire.Progress{Run: 7, Applied: v, Standing: wire.HasData},
 	} {
 		data := new(wire.Link).Encode(shard, message)
 		gotShard, got, err := new(wire.Link).Decode(data)

@@ -10,7 +10,7 @@ import (
 )
 
 // Version changes whenever two builds could no longer understand each other.
-const Version = 1
+const Version = 2
 
 // MaxMessageSize bounds an encoded message.
 const MaxMessageSize = 64 << 20
@@ -83,28 +83,6 @@ type Continue struct {
 	Offset uint64
 }
 
-// Roster is a node's view of the cluster. It belongs to no shard.
-type Roster struct {
-	Members []Member
-	Tables  []Table
-	Answer  bool // it answers a Roster, and is not answered in turn
-}
-
-// Member is the latest that is known of one node.
-type Member struct {
-	Name, Address string
-	Version       uint64
-	Run           uint64 // random for each start of the node
-	Left          bool
-}
-
-// Table is a registered table.
-type Table struct {
-	Name     string
-	Type     uint8
-	Registry bool
-}
-
 // Clock is a reading of the sender's wall clock. It belongs to no shard.
 type Clock struct{ UnixMilli int64 }
 
@@ -122,6 +100,8 @@ const (
 	kindContinue
 	kindRoster
 	kindClock
+	kindQuery
+	kindProgress
 )
 
 func (Push) kind() kind     { return kindPush }

@@ -56,7 +56,7 @@ type Cluster struct {
 	running map[string]*Process
 }
 
-// Start starts the nodes, and returns once they serve.
+// Start starts the nodes, and returns once they are healthy.
 func Start(ctx context.Context, options Options) (*Cluster, error) {
 	c := &Cluster{Links: proxy.Board{}, options: options, running: map[string]*Process{}}
 	if err := c.start(ctx); err != nil {
@@ -81,6 +81,11 @@ func (c *Cluster) start(ctx context.Context) (err error) {
 	}
 	for _, name := range Names {
 		if err := c.Restart(ctx, name); err != nil {
+			return err
+		}
+	}
+	for _, name := range Names {
+		if err := c.Node(name).AwaitHealthy(); err != nil {
 			return err
 		}
 	}

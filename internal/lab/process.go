@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"syscall"
@@ -104,6 +105,26 @@ func startProcess(ctx context.Context, binary string, args []string, log, token 
 // NewClient returns a client of its own. The writes of one client never overlap at the node.
 func (p *Process) NewClient() (*client.Client, error) {
 	return client.New(p.child.Started.HTTP, p.token, nil)
+}
+
+// AwaitHealthy waits until GET /healthz answers 200.
+func (p *Process) AwaitHealthy() error {
+	ctx, cancel := context.WithTimeout(p.Life, patience)
+	defer cancel()
+	for ; ; time.Sleep(10 * time.Millisecond) {
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.child.Started.HTTP+"/healthz", nil)
+		if err != nil {
+			return err
+		}
+		request.Close = true // an idle connection would outlive the process
+		response, err := http.DefaultClient.Do(request)
+		if err != nil {
+			return p.child.Failure("did not become healthy", err)
+		}
+		if err := response.Body.Close(); err != nil || response.StatusCode == http.StatusOK {
+			return err
+		}
+	}
 }
 
 func (p *Process) end(signal os.Signal) error {

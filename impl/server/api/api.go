@@ -89,6 +89,8 @@ type Status struct {
 	Peers        []Peer   `json:"peers"`
 	Alarms       []Alarm  `json:"alarms"`
 	Shards       []Shard  `json:"shards"`
+	// Undelivered counts, once this node has left, the operations that no member is known to have.
+	Undelivered uint64 `json:"undelivered,omitempty"`
 }
 
 // Peer is a node's view of another member, over all shards.

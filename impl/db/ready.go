@@ -1,0 +1,42 @@
+package db
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+)
+
+// Ready returns nil if it is safe to send this member traffic and to restart the
+// next one. Otherwise it returns an ErrNotReady that says why, or what Err does.
+func (d *DB) Ready() error {
+	d.lock()
+	defer d.unlock()
+	return d.ready()
+}
+
+func (d *DB) ready() error { return cmp.Or(d.refusesChanges(), d.node.Ready()) }
+
+// WaitReady waits until Ready returns nil, or an error other than ErrNotReady.
+// If ctx ends first, the error also says what the member was waiting for.
+func (d *DB) WaitReady(ctx context.Context) error {
+	var reason error
+	err := d.until(ctx, func() (bool, error) {
+		reason = d.ready()
+		if errors.Is(reason, ErrNotReady) {
+			return false, nil
+		}
+		return true, reason
+	})
+	if err != nil && errors.Is(reason, ErrNotReady) {
+		return errors.Join(err, reason)
+	}
+	return err
+}
+
+// untilServing waits until the shards take reads.
+func (d *DB) untilServing(ctx context.Context, shards []ShardID) error {
+	return d.until(ctx, func() (bool, error) {
+		return !slices.ContainsFunc(shards, func(id ShardID) bool { return !d.node.Serves(id) }), d.disk.failure
+	})
+}

@@ -1,0 +1,31 @@
+package db
+
+// Stopped is closed when the database has stopped by itself, because it has
+// turned out to be a twin. Err then says so, and it must still be closed.
+func (d *DB) Stopped() <-chan struct{} { return d.net.stopped }
+
+func (d *DB) stopAsTwin(cause error) {
+	d.lock()
+	defer d.unlock()
+	d.net.twin = cause
+	close(d.net.stopped)
+	d.announceProgress()
+}
+
+// checkForTwin runs before Open returns, and so before the first write.
+func (d *DB) checkForTwin() error {
+	if d.net.transport == nil {
+		return nil
+	}
+	d.lock()
+	addresses := d.node.OwnAddresses()
+	d.unlock()
+	if err := d.net.transport.CheckForTwin(d.life, addresses...); err != nil {
+		return err
+	}
+	d.step(func() error {
+		d.node.ForgetFormerAddress()
+		return nil
+	})
+	return nil
+}

@@ -1,0 +1,116 @@
+package node
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/wire"
+)
+
+// A Query asks another node what it has applied. A witness record cannot say
+// that: it trails by a checkpoint, may date from an earlier run, and is not kept
+// by a node that has left.
+
+// queryInterval is how often a Query is repeated, whatever the sync interval.
+const queryInterval = 250 * time.Millisecond
+
+func (n *Node) tickQueries() {
+	if now := n.env.Now.Elapsed; now >= n.queryAt {
+		n.queryAt = now + queryInterval
+		for _, name := range n.roster.contacts {
+			n.query(name)
+		}
+	}
+}
+
+// query asks a node about each shard that has a use for the answer.
+func (n *Node) query(name string) {
+	if !n.connected(name) {
+		return
+	}
+	member := slices.Contains(n.roster.peers(), name)
+	for _, s := range n.shards {
+		catchingUp := member && s.catchUp != nil && !s.catchUp.complete
+		parting := n.roster.removed() || (n.handingOver && s.memory != nil)
+		if catchingUp || (parting && s.undelivered() > 0) {
+			n.send(name, s.id, wire.Query{Run: n.roster.run})
+		}
+	}
+}
+
+// answerQuery says nothing for a closed shard, whose frontier is about to rise.
+func (n *Node) answerQuery(from string, s *shard, m wire.Query) {
+	if s.Open() && !n.roster.removed() {
+		n.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier(), Standing: n.standing(s)})
+	}
+}
+
+func (n *Node) receiveProgress(from string, s *shard, m wire.Progress) {
+	if m.Run != n.roster.run {
+		return // it answers an earlier run of this node
+	}
+	if n.roster.removed() || n.handingOver {
+		s.elsewhere = frontier.Highest(s.elsewhere, m.Applied)
+	}
+	if s.catchUp != nil && !s.catchUp.complete {
+		s.catchUp.noteGoal(from, m)
+	}
+}
+
+// noteWitnesses keeps what the members have confirmed, before a removal drops their records.
+func (s *shard) noteWitnesses() {
+	for _, p := range s.Status().Peers {
+		s.elsewhere = frontier.Highest(s.elsewhere, p.Witness)
+	}
+}
+
+// undelivered counts the operations that are applied here, and at no other node that it knows of.
+func (s *shard) undelivered() (count uint64) {
+	for _, dot := range s.Frontier() {
+		count += dot.Seq - min(dot.Seq, s.elsewhere.Bound(dot.Origin))
+	}
+	return count
+}
+
+// undelivered counts the operations that would go with a node that has left, and those of them that are only in memory.
+func (n *Node) undelivered() (total, inMemory uint64) {
+	if !n.roster.removed() {
+		return 0, 0
+	}
+	for _, s := range n.shards {
+		total += s.undelivered()
+		if s.memory != nil {
+			inMemory += s.undelivered()
+		}
+	}
+	return total, inMemory
+}
+
+func (n *Node) adviceAfterLeaving() string {
+	advice := "this node has left the cluster, and refuses writes until it is restarted"
+	total, inMemory := n.undelivered()
+	if total > inMemory {
+		advice += fmt.Sprintf("; it holds %d acknowledged writes that no member is known to have: "+
+			"restart it on its directory to deliver them", total-inMemory)
+	}
+	if inMemory > 0 {
+		advice += fmt.Sprintf("; it holds %d acknowledged writes only in memory, which a restart loses: "+
+			"first read them here and write them again at a member", inMemory)
+	}
+	return advice
+}
+
+// HandOver begins the wait of a node that is about to stop: what it holds only in
+// memory should first reach a member. HandedOver says when it has.
+func (n *Node) HandOver() {
+	n.handingOver, n.queryAt = true, 0
+	n.tickQueries()
+}
+
+// HandedOver reports whether stopping now loses nothing that a member could still take.
+func (n *Node) HandedOver() bool {
+	lacking := slices.ContainsFunc(n.shards, func(s *shard) bool { return s.memory != nil && s.undelivered() > 0 })
+	return !lacking || !slices.ContainsFunc(n.roster.peers(), n.connected)
+}

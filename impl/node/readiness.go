@@ -1,0 +1,248 @@
+package node
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/wire"
+)
+
+// A shard that starts without its data would answer a read with nothing, and a
+// remove there would observe nothing to remove. So it first asks each member
+// what that has applied, and catches up with the answers. The rules are R1 to R4
+// of spec/membership.md. They only withhold reads and writes, so the protocol's
+// safety does not rest on them.
+
+// ErrNotReady says that it is not yet safe to send a node traffic, or to restart the next one.
+var ErrNotReady = errors.New("this node is not ready")
+
+// emptyStartMemory is how long the alarm about an empty start lasts.
+const emptyStartMemory = time.Minute
+
+// catchUp is the state of a shard that started without its data.
+type catchUp struct {
+	// since is when the wait began. It is nil until the first Tick, so that a slow boot does not use it up.
+	since *time.Duration
+	// goals has what each member that has answered had applied then.
+	goals map[string]goal
+
+	// caughtUp says that the shard has all that a member with the data had, or all
+	// that anybody had. It is never taken back, and reached is the frontier of that moment.
+	caughtUp bool
+	reached  frontier.Vector
+	// complete says that no other member can add anything either. It is never taken back.
+	complete bool
+	// unvouched says that the shard caught up empty, and only with members that had started empty too.
+	unvouched bool
+}
+
+type goal struct {
+	applied  frontier.Vector
+	standing wire.Standing
+}
+
+// readiness is what a node knows of its own start.
+type readiness struct {
+	// storedMembers are the other members that the directory listed.
+	storedMembers []string
+	// unfinished is the stored flag that makes the next start catch up again.
+	unfinished bool
+}
+
+// awaitCatchUp closes a shard to reads and removes until it has caught up.
+func (n *Node) awaitCatchUp(s *shard) {
+	if n.config.Clustered && n.config.CatchUpTimeout > 0 {
+		s.catchUp = &catchUp{goals: map[string]goal{}}
+	}
+}
+
+func (n *Node) waited(c *catchUp) time.Duration {
+	if c.since == nil {
+		return 0
+	}
+	return n.env.Now.Elapsed - *c.since
+}
+
+// noteGoal keeps a member's first answer, since a goal that moved with its writes
+// might never be reached. A member that has lost data since lowers its goal, and
+// one that has caught up since has more to offer.
+func (c *catchUp) noteGoal(from string, m wire.Progress) {
+	before, answered := c.goals[from]
+	gainedData := before.standing == wire.CatchingUp && m.Standing != wire.CatchingUp
+	if answered && !gainedData {
+		m.Applied = frontier.Lowest(before.applied, m.Applied)
+	}
+	c.goals[from] = goal{m.Applied, m.Standing}
+}
+
+// review brings a shard's catch-up up to date, and reports whether a member may still help it.
+func (n *Node) review(s *shard) (waiting bool) {
+	c := s.catchUp
+	if c == nil || c.complete {
+		return false
+	}
+	if !s.Open() {
+		return true
+	}
+	peers, patient := n.roster.peers(), n.waited(c) < n.config.CatchUpTimeout
+	covered, fromHolder, vouched := 0, false, false
+	for _, name := range peers {
+		if g, answered := c.goals[name]; answered && s.Frontier().CoversAll(g.applied) {
+			covered++
+			fromHolder = fromHolder || g.standing != wire.CatchingUp
+			vouched = vouched || g.standing == wire.HasData
+		} else if patient || n.reachable(name) {
+			waiting = true
+		}
+	}
+	// Without a stored list, there may be members that only their own call can reveal.
+	listIsWhole := len(n.readiness.storedMembers) > 0 || n.waited(c) >= n.config.CatchUpTimeout/2
+	fromEverybody := covered > 0 && covered == len(peers) && listIsWhole
+	if !c.caughtUp && (fromHolder || fromEverybody) {
+		c.caughtUp, c.reached = true, slices.Clone(s.Frontier())
+		c.unvouched = !vouched && len(c.reached) == 0
+	}
+	c.complete = c.caughtUp && !waiting
+	return waiting || (!c.caughtUp && patient)
+}
+
+// Serves reports whether a shard takes reads and removes now.
+func (n *Node) Serves(id wire.ShardID) bool { return n.serves(n.shard(id)) }
+
+func (n *Node) serves(s *shard) bool {
+	waiting := n.review(s)
+	return s.Open() && (!waiting || s.catchUp.caughtUp)
+}
+
+// standing is what this node tells a member about its own copy of an open shard.
+func (n *Node) standing(s *shard) wire.Standing {
+	n.review(s)
+	switch c := s.catchUp; {
+	case c != nil && !c.caughtUp:
+		return wire.CatchingUp
+	case n.startedEmpty(s):
+		return wire.StartedEmpty
+	}
+	return wire.HasData
+}
+
+// startedEmpty reports whether a shard has lately found that nobody had anything for it.
+func (n *Node) startedEmpty(s *shard) bool {
+	c := s.catchUp
+	if c == nil || n.waited(c) >= emptyStartMemory {
+		return false
+	}
+	alone := !c.caughtUp && len(n.roster.peers()) == 0 && n.waited(c) >= n.config.CatchUpTimeout
+	return c.unvouched || alone
+}
+
+// awaited lists the shards that started without data and that the node's readiness
+// depends on. A registry without a table has nothing to lose.
+func (n *Node) awaited() (shards []*shard) {
+	for _, s := range n.shards {
+		if s.catchUp != nil && (!s.id.Registry || s.HasTables()) {
+			shards = append(shards, s)
+		}
+	}
+	return shards
+}
+
+// Ready returns nil once it is safe to send this node traffic and to restart the
+// next one. Otherwise it returns ErrRemoved, or an ErrNotReady that says why.
+func (n *Node) Ready() error {
+	if err := n.Removed(); err != nil {
+		return err
+	}
+	awaited, behind := n.awaited(), 0
+	for _, s := range awaited {
+		if n.review(s) {
+			behind++
+		}
+	}
+	if behind > 0 {
+		return fmt.Errorf("%w: %d of its shards are catching up", ErrNotReady, behind)
+	}
+	if slices.ContainsFunc(awaited, n.registryIsAtRisk) {
+		return fmt.Errorf("%w: the members that may hold the only copies of the registry have not answered", ErrNotReady)
+	}
+	return nil
+}
+
+// registryIsAtRisk reports whether restarting a member that this node cannot reach
+// might end the last copy of a shard: that member has shown more than has arrived
+// here, or none of the stored members has answered at all.
+func (n *Node) registryIsAtRisk(s *shard) bool {
+	if !s.id.Registry {
+		return false
+	}
+	c, expected, answered := s.catchUp, false, false
+	for _, name := range n.roster.peers() {
+		g, known := c.goals[name]
+		if known && !c.caughtUp && !s.Frontier().CoversAll(g.applied) {
+			return true
+		}
+		if slices.Contains(n.readiness.storedMembers, name) {
+			expected = true
+			answered = answered || known || (c.caughtUp && n.link(name).heard)
+		}
+	}
+	return expected && !answered
+}
+
+// tickReadiness starts the waits, and stores whether the next start must catch up again.
+func (n *Node) tickReadiness() {
+	unfinished := false
+	for _, s := range n.shards {
+		c := s.catchUp
+		if c == nil {
+			continue
+		}
+		if c.since == nil {
+			c.since = new(n.env.Now.Elapsed)
+		}
+		waiting := n.review(s)
+		stored := c.caughtUp && s.Durable().CoversAll(c.reached)
+		alone := !waiting && !c.caughtUp && len(n.roster.peers()) == 0 && !n.roster.removed()
+		if s.memory == nil && !stored && !alone {
+			unfinished = true
+		}
+	}
+	if unfinished != n.readiness.unfinished {
+		n.readiness.unfinished = unfinished
+		n.logRoster()
+	}
+}
+
+func (n *Node) readinessAlarms() (alarms []Alarm) {
+	var unheard []string
+	awaited := n.awaited()
+	empty, written := len(awaited) > 0, false
+	for _, s := range awaited {
+		if waiting := n.review(s); !waiting && !s.catchUp.caughtUp {
+			for _, name := range n.roster.peers() {
+				if !n.reachable(name) && !slices.Contains(unheard, name) {
+					unheard = append(unheard, name)
+				}
+			}
+		}
+		empty, written = empty && n.startedEmpty(s), written || len(s.Frontier()) > 0
+	}
+	if len(unheard) > 0 {
+		alarms = append(alarms, Alarm{Name: AlarmNotCaughtUp, Detail: fmt.Sprintf(
+			"this node started without its data and cannot reach %s, so its reads may lack what they hold, and its removes leave that in place",
+			strings.Join(unheard, ", "))})
+	}
+	// A cluster that takes its first write is new. One that this node remembers is not.
+	isNew := written && len(n.readiness.storedMembers) == 0
+	if empty && !isNew && !n.roster.removed() {
+		alarms = append(alarms, Alarm{
+			Name:   AlarmStartedEmpty,
+			Detail: "this node started empty and found no member with data: the cluster is new, or what it held in memory is lost",
+		})
+	}
+	return alarms
+}
