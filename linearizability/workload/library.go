@@ -73,6 +73,11 @@ func openLibrary(ctx context.Context, dir string, config db.Config, j *journal) 
 			return nil, errors.Join(err, l.close())
 		}
 	}
+	for _, name := range lab.Names {
+		if err := l.members[name].Load().WaitReady(ctx); err != nil {
+			return nil, errors.Join(err, l.close())
+		}
+	}
 	return l, nil
 }
 
