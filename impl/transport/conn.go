@@ -5,7 +5,9 @@ import (
 	"crypto/tls"
 	"encoding/binary"
 	"net"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -27,6 +29,8 @@ type conn struct {
 
 	started    time.Time // of this end's transport
 	challenges sync.Map  // from the nonce of each unanswered challenge to its chan time.Duration
+
+	receiving atomic.Bool // a message has been read in part
 
 	mu    sync.Mutex
 	queue []byte // whole frames
@@ -95,7 +99,7 @@ func (c *conn) writeLoop() {
 func (c *conn) readLoop(handle Handler) {
 	r := bufio.NewReaderSize(c, readBufferSize)
 	for {
-		msg, err := readFrame(r, c.config.MaxMessage, c.receiveControl)
+		msg, err := c.readMessage(r)
 		if err != nil {
 			c.close(err)
 			return
@@ -107,6 +111,25 @@ func (c *conn) readLoop(handle Handler) {
 			handle(c.peer.Name, msg)
 		}
 	}
+}
+
+func (c *conn) readMessage(r *bufio.Reader) ([]byte, error) {
+	size, err := readMessageSize(r, c.config.MaxMessage, c.receiveControl)
+	if err != nil {
+		return nil, err
+	}
+	c.receiving.Store(int(size) > r.Buffered())
+	defer c.receiving.Store(false)
+	return readMessage(r, size)
+}
+
+// Receiving reports whether a part of a message from a peer has arrived, and the
+// rest is on its way. If it stalls, Config.Timeout ends the connection. A protocol
+// with timeouts of its own asks this, so as not to take a slow link for a dead one.
+func (t *Transport) Receiving(peer string) bool {
+	t.mu.RLock()
+	defer t.mu.RUnlock()
+	return slices.ContainsFunc(t.conns[peer], func(c *conn) bool { return c.receiving.Load() })
 }
 
 // Read times silence and not messages, so a large one may cross a slow link.

@@ -31,10 +31,24 @@ func appendFrame(b, msg []byte) []byte {
 // readFrame returns the next message, and hands any control frames before it to
 // onControl. It refuses a message past the limit before reading or allocating any of it.
 func readFrame(r io.Reader, limit int, onControl func(control)) ([]byte, error) {
+	size, err := readMessageSize(r, limit, onControl)
+	if err != nil {
+		return nil, err
+	}
+	return readMessage(r, size)
+}
+
+func readMessage(r io.Reader, size uint32) ([]byte, error) {
+	msg := make([]byte, size)
+	_, err := io.ReadFull(r, msg)
+	return msg, err
+}
+
+func readMessageSize(r io.Reader, limit int, onControl func(control)) (uint32, error) {
 	var header [frameHeaderSize]byte
 	for {
 		if _, err := io.ReadFull(r, header[:]); err != nil {
-			return nil, err
+			return 0, err
 		}
 		size := binary.BigEndian.Uint32(header[:])
 		if size == heartbeat {
@@ -43,17 +57,15 @@ func readFrame(r io.Reader, limit int, onControl func(control)) ([]byte, error) 
 		if size == challengeFrame || size == answerFrame {
 			var body [16]byte
 			if _, err := io.ReadFull(r, body[:]); err != nil {
-				return nil, err
+				return 0, err
 			}
 			onControl(control{size, binary.BigEndian.Uint64(body[:8]), time.Duration(binary.BigEndian.Uint64(body[8:]))})
 			continue
 		}
 		if int64(size) > int64(limit) {
-			return nil, tooLarge(int64(size), limit)
+			return 0, tooLarge(int64(size), limit)
 		}
-		msg := make([]byte, size)
-		_, err := io.ReadFull(r, msg)
-		return msg, err
+		return size, nil
 	}
 }
 
