@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/impl/client"
+	"github.com/tidemark-project/tidemark/impl/server/api"
 	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
@@ -81,7 +82,15 @@ type cellArgs struct {
 
 // withCell completes a command on one cell, whose table's type it looks up.
 func withCell(cmd *cobra.Command, run func(context.Context, cellArgs) error) *cobra.Command {
+	inBase64 := cmd.Flags().Bool("base64", false, "KEY and what follows it are in base64, as for bytes that a shell cannot pass")
 	return withNode(cmd, func(ctx context.Context, node *client.Client, args []string) error {
+		if *inBase64 {
+			decoded, err := api.Decode(args[1:], api.Base64)
+			if err != nil {
+				return err
+			}
+			args = append([]string{args[0]}, decoded...)
+		}
 		table, err := node.Table(ctx, args[0])
 		if err != nil {
 			return err
@@ -94,6 +103,9 @@ func withCell(cmd *cobra.Command, run func(context.Context, cellArgs) error) *co
 func (a *app) wrote(c cellArgs, err error) error {
 	if err != nil {
 		return err
+	}
+	if key, encoding := api.Encode([]string{c.key}); encoding != "" {
+		return a.emit(map[string]string{"table": c.table, "key_base64": key[0]})
 	}
 	return a.emit(map[string]string{"table": c.table, "key": c.key})
 }

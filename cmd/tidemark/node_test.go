@@ -73,7 +73,7 @@ func TestNodeAloneWithItsClientsAndABackup(t *testing.T) {
 		"no value":          {"get", "config", "colour"},
 		`no table "nope"`:   {"get", "nope", "k"},
 		"no 64-bit integer": {"add", "hits", "home", "many"},
-		"not UTF-8":         {"add", "groups", "k", "\xff"},
+		"not base64":        {"add", "--base64", "groups", "k", "x"},
 		"name the elements": {"remove", "groups", "a/b"},
 		"cannot be removed": {"remove", "hits", "home"},
 		"not empty":         {"backup", backup},

@@ -33,9 +33,11 @@ const (
 // Client is the client of one node. It is safe for concurrent use, and
 // concurrent writes share requests, so one that waits at the node delays the others.
 type Client struct {
-	url, token string
-	http       *http.Client
-	outbox     outbox
+	url string
+	// authorize holds the token where printing a Client cannot reach it.
+	authorize func(*http.Request)
+	http      *http.Client
+	outbox    outbox
 }
 
 // New returns a client of the node at a URL, or at HOST:PORT: by plain HTTP on
@@ -46,7 +48,7 @@ func New(address, token string, roots *x509.CertPool) (*Client, error) {
 		full = "https://" + address
 	}
 	u, err := url.Parse(full)
-	if err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" {
+	if err != nil || u.Hostname() == "" || (u.Scheme != "http" && u.Scheme != "https") {
 		return nil, fmt.Errorf("%q is neither HOST:PORT nor an HTTP URL", address)
 	}
 	loopback := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
@@ -66,7 +68,12 @@ func New(address, token string, roots *x509.CertPool) (*Client, error) {
 	}
 	// A redirect can turn a write into a GET, whose success would pass for the write's.
 	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Client{url: strings.TrimSuffix(u.String(), "/"), token: token, http: &http.Client{Transport: transport, CheckRedirect: stay}}, nil
+	u.User = nil // the token takes its place, and errors show the URL
+	return &Client{
+		url:       strings.TrimSuffix(u.String(), "/"),
+		authorize: func(r *http.Request) { r.Header.Set("Authorization", "Bearer "+token) },
+		http:      &http.Client{Transport: transport, CheckRedirect: stay},
+	}, nil
 }
 
 // URL returns where the node is.
@@ -81,7 +88,7 @@ func (c *Client) do(ctx context.Context, method, path string, body []byte, use f
 	if err != nil {
 		return err
 	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
+	c.authorize(request)
 	response, err := c.http.Do(request)
 	if err != nil {
 		return c.unreachable(errors.Unwrap(err))
@@ -132,12 +139,13 @@ func (c *Client) Table(ctx context.Context, name string) (api.Table, error) {
 	return ask[api.Table](ctx, c, http.MethodGet, httpapi.Path("tables", name))
 }
 
-// Set reads a set.
+// Set reads a set. Its Members are the elements as they were written.
 func (c *Client) Set(ctx context.Context, table, key string) (api.Set, error) {
 	return ask[api.Set](ctx, c, http.MethodGet, httpapi.Path("sets", table, key))
 }
 
-// Register reads a register. One with no value is an error with status 404.
+// Register reads a register. Its Values are the siblings as they were written.
+// One with no value is an error with status 404.
 func (c *Client) Register(ctx context.Context, table, key string) (api.Register, error) {
 	return ask[api.Register](ctx, c, http.MethodGet, httpapi.Path("registers", table, key))
 }

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"runtime"
 	"sync"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
@@ -14,8 +15,12 @@ import (
 	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
-// Edit adds to and removes from a set, atomically.
+// Edit adds to and removes from a set, atomically. Here and in the other
+// calls, a key or an element may be any bytes.
 func (c *Client) Edit(ctx context.Context, table, key string, edit api.Edit) error {
+	if edit.Encoding == "" {
+		edit = api.NewEdit(edit.Add, edit.Remove)
+	}
 	return c.write(ctx, api.Write{Table: table, Key: &key, Edit: &edit})
 }
 
@@ -49,9 +54,12 @@ type queued struct {
 }
 
 func (c *Client) write(ctx context.Context, w api.Write) error {
+	if !utf8.ValidString(*w.Key) {
+		w.Key, w.KeyBase64 = nil, new([]byte(*w.Key))
+	}
 	encoded, err := json.Marshal(&w)
 	if err != nil {
-		return fmt.Errorf("a table, key or element is not UTF-8: %w", err)
+		return fmt.Errorf("a table's name, or text in base64, is not UTF-8: %w", err)
 	}
 	q := &queued{encoded, ctx.Done(), make(chan error, 1)}
 	if c.outbox.add(q) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"sync"
 
 	"github.com/tidemark-project/tidemark/impl/store"
 )
@@ -18,7 +19,8 @@ func (d *DB) Backup(ctx context.Context, dir string) error {
 	return SaveBackup(dir, reader)
 }
 
-// WriteBackup is the first half of Backup, for a copy that goes elsewhere.
+// WriteBackup is the first half of Backup, for a copy that goes elsewhere. A w
+// that blocks holds up this call, and nothing else.
 func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 	if d.store == nil {
 		return fmt.Errorf("%w: it has no backups", ErrInMemory)
@@ -30,7 +32,7 @@ func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 	if err := d.checkpoint(ctx); err != nil {
 		return err
 	}
-	if err := d.store.WriteBackup(interruptible{w, ctx, d.life}); err != nil {
+	if err := d.streamBackup(ctx, w); err != nil {
 		return err
 	}
 	if d.Status().Traffic.StorageFailures != failures {
@@ -42,18 +44,16 @@ func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 // SaveBackup is the second half: it checks what WriteBackup wrote, and makes a data directory of it.
 func SaveBackup(dir string, backup io.Reader) error { return store.SaveBackup(dir, backup) }
 
-// interruptible keeps a long copy from holding up its caller, or Close.
-type interruptible struct {
-	w          io.Writer
-	call, life context.Context
-}
-
-func (i interruptible) Write(data []byte) (int, error) {
-	if err := i.call.Err(); err != nil {
-		return 0, err
-	}
-	if i.life.Err() != nil {
-		return 0, ErrClosed
-	}
-	return i.w.Write(data)
+// streamBackup reads the state file in a goroutine of its own, which Close or
+// ctx can stop even while w is blocked. The file cannot close until it has.
+func (d *DB) streamBackup(ctx context.Context, w io.Writer) error {
+	reader, writer := io.Pipe()
+	var reading sync.WaitGroup
+	defer reading.Wait()
+	defer writer.CloseWithError(context.Canceled)
+	defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
+	defer context.AfterFunc(d.life, func() { writer.CloseWithError(ErrClosed) })()
+	reading.Go(func() { writer.CloseWithError(d.store.WriteBackup(writer)) })
+	_, err := io.Copy(w, reader)
+	return err
 }

@@ -8,6 +8,7 @@
 //
 //	drive.go       calls the machine, and releases its effects
 //	storage.go     the log, checkpoints, and recovery from a failed disk
+//	fulldisk.go    going on, from a reserve, when the disk is full
 //	network.go     messages, and whom to dial
 //	membership.go  waiting for the other members, and leaving
 //	ready.go       waiting for this one to catch up
@@ -44,6 +45,7 @@ type DB struct {
 	logger  *slog.Logger
 	started time.Time
 	store   *store.Store // nil in memory
+	reserve reserve
 
 	life    context.Context // ends when the goroutines are to stop
 	stop    context.CancelFunc
@@ -72,7 +74,16 @@ func Open(dir string, options Options) (*DB, error) {
 	if dir == "" {
 		return nil, errors.New("no data directory was given")
 	}
-	return open(vfs.OS, dir, options)
+	return openDir(vfs.OS, dir, options)
+}
+
+// openDir spends the reserve if even opening needs room.
+func openDir(fsys vfs.FS, dir string, options Options) (*DB, error) {
+	d, err := open(fsys, dir, options)
+	if vfs.IsFull(err) && (reserve{fsys, dir}).free() > 0 {
+		return open(fsys, dir, options)
+	}
+	return d, err
 }
 
 // OpenInMemory opens a database that stores nothing. It starts empty, and
@@ -81,7 +92,7 @@ func OpenInMemory(options Options) (*DB, error) { return open(nil, "", options) 
 
 func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d := &DB{
-		options: options, config: options.config(), started: time.Now(),
+		options: options, config: options.config(), started: time.Now(), reserve: reserve{fsys, dir},
 		logger:  cmp.Or(options.Logger, slog.Default()).With("node", options.Name),
 		moreDue: newSignal(), disk: newDisk(), waiting: map[Receipt]chan<- error{},
 	}
@@ -92,6 +103,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d.close = sync.OnceValue(d.shutDown)
 	d.lock()
 	err := d.start(fsys, dir)
+	d.options.Key = Key{} // package fmt would print it from an unexported field
 	d.closed = err != nil
 	d.unlock()
 	if err != nil {

@@ -183,5 +183,5 @@ func (d *DB) refusesChanges() error {
 	if d.net.twin != nil {
 		return d.net.twin
 	}
-	return d.disk.failure
+	return d.diskRefusal()
 }

@@ -3,4 +3,6 @@ package db
 import "github.com/tidemark-project/tidemark/impl/store/vfs"
 
 // OpenOn is Open with the log on another file system.
-func OpenOn(fsys vfs.FS, dir string, options Options) (*DB, error) { return open(fsys, dir, options) }
+func OpenOn(fsys vfs.FS, dir string, options Options) (*DB, error) {
+	return openDir(fsys, dir, options)
+}

@@ -65,6 +65,7 @@ func (d *DB) ImpactOfLeave(ctx context.Context, member string) (impact LeaveImpa
 // others hear of it afterwards. A member that knows it has left refuses writes
 // with ErrRemoved, and rejoins when it starts again.
 func (d *DB) Leave(ctx context.Context, member string) (impact LeaveImpact, err error) {
+	d.awaitReopening(ctx)
 	var logged func() (bool, error)
 	err = d.until(ctx, func() (_ bool, err error) {
 		if d.disk.failure != nil {
@@ -80,7 +81,7 @@ func (d *DB) Leave(ctx context.Context, member string) (impact LeaveImpact, err 
 	if err != nil {
 		return impact, err
 	}
-	if err := d.until(ctx, logged); err != nil {
+	if err := d.untilLeaveIsLogged(ctx, logged); err != nil {
 		return impact, inDoubt(err)
 	}
 	return impact, nil

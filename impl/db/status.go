@@ -36,8 +36,8 @@ func (d *DB) Status() Status {
 	d.lock()
 	defer d.unlock()
 	status := Status{d.node.Status(), d.node.Addresses(), d.connected(), d.traffic}
-	if d.disk.failure != nil {
-		status.Alarms = append(status.Alarms, node.Alarm{Name: AlarmStorage, Detail: d.disk.failure.Error()})
+	if err := d.diskRefusal(); err != nil {
+		status.Alarms = append(status.Alarms, node.Alarm{Name: AlarmStorage, Detail: err.Error()})
 	}
 	if d.traceErr != nil {
 		status.Alarms = append(status.Alarms, node.Alarm{Name: AlarmTrace, Detail: d.traceErr.Error()})

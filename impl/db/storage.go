@@ -31,6 +31,8 @@ type disk struct {
 	failure    error // halts the machine until the storage has been reopened
 	unreadable bool  // and its cells cannot be trusted either
 	failed     signal
+
+	full *fullDisk // set while it runs on its reserve
 }
 
 func newDisk() disk {
@@ -57,6 +59,7 @@ func (d *DB) runStorage() {
 		var writers sync.WaitGroup
 		writers.Go(func() { d.runLog(ctx) })
 		writers.Go(func() { d.runCheckpoints(ctx) })
+		writers.Go(func() { d.runReserve(ctx) })
 		since := time.Now()
 		d.disk.failed.wait(d.life)
 		cancel()
@@ -67,6 +70,7 @@ func (d *DB) runStorage() {
 		for recovered := false; !recovered; delay = min(2*delay, maxReopenDelay) {
 			select {
 			case <-time.After(delay):
+				d.spendReserve()
 				recovered = d.reboot()
 			case <-d.life.Done():
 				return

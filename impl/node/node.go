@@ -84,6 +84,7 @@ type Node struct {
 	roster         roster
 	links          map[string]*link
 	storage        storage
+	refusesHistory bool // see RefuseHistory
 	effects        Effects
 
 	restored    wire.StoredRoster // the latest that the storage held

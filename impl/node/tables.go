@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"github.com/zeebo/xxh3"
 
@@ -60,6 +61,9 @@ func (n *Node) RegisterTable(name string, kind cell.Type, registry bool) (*Table
 	if known != nil && *known == *table {
 		n.roster.opened[name] = true
 		return known, nil
+	}
+	if known == nil && strings.ContainsRune(name, 0) {
+		return nil, fmt.Errorf("%w: a table's name may not hold NUL, which no command line could pass", ErrBadName)
 	}
 	if known != nil && (n.roster.opened[name] || !n.carries(table)) {
 		return nil, fmt.Errorf("%w: %s is a %s, not a %s", ErrTableType, name, known.Kind(), table.Kind())

@@ -16,7 +16,7 @@ import (
 
 type server struct {
 	db *db.DB
-	tables
+	*tables
 }
 
 // Handler opens some tables, and serves them and those that d has already.
@@ -27,6 +27,7 @@ func Handler(d *db.DB, token string, open ...db.TableInfo) (http.Handler, error)
 		return nil, err
 	}
 	router := httpapi.NewRouter(token)
+	router.AnyBytes = true // as the library's keys and elements may be
 	handle := func(pattern string, handler httpapi.HandlerFunc) {
 		router.Handle(pattern, func(w http.ResponseWriter, r *http.Request) error { return withStatus(handler(w, r)) })
 	}
@@ -61,6 +62,7 @@ var statuses = []struct {
 	{db.ErrOverflow, http.StatusConflict},
 	{db.ErrInMemory, http.StatusConflict},
 	{syscall.ENOSPC, http.StatusInsufficientStorage},
+	{syscall.EDQUOT, http.StatusInsufficientStorage},
 	{db.ErrRemoved, http.StatusServiceUnavailable}, // not 410, which a client may take for a DELETE that is done
 	{db.ErrTwin, http.StatusServiceUnavailable},
 	{db.ErrStorage, http.StatusServiceUnavailable},

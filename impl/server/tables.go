@@ -1,11 +1,10 @@
 package server
 
 import (
-	"encoding/base64"
 	"fmt"
 	"net/http"
-	"slices"
 	"strings"
+	"sync"
 	"unicode/utf8"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
@@ -18,16 +17,21 @@ import (
 // maxEditBody leaves room for a full batch in which JSON escapes every byte.
 const maxEditBody = 8 * db.MaxBatchSize
 
+// tables finds the tables that requests name.
 type tables struct {
-	described map[string]api.Table
-	sets      map[string]*db.Set
-	registers map[string]*db.Register
-	counters  map[string]*db.Counter
+	source *db.DB
+	served sync.Map // from a name to its *servedTable
 }
 
-func newTables() tables {
-	return tables{map[string]api.Table{}, map[string]*db.Set{}, map[string]*db.Register{}, map[string]*db.Counter{}}
+// servedTable is an open table. Of the handles, only that of its type is set.
+type servedTable struct {
+	api.Table
+	set      *db.Set
+	register *db.Register
+	counter  *db.Counter
 }
+
+func newTables() *tables { return &tables{} }
 
 // ParseTables reads a list of NAME=TYPE or NAME=TYPE:registry. A table's type is
 // for good, so a list with any mistake in it must open none.
@@ -52,51 +56,68 @@ func ParseTables(specs []string) ([]db.TableInfo, error) {
 	return tables, nil
 }
 
-// openAll opens the tables that are asked for, and the others that d has. The
-// first may give a stored table the type that the other members have.
+// openAll opens the tables that are asked for, and then the others that d has.
+// The first may give a stored table the type that the other members have.
 func (t *tables) openAll(d *db.DB, asked []db.TableInfo) error {
-	stored := slices.DeleteFunc(d.Tables(), func(table db.TableInfo) bool {
-		return slices.ContainsFunc(asked, func(other db.TableInfo) bool { return other.Name == table.Name })
-	})
-	for _, table := range slices.Concat(stored, asked) {
-		if err := t.open(d, table); err != nil {
+	t.source = d
+	for _, table := range asked {
+		if _, err := t.open(table); err != nil {
+			return err
+		}
+	}
+	for _, table := range d.Tables() {
+		if _, err := t.open(table); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (t *tables) open(d *db.DB, table db.TableInfo) (err error) {
+func (t *tables) open(table db.TableInfo) (_ *servedTable, err error) {
 	var options []db.TableOption
 	if table.Registry {
 		options = append(options, db.InRegistry)
 	}
-	t.described[table.Name] = api.Table{Name: table.Name, Type: table.Type.String(), Registry: table.Registry}
+	served := &servedTable{Table: api.Table{Name: table.Name, Type: table.Type.String(), Registry: table.Registry}}
 	switch table.Type {
 	case cell.Set:
-		t.sets[table.Name], err = d.Set(table.Name, options...)
+		served.set, err = t.source.Set(table.Name, options...)
 	case cell.Register:
-		t.registers[table.Name], err = d.Register(table.Name, options...)
+		served.register, err = t.source.Register(table.Name, options...)
 	case cell.Counter:
-		t.counters[table.Name], err = d.Counter(table.Name, options...)
+		served.counter, err = t.source.Counter(table.Name, options...)
 	}
-	return err
+	if err != nil {
+		return nil, err
+	}
+	t.served.Store(table.Name, served)
+	return served, nil
 }
 
-func (t *tables) describe(name string) (api.Table, error) {
-	table, found := t.described[name]
-	if !found {
-		return table, httpapi.Errorf(http.StatusNotFound, "this node has no table %.120q; start it with --table NAME=TYPE", name)
+// find also sees a table that the program has opened since it made the handler.
+func (t *tables) find(name string) (*servedTable, error) {
+	if served, found := t.served.Load(name); found {
+		return served.(*servedTable), nil
 	}
-	return table, nil
+	for _, table := range t.source.Tables() {
+		if table.Name == name {
+			return t.open(table)
+		}
+	}
+	return nil, httpapi.Errorf(http.StatusNotFound, "this node has no table %.120q; start it with --table NAME=TYPE", name)
 }
+
+// These pick a table's handle, which is nil if it has another type.
+func (*tables) sets(table *servedTable) *db.Set           { return table.set }
+func (*tables) registers(table *servedTable) *db.Register { return table.register }
+func (*tables) counters(table *servedTable) *db.Counter   { return table.counter }
 
 func (t *tables) getTable(w http.ResponseWriter, r *http.Request) error {
-	table, err := t.describe(r.PathValue("table"))
+	table, err := t.find(r.PathValue("table"))
 	if err != nil {
 		return err
 	}
-	return httpapi.WriteJSON(w, http.StatusOK, table)
+	return httpapi.WriteJSON(w, http.StatusOK, table.Table)
 }
 
 // request is a request for one cell of a table of type T.
@@ -107,23 +128,22 @@ type request[T any] struct {
 	key   string
 }
 
-// on finds a request's table among those of one type.
-func on[T any](s *server, ofType map[string]T, handle func(request[T]) error) httpapi.HandlerFunc {
+// on finds a request's table, which must have the type that ofType picks.
+func on[T any](s *server, ofType func(*servedTable) *T, handle func(request[*T]) error) httpapi.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		if table, found := ofType[r.PathValue("table")]; found {
-			return handle(request[T]{r, w, table, r.PathValue("key")})
+		table, err := s.find(r.PathValue("table"))
+		if err != nil {
+			return err
 		}
-		return s.mismatch(r.PathValue("table"))
+		if ofType(table) == nil {
+			return table.mismatch()
+		}
+		return handle(request[*T]{r, w, ofType(table), r.PathValue("key")})
 	}
 }
 
-// mismatch says why a table is not among those of the type that a request needs.
-func (t *tables) mismatch(name string) error {
-	other, err := t.describe(name)
-	if err != nil {
-		return err
-	}
-	return httpapi.Errorf(http.StatusBadRequest, "table %q is a %s, and this request is for another type", other.Name, other.Type)
+func (t *servedTable) mismatch() error {
+	return httpapi.Errorf(http.StatusBadRequest, "table %q is a %s, and this request is for another type", t.Name, t.Type)
 }
 
 func (r request[T]) wrote(_ db.Receipt, err error) error {
@@ -146,7 +166,18 @@ func editSet(r request[*db.Set]) error {
 	if err != nil {
 		return err
 	}
-	return r.wrote(r.table.Edit(r.Context(), r.key, edit.Add, edit.Remove))
+	add, remove, err := elementsOf(&edit)
+	if err != nil {
+		return err
+	}
+	return r.wrote(r.table.Edit(r.Context(), r.key, add, remove))
+}
+
+func elementsOf(edit *api.Edit) (add, remove []string, err error) {
+	if add, remove, err = edit.Elements(); err != nil {
+		return nil, nil, httpapi.Errorf(http.StatusBadRequest, "%v", err)
+	}
+	return add, remove, nil
 }
 
 func getSet(r request[*db.Set]) error {
@@ -155,7 +186,7 @@ func getSet(r request[*db.Set]) error {
 		return err
 	}
 	var answer api.Set
-	answer.Elements, answer.Encoding = asText(elements)
+	answer.Elements, answer.Encoding = api.Encode(elements)
 	return httpapi.WriteJSON(r.w, http.StatusOK, answer)
 }
 
@@ -180,7 +211,7 @@ func getRegister(r request[*db.Register]) error {
 		return db.ErrNotFound
 	}
 	var answer api.Register
-	answer.Siblings, answer.Encoding = asText(siblings)
+	answer.Siblings, answer.Encoding = api.Encode(siblings)
 	answer.Value = answer.Siblings[len(siblings)-1]
 	return httpapi.WriteJSON(r.w, http.StatusOK, answer)
 }
@@ -203,19 +234,4 @@ func getCounter(r request[*db.Counter]) error {
 		return err
 	}
 	return httpapi.WriteJSON(r.w, http.StatusOK, api.Counter{Value: value})
-}
-
-// asText keeps JSON from replacing the bytes that are not UTF-8.
-func asText[V string | []byte](values []V) (texts []string, encoding string) {
-	texts = make([]string, len(values))
-	for i, value := range values {
-		texts[i] = string(value)
-	}
-	if !slices.ContainsFunc(texts, func(text string) bool { return !utf8.ValidString(text) }) {
-		return texts, ""
-	}
-	for i, value := range values {
-		texts[i] = base64.StdEncoding.EncodeToString([]byte(value))
-	}
-	return texts, api.Base64
 }

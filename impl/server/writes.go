@@ -54,22 +54,29 @@ func (t *tables) resolve(w *api.Write) (db.Write, error) {
 			changes++
 		}
 	}
-	if changes != 1 || w.Table == "" || w.Key == nil {
+	if changes != 1 || w.Table == "" || (w.Key == nil) == (w.KeyBase64 == nil) {
 		return db.Write{}, httpapi.Errorf(http.StatusBadRequest,
-			`a write needs "table", "key", and one of "edit", "put", "put_base64", "delete" and "delta"`)
+			`a write needs "table", "key" or "key_base64", and one of "edit", "put", "put_base64", "delete" and "delta"`)
 	}
-	set, register, counter := t.sets[w.Table], t.registers[w.Table], t.counters[w.Table]
+	key := w.Key
+	if key == nil {
+		key = new(string(*w.KeyBase64))
+	}
+	table, err := t.find(w.Table)
 	switch {
-	case w.Edit != nil && set != nil:
-		return db.Edit(set, *w.Key, w.Edit.Add, w.Edit.Remove), nil
-	case w.Put != nil && register != nil:
-		return db.Put(register, *w.Key, []byte(*w.Put)), nil
-	case w.PutBase64 != nil && register != nil:
-		return db.Put(register, *w.Key, *w.PutBase64), nil
-	case w.Delete && register != nil:
-		return db.Delete(register, *w.Key), nil
-	case w.Delta != nil && counter != nil:
-		return db.Increment(counter, *w.Key, *w.Delta), nil
+	case err != nil:
+		return db.Write{}, err
+	case w.Edit != nil && table.set != nil:
+		add, remove, err := elementsOf(w.Edit)
+		return db.Edit(table.set, *key, add, remove), err
+	case w.Put != nil && table.register != nil:
+		return db.Put(table.register, *key, []byte(*w.Put)), nil
+	case w.PutBase64 != nil && table.register != nil:
+		return db.Put(table.register, *key, *w.PutBase64), nil
+	case w.Delete && table.register != nil:
+		return db.Delete(table.register, *key), nil
+	case w.Delta != nil && table.counter != nil:
+		return db.Increment(table.counter, *key, *w.Delta), nil
 	}
-	return db.Write{}, t.mismatch(w.Table)
+	return db.Write{}, table.mismatch()
 }

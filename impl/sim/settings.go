@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -38,7 +39,7 @@ func defaultSettings() settings {
 func (s *settings) options() options {
 	r := &s.node.Replica
 	return options{
-		"seed":      number(&s.seed, 0, 1<<62),
+		"seed":      number(&s.seed, 0, math.MaxInt),
 		"memory":    toggle(&s.memory),
 		"overlap":   toggle(&s.overlap),
 		"disk":      duration(&s.disk, 0, time.Second),

@@ -10,6 +10,7 @@ import (
 	"crypto/x509/pkix"
 	"encoding/hex"
 	"fmt"
+	"io"
 	"math/big"
 	"time"
 
@@ -26,8 +27,17 @@ func NewKey() Key {
 	return k
 }
 
-// String keeps the key out of logs.
-func (Key) String() string { return "(cluster key)" }
+const redacted = "(cluster key)"
+
+// String hides the key, as the next two methods do from other ways to print it.
+func (Key) String() string { return redacted }
+
+// Format hides the key from every verb of package fmt, such as %#v and %d.
+func (Key) Format(f fmt.State, _ rune) { _, _ = io.WriteString(f, redacted) }
+
+// MarshalText hides the key from encoding/json and the like, and so from slog.
+// The text cannot be read back: a key is kept in its file.
+func (Key) MarshalText() ([]byte, error) { return []byte(redacted), nil }
 
 // GenerateKeyFile writes a new key with mode 0600. It never replaces a file.
 func GenerateKeyFile(path string) error {

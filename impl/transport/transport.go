@@ -69,6 +69,7 @@ func Listen(config Config, handle Handler) (*Transport, error) {
 	if t.tls, err = config.Key.tlsConfig(); err != nil {
 		return nil, fmt.Errorf("derive certificates: %w", err)
 	}
+	t.config.Key = Key{} // package fmt would print it from an unexported field
 	if t.listener, err = net.Listen("tcp", config.Addr); err != nil {
 		return nil, err
 	}

@@ -8,7 +8,6 @@ import (
 	"net/http"
 	"os"
 	"os/exec"
-	"syscall"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/client"
@@ -17,9 +16,6 @@ import (
 
 // patience bounds every wait for a node, generously, for a machine that is busy.
 const patience = 2 * time.Minute
-
-// detached keeps a terminal's Ctrl-C from the nodes, so that the lab can stop them in order.
-var detached = &syscall.SysProcAttr{Setpgid: true}
 
 // Child is the operating system's process for a node of either protocol.
 type Child struct {

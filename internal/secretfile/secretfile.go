@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -31,25 +30,41 @@ func Read(path string) (string, error) {
 	return strings.TrimSpace(strings.TrimPrefix(string(data), "\ufeff")), nil
 }
 
-// Create durably writes a file with mode 0600, whole or not at all. It fails
-// with fs.ErrExist rather than replace one.
+// Create durably writes a file with mode 0600. It fails with fs.ErrExist rather
+// than replace one. A crash may leave the file empty, but never partly written.
 func Create(path, text string) error {
-	dir := filepath.Dir(path)
-	f, err := os.CreateTemp(dir, ".secret-*")
+	// Claiming the name and then renaming over it needs no hard link, which
+	// some file systems lack.
+	claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	if err := errors.Join(claim.Close(), fill(path, text)); err != nil {
+		return errors.Join(fmt.Errorf("create %s: %w", path, err), os.Remove(path))
+	}
+	return vfs.OS.SyncDir(filepath.Dir(path))
+}
+
+func fill(path, text string) error {
+	temp, err := os.CreateTemp(filepath.Dir(path), ".secret-*")
+	if err != nil {
+		return err
+	}
+	_, err = temp.WriteString(text + "\n")
+	err = errors.Join(err, temp.Sync(), temp.Close())
 	if err == nil {
-		_, err = f.WriteString(text + "\n")
-		if err = errors.Join(err, f.Sync(), f.Close()); err == nil {
-			err = os.Link(f.Name(), path)
-		}
-		if removeErr := os.Remove(f.Name()); err == nil {
-			err = removeErr
-		}
+		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {
-		if cause := errors.Unwrap(err); cause != nil {
-			err = cause // the temporary name would only confuse
-		}
-		return &fs.PathError{Op: "create", Path: path, Err: err}
+		return errors.Join(err, os.Remove(temp.Name()))
 	}
-	return vfs.OS.SyncDir(dir)
+	return nil
+}
+
+// RemoveUnfinished removes the empty file, if any, that a crash left of a Create.
+func RemoveUnfinished(path string) error {
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() && info.Size() == 0 {
+		return os.Remove(path)
+	}
+	return nil
 }

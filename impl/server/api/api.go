@@ -11,10 +11,6 @@ type Started struct {
 	HTTP   string `json:"http"`
 }
 
-// Base64 is the Encoding of an answer whose strings are all in base64, because
-// one of them is not UTF-8. Otherwise Encoding is absent.
-const Base64 = "base64"
-
 // Set is the value of a set.
 type Set struct {
 	Elements []string `json:"elements"`
@@ -23,8 +19,9 @@ type Set struct {
 
 // Edit is an atomic batch on one set.
 type Edit struct {
-	Add    []string `json:"add,omitempty"`
-	Remove []string `json:"remove,omitempty"`
+	Add      []string `json:"add,omitempty"`
+	Remove   []string `json:"remove,omitempty"`
+	Encoding string   `json:"encoding,omitempty"`
 }
 
 // Register is the value of a register: the last writer's, and all concurrent
@@ -52,11 +49,12 @@ const (
 	MaxWritesSize = 1 << 20
 )
 
-// Write is one of the writes in a POST /v1/writes. It has a table, a key and
-// exactly one of the other fields.
+// Write is one of the writes in a POST /v1/writes. It has a table, a key in
+// one of its two forms, and exactly one of the other fields.
 type Write struct {
 	Table     string  `json:"table"`
-	Key       *string `json:"key"` // it may be empty, and so must be given
+	Key       *string `json:"key,omitzero"` // it may be empty, and so must be given
+	KeyBase64 *[]byte `json:"key_base64,omitzero"`
 	Edit      *Edit   `json:"edit,omitzero"`
 	Put       *string `json:"put,omitzero"`
 	PutBase64 *[]byte `json:"put_base64,omitzero"`

@@ -56,14 +56,24 @@ func ReadJSON[T any](w http.ResponseWriter, r *http.Request, limit int64) (value
 }
 
 var (
-	errNull  = errors.New("null is no value here")
-	strictly = strict.JoinOptions(strict.RejectUnknownMembers(true), strict.WithUnmarshalers(strict.UnmarshalFromFunc(refuseNull)))
+	errNull      = errors.New("null is no value here")
+	errNotString = errors.New("a string is needed here")
+	strictly     = strict.JoinOptions(strict.RejectUnknownMembers(true), strict.WithUnmarshalers(strict.UnmarshalFromFunc(readString)))
 )
 
-// refuseNull keeps null from passing for the empty string, which is a valid element.
-func refuseNull(d *jsontext.Decoder, _ *string) error {
-	if d.PeekKind() == 'n' {
+// readString keeps null from passing for the empty string, which is a valid element.
+// It decodes the string itself, because the way to ask for the usual decoding
+// differs under GOEXPERIMENT=jsonv2.
+func readString(d *jsontext.Decoder, text *string) error {
+	token, err := d.ReadToken()
+	switch {
+	case err != nil:
+		return err
+	case token.Kind() == 'n':
 		return errNull
+	case token.Kind() != '"':
+		return errNotString
 	}
-	return errors.ErrUnsupported // asks for the usual decoding
+	*text = token.String()
+	return nil
 }

@@ -16,6 +16,9 @@ type HandlerFunc func(w http.ResponseWriter, r *http.Request) error
 // will not do: it redirects paths that hold ".", ".." or an empty segment, and
 // those are keys here.
 type Router struct {
+	// AnyBytes lets a wildcard match a segment that is not UTF-8.
+	AnyBytes bool
+
 	token  [sha256.Size]byte
 	routes []route
 }
@@ -53,13 +56,19 @@ func (rt *Router) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 func (rt *Router) dispatch(w http.ResponseWriter, r *http.Request) error {
-	if strings.HasPrefix(r.URL.Path+"/", "/v1/") && !bears(r, rt.token) {
-		w.Header().Set("WWW-Authenticate", "Bearer")
-		return Errorf(http.StatusUnauthorized, "missing or wrong token: send the header Authorization: Bearer TOKEN")
-	}
 	segments, err := splitPath(r.URL)
 	if err != nil {
 		return err
+	}
+	// The check reads the very segments that are routed. URL.Path may say
+	// something else, after middleware has rewritten it.
+	protected := len(segments) > 1 && segments[1] == "v1"
+	if protected && !bears(r, rt.token) {
+		w.Header().Set("WWW-Authenticate", "Bearer")
+		return Errorf(http.StatusUnauthorized, "missing or wrong token: send the header Authorization: Bearer TOKEN")
+	}
+	if i := slices.IndexFunc(segments, func(s string) bool { return !utf8.ValidString(s) }); i >= 0 && !rt.AnyBytes {
+		return Errorf(http.StatusBadRequest, "segment %d of the path is not percent-encoded UTF-8", i)
 	}
 	var allowed []string
 	for _, route := range rt.routes {
@@ -97,8 +106,8 @@ func splitPath(u *url.URL) ([]string, error) {
 	segments := strings.Split(raw, "/")
 	for i, s := range segments {
 		text, err := url.PathUnescape(s)
-		if err != nil || !utf8.ValidString(text) {
-			return nil, Errorf(http.StatusBadRequest, "segment %d of the path is not percent-encoded UTF-8", i)
+		if err != nil {
+			return nil, Errorf(http.StatusBadRequest, "segment %d of the path is not percent-encoded", i)
 		}
 		segments[i] = text
 	}

@@ -26,8 +26,11 @@ func LoadToken(path string) (string, error) {
 }
 
 // EnsureToken is LoadToken, but first writes a random token with mode 0600 if
-// the file is absent.
+// the file is absent. The caller must be the only one to use the directory.
 func EnsureToken(path string) (string, error) {
+	if err := secretfile.RemoveUnfinished(path); err != nil {
+		return "", fmt.Errorf("API token: %w", err)
+	}
 	token, err := LoadToken(path)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return token, err

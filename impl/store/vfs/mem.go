@@ -90,6 +90,14 @@ func (m *Mem) Used() int64 {
 	return used
 }
 
+// Available implements FS.
+func (m *Mem) Available(string) (int64, error) {
+	if m.Capacity <= 0 {
+		return Unlimited, nil
+	}
+	return max(0, m.Capacity-m.Used()), nil
+}
+
 // Create implements FS.
 func (m *Mem) Create(name string) (File, error) {
 	name = filepath.Clean(name)

@@ -5,10 +5,17 @@ package vfs
 import (
 	"errors"
 	"io"
+	"syscall"
 )
 
 // ErrLocked means that a directory already has an owner.
 var ErrLocked = errors.New("directory is in use by another process or another open database")
+
+// Unlimited is what is Available where no limit is known.
+const Unlimited = 1 << 60
+
+// IsFull reports whether an error is a lack of space.
+func IsFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) }
 
 // FS is a file system. A file's contents are durable after File.Sync, and its
 // name after SyncDir. Errors for missing files match fs.ErrNotExist.
@@ -26,6 +33,8 @@ type FS interface {
 	// List returns the sorted names of the regular files in a directory.
 	List(dir string) ([]string, error)
 	SyncDir(dir string) error
+	// Available returns how many more bytes dir has room for. A quota may allow fewer.
+	Available(dir string) (int64, error)
 	// Lock claims a directory until Close or the end of the process. It fails
 	// at once with ErrLocked if the directory is claimed.
 	Lock(dir string) (io.Closer, error)

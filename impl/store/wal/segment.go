@@ -6,7 +6,6 @@ import (
 	"errors"
 	"io"
 	"slices"
-	"syscall"
 
 	"github.com/tidemark-project/tidemark/impl/store/vfs"
 )
@@ -155,7 +154,7 @@ func (s *segment) settle() error {
 
 // unlessFull forgives a lack of space, for writes that no record depends on.
 func unlessFull(err error) error {
-	if errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EDQUOT) {
+	if vfs.IsFull(err) {
 		return nil
 	}
 	return err

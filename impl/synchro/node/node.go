@@ -20,6 +20,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/store/vfs"
 	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // ErrStopped is returned by calls on a node that has been closed, or has failed.
@@ -95,7 +96,9 @@ func (n *Node) open() (err error) {
 	if founds {
 		n.disk.restart(n.self.ID, snapshot{})
 	}
-	if err = n.listen(n.self.ID); err != nil {
+	err = n.listen(n.self.ID)
+	n.config.Key = transport.Key{} // package fmt would print it from an unexported field
+	if err != nil {
 		return err
 	}
 	if n.config.Trace != "" {

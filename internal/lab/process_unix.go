@@ -1,0 +1,8 @@
+//go:build unix
+
+package lab
+
+import "syscall"
+
+// detached keeps a terminal's Ctrl-C from the nodes, so that the lab can stop them in order.
+var detached = &syscall.SysProcAttr{Setpgid: true}
