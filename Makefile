@@ -57,7 +57,7 @@ scale: ## Run the library at its full scale: millions of operations and 1,000 re
 	go test -count=1 -timeout 120m -v ./impl/db -run Scale -full
 
 browser: ## Test the trace viewer in Chromium
-	go test -count=1 -tags browser ./internal/viewer
+	go test -count=1 -tags browser ./check/internal/viewer
 
 bench: ## Measure the cost of an MST diff; pass options in ARGS
 	go run ./bench/diffcost $(ARGS)

@@ -10,16 +10,16 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
 var (
 	guardsOff      = flag.String("off", "", "guards that FuzzCluster switches off, separated by spaces; it then adds no seeds")
-	clusterChecker = tracecheck.New(tla.Files)
+	clusterChecker = check.NewTraceChecker(tla.Files)
 )
 
 func scriptOf(data []byte) sim.Script { return sim.Generate("input", choicesOf(data)) }

@@ -11,9 +11,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 func init() { register(simCommand) }
@@ -72,7 +72,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	}
 	// Runs make much garbage and keep almost nothing, so this costs a few hundred megabytes at most.
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
-	f.runner.Checker = tracecheck.New(a.specs())
+	f.runner.Checker = check.NewTraceChecker(a.specs())
 	var tally simcheck.Tally
 	var kept simcheck.Outcome // the first that fails, or else the last
 	start, progress := time.Now(), a.progress()

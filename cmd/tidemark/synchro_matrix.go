@@ -7,10 +7,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/designs"
 	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
 func init() {
@@ -19,7 +20,7 @@ func init() {
 }
 
 func matrixCommand(a *app) *cobra.Command {
-	var options model.Options
+	var engine model.Engine
 	cmd := &cobra.Command{
 		Use:   "matrix [VARIANT...]",
 		Short: "Check the designs of a bootstrap against each property",
@@ -37,10 +38,10 @@ The variants: ` + strings.Join(sim.Variants(), ", ") + ".",
 					return err
 				}
 			}
-			return a.runMatrix(cmd.Context(), designs.New(a.specs(), options), variants)
+			return a.runMatrix(cmd.Context(), designs.New(a.specs(), check.Engine(engine)), variants)
 		},
 	}
-	engineFlag(cmd, &options.Engine)
+	engineFlag(cmd, &engine)
 	return cmd
 }
 
@@ -69,7 +70,7 @@ func (a *app) runMatrix(ctx context.Context, x *designs.Matrix, variants []strin
 			}
 			row = append(row, string(cell.Verdict))
 			for _, c := range cell.Cases {
-				if c.Verdict != search.OK {
+				if c.Verdict != catalogue.OK {
 					faults = append(faults, []string{variant, c.Model, count(c.Steps), count(c.Scripted), inGo(c.Replay)})
 				}
 			}
@@ -94,7 +95,7 @@ func inGo(r designs.Replay) string {
 }
 
 func synchroReplayCommand(a *app) *cobra.Command {
-	var options model.Options
+	var engine model.Engine
 	var variant, tracePath string
 	cmd := &cobra.Command{
 		Use:   "replay MODEL",
@@ -105,23 +106,26 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
   tidemark synchro replay synchro-writes-degraded --variant fetch-register --trace stall.ndjson`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := designs.New(a.specs(), options).Case(cmd.Context(), args[0], variant)
+			c, err := designs.New(a.specs(), check.Engine(engine)).Case(cmd.Context(), args[0], variant)
 			if err != nil {
 				return err
 			}
 			if tracePath != "" && len(c.Trace.Segments) > 0 {
-				if err = writeTrace(tracePath, c.Trace); err != nil {
+				if err := writeTrace(tracePath, c.Trace); err != nil {
 					return err
 				}
 			}
 			a.printCase(c)
-			if err = a.emit(c); err == nil && c.Verdict != search.OK && !c.Reproduced {
+			if err := a.emit(c); err != nil {
+				return err
+			}
+			if c.Verdict != catalogue.OK && !c.Reproduced {
 				return errFault
 			}
-			return err
+			return nil
 		},
 	}
-	engineFlag(cmd, &options.Engine)
+	engineFlag(cmd, &engine)
 	cmd.Flags().StringVar(&variant, "variant", "", "check this `VARIANT`, as it was proposed, in place of the model's")
 	cmd.Flags().StringVar(&tracePath, "trace", "", "write the Go code's trace of the counterexample to `FILE`")
 	return cmd
@@ -129,7 +133,7 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
 
 func (a *app) printCase(c designs.Case) {
 	a.printf("%s\n  %s\n\n", c.Model, strings.Join(c.Bounds, "\n  "))
-	if c.Verdict == search.OK {
+	if c.Verdict == catalogue.OK {
 		a.printf("ok: %s distinct states\n", count(c.Distinct))
 		return
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/view"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
-	"github.com/tidemark-project/tidemark/internal/viewer"
+	"github.com/tidemark-project/tidemark/internal/drawing"
 )
 
 func init() { registerUnder("trace", traceViewCommand) }
@@ -65,20 +65,20 @@ func (v *traceView) run(ctx context.Context, paths []string) error {
 	if err != nil {
 		return err
 	}
-	drawing, err := v.draw(run)
+	drawn, err := v.draw(run)
 	if err != nil {
 		return err
 	}
 	if v.output == "" {
-		v.printf("%s", drawing)
-		return v.emit(viewReport{Mermaid: string(drawing), Verdict: run.Verdict})
+		v.printf("%s", drawn)
+		return v.emit(viewReport{Mermaid: string(drawn), Verdict: run.Verdict()})
 	}
 	// A drawing holds users' data, as its trace does.
-	if err := os.WriteFile(v.output, drawing, 0o600); err != nil {
+	if err := os.WriteFile(v.output, drawn, 0o600); err != nil {
 		return err
 	}
-	v.printf("wrote %s: %s\n", v.output, run.Verdict)
-	return v.emit(viewReport{Output: v.output, Verdict: run.Verdict})
+	v.printf("wrote %s: %s\n", v.output, run.Verdict())
+	return v.emit(viewReport{Output: v.output, Verdict: run.Verdict()})
 }
 
 func (v *traceView) checkOutput(inputs []string) error {
@@ -94,7 +94,7 @@ func (v *traceView) checkOutput(inputs []string) error {
 	return nil
 }
 
-func (v *traceView) draw(run *viewer.Run) ([]byte, error) {
+func (v *traceView) draw(run *view.Drawing) ([]byte, error) {
 	if v.mermaid || filepath.Ext(v.output) == ".mmd" {
 		text, err := run.Mermaid()
 		return []byte(text), err
@@ -104,7 +104,7 @@ func (v *traceView) draw(run *viewer.Run) ([]byte, error) {
 	return page.Bytes(), err
 }
 
-func (v *traceView) read(ctx context.Context, paths []string) (*viewer.Run, error) {
+func (v *traceView) read(ctx context.Context, paths []string) (*view.Drawing, error) {
 	report, more := readModelReport(paths[0])
 	switch {
 	case report == nil:
@@ -112,13 +112,11 @@ func (v *traceView) read(ctx context.Context, paths []string) (*viewer.Run, erro
 		if err != nil {
 			return nil, err
 		}
-		return viewer.FromTrace(ctx, tracecheck.New(v.specs()), files...)
+		return view.Trace(ctx, v.specs(), files, drawing.Protocols()...)
 	case more || len(paths) > 1:
 		return nil, fmt.Errorf("%s: a counterexample is drawn alone, so give the result of one model and no other file", paths[0])
-	case report.Behaviour == nil:
-		return nil, fmt.Errorf("%s: the result of %s (%s) has no counterexample", paths[0], report.Model, report.Verdict)
 	}
-	run, err := viewer.FromCounterexample(report.Behaviour)
+	run, err := view.Saved(report, drawing.Protocols()...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", paths[0], err)
 	}
@@ -127,7 +125,7 @@ func (v *traceView) read(ctx context.Context, paths []string) (*viewer.Run, erro
 
 // readModelReport returns nil unless the file starts with a result of check.
 // Any other file is read as a trace, whose reader says what is wrong with it.
-func readModelReport(path string) (report *modelReport, more bool) {
+func readModelReport(path string) (report json.RawMessage, more bool) {
 	// A pipe can be read only once, so it is taken for a trace.
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
 		return nil, false
@@ -139,7 +137,8 @@ func readModelReport(path string) (report *modelReport, more bool) {
 	defer func() { _ = file.Close() }()
 	text, _ := io.ReadAll(io.LimitReader(file, trace.MaxLineBytes))
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
-	if decoder.Decode(&report) != nil || report == nil || report.Model == "" {
+	var named struct{ Model string }
+	if decoder.Decode(&report) != nil || json.Unmarshal(report, &named) != nil || named.Model == "" {
 		return nil, false
 	}
 	return report, decoder.More()

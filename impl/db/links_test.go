@@ -16,7 +16,7 @@ func TestLibraryAndNodeLinkNeitherSimulatorNorChecker(t *testing.T) {
 	linked := strings.Fields(string(must(exec.Command("go", "list", "-deps", module+"impl/db", module+"impl/server").Output())))
 	require.Contains(t, linked, module+"impl/replica")
 	for _, path := range linked {
-		if path, ours := strings.CutPrefix(path, module); ours && path != "internal/secretfile" {
+		if path, ours := strings.CutPrefix(path, module); ours && path != "internal/secretfile" && path != "check/trace" {
 			assert.True(t, strings.HasPrefix(path, "impl/") && !strings.Contains(path+"/", "/sim/"), "they link %s", path)
 		}
 	}

@@ -9,19 +9,18 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
 func TestEveryQuickCounterexampleReplaysOnTheCode(t *testing.T) {
 	models, err := catalogue.Models(tla.Files, catalogue.Quick)
 	require.NoError(t, err)
-	x, replayed := New(tla.Files, model.Options{}), 0
+	x, replayed := New(tla.Files, check.Embedded), 0
 	for _, m := range models {
-		if m.Entry.Module == "MCSynchro" && m.Entry.Expect.Verdict == search.Violated {
+		if m.Entry.Module == "MCSynchro" && m.Entry.Expect.Verdict == catalogue.Violated {
 			c, err := x.Case(t.Context(), m.Name, "")
 			require.NoError(t, err)
 			assert.Equal(t, m.Entry.Expect.Property, c.Violated, m.Name)
@@ -33,11 +32,11 @@ func TestEveryQuickCounterexampleReplaysOnTheCode(t *testing.T) {
 }
 
 func TestTheFaultsThatTheProposalDescribes(t *testing.T) {
-	x := New(tla.Files, model.Options{})
+	x := New(tla.Files, check.Embedded)
 	details := func(variant string, column int) (all []string) {
 		cell, err := x.Cell(t.Context(), variant, Properties[column])
 		require.NoError(t, err)
-		require.Equal(t, search.Violated, cell.Verdict)
+		require.Equal(t, catalogue.Violated, cell.Verdict)
 		require.True(t, cell.Held(), "%+v", cell)
 		for _, c := range cell.Cases {
 			all = append(all, c.Detail)
@@ -78,31 +77,29 @@ func edited(t *testing.T, name string, oldAndNew ...string) fs.FS {
 func TestAFaultOfTheModelAloneDoesNotReproduce(t *testing.T) {
 	for want, specs := range map[string]fs.FS{
 		"the code does not allow": edited(t, "SynchroPolicy.tla", `HasLearners   == Variant = "learner"`, `HasLearners   == FALSE`, `Variant = "join" \/ Drains`, `TRUE \/ Drains`),
-		"still holds":             edited(t, "MCSynchro.tla", `x.do \in {"Relay", "Confirm"}`, `x.do \in {"Confirm"}`),
+		"shows no sign":           edited(t, "MCSynchro.tla", `x.do \in {"Relay", "Confirm"}`, `x.do \in {"Confirm"}`),
 	} {
-		c, err := New(specs, model.Options{}).Case(t.Context(), "synchro-writes-grow", sim.Ours)
+		c, err := New(specs, check.Embedded).Case(t.Context(), "synchro-writes-grow", sim.Ours)
 		require.NoError(t, err)
-		assert.Equal(t, search.Violated, c.Verdict)
+		assert.Equal(t, catalogue.Violated, c.Verdict)
 		assert.False(t, c.Reproduced)
 		assert.Contains(t, c.Detail, want)
 	}
 }
 
 func TestOurDesignMayViolateNothing(t *testing.T) {
-	assert.False(t, (&Cell{Variant: sim.Ours, Verdict: search.Violated, Reproduced: true}).Held())
-	assert.False(t, (&Cell{Variant: "join", Verdict: search.Violated}).Held())
+	assert.False(t, (&Cell{Variant: sim.Ours, Verdict: catalogue.Violated, Reproduced: true}).Held())
+	assert.False(t, (&Cell{Variant: "join", Verdict: catalogue.Violated}).Held())
 }
 
 func TestTheModelAndTheCodeHaveTheSameVariantsAndGuards(t *testing.T) {
-	m, err := catalogue.Open(tla.Files, "synchro-writes-grow")
-	require.NoError(t, err)
-	compiled, err := m.Compile()
-	require.NoError(t, err)
-	machine, err := compiled.NewMachine(nil)
+	m, err := catalogue.Load(tla.Files, "synchro-writes-grow")
 	require.NoError(t, err)
 	for definition, names := range map[string][]string{"Variants": sim.Variants(), "Guards": sim.Guards()} {
-		inModel, err := model.Strings(compiled, machine, definition)
+		set, err := m.Eval(definition)
 		require.NoError(t, err)
+		var inModel []string
+		require.NoError(t, set.Decode(&inModel))
 		assert.ElementsMatch(t, inModel, names)
 	}
 }

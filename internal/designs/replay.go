@@ -1,16 +1,14 @@
 package designs
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/internal/matrix"
 )
 
 // Replay is what the Go code made of a counterexample. It is reproduced if the
@@ -24,84 +22,67 @@ type Replay struct {
 	Trace      trace.File `json:"-"`
 }
 
-func (x *Matrix) replay(ctx context.Context, m *model.Model, result *model.Result) (Replay, error) {
-	design, err := designOf(m)
+func (x *Matrix) replay(ctx context.Context, found *matrix.Search) (r Replay, err error) {
+	design, err := designOf(found.Model)
 	if err != nil {
-		return Replay{}, err
+		return r, err
 	}
-	var r Replay
-	if r.Moves, r.Scripted, err = movesOf(result); err != nil {
-		return Replay{}, err
-	}
-	cluster, err := sim.NewReplay(design)
-	if err != nil {
-		return Replay{}, err
-	}
-	for i, move := range r.Moves {
-		if refusal := cluster.Take(move); refusal != nil {
-			r.Detail = fmt.Sprintf("move %d: %v", i+1, refusal)
-			return r, nil
+	for i, step := range found.Failure.Steps {
+		move, err := moveOf(step)
+		if err != nil {
+			return r, err
+		}
+		r.Moves = append(r.Moves, move)
+		if !step.From.Get("pc").Equal(step.To.Get("pc")) { // pc stays at its last value once the script is over
+			r.Scripted = i + 1
 		}
 	}
-	outcome := cluster.Judge(result.Property)
-	r.Trace = outcome.Trace
-	checked, err := x.checker.Check(ctx, tracecheck.Options{KeepGoing: true}, outcome.Trace)
-	switch {
-	case err != nil:
-		return Replay{}, err
-	case checked.Refusal != nil:
-		r.Detail = checked.Refusal.String()
-	case outcome.Property == "":
-		r.Detail = "the code takes every move, and " + result.Property + " still holds"
-	default:
-		r.Reproduced, r.Detail = true, outcome.Detail
+	start := func(check.Value) (matrix.Subject, error) {
+		nodes, err := sim.NewReplay(design)
+		return subject{nodes}, err
 	}
-	return r, nil
+	replayed, err := x.runner.Reproduce(ctx, found, start, nil)
+	r.Reproduced, r.Detail, r.Trace = replayed.Problem == "", cmp.Or(replayed.Problem, replayed.Symptom), replayed.Trace
+	return r, err
 }
 
 // designOf reads the design from a model's constants.
-func designOf(m *model.Model) (sim.Design, error) {
-	compiled, err := m.Compile()
-	if err != nil {
-		return sim.Design{}, err
-	}
-	texts := func(set value.Value) []string {
-		var all []string
-		for _, member := range set.Sorted() {
-			all = append(all, member.Text())
+func designOf(m *check.Model) (design sim.Design, err error) {
+	for constant, target := range map[string]any{"Variant": &design.Variant, "Off": &design.Off, "Legacy": &design.Legacy} {
+		v, err := m.Eval(constant)
+		if err != nil {
+			return design, err
 		}
-		return all
-	}
-	var design sim.Design
-	for _, c := range compiled.Config.Constants {
-		switch c.Name.Text {
-		case "Variant":
-			design.Variant = c.Value.Text()
-		case "Off":
-			design.Off = texts(c.Value)
-		case "Legacy":
-			design.Legacy = texts(c.Value)
+		if err := v.Decode(target); err != nil {
+			return design, fmt.Errorf("constant %s: %w", constant, err)
 		}
 	}
 	return design, nil
 }
 
-// movesOf reads the variable `move` along a counterexample. The script lasts
-// as long as `pc` has yet to reach its final value.
-func movesOf(result *model.Result) (moves []sim.Move, scripted int, err error) {
-	move, pc := slices.Index(result.Variables, "move"), slices.Index(result.Variables, "pc")
-	if move < 0 || pc < 0 || len(result.Trace) == 0 {
-		return nil, 0, errors.New("the counterexample lacks the variables move and pc")
+// moveOf reads the variable in which MCSynchro notes each step for a replay.
+func moveOf(step check.Step) (move sim.Move, err error) {
+	if err := step.To.Get("move").Decode(&move); err != nil {
+		return move, fmt.Errorf("the variable move: %w", err)
 	}
-	for i, step := range result.Trace[1:] {
-		field := func(name string) value.Value {
-			v, _ := step.State[move].Field(name)
-			return v
-		}
-		moves = append(moves, sim.Move{Do: field("do").Text(), N: field("n").Text(), P: field("p").Text(), K: uint64(field("k").Int())})
-		if !value.Equal(step.State[pc], result.Trace[i].State[pc]) {
-			scripted = i + 1
-		}
+	return move, nil
+}
+
+// subject is the Go nodes, as the matrix runner sees them.
+type subject struct{ nodes *sim.Replay }
+
+func (s subject) Step(step check.Step) error {
+	move, err := moveOf(step)
+	if err != nil {
+		return err
 	}
-	return moves, scripted, nil
+	return s.nodes.Take(move)
+}
+
+// State gives no variable. The check of the nodes' trace compares their states with the specification's.
+func (subject) State() any { return nil }
+
+func (s subject) Examine(failure *check.Failure) (_ trace.File, symptom string, err error) {
+	outcome := s.nodes.Judge(failure.Property)
+	return outcome.Trace, outcome.Detail, nil
 }

@@ -8,14 +8,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
 func TestTLCAgreesOnEveryCell(t *testing.T) {
-	embedded, tlc := New(tla.Files, model.Options{}), New(tla.Files, model.Options{Engine: model.TLC})
+	embedded, tlc := New(tla.Files, check.Embedded), New(tla.Files, check.TLC)
 	for _, variant := range sim.Variants() {
 		t.Run(variant, func(t *testing.T) {
 			for _, property := range Properties {
@@ -26,7 +26,7 @@ func TestTLCAgreesOnEveryCell(t *testing.T) {
 				assert.True(t, ours.Held() && theirs.Held(), property.Name)
 				for i, c := range theirs.Cases {
 					assert.Equal(t, c.Violated, ours.Cases[i].Violated, c.Model)
-					if c.Verdict == search.OK {
+					if c.Verdict == catalogue.OK {
 						assert.Equal(t, c.Distinct, ours.Cases[i].Distinct, c.Model)
 					}
 				}

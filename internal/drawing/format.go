@@ -1,16 +1,15 @@
-package viewer
+package drawing
 
 import (
 	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/view"
 )
 
-// What is cut keeps a page's size in proportion to its trace, where a reference
+// These limits keep a page's size in proportion to its trace, where a reference
 // of a few bytes may stand for a whole tree.
 const (
 	maxMembers = 64
@@ -26,86 +25,87 @@ var (
 	frontierFields = []string{"frontier", "durable", "witness", "applied", "mark", "damage"}
 )
 
-func isKey(name string, v value.Value) bool { return name == "watermark" && isPair(v) }
-
-// speller writes values briefly. Its methods take the name of the field that holds the value.
-type speller struct {
+// notation formats the values of both protocols briefly.
+type notation struct {
 	names
-	known map[spelling]string
+	formatted map[fieldValue]string // memoizes Value
 }
 
-type spelling struct {
+type fieldValue struct {
 	name string
 	hash uint64
 }
 
-func newSpeller(events []tracecheck.Event, untag untagger) *speller {
-	return &speller{names: newNames(events, untag), known: map[spelling]string{}}
+func newNotation(events []view.Event, untag view.Untag) view.Notation {
+	return &notation{names: newNames(events, untag), formatted: map[fieldValue]string{}}
 }
 
-func (s *speller) value(name string, v value.Value) string {
-	if v.Kind() != value.KindSet && v.Kind() != value.KindFunc {
-		return s.plain(name, v)
+// Whole holds for the watermark, which is a pair that means nothing in parts.
+func (n *notation) Whole(name string, v check.Value) bool { return name == "watermark" && isPair(v) }
+
+func (n *notation) Value(name string, v check.Value) string {
+	if v.Kind() != check.KindSet && !isFunction(v) {
+		return n.plain(name, v)
 	}
-	text, known := s.known[spelling{name, v.Hash()}]
+	text, known := n.formatted[fieldValue{name, v.Hash()}]
 	if !known {
-		text = clip(s.compound(name, v), maxText)
-		s.known[spelling{name, v.Hash()}] = text
+		text = view.Clip(n.compound(name, v), maxText)
+		n.formatted[fieldValue{name, v.Hash()}] = text
 	}
 	return text
 }
 
-func (s *speller) plain(name string, v value.Value) string {
-	switch tag, text, rank := s.untag(v); {
-	case v.IsZero():
+func (n *notation) plain(name string, v check.Value) string {
+	switch tag, text, rank := n.untag(v); {
+	case !present(v):
 		return "?"
 	case v.Text() != "":
-		return clip(v.Text(), maxText)
-	case !v.IsInt():
+		return view.Clip(v.Text(), maxText)
+	case !isInt(v):
 		return v.String()
-	case tag == "origin", len(s.origins) > 0 && slices.Contains(originFields, name):
-		return s.origin(v)
-	case tag == "hlc", len(s.origins) > 0 && slices.Contains(timeFields, name):
-		return s.time(v)
+	case tag == "origin", len(n.origins) > 0 && slices.Contains(originFields, name):
+		return n.origin(v)
+	case tag == "hlc", len(n.origins) > 0 && slices.Contains(timeFields, name):
+		return n.time(v)
 	case rank > 0:
-		return `"` + clip(text, maxText) + `"`
+		return `"` + view.Clip(text, maxText) + `"`
 	}
 	return v.String()
 }
 
-func (s *speller) compound(name string, v value.Value) string {
+func (n *notation) compound(name string, v check.Value) string {
 	switch {
-	case v.Len() > maxMembers && v.Kind() == value.KindSet:
+	case v.Len() > maxMembers && v.Kind() == check.KindSet:
 		return fmt.Sprintf("{%d members}", v.Len())
-	case v.Kind() == value.KindSet:
-		texts := make([]string, v.Len())
-		for i, member := range v.Elems() {
-			texts[i] = s.member(name, member)
+	case v.Kind() == check.KindSet:
+		var texts []string
+		for member := range v.Members() {
+			texts = append(texts, n.member(name, member))
 		}
-		slices.SortFunc(texts, naturalOrder)
+		slices.SortFunc(texts, view.NaturalOrder)
 		return "{" + strings.Join(texts, ", ") + "}"
 	case isOperation(v):
-		return s.operation(v)
+		return n.operation(v)
 	case isEntry(v):
-		return s.entry(v)
-	case field(v, "kind").Text() != "" && field(v, "term").IsInt():
-		return s.logRow(v)
-	case isKey(name, v):
-		return s.key(v)
+		return n.entry(v)
+	case v.Get("kind").Text() != "" && isInt(v.Get("term")):
+		return n.logRow(v)
+	case n.Whole(name, v):
+		return n.key(v)
 	case isPair(v) && slices.Contains(dotFields, name):
-		return s.dot(v.Elems()[0], v.Elems()[1])
-	case field(v, "phase").Text() != "":
-		return s.session(v)
-	case v.IsRecord():
-		return s.record(v)
+		return n.dot(v.Elems()[0], v.Elems()[1])
+	case v.Get("phase").Text() != "":
+		return n.session(v)
+	case v.Kind() == check.KindRecord:
+		return n.record(v)
 	}
 	isFrontier := slices.Contains(frontierFields, name)
 	var texts []string
-	for _, p := range v.Pairs()[:min(v.Len(), maxMembers)] {
-		if v.IsSeq() && !isFrontier {
-			texts = append(texts, s.value("", p.Value))
+	for _, key := range v.Keys()[:min(v.Len(), maxMembers)] {
+		if v.Kind() == check.KindSequence && !isFrontier {
+			texts = append(texts, n.Value("", v.Get(key)))
 		} else {
-			texts = append(texts, s.pair(name, p.Key, p.Value))
+			texts = append(texts, n.Point(name, key, v.Get(key)))
 		}
 	}
 	separator := ", "
@@ -119,62 +119,39 @@ func (s *speller) compound(name string, v value.Value) string {
 	return "[" + strings.Join(texts, separator) + "]"
 }
 
-func (s *speller) member(name string, v value.Value) string {
-	if isPair(v) && name == "" && s.origins[v.Elems()[0].Int()] != "" {
-		name = "dot"
-	}
-	return s.value(name, v)
+func (n *notation) Member(name string, v check.Value) (text, hint string) {
+	return n.member(name, v), n.hint(v)
 }
 
-// pair spells one point of a function.
-func (s *speller) pair(name string, key, result value.Value) string {
-	switch {
-	case slices.Contains(frontierFields, name) && key.IsInt():
-		return s.origin(key) + ":" + s.value("", result)
-	case name == "witnesses":
-		return s.value("", key) + " has " + s.value("witness", result)
+func (n *notation) member(name string, v check.Value) string {
+	if isPair(v) && name == "" && n.origins[v.Elems()[0].Int()] != "" {
+		name = "dot"
 	}
-	return s.value("", key) + ": " + s.value(key.Text(), result)
+	return n.Value(name, v)
+}
+
+// Point formats one point of a function.
+func (n *notation) Point(name string, key, result check.Value) string {
+	switch {
+	case slices.Contains(frontierFields, name) && isInt(key):
+		return n.origin(key) + ":" + n.Value("", result)
+	case name == "witnesses":
+		return n.Value("", key) + " has " + n.Value("witness", result)
+	}
+	return n.Value("", key) + ": " + n.Value(key.Text(), result)
 }
 
 // record leaves out the fields that are empty, and what a message's arrow shows.
-func (s *speller) record(v value.Value) string {
-	kind := field(v, "type").Text()
+func (n *notation) record(v check.Value) string {
+	kind := v.Get("type").Text()
 	var texts []string
-	for _, p := range v.Pairs() {
-		name, empty := p.Key.Text(), value.Equal(p.Value, value.Set()) || value.Equal(p.Value, value.Seq())
-		if !empty && (kind == "" || name != "type" && name != "from" && name != "to") {
-			texts = append(texts, name+" "+s.value(name, p.Value))
+	for _, key := range v.Keys() {
+		name, content := key.Text(), v.Get(key)
+		isEmpty := content.Len() == 0 && (content.Kind() == check.KindSet || isFunction(content))
+		onArrow := kind != "" && (name == "type" || name == "from" || name == "to")
+		if !isEmpty && !onArrow {
+			texts = append(texts, name+" "+n.Value(name, content))
 		}
 	}
 	return kind + "(" + strings.Join(texts, ", ") + ")"
-}
-
-// logRow spells a row of Synchro's log, as in "confirm 5 @2" for one of term 2.
-func (s *speller) logRow(v value.Value) string {
-	text := field(v, "kind").Text()
-	for _, p := range v.Pairs() {
-		if name := p.Key.Text(); name != "kind" && name != "term" {
-			text += " " + s.value(name, p.Value)
-		}
-	}
-	return text + " @" + field(v, "term").String()
-}
-
-// session spells a Synchro leader's session with a replica, as in "named at 7".
-func (s *speller) session(v value.Value) string {
-	text := field(v, "phase").Text()
-	for _, p := range v.Pairs() {
-		if name := p.Key.Text(); name != "phase" && !value.Equal(p.Value, value.Int(0)) {
-			text += " " + name + " " + s.value(name, p.Value)
-		}
-	}
-	return text
-}
-
-func clip(text string, runes int) string {
-	if utf8.RuneCountInString(text) <= runes {
-		return text
-	}
-	return string([]rune(text)[:runes-1]) + "…"
 }

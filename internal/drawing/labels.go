@@ -1,4 +1,4 @@
-package viewer
+package drawing
 
 import (
 	"cmp"
@@ -6,7 +6,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/view"
 )
 
 const (
@@ -14,50 +15,50 @@ const (
 	maxLabelArg = 24
 )
 
-// call returns a short label for an action, and its arguments in full.
-func (s *speller) call(action string, args []value.Value) (label string, texts []string) {
+// Action returns a short label for an action, and its arguments in full.
+func (n *notation) Action(action string, args []check.Value) (label string, texts []string) {
 	label = action
 	for _, arg := range args {
 		name := ""
-		if isPair(arg) && len(s.origins) > 0 {
+		if isPair(arg) && len(n.origins) > 0 {
 			name = "watermark" // the only pairs that Convergence's actions take are keys
 		}
-		text := s.value(name, arg)
-		texts = append(texts, cmp.Or(s.hint(arg), text))
+		text := n.Value(name, arg)
+		texts = append(texts, cmp.Or(n.hint(arg), text))
 		switch {
 		case action == "Write" && isOperation(arg):
-			label += " " + text + ": " + s.effect(arg)
-		case arg.IsRecord() && !isOperation(arg), arg.IsBool(), text == "{}":
+			label += " " + text + ": " + n.effect(arg)
+		case arg.Kind() == check.KindRecord && !isOperation(arg), arg.Kind() == check.KindBool, text == "{}":
 		case utf8.RuneCountInString(text) <= maxLabelArg:
 			label += " " + text
 		}
 	}
-	return clip(label, maxLabel), texts
+	return view.Clip(label, maxLabel), texts
 }
 
-// message returns a short label: the type, and the field that says most.
-func (s *speller) message(m value.Value) string {
-	kind := field(m, "type").Text()
+// Message returns a short label: the type, and the field that says most.
+func (n *notation) Message(m check.Value) string {
+	kind := m.Get("type").Text()
 	if kind == "" {
-		return clip(s.value("", m), maxLabel)
+		return view.Clip(n.Value("", m), maxLabel)
 	}
-	if rows, prev := field(m, "rows"), number(field(m, "prev")); rows.IsSeq() && rows.Len() > 1 {
+	if rows, prev := m.Get("rows"), m.Get("prev").Int(); rows.Kind() == check.KindSequence && rows.Len() > 1 {
 		return fmt.Sprintf("%s %d–%d", kind, prev+1, prev+rows.Len())
-	} else if rows.IsSeq() && rows.Len() == 1 {
+	} else if rows.Kind() == check.KindSequence && rows.Len() == 1 {
 		return fmt.Sprintf("%s %d", kind, prev+1)
 	}
 	for _, name := range []string{"ops", "pages", "gone", "frontier", "code", "index"} {
-		if v := field(m, name); !v.IsZero() {
-			text := s.value(name, v)
-			if v.Kind() == value.KindSet {
+		if v := m.Get(name); present(v) {
+			text := n.Value(name, v)
+			if v.Kind() == check.KindSet {
 				text = strings.TrimSuffix(text[1:], "}")
 			}
 			kind += " " + text
 			break
 		}
 	}
-	if servable := field(m, "servable"); servable.IsBool() && !servable.Bool() {
+	if servable := m.Get("servable"); servable.Kind() == check.KindBool && !servable.Bool() {
 		kind = "unservable " + kind
 	}
-	return clip(strings.TrimSpace(kind), maxLabel)
+	return view.Clip(strings.TrimSpace(kind), maxLabel)
 }

@@ -1,4 +1,4 @@
-package viewer
+package drawing
 
 import (
 	"fmt"
@@ -7,38 +7,32 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/view"
 )
-
-// untagger is Timeline.Untag.
-type untagger func(value.Value) (tag, text string, rank int)
-
-// untagged is the untagger of a model, whose numbers are all its own.
-func untagged(value.Value) (string, string, int) { return "", "", 0 }
 
 // names calls an origin after the replica that minted it: a, then a′ after a
 // restart. Its operations are a1, a2 and so on.
 type names struct {
-	untag    untagger
+	untag    view.Untag
 	origins  map[int]string
 	variants map[uint64][]uint64    // by dot: its operations, of which there should be one
-	byKey    map[uint64]value.Value // the operation with each <<hlc, origin>>
+	byKey    map[uint64]check.Value // the operation with each <<hlc, origin>>
 }
 
-func newNames(events []tracecheck.Event, untag untagger) names {
-	n := names{untag: untag, origins: map[int]string{}, variants: map[uint64][]uint64{}, byKey: map[uint64]value.Value{}}
+func newNames(events []view.Event, untag view.Untag) names {
+	n := names{untag: untag, origins: map[int]string{}, variants: map[uint64][]uint64{}, byKey: map[uint64]check.Value{}}
 	minted := map[string]int{}
 	for _, e := range events {
 		if e.Action != "Write" || len(e.Args) != 2 || !isOperation(e.Args[1]) {
 			continue
 		}
-		op, writer := e.Args[1], actor(e)
-		if origin := field(op, "origin").Int(); n.origins[origin] == "" {
+		op, writer := e.Args[1], e.Process
+		if origin := op.Get("origin").Int(); n.origins[origin] == "" {
 			n.origins[origin] = writer + primes(minted[writer])
 			minted[writer]++
 		}
-		n.byKey[value.Seq(field(op, "hlc"), field(op, "origin")).Hash()] = op
+		n.byKey[pair(op.Get("hlc"), op.Get("origin")).Hash()] = op
 		n.operation(op)
 	}
 	return n
@@ -51,7 +45,7 @@ func primes(n int) string {
 	return fmt.Sprintf("(%d)", n+1)
 }
 
-func (n names) origin(v value.Value) string {
+func (n names) origin(v check.Value) string {
 	switch _, _, rank := n.untag(v); {
 	case n.origins[v.Int()] != "":
 		return n.origins[v.Int()]
@@ -63,7 +57,7 @@ func (n names) origin(v value.Value) string {
 	return "?" + v.String()
 }
 
-func (n names) dot(origin, seq value.Value) string {
+func (n names) dot(origin, seq check.Value) string {
 	name := n.origin(origin)
 	if strings.TrimRight(name, "0123456789") != name {
 		name += "."
@@ -72,16 +66,16 @@ func (n names) dot(origin, seq value.Value) string {
 }
 
 // operation stars the second operation that claims a dot.
-func (n names) operation(op value.Value) string {
+func (n names) operation(op check.Value) string {
 	dot := dotOf(op).Hash()
 	if !slices.Contains(n.variants[dot], op.Hash()) {
 		n.variants[dot] = append(n.variants[dot], op.Hash())
 	}
-	return n.dot(field(op, "origin"), field(op, "seq")) + strings.Repeat("*", slices.Index(n.variants[dot], op.Hash()))
+	return n.dot(op.Get("origin"), op.Get("seq")) + strings.Repeat("*", slices.Index(n.variants[dot], op.Hash()))
 }
 
 // key names a place in the tree's order, by the operation there if there is one.
-func (n names) key(v value.Value) string {
+func (n names) key(v check.Value) string {
 	hlc, origin := v.Elems()[0], v.Elems()[1]
 	switch op, found := n.byKey[v.Hash()]; {
 	case found:
@@ -92,7 +86,7 @@ func (n names) key(v value.Value) string {
 	return n.time(hlc) + "@" + n.origin(origin)
 }
 
-func (n names) time(v value.Value) string {
+func (n names) time(v check.Value) string {
 	if _, _, rank := n.untag(v); rank > 0 {
 		return "t" + strconv.Itoa(rank)
 	}
@@ -101,11 +95,11 @@ func (n names) time(v value.Value) string {
 
 var taggedOrigin = regexp.MustCompile(`\$origin:"\w*"`)
 
-// rename shortens the origins in a message of the trace checker.
-func (n names) rename(message string) string {
+// Rewrite shortens the origins in a message of the trace checker.
+func (n names) Rewrite(message string) string {
 	short := map[string]string{}
 	for origin, name := range n.origins {
-		_, text, _ := n.untag(value.Int(origin))
+		_, text, _ := n.untag(check.ValueOf(origin))
 		short["$origin:"+strconv.Quote(text)] = name
 	}
 	return taggedOrigin.ReplaceAllStringFunc(message, func(long string) string {

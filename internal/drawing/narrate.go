@@ -1,10 +1,11 @@
-package viewer
+package drawing
 
 import (
 	"fmt"
 	"regexp"
-	"slices"
 	"strings"
+
+	"github.com/tidemark-project/tidemark/check/view"
 )
 
 // The arrows say all there is to say of these actions.
@@ -25,16 +26,16 @@ var (
 )
 
 // narrate returns the note for a step, which is empty if the story needs none.
-func (s *Shard) narrate(n int) string {
-	step, failing := &s.Steps[n], s.Failure != nil && s.Failure.Step == n
-	if !failing && (step.Quiet || s.isImplied(n)) {
+func narrate(steps []view.Step, n int, failing bool) string {
+	step := &steps[n]
+	if !failing && isImplied(steps, n) {
 		return ""
 	}
-	effects := s.effects(step)
-	talks := step.Recv != nil || len(step.Send) > 0
-	scheduling := step.Lane == noLane && len(s.Lanes) > 0 && strings.HasSuffix(step.Action, "Next")
+	effects := describeEffects(step)
+	scheduling := step.Process == "" && strings.HasSuffix(step.Action, "Next")
+	shownByArrows := step.Communicates && toldByArrows.MatchString(step.Action)
 	switch {
-	case !failing && (scheduling || talks && toldByArrows.MatchString(step.Action)):
+	case !failing && (scheduling || shownByArrows):
 		return effects
 	case effects != "":
 		return step.Label + ": " + effects
@@ -45,35 +46,33 @@ func (s *Shard) narrate(n int) string {
 }
 
 // isImplied reports whether the replica's next step tells of this one too.
-func (s *Shard) isImplied(n int) bool {
-	if n+1 == len(s.Steps) || s.Steps[n+1].Lane != s.Steps[n].Lane {
+func isImplied(steps []view.Step, n int) bool {
+	if n+1 == len(steps) || steps[n+1].Process != steps[n].Process {
 		return false
 	}
-	before, step, after := &s.Steps[n-1], &s.Steps[n], &s.Steps[n+1]
-	return step.Action == "Checkpoint" && after.Action == "CheckpointDone" ||
-		step.Action == "Persist" && before.Action == "Write" && strings.HasPrefix(before.Label, "Write"+strings.TrimPrefix(after.Label, "Fold")+":")
+	before, step, after := &steps[n-1], &steps[n], &steps[n+1]
+	switch step.Action {
+	case "Checkpoint":
+		return after.Action == "CheckpointDone"
+	case "Persist": // between a write and its fold
+		return before.Action == "Write" && strings.HasPrefix(before.Label, "Write"+strings.TrimPrefix(after.Label, "Fold")+":")
+	}
+	return false
 }
 
-func (s *Shard) effects(step *Step) string {
+func describeEffects(step *view.Step) string {
 	var parts []string
-	mention := func(format string, items []int) {
-		if format == "" || len(items) == 0 {
-			return
+	mention := func(format string, items []string) {
+		if format != "" && len(items) > 0 {
+			parts = append(parts, view.Clip(fmt.Sprintf(format, strings.Join(items, ", ")), maxLabel))
 		}
-		texts := make([]string, len(items))
-		for i, item := range items {
-			texts[i] = s.Items[item].Text
-		}
-		slices.SortFunc(texts, naturalOrder)
-		parts = append(parts, clip(fmt.Sprintf(format, strings.Join(texts, ", ")), maxLabel))
 	}
-	var admitted []int
+	var admitted []string
 	for _, c := range step.Changes {
-		row := s.Rows[c.Row].Name
-		mention(gains[row], c.Add)
-		mention(losses[row], c.Remove)
-		if row == "tree" {
-			admitted = c.Add
+		mention(gains[c.Row], c.Added)
+		mention(losses[c.Row], c.Removed)
+		if c.Row == "tree" {
+			admitted = c.Added
 		}
 	}
 	switch {

@@ -12,16 +12,14 @@ import (
 	"io/fs"
 	"runtime"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/internal/matrix"
 )
 
 // modelPrefix and a guard's name make the name of its model.
@@ -84,14 +82,11 @@ type Cost struct {
 }
 
 // Matrix examines guards. It is safe for concurrent use.
-type Matrix struct {
-	specs    fs.FS
-	checker  *tracecheck.Checker // of every property
-	searches sync.Map            // several guards may share the search with all of them on
-}
+type Matrix struct{ runner *matrix.Runner }
 
-// New returns the matrix of a set of specifications.
-func New(specs fs.FS) *Matrix { return &Matrix{specs: specs, checker: tracecheck.New(specs)} }
+// New returns the matrix of a set of specifications. Each search has one worker,
+// because the guards are examined in parallel.
+func New(specs fs.FS) *Matrix { return &Matrix{matrix.New(specs, check.Options{Workers: 1})} }
 
 // Rows examines guards on all cores, and returns their rows in the same order.
 // done, unless nil, is told of each one from any goroutine.
@@ -120,7 +115,7 @@ func (m *Matrix) Rows(ctx context.Context, guards []string, done func(*Row)) ([]
 }
 
 func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
-	entry, err := catalogue.ReadEntry(m.specs, modelPrefix+guard)
+	entry, err := catalogue.ReadEntry(m.runner.Specs, modelPrefix+guard)
 	if err != nil {
 		return nil, err
 	}
@@ -134,16 +129,16 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if guarded.Verdict != search.OK {
+	if guarded.Failure != nil {
 		row.problem("the model fails with the guard on too: %s", guarded.Outcome())
 		return row, nil
 	}
-	row.States = guarded.Distinct
+	row.States = guarded.States
 	found, err := m.search(ctx, entry, entry.Off)
 	if err != nil {
 		return nil, err
 	}
-	if found.Verdict != search.Violated {
+	if found.Outcome().Verdict != catalogue.Violated {
 		row.problem("nothing is violated with the guard off")
 		return row, nil
 	}
@@ -151,7 +146,7 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	row.Property, row.Steps, row.Scripted, row.Loops = found.Property, len(found.Trace), s.scripted(), found.Loop != nil
+	row.Property, row.Steps, row.Scripted, row.Loops = found.Failure.Property, found.Length(), s.scripted(), s.loops()
 	for _, stage := range []func(context.Context, *Row) error{s.reproduce, s.defend, s.measureOverlap} {
 		if err := stage(ctx, row); err != nil {
 			return nil, err
@@ -161,20 +156,8 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 }
 
 // search checks a model at its bounds, with just these guards off.
-func (m *Matrix) search(ctx context.Context, entry *catalogue.Entry, off []string) (*model.Result, error) {
+func (m *Matrix) search(ctx context.Context, entry *catalogue.Entry, off []string) (*matrix.Search, error) {
 	changed := *entry
 	changed.Off = off
-	opened, err := changed.Open(m.specs)
-	if err != nil {
-		return nil, err
-	}
-	// With one worker, the counterexample is a shortest one and always the same.
-	run := sync.OnceValues(func() (*model.Result, error) { return opened.Run(ctx, model.Options{Workers: 1}) })
-	shared, _ := m.searches.LoadOrStore(opened.Hash(), run)
-	result, err := shared.(func() (*model.Result, error))()
-	if err == nil && result.Verdict == search.Incomplete {
-		m.searches.Delete(opened.Hash())
-		return nil, context.Canceled
-	}
-	return result, err
+	return m.runner.Search(ctx, &changed)
 }

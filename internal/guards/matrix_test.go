@@ -11,10 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -22,7 +21,7 @@ func TestEveryGuardIsNecessaryInModelAndCode(t *testing.T) {
 	rows, err := New(tla.Files).Rows(t.Context(), Names(), nil)
 	require.NoError(t, err)
 	require.Len(t, rows, len(Names()))
-	allOn := tracecheck.New(tla.Files)
+	allOn := check.NewTraceChecker(tla.Files)
 	for _, row := range rows {
 		t.Run(row.Guard, func(t *testing.T) {
 			require.True(t, row.Holds(), row.Problems)
@@ -32,20 +31,20 @@ func TestEveryGuardIsNecessaryInModelAndCode(t *testing.T) {
 			assert.NotZero(t, row.Defence.Step, "the guard makes a difference to some step")
 			assert.Equal(t, len(row.AlsoOff) > 0, row.Overlap != nil)
 
-			checked, err := allOn.Check(t.Context(), tracecheck.Options{Off: row.AlsoOff, KeepGoing: true}, row.Trace)
-			require.NoError(t, err)
+			checked, err := allOn.Check(t.Context(), check.TraceOptions{Off: row.AlsoOff, KeepGoing: true}, row.Trace)
+			require.ErrorAs(t, err, new(*check.Failure))
 			assert.NotNil(t, checked.Refusal, "with the guard on, the specification forbids a step of the counterexample")
 		})
 	}
 }
 
 func TestSpecificationCodeAndManifestListTheSameGuards(t *testing.T) {
-	m, err := catalogue.Open(tla.Files, modelPrefix+"hold")
+	m, err := catalogue.Load(tla.Files, modelPrefix+"hold")
 	require.NoError(t, err)
-	compiled, err := m.Compile()
+	set, err := m.Eval("Guards")
 	require.NoError(t, err)
-	specified, err := model.Guards(compiled, nil)
-	require.NoError(t, err)
+	var specified []string
+	require.NoError(t, set.Decode(&specified))
 	assert.ElementsMatch(t, Names(), specified)
 
 	models, err := catalogue.Names(tla.Files)
@@ -89,10 +88,10 @@ func TestTheMatrixCanFail(t *testing.T) {
 			"cap", "WitnessCompaction.tla", `~On("cap")`, "TRUE", "the model fails with the guard on too",
 		},
 		"a model that the code does not implement": {
-			"no-adoption", "Rebootstrap.tla", "ELSE Highest(@, theirs)]", "ELSE Highest(@, theirs), !.seq = 7]", "replica.b.seq: 7 -> 0",
+			"no-adoption", "Rebootstrap.tla", "ELSE Highest(@, theirs)]", "ELSE Highest(@, theirs), !.seq = 7]", "replica.b.seq\n    model    7\n    program  0",
 		},
 		"a violation with no harm in the code": {
-			"drain", "Rebootstrap.tla", "replica[r].owed = {}", `On("drain") \/ replica[r].queue = <<>>`, "show no sign",
+			"drain", "Rebootstrap.tla", "replica[r].owed = {}", `On("drain") \/ replica[r].queue = <<>>`, "shows no sign",
 		},
 		"a needless partner": {
 			"table-hold", "manifest/without-table-hold.json", `"table-hold"`, `"door", "table-hold"`, "[door] need not be off",

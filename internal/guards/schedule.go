@@ -1,20 +1,17 @@
 package guards
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 	"testing/fstest"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/matrix"
 	"github.com/tidemark-project/tidemark/internal/replay"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // Two strikes and an install take three rounds. This leaves room for several of each.
@@ -24,38 +21,33 @@ const roundsAfter = 10
 type schedule struct {
 	*Matrix
 	entry *catalogue.Entry
-	found *model.Result
-	steps []replay.Step
+	found *matrix.Search
 	spec  *replay.Spec
-	harm  *tracecheck.Checker // checks the violated property and no other
+	// property checks the violated property and no other. It is nil for a
+	// liveness property, which no finite trace violates.
+	property *check.TraceChecker
 }
 
-func (m *Matrix) newSchedule(entry *catalogue.Entry, found *model.Result) (*schedule, error) {
-	opened, err := entry.Open(m.specs)
-	if err != nil {
-		return nil, err
+func (m *Matrix) newSchedule(entry *catalogue.Entry, found *matrix.Search) (_ *schedule, err error) {
+	s := &schedule{Matrix: m, entry: entry, found: found}
+	if !s.loops() {
+		s.property = check.NewTraceChecker(checkingOnly(m.runner.Specs, found.Failure))
 	}
-	compiled, err := opened.Compile()
-	if err != nil {
-		return nil, err
-	}
-	s := &schedule{Matrix: m, entry: entry, found: found, steps: replay.Steps(&found.Result), harm: m.checker}
-	if found.Loop == nil {
-		s.harm = tracecheck.New(checkingOnly(m.specs, compiled, found.Property))
-	}
-	s.spec, err = replay.NewSpec(compiled)
+	s.spec, err = replay.NewSpec(found.Model)
 	return s, err
 }
 
+func (s *schedule) loops() bool { return s.found.Failure.Cause == check.Liveness }
+
 // checkingOnly narrows the trace specification to one property, since a weaker one often fails sooner.
-func checkingOnly(specs fs.FS, compiled *eval.Model, property string) fs.FS {
+func checkingOnly(specs fs.FS, failure *check.Failure) fs.FS {
 	kind := "PROPERTY"
-	if slices.ContainsFunc(compiled.Invariants, func(op *eval.Operator) bool { return op.Name == property }) {
+	if failure.Cause == check.Invariant {
 		kind = "INVARIANT"
 	}
 	return overlay{under: specs, over: fstest.MapFS{
 		"TraceConvergence.tla": {Data: []byte("---- MODULE TraceConvergence ----\nEXTENDS Convergence\n====\n")},
-		"TraceConvergence.cfg": {Data: fmt.Appendf(nil, "INIT Init\n%s %s\n", kind, property)},
+		"TraceConvergence.cfg": {Data: fmt.Appendf(nil, "INIT Init\n%s %s\n", kind, failure.Property)},
 	}}
 }
 
@@ -73,45 +65,52 @@ func (o overlay) Open(name string) (fs.File, error) {
 
 // scripted counts the steps that the variable `line` of tla/MCBase.tla puts within the script.
 func (s *schedule) scripted() (count int) {
-	line := slices.Index(s.found.Variables, "line")
-	for _, step := range s.steps {
-		if line >= 0 && step.To[line].Int() != 0 {
+	for _, step := range s.found.Failure.Steps {
+		if step.To.Get("line").Int() != 0 {
 			count++
 		}
 	}
 	return count
 }
 
+// subject is the Go replicas, as the matrix runner sees them.
+type subject struct {
+	*replay.Cluster
+	name string // of the trace
+}
+
+// Examine lets the replicas run on after a liveness failure, to show that it lasts.
+func (s subject) Examine(failure *check.Failure) (_ trace.File, symptom string, err error) {
+	file := s.Trace(s.name)
+	look, known := symptoms[failure.Property]
+	if !known {
+		return file, "", fmt.Errorf("there is no way yet to see %s in the code; add one to internal/guards/symptoms.go", failure.Property)
+	}
+	if failure.Cause == check.Liveness {
+		if err := s.RunOn(roundsAfter); err != nil {
+			return file, "", err
+		}
+	}
+	end, err := s.Inspect()
+	if err != nil {
+		return file, "", err
+	}
+	return file, look(end), nil
+}
+
 // reproduce follows the counterexample with the same guards off in Go.
 func (s *schedule) reproduce(ctx context.Context, row *Row) error {
-	cluster, err := s.spec.Start(s.found.Trace[0].State, s.entry.Off)
-	for i := 0; i < len(s.steps) && err == nil; i++ {
-		err = cluster.Follow(s.steps[i])
+	start := func(initial check.Value) (matrix.Subject, error) {
+		cluster, err := s.spec.Start(initial, s.entry.Off)
+		return subject{cluster, s.entry.Name}, err
 	}
-	if _, disagrees := errors.AsType[*replay.Disagreement](err); disagrees {
-		row.problem("the code does not follow the counterexample: %v", err)
-		return nil
-	} else if err != nil {
-		return err
-	}
-	row.Trace = cluster.Trace(s.entry.Name)
-	checked, err := check(ctx, s.harm, row.Trace)
+	replayed, err := s.runner.Reproduce(ctx, s.found, start, s.property)
 	if err != nil {
 		return err
 	}
-	if row.Symptom, err = s.symptom(cluster); err != nil {
-		return err
-	}
-	// No finite trace violates liveness. There, the code has come round the loop to the same state.
-	switch {
-	case checked.Refusal != nil:
-		row.problem("the specification refuses the code's trace: %s", checked.Refusal)
-	case !row.Loops && checked.Violation == nil:
-		row.problem("the code's trace does not violate %s", row.Property)
-	case row.Symptom == "":
-		row.problem("the code's reads and storage show no sign that %s is violated", row.Property)
-	default:
-		row.Reproduced = true
+	row.Trace, row.Symptom, row.Reproduced = replayed.Trace, replayed.Symptom, replayed.Problem == ""
+	if !row.Reproduced {
+		row.problem("%s", replayed.Problem)
 	}
 	return nil
 }
@@ -124,19 +123,20 @@ func (s *schedule) defend(ctx context.Context, row *Row) error {
 		return err
 	}
 	row.Defence = defence
-	checker := s.checker
-	if len(row.AlsoOff) > 0 {
-		checker = s.harm // the partners' own properties may fail
+	checker := s.runner.Traces
+	if len(row.AlsoOff) > 0 && s.property != nil {
+		checker = s.property // the partners' own properties may fail
 	}
-	checked, err := check(ctx, checker, cluster.Trace("with-"+row.Guard))
+	file, symptom, err := subject{cluster, "with-" + row.Guard}.Examine(s.found.Failure)
 	if err != nil {
 		return err
 	}
-	switch symptom, err := s.symptom(cluster); {
+	checked, err := matrix.CheckTrace(ctx, checker, file)
+	switch rejection := cmp.Or(checked.Violation, checked.Refusal); {
 	case err != nil:
 		return err
-	case !checked.Accepted():
-		row.problem("with the guard on, the code's trace is rejected: %s", checked.Fault())
+	case rejection != nil:
+		row.problem("with the guard on, the code's trace is rejected: %v", rejection)
 	case symptom != "":
 		row.problem("with the guard on, the fault remains: %s", symptom)
 	default:
@@ -147,17 +147,17 @@ func (s *schedule) defend(ctx context.Context, row *Row) error {
 
 // offer lets the code take whichever steps it will, with these guards off.
 func (s *schedule) offer(off []string) (_ *replay.Cluster, first Defence, err error) {
-	cluster, err := s.spec.Start(s.found.Trace[0].State, off)
+	cluster, err := s.spec.Start(s.found.Failure.Initial, off)
 	if err != nil {
 		return nil, first, err
 	}
-	for i, step := range s.steps {
+	for i, step := range s.found.Failure.Steps {
 		outcome, err := cluster.Attempt(step)
 		if err != nil {
-			return nil, first, fmt.Errorf("%s: %w", step.Action, err)
+			return nil, first, fmt.Errorf("%s: %w", step, err)
 		}
 		if first.Step == 0 && (outcome != replay.Taken || !cluster.Matches(step.To)) {
-			first = Defence{Step: i + 2, Action: step.Action.Name, Refused: outcome != replay.Taken}
+			first = Defence{Step: i + 2, Action: step.Action, Refused: outcome != replay.Taken}
 		}
 	}
 	return cluster, first, nil
@@ -169,9 +169,10 @@ func (s *schedule) measureOverlap(ctx context.Context, row *Row) (err error) {
 		return nil
 	}
 	row.Overlap = &Overlap{}
-	if row.Overlap.Without, err = s.cost(ctx, row, []string{row.Guard}); err == nil {
-		row.Overlap.With, err = s.cost(ctx, row, nil)
+	if row.Overlap.Without, err = s.cost(ctx, row, []string{row.Guard}); err != nil {
+		return err
 	}
+	row.Overlap.With, err = s.cost(ctx, row, nil)
 	return err
 }
 
@@ -180,7 +181,8 @@ func (s *schedule) cost(ctx context.Context, row *Row, off []string) (cost Cost,
 	if err != nil {
 		return cost, err
 	}
-	if cost.States = found.Distinct; found.Verdict != search.OK {
+	cost.States = found.States
+	if found.Failure != nil {
 		row.problem("%v need not be off: with Off = %v, %s", row.AlsoOff, off, found.Outcome())
 	}
 	cluster, _, err := s.offer(off)
@@ -198,25 +200,4 @@ func (s *schedule) cost(ctx context.Context, row *Row, off []string) (cost Cost,
 		cost.PagesPulled += r.Counters.PagesPulled
 	}
 	return cost, nil
-}
-
-func (s *schedule) symptom(cluster *replay.Cluster) (string, error) {
-	look, known := symptoms[s.found.Property]
-	if !known {
-		return "", fmt.Errorf("there is no way yet to see %s in the code; add one to internal/guards/symptoms.go", s.found.Property)
-	}
-	if s.found.Loop != nil {
-		if err := cluster.RunOn(roundsAfter); err != nil {
-			return "", err
-		}
-	}
-	end, err := cluster.Inspect()
-	if err != nil {
-		return "", err
-	}
-	return look(end), nil
-}
-
-func check(ctx context.Context, checker *tracecheck.Checker, file trace.File) (*tracecheck.Result, error) {
-	return checker.Check(ctx, tracecheck.Options{KeepGoing: true, Period: 1}, file)
 }

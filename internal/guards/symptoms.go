@@ -8,8 +8,8 @@ import (
 	"github.com/tidemark-project/tidemark/internal/replay"
 )
 
-// symptoms has a second opinion for each property: how its violation looks in
-// the Go replicas themselves. Each function describes the fault, or returns "".
+// symptoms tells, for each property, how its violation looks in the Go replicas
+// themselves, without the model or the trace. Each function describes the fault, or returns "".
 var symptoms = map[string]func(*replay.Inspection) string{
 	"AddWins":                       atAnyReplica(wrongValue),
 	"EqualFrontiersAgree":           atAnyPair(hiddenDivergence),
@@ -65,7 +65,8 @@ func wrongValue(end *replay.Inspection, r replay.Reading) string {
 		want = append(want, surviving(w, applied)...)
 	}
 	slices.Sort(want)
-	if want = slices.Compact(want); !r.HasTable || slices.Equal(r.Elements, want) {
+	want = slices.Compact(want)
+	if !r.HasTable || slices.Equal(r.Elements, want) {
 		return ""
 	}
 	return fmt.Sprintf("%s reads %v, and the writes that it has applied make %v", r.Name, r.Elements, want)

@@ -9,9 +9,10 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/view"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/viewer"
+	"github.com/tidemark-project/tidemark/internal/drawing"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -37,11 +38,12 @@ func regenerate(t *testing.T, kind string, generate func(argument, old string) s
 
 func TestDiagramsAreTheRealCounterexamples(t *testing.T) {
 	regenerate(t, "counterexample", func(name, _ string) string {
-		m, err := catalogue.Open(tla.Files, name)
+		m, err := catalogue.Load(tla.Files, name)
 		require.NoError(t, err)
-		result, err := m.Run(t.Context(), model.Options{})
-		require.NoError(t, err)
-		run, err := viewer.FromCounterexample(m.Behaviour(result))
+		_, err = m.Check(t.Context(), check.Options{})
+		var failure *check.Failure
+		require.ErrorAs(t, err, &failure)
+		run, err := view.Failure(failure, drawing.Protocols()...)
 		require.NoError(t, err)
 		diagram, err := run.Mermaid()
 		require.NoError(t, err)

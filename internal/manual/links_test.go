@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -97,7 +97,7 @@ func TestEveryActionHasARuleAndEveryRuleItsThreeLinks(t *testing.T) {
 		}
 	}
 	for _, spec := range []string{"Convergence", "Synchro"} {
-		actions, err := tracecheck.New(tla.Files).Actions(spec)
+		actions, err := check.NewTraceChecker(tla.Files).Actions(spec)
 		require.NoError(t, err)
 		for _, action := range actions {
 			assert.True(t, linked[fmt.Sprint(spec == "Synchro", "`"+action+"`")], "%s!%s has no rule", spec, action)

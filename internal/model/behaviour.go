@@ -10,13 +10,15 @@ import (
 // Behaviour is a counterexample in full, for programs to read. Values are in TLA+.
 type Behaviour struct {
 	Model      string            `json:"model"`
+	Modules    []string          `json:"modules,omitempty"` // the names of those that it uses
 	Off        []string          `json:"off,omitempty"`
 	Verdict    search.Verdict    `json:"verdict"`
 	Property   string            `json:"property,omitempty"`
 	Definition *blame.Definition `json:"definition,omitempty"`
 	Facts      [][2]string       `json:"facts,omitempty"` // expressions and their values in the last state
 	States     []State           `json:"states"`
-	LoopTo     int               `json:"loop_to,omitempty"` // the state, from 1, that follows the last
+	LoopTo     int               `json:"loop_to,omitempty"`     // the state, from 1, that follows the last
+	LoopAction string            `json:"loop_action,omitempty"` // the step from the last state to that one, unless they are the same
 }
 
 // State is one state of a behaviour, and the action that led to it.
@@ -32,6 +34,9 @@ func (m *Model) Behaviour(r *Result) *Behaviour {
 		return nil
 	}
 	b := &Behaviour{Model: m.Name, Verdict: r.Verdict, Property: r.Property, Definition: blame.Find(m.modules, r.Property)}
+	for _, module := range m.modules {
+		b.Modules = append(b.Modules, module.Name())
+	}
 	var from, to eval.State
 	for _, step := range r.Trace {
 		from, to = to, step.State
@@ -39,6 +44,9 @@ func (m *Model) Behaviour(r *Result) *Behaviour {
 	}
 	if r.Loop != nil {
 		b.LoopTo = r.Loop.To + 1
+		if b.LoopTo < len(r.Trace) {
+			b.LoopAction = actionName(r.Loop.Action)
+		}
 	}
 	if m.config == nil {
 		return b

@@ -4,20 +4,20 @@ import (
 	"math"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/oplog"
 	"github.com/tidemark-project/tidemark/impl/replica"
 	"github.com/tidemark-project/tidemark/impl/wire"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
 // call is one action of the model, on its way to a host.
 type call struct {
 	*host
-	args     []value.Value // those after the replica's name
-	before   value.Value   // the host's disk in the model, before the step
-	received value.Value   // the message that was handed over, if any
+	args     []check.Value // those after the replica's name
+	before   check.Value   // the host's disk in the model, before the step
+	received check.Value   // the message that was handed over, if any
 }
 
 type action func(*call) error
@@ -79,25 +79,26 @@ func named(method func(*host, string) error) action {
 	return func(c *call) error { return method(c.host, c.args[0].Text()) }
 }
 
-// receipt hands over the message that the code really sent. Under other guards
-// than the model's it may have other contents, so the newest like it will do.
+// receipt delivers the message that the code sent, where the model delivers its
+// own. If the code runs with other guards, none may be equal to the model's. It
+// then delivers the newest of the same type between the same replicas.
 func receipt[M wire.Message](method func(*call, string, M) error) action {
 	return func(c *call) error {
 		m := c.args[len(c.args)-1]
-		var found letter
-		for _, l := range c.cluster.net {
-			_, alike := l.envelope.Message.(M)
-			alike = alike && l.envelope.To == c.name && l.from == field(m, "from").Text()
-			if alike && !value.Equal(found.value, m) {
-				found = l
+		var found message
+		for _, sent := range c.cluster.net {
+			_, sameType := sent.envelope.Message.(M)
+			alike := sameType && sent.envelope.To == c.name && sent.from == m.Get("from").Text()
+			if alike && !found.value.Equal(m) {
+				found = sent
 			}
 		}
-		message, exists := found.envelope.Message.(M)
+		content, exists := found.envelope.Message.(M)
 		if !exists {
-			return errMoot
+			return errInapplicable
 		}
 		c.received = found.value
-		return method(c, found.from, message)
+		return method(c, found.from, content)
 	}
 }
 
@@ -131,7 +132,7 @@ func (c *call) write() error {
 }
 
 func (c *call) fold() error {
-	records, err := c.cluster.records(value.Set(c.args[0]))
+	records, err := c.cluster.records(check.ValueOf(check.Set[check.Value]{c.args[0]}))
 	if err != nil {
 		return err
 	}
@@ -184,7 +185,7 @@ func (c *call) missPages(from string, m wire.Request) error {
 	return c.MissPages(from, m, vectorOf(c.args[0]))
 }
 
-// integrate can only say how much to merge. The code picks the operations.
+// integrate passes on only the number of operations to merge, because the code picks them itself.
 func (c *call) integrate() error {
 	if last := c.args[2].Bool(); last {
 		return c.Integrate(c.args[0].Text(), math.MaxInt)
@@ -202,9 +203,9 @@ func (c *call) wipe() error {
 	return c.start(replica.Wipe, c.args[0])
 }
 
-// remember backs the disk up, under the name that a Restore would ask for it by.
-func (c *call) remember() {
-	key := diskKey(field(c.before, "saved"), field(c.before, "log"))
+// backUp copies the disk, so that a later Restore of the same contents finds it.
+func (c *call) backUp() {
+	key := diskKey(c.before.Get("saved"), c.before.Get("log"))
 	if _, known := c.earlier[key]; !known {
 		c.earlier[key] = c.disk.clone()
 	}
@@ -213,33 +214,34 @@ func (c *call) remember() {
 func (c *call) restore() error {
 	backup, known := c.earlier[diskKey(c.args[1], c.args[2])]
 	if !known {
-		return errMoot
+		return errInapplicable
 	}
 	c.disk = backup.clone()
 	return c.start(replica.Restore, c.args[0])
 }
 
 func (c *call) losePages() error {
-	if err := c.losePage(value.Difference(field(c.before, "saved", "tree"), field(c.args[1], "tree"))); err != nil {
+	lost := slices.DeleteFunc(c.before.Get("saved", "tree").Elems(), func(op check.Value) bool { return c.args[1].Get("tree").Has(op) })
+	if err := c.losePage(check.ValueOf(check.Set[check.Value](lost))); err != nil {
 		return err
 	}
 	return c.start(replica.Recover, c.args[0])
 }
 
 // records returns what the code wrote when the model wrote these operations.
-func (c *Cluster) records(ops value.Value) (records []oplog.Record, err error) {
-	for _, op := range ops.Elems() {
-		if i := slices.IndexFunc(c.writes, func(w *Write) bool { return value.Equal(w.op, op) }); i >= 0 {
+func (c *Cluster) records(ops check.Value) (records []oplog.Record, err error) {
+	for op := range ops.Members() {
+		if i := slices.IndexFunc(c.writes, func(w *Write) bool { return w.op.Equal(op) }); i >= 0 {
 			records = append(records, oplog.Record{Key: c.writes[i].Key, Body: c.writes[i].body})
 		} else {
-			err = errMoot
+			err = errInapplicable
 		}
 	}
 	return records, err
 }
 
 // page returns a page's hash. Content determines a tree, so it is the root of a tree of the page's operations.
-func (c *Cluster) page(ops value.Value) (mst.Hash, error) {
+func (c *Cluster) page(ops check.Value) (mst.Hash, error) {
 	records, err := c.records(ops)
 	if err != nil {
 		return mst.Hash{}, err
@@ -254,10 +256,13 @@ func (c *Cluster) page(ops value.Value) (mst.Hash, error) {
 	return tree.Root(), nil
 }
 
-func (c *Cluster) pages(pages value.Value) (hashes []mst.Hash, err error) {
-	hashes = make([]mst.Hash, pages.Len())
-	for i := 0; i < len(hashes) && err == nil; i++ {
-		hashes[i], err = c.page(pages.Elems()[i])
+func (c *Cluster) pages(pages check.Value) (hashes []mst.Hash, err error) {
+	for page := range pages.Members() {
+		hash, err := c.page(page)
+		if err != nil {
+			return nil, err
+		}
+		hashes = append(hashes, hash)
 	}
-	return hashes, err
+	return hashes, nil
 }

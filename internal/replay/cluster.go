@@ -1,57 +1,58 @@
 package replay
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/oplog"
 	"github.com/tidemark-project/tidemark/impl/replica"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/impl/wire"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/statediff"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
-// Cluster is a set of Go replicas that move only when they are given a step.
+// Cluster is a set of Go replicas that move only when they are given a step. It is a [check.Program].
 type Cluster struct {
 	spec  *Spec
+	off   string      // the guards that are off
 	env   replica.Env // what all hosts have in common
 	hosts []*host
-	net   []letter
+	net   []message
 
-	writes   []*Write
-	steps    []trace.Step
-	read     int         // how many of steps have been added up in replicas
-	replicas value.Value // the model's variable `replica`, as the code reports it
+	writes  []*Write
+	steps   []trace.Step
+	decoded int         // how many of steps have been applied to traced
+	traced  check.Value // a record of the model's variable replica, as the code's trace reports it
+	disks   check.Value // the model's variable disk as the code has it, if the last step was to compare it
 }
 
-// letter is a message in flight.
-type letter struct {
+// message is a message in flight.
+type message struct {
 	from     string
 	envelope replica.Envelope
-	value    value.Value
+	value    check.Value
 }
 
 // Start boots replicas as they are in an initial state, with the named guards off.
-func (s *Spec) Start(initial eval.State, off []string) (*Cluster, error) {
+func (s *Spec) Start(initial check.Value, off []string) (*Cluster, error) {
 	guards, err := sim.Without(off...)
 	if err != nil {
 		return nil, err
 	}
 	// With the wall clock at zero, a timestamp is the last one plus 1, as in the models.
 	now := &replica.Moment{Wall: time.UnixMilli(0)}
-	c := &Cluster{spec: s, env: replica.Env{Shard: wire.ShardID{}.String(), Now: now, Random: countOrigins(), Guards: guards}}
-	c.replicas = value.Func()
-	for _, pair := range initial[s.replica].Pairs() {
-		h := newHost(c, pair.Key.Text())
-		c.hosts, c.replicas = append(c.hosts, h), c.replicas.Put(value.String(h.name), value.Func())
-		setup := pair.Value.Put(value.String("members"), field(pair.Value, "peer").Domain())
+	c := &Cluster{spec: s, off: strings.Join(off, " "), env: replica.Env{Shard: wire.ShardID{}.String(), Now: now, Random: countOrigins(), Guards: guards}}
+	blank := check.ValueOf(map[string]any{})
+	c.traced = blank.With(blank, "replica")
+	for _, name := range initial.Get("replica").Keys() {
+		h := newHost(c, name.Text())
+		c.hosts, c.traced = append(c.hosts, h), c.traced.With(blank, "replica", name)
+		setup := initial.Get("replica", name)
+		setup = setup.With(check.Set[check.Value](setup.Get("peer").Keys()), "members")
 		if err := h.start(replica.Wipe, setup); err != nil {
 			return nil, err
 		}
@@ -59,14 +60,15 @@ func (s *Spec) Start(initial eval.State, off []string) (*Cluster, error) {
 			return nil, err
 		}
 	}
-	return c, c.compare(initial)
+	return c, nil
 }
 
 // countOrigins stands in for randomness. An origin takes two draws, so they come out as 1, 2, 3.
 func countOrigins() func() uint64 {
 	var draws uint64
 	return func() uint64 {
-		if draws++; draws%2 == 1 {
+		draws++
+		if draws%2 == 1 {
 			return 0
 		}
 		return draws / 2
@@ -78,123 +80,104 @@ type Outcome int
 
 // The outcomes.
 const (
-	Taken   Outcome = iota
-	Refused         // the replica said that the step is not enabled
-	Moot            // the step is about a message, an operation or a page that does not exist
+	Taken        Outcome = iota
+	Refused              // the replica said that the step is not enabled
+	Inapplicable         // the step is about a message, an operation or a page that does not exist
 )
 
-var errMoot = errors.New("the step has nothing to act on")
+var errInapplicable = errors.New("the step has nothing to act on")
 
 // Attempt offers the code a step, which may come from a model with other guards.
 // An error means that the code failed in some other way than by refusing.
-func (c *Cluster) Attempt(step Step) (Outcome, error) {
-	perform, known := actions[step.Action.Name]
+func (c *Cluster) Attempt(step check.Step) (Outcome, error) {
+	perform, known := actions[step.Action]
 	if !known {
-		return Moot, fmt.Errorf("%s is not an action that can be replayed", step.Action.Name)
+		return Inapplicable, fmt.Errorf("%s is not an action that can be replayed", step.Action)
 	}
-	name := step.Action.Args[0]
-	call := call{host: c.host(name.Text()), args: step.Action.Args[1:]}
-	call.before, _ = step.From[c.spec.disk].Get(name)
-	call.remember()
+	name := step.Args[0]
+	call := call{host: c.host(name.Text()), args: step.Args[1:], before: step.From.Get("disk", name)}
+	call.backUp()
 	err := perform(&call)
-	if last := step.Action.Args[len(step.Action.Args)-1]; err == nil && !step.To[c.spec.net].Contains(last) {
-		c.net = slices.DeleteFunc(c.net, func(l letter) bool { return value.Equal(l.value, call.received) })
+	if last := step.Args[len(step.Args)-1]; err == nil && !step.To.Get("net").Has(last) {
+		c.net = slices.DeleteFunc(c.net, func(m message) bool { return m.value.Equal(call.received) })
 	}
 	switch failure := c.absorb(call.host); {
 	case failure != nil:
-		return Moot, failure
+		return Inapplicable, failure
 	case errors.Is(err, replica.ErrNotEnabled):
 		return Refused, nil
-	case errors.Is(err, errMoot):
-		return Moot, nil
+	case errors.Is(err, errInapplicable):
+		return Inapplicable, nil
 	}
 	return Taken, err
 }
 
-// Disagreement says that the code did not do what the model does.
-type Disagreement struct {
-	Action eval.Call // empty for the initial state
-	Reason string
-}
-
-func (d *Disagreement) Error() string {
-	if d.Action.Name == "" {
-		return "at the start: " + d.Reason
-	}
-	return fmt.Sprintf("%s: %s", d.Action, d.Reason)
-}
-
-// Follow takes a step of the model on the code. Unless the code takes that one
-// step and reaches the same memory, network and disk, it returns a *Disagreement.
-func (c *Cluster) Follow(step Step) error {
-	err := c.follow(step)
-	if err == nil {
-		err = c.compare(step.To)
-	}
-	if err == nil && !value.Equal(step.From[c.spec.disk], step.To[c.spec.disk]) {
-		err = c.compareDisk(step.Action.Args[0], step.To)
-	}
-	if d, disagrees := errors.AsType[*Disagreement](err); disagrees {
-		d.Action = step.Action
-	}
-	return err
-}
-
-func (c *Cluster) follow(step Step) error {
+// Step takes a step of the model. It fails unless the code takes that one step.
+func (c *Cluster) Step(step check.Step) error {
 	before := len(c.steps)
 	outcome, err := c.Attempt(step)
 	taken := c.steps[before:]
 	switch {
 	case err != nil:
-		return &Disagreement{Reason: "the code fails: " + err.Error()}
+		return fmt.Errorf("the code fails: %w", err)
 	case outcome != Taken:
-		return &Disagreement{Reason: "the code does not take this step"}
-	case len(taken) != 1 || taken[0].Action != step.Action.Name:
+		return errors.New("the code does not take this step")
+	case len(taken) != 1 || taken[0].Action != step.Action:
 		var names []string
 		for _, other := range taken {
 			names = append(names, other.Action)
 		}
-		return &Disagreement{Reason: fmt.Sprintf("the code takes %v", names)}
+		return fmt.Errorf("the code takes %v", names)
 	}
-	return nil
+	return c.readDisk(step)
 }
 
-// Matches reports whether the replicas' memory and the network are as in a state of the model.
-func (c *Cluster) Matches(state eval.State) bool { return c.compare(state) == nil }
-
-func (c *Cluster) compare(state eval.State) error {
-	net := value.Set()
-	for _, l := range c.net {
-		net = net.Add(l.value)
+// readDisk sets c.disks after a step that changes a disk. It reads the disk by
+// booting from it, since nothing else that reads it matters.
+func (c *Cluster) readDisk(step check.Step) error {
+	c.disks = check.Value{}
+	name, disks := step.Args[0], step.To.Get("disk")
+	key := transition{from: step.From.Hash(), to: step.To.Hash(), action: step.Action, off: c.off}
+	if disks.Equal(step.From.Get("disk")) || c.spec.diskAgreed[key] {
+		return nil
 	}
-	return differ([]string{"replica", "net"},
-		[]value.Value{state[c.spec.replica], state[c.spec.net]}, []value.Value{c.replicas, net})
-}
-
-// compareDisk looks at a disk as the only reader does that matters: a start.
-func (c *Cluster) compareDisk(name value.Value, state eval.State) error {
 	saved, log, err := c.host(name.Text()).recoverable()
 	if err != nil {
-		return &Disagreement{Reason: "the code could not start from its disk: " + err.Error()}
+		return fmt.Errorf("the code could not start from its disk: %w", err)
 	}
-	disk, _ := state[c.spec.disk].Get(name)
-	unsaved, err := c.spec.machine.Eval(c.spec.unsaved, nil, field(disk, "log"), field(disk, "saved"))
+	// A boot does not show the part of the log that the checkpoint covers.
+	unsaved, err := c.spec.model.Eval("Unsaved", disks.Get(name, "log"), disks.Get(name, "saved"))
 	if err != nil {
 		return err
 	}
-	at := "disk" + statediff.Selector(name)
-	return differ([]string{at + ".saved", at + ".log"}, []value.Value{field(disk, "saved"), unsaved}, []value.Value{saved, log})
+	c.disks = disks.With(saved, name, "saved")
+	if !log.Equal(unsaved) {
+		c.disks = c.disks.With(log, name, "log")
+	}
+	c.spec.diskAgreed[key] = c.disks.Equal(disks)
+	return nil
 }
 
-func differ(names []string, model, code []value.Value) error {
-	if slices.EqualFunc(model, code, value.Equal) {
-		return nil
+// State returns the replicas' memory, the network, and the disks if Step has read them.
+func (c *Cluster) State() any {
+	state := c.traced.With(c.inFlight(), "net")
+	if c.disks.Kind() != check.KindNone {
+		return state.With(c.disks, "disk")
 	}
-	lines := []string{"the states differ (from the model's to the code's):"}
-	for _, change := range statediff.States(names, model, code) {
-		lines = append(lines, change.Lines()...)
+	return state
+}
+
+// Matches reports whether the replicas' memory and the network are as in a state of the model.
+func (c *Cluster) Matches(state check.Value) bool {
+	return c.traced.Get("replica").Equal(state.Get("replica")) && c.inFlight().Equal(state.Get("net"))
+}
+
+func (c *Cluster) inFlight() check.Value {
+	net := make(check.Set[check.Value], len(c.net))
+	for i, m := range c.net {
+		net[i] = m.value
 	}
-	return &Disagreement{Reason: strings.Join(lines, "\n  ")}
+	return check.ValueOf(net)
 }
 
 func (c *Cluster) record(step trace.Step) { c.steps = append(c.steps, step) }
@@ -206,34 +189,27 @@ func (c *Cluster) absorb(h *host) error {
 		_, continues := e.Message.(wire.Continue)
 		return continues
 	})
-	var sent []value.Value
-	for ; c.read < len(c.steps); c.read++ {
-		step := &c.steps[c.read]
-		if err := c.apply(step); err != nil {
+	var sent []check.Value
+	for ; c.decoded < len(c.steps); c.decoded++ {
+		step := &c.steps[c.decoded]
+		traced, err := c.spec.decoder.Apply(c.traced, step)
+		if err != nil {
 			return err
 		}
-		sent = append(sent, c.spec.converter.Values(step.Send)...)
-	}
-	if err := c.spec.converter.Err(); err != nil {
-		return err
+		c.traced = traced
+		for _, source := range step.Send {
+			v, err := c.spec.decoder.Value(source)
+			if err != nil {
+				return err
+			}
+			sent = append(sent, v)
+		}
 	}
 	if len(sent) != len(envelopes) {
 		return fmt.Errorf("%s sends %d messages, and its trace lists %d", h.name, len(envelopes), len(sent))
 	}
 	for i, envelope := range envelopes {
-		c.net = append(c.net, letter{h.name, envelope, sent[i]})
-	}
-	return nil
-}
-
-// apply makes a step's changes in c.replicas.
-func (c *Cluster) apply(step *trace.Step) (err error) {
-	c.spec.declare(step)
-	for i := range step.Change {
-		change := c.spec.converter.Change(&step.Change[i])
-		if c.replicas, err = change.Apply(c.replicas); err != nil {
-			return fmt.Errorf("a change of %s does not fit the state: %w", step.Action, cmp.Or(c.spec.converter.Err(), err))
-		}
+		c.net = append(c.net, message{h.name, envelope, sent[i]})
 	}
 	return nil
 }
@@ -244,7 +220,9 @@ func (c *Cluster) host(name string) *host {
 
 func (c *Cluster) acknowledge(name string, op *oplog.Operation) {
 	for _, w := range c.writes {
-		w.Acknowledged = w.Acknowledged || w.By == name && w.Key == oplog.Key{Time: op.Time, Dot: op.Dot}
+		if w.By == name && w.Key == (oplog.Key{Time: op.Time, Dot: op.Dot}) {
+			w.Acknowledged = true
+		}
 	}
 }
 

@@ -1,16 +1,15 @@
 package replay
 
 import (
-	"cmp"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/frontier"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/oplog"
 	"github.com/tidemark-project/tidemark/impl/replica"
 	"github.com/tidemark-project/tidemark/impl/store/kv"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
 // host is a replica with a disk on which nothing happens unless a step says so.
@@ -18,7 +17,7 @@ type host struct {
 	*replica.Replica
 	cluster *Cluster
 	name    string
-	setup   value.Value // of the last start
+	setup   check.Value // of the last start
 
 	disk    disk
 	queue   [][]oplog.Record // issued and not yet persisted
@@ -46,10 +45,10 @@ func (d disk) clone() disk { return disk{d.store.Clone(), slices.Clone(d.log)} }
 // Page implements mst.Pages.
 func (d disk) Page(h mst.Hash) ([]byte, error) { return d.store.Get(replica.PageSpace, string(h[:])) }
 
-func diskKey(saved, log value.Value) uint64 { return value.Seq(saved, log).Hash() }
+func diskKey(saved, log check.Value) uint64 { return check.ValueOf([]check.Value{saved, log}).Hash() }
 
 // start replaces the replica with one that boots from the disk.
-func (h *host) start(how replica.Start, setup value.Value) (err error) {
+func (h *host) start(how replica.Start, setup check.Value) (err error) {
 	env := h.cluster.env
 	env.Trace = h.cluster.record
 	env.Folded = func(op *oplog.Operation) { h.cluster.acknowledge(h.name, op) }
@@ -60,14 +59,14 @@ func (h *host) start(how replica.Start, setup value.Value) (err error) {
 
 func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replica, error) {
 	config := replica.DefaultConfig()
-	config.Tree, config.Standalone = h.cluster.spec.tree, field(h.setup, "standalone").Bool()
+	config.Tree, config.Standalone = h.cluster.spec.tree, h.setup.Get("standalone").Bool()
 	config.LivePush, config.GuidedPull = false, false
-	if field(h.setup, "retains").Bool() {
+	if h.setup.Get("retains").Bool() {
 		config.Retention.MaxEvents = 1
 	}
 	found := replica.Found{
 		Start: how, Store: d.store, Log: d.log,
-		Members: texts(field(h.setup, "members")), Tables: texts(field(h.setup, "tables")),
+		Members: texts(h.setup.Get("members")), Tables: texts(h.setup.Get("tables")),
 	}
 	if h.Replica != nil {
 		found.Origin = h.Status().Origin
@@ -77,14 +76,22 @@ func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replic
 }
 
 // recoverable returns the checkpoint and the log that a start would find now.
-func (h *host) recoverable() (saved, log value.Value, err error) {
-	env, spec := h.cluster.env, h.cluster.spec
-	env.Trace = func(step trace.Step) {
-		spec.declare(&step)
-		saved, log = spec.converter.Value(step.Args[2]), spec.converter.Value(step.Args[3])
+func (h *host) recoverable() (saved, log check.Value, err error) {
+	env, decoder := h.cluster.env, h.cluster.spec.decoder
+	var recovery trace.Step
+	env.Trace = func(step trace.Step) { recovery = step }
+	if _, err := h.boot(replica.Recover, h.disk, env); err != nil {
+		return saved, log, err
 	}
-	_, err = h.boot(replica.Recover, h.disk, env)
-	return saved, log, cmp.Or(err, spec.converter.Err())
+	// Only its definitions are needed, to read its arguments.
+	if _, err := decoder.Apply(check.Value{}, &trace.Step{Define: recovery.Define}); err != nil {
+		return saved, log, err
+	}
+	if saved, err = decoder.Value(recovery.Args[2]); err != nil {
+		return saved, log, err
+	}
+	log, err = decoder.Value(recovery.Args[3])
+	return saved, log, err
 }
 
 // collect takes over the replica's writes, and returns its messages.
@@ -122,8 +129,8 @@ func (h *host) checkpointDone() error {
 
 // crash lets as much of the writes in flight land as it takes to leave the
 // checkpoint and the log that the model found. before is the model's disk.
-func (h *host) crash(before, saved, log value.Value) {
-	if h.saving != nil && !value.Equal(saved, field(before, "saved")) {
+func (h *host) crash(before, saved, log check.Value) {
+	if h.saving != nil && !saved.Equal(before.Get("saved")) {
 		h.disk.store.Apply(h.saving)
 	}
 	records, _ := h.cluster.records(log) // those that were never written cannot land
@@ -136,14 +143,14 @@ func (h *host) crash(before, saved, log value.Value) {
 }
 
 // losePage deletes one page from the store, and leaves those below it.
-func (h *host) losePage(ops value.Value) error {
+func (h *host) losePage(ops check.Value) error {
 	hash, err := h.cluster.page(ops)
 	if err != nil {
 		return err
 	}
 	data, _ := h.disk.Page(hash) // memory does not fail
 	if data == nil {
-		return errMoot
+		return errInapplicable
 	}
 	page, err := mst.DecodePage(hash, data, h.cluster.spec.tree)
 	for _, child := range page.Children {

@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/oplog"
 	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
 // Write is what a client asked for, and what became of it.
@@ -22,7 +22,7 @@ type Write struct {
 	Saw          []*Write
 	Acknowledged bool
 
-	op   value.Value // in the model
+	op   check.Value // in the model
 	body []byte
 }
 

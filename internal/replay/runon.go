@@ -14,7 +14,7 @@ func (c *Cluster) RunOn(rounds int) error {
 	for range rounds {
 		for _, h := range c.hosts {
 			for _, member := range h.Members() {
-				if err := cmp.Or(c.drain(), h.Sync(member), ifEnabled(h.RequestSnapshot(member)), c.drain()); err != nil {
+				if err := cmp.Or(c.runToQuiescence(), h.Sync(member), ifEnabled(h.RequestSnapshot(member)), c.runToQuiescence()); err != nil {
 					return err
 				}
 			}
@@ -23,8 +23,8 @@ func (c *Cluster) RunOn(rounds int) error {
 	return nil
 }
 
-// drain goes on until no replica takes a step.
-func (c *Cluster) drain() error {
+// runToQuiescence goes on until no replica takes a step.
+func (c *Cluster) runToQuiescence() error {
 	const limit = 1000
 	for range limit {
 		before := len(c.steps)
@@ -33,14 +33,14 @@ func (c *Cluster) drain() error {
 				return err
 			}
 		}
-		letters := c.net
+		messages := c.net
 		c.net = nil
-		for _, l := range letters {
-			if _, err := c.host(l.envelope.To).Deliver(l.from, l.envelope.Message); err != nil {
+		for _, m := range messages {
+			if _, err := c.host(m.envelope.To).Deliver(m.from, m.envelope.Message); err != nil {
 				return err
 			}
 		}
-		if len(letters) == 0 && len(c.steps) == before {
+		if len(messages) == 0 && len(c.steps) == before {
 			return nil
 		}
 	}
@@ -60,6 +60,6 @@ func (h *host) work() (err error) {
 
 func (h *host) post(envelopes []replica.Envelope) {
 	for _, envelope := range envelopes {
-		h.cluster.net = append(h.cluster.net, letter{from: h.name, envelope: envelope})
+		h.cluster.net = append(h.cluster.net, message{from: h.name, envelope: envelope})
 	}
 }

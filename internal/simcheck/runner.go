@@ -3,15 +3,16 @@
 package simcheck
 
 import (
+	"cmp"
 	"context"
 	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	synchro "github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // Protocol is what a Runner simulates.
@@ -29,7 +30,7 @@ const Conformance = "Conformance"
 
 // Runner runs one protocol. It is safe for concurrent use.
 type Runner struct {
-	Checker  *tracecheck.Checker
+	Checker  *check.TraceChecker
 	Protocol Protocol // empty means Convergence
 	// Off names guards to switch off, in the code and in the specification alike.
 	Off []string
@@ -43,7 +44,7 @@ type Outcome struct {
 	Events int
 	// Property is the first that failed, or empty. Detail says where and how.
 	Property, Detail string
-	Actions          map[string]int
+	Actions          check.Coverage
 	Counts           map[string]int
 }
 
@@ -57,7 +58,7 @@ func (r *Runner) Script(ctx context.Context, script sim.Script) (Outcome, error)
 	if v := result.Violation; v != nil {
 		outcome.Property, outcome.Detail = v.Property, v.Detail
 	}
-	return r.check(ctx, outcome)
+	return r.checkTrace(ctx, outcome)
 }
 
 // Seed plays the run that a seed stands for.
@@ -71,21 +72,20 @@ func (r *Runner) Seed(ctx context.Context, seed uint64) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	return r.check(ctx, Outcome{Seed: seed, Trace: result.Trace, Property: result.Property, Detail: result.Detail})
+	return r.checkTrace(ctx, Outcome{Seed: seed, Trace: result.Trace, Property: result.Property, Detail: result.Detail})
 }
 
-// check lets a fault in the trace override the simulator's, which ends the
-// trace and so cannot come earlier.
-func (r *Runner) check(ctx context.Context, outcome Outcome) (Outcome, error) {
-	result, err := r.Checker.Check(ctx, tracecheck.Options{}, outcome.Trace)
-	if err != nil {
+// checkTrace adds the specification's verdict. A fault that it finds replaces
+// the simulator's own, because the simulator stops at its fault, so that is the later one.
+func (r *Runner) checkTrace(ctx context.Context, outcome Outcome) (Outcome, error) {
+	result, err := r.Checker.Check(ctx, check.TraceOptions{}, outcome.Trace)
+	failure := check.AsFailure(err)
+	if err != nil && failure == nil {
 		return outcome, err
 	}
 	outcome.Events, outcome.Actions = result.Events, result.Actions
-	if fault := result.Fault(); fault != nil {
-		if outcome.Property, outcome.Detail = fault.Property, fault.String(); fault.Property == "" {
-			outcome.Property = Conformance
-		}
+	if failure != nil {
+		outcome.Property, outcome.Detail = cmp.Or(failure.Property, Conformance), failure.Error()
 	}
 	return outcome, nil
 }

@@ -21,7 +21,9 @@ func (t *Tally) Add(outcome Outcome) {
 		t.Failed++
 	}
 	for action, count := range outcome.Actions {
-		t.Actions[action] += count
+		if count > 0 {
+			t.Actions[action] += count
+		}
 	}
 	for counter, count := range outcome.Counts {
 		t.Counts[counter] += count

@@ -8,11 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 func TestTLCAcceptsSimulatedTraces(t *testing.T) {
@@ -27,11 +26,10 @@ func TestTLCAcceptsSimulatedTraces(t *testing.T) {
 		require.NoError(t, err)
 		runs = append(runs, []trace.File{result.Trace})
 	}
-	results, err := checker.CheckAll(t.Context(), tracecheck.Options{Engine: model.TLC}, runs)
+	results, err := checker.CheckAll(t.Context(), check.TraceOptions{Engine: check.TLC}, runs)
 	require.NoError(t, err)
 	var tally simcheck.Tally
 	for _, result := range results {
-		assert.Nil(t, result.Fault())
 		tally.Add(simcheck.Outcome{Events: result.Events, Actions: result.Actions})
 	}
 	t.Logf("TLC accepted %d events in %d traces, with %d distinct actions", tally.Events, tally.Runs, len(tally.Actions))
@@ -41,11 +39,11 @@ func TestTLCRefusesDamagedTracesAtTheSameLine(t *testing.T) {
 	for _, d := range damagedTraces(t) {
 		t.Run(d.name, func(t *testing.T) {
 			embedded, err := checker.Check(t.Context(), guarded, d.file)
-			require.NoError(t, err)
+			require.ErrorAs(t, err, new(*check.Failure))
 			onTLC := guarded
-			onTLC.Engine = model.TLC
+			onTLC.Engine = check.TLC
 			tlc, err := checker.Check(t.Context(), onTLC, d.file)
-			require.NoError(t, err)
+			require.ErrorAs(t, err, new(*check.Failure))
 			require.NotNil(t, tlc.Refusal)
 			assert.Equal(t, embedded.Refusal.Line, tlc.Refusal.Line)
 		})

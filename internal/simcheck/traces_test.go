@@ -7,14 +7,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-var checker = tracecheck.New(tla.Files)
+var checker = check.NewTraceChecker(tla.Files)
 
 func traceOf(t *testing.T, text string, off ...string) trace.File {
 	script, err := sim.Parse("story", text)
@@ -73,16 +73,16 @@ func damagedTraces(t *testing.T) []damage {
 }
 
 // guarded checks against the specification with every guard on, whatever the header says.
-var guarded = tracecheck.Options{Off: []string{}}
+var guarded = check.TraceOptions{Off: []string{}}
 
 func TestSpecificationRefusesDamagedTraces(t *testing.T) {
 	for _, d := range damagedTraces(t) {
 		t.Run(d.name, func(t *testing.T) {
 			result, err := checker.Check(t.Context(), guarded, d.file)
-			require.NoError(t, err)
+			require.ErrorAs(t, err, new(*check.Failure))
 			require.NotNil(t, result.Refusal)
 			assert.Equal(t, d.action, result.Refusal.Action)
-			assert.Contains(t, result.Refusal.String(), d.reason)
+			assert.Contains(t, result.Refusal.Error(), d.reason)
 		})
 	}
 }
@@ -113,9 +113,8 @@ func BenchmarkCheckSimulatedTraces(b *testing.B) {
 	events := 0
 	for b.Loop() {
 		for _, file := range files {
-			result, err := checker.Check(b.Context(), tracecheck.Options{}, file)
+			result, err := checker.Check(b.Context(), check.TraceOptions{}, file)
 			require.NoError(b, err)
-			require.True(b, result.Accepted())
 			events += result.Events
 		}
 	}

@@ -64,7 +64,7 @@ func (c *clusters) coverage(spec string) runFunc {
 
 // controls shows that the same runs can fail: each guard, switched off, must make one.
 func (c *clusters) controls(guards ...string) runFunc {
-	const patience = 300
+	const maxSeeds = 300
 	errCaught := errors.New("caught")
 	return func(ctx context.Context, progress func(string)) (finding Finding, err error) {
 		var caught []string
@@ -72,7 +72,7 @@ func (c *clusters) controls(guards ...string) runFunc {
 			progress(guard)
 			runner := c.runner
 			runner.Off = []string{guard}
-			err := runner.Seeds(ctx, 1, patience, func(outcome simcheck.Outcome) error {
+			err := runner.Seeds(ctx, 1, maxSeeds, func(outcome simcheck.Outcome) error {
 				switch outcome.Property {
 				case "":
 					return nil
@@ -84,7 +84,7 @@ func (c *clusters) controls(guards ...string) runFunc {
 				return errCaught
 			})
 			if err == nil {
-				finding.Faults = append(finding.Faults, fmt.Sprintf("%d runs with %s off showed no fault", patience, guard))
+				finding.Faults = append(finding.Faults, fmt.Sprintf("%d runs with %s off showed no fault", maxSeeds, guard))
 			} else if !errors.Is(err, errCaught) {
 				return finding, err
 			}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"io/fs"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // Check is one row of the report. An error means that it could not be made.
@@ -23,7 +23,7 @@ type Finding struct {
 
 // Checks returns the checks, to be run in order: some judge what earlier ones reached.
 func Checks(specs fs.FS) []Check {
-	checker := tracecheck.New(specs)
+	checker := check.NewTraceChecker(specs)
 	convergence := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Convergence}}
 	synchro := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}}
 	return []Check{

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -25,7 +25,7 @@ func TestEveryCheckHolds(t *testing.T) {
 }
 
 func TestActionThatNoTraceTakesIsAFault(t *testing.T) {
-	c := &clusters{runner: simcheck.Runner{Checker: tracecheck.New(tla.Files)}}
+	c := &clusters{runner: simcheck.Runner{Checker: check.NewTraceChecker(tla.Files)}}
 	_, err := c.seeds(1)(t.Context(), quiet)
 	require.NoError(t, err)
 	finding, err := c.coverage("Convergence")(t.Context(), quiet)

@@ -17,11 +17,9 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tlc"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -34,11 +32,17 @@ const (
 // defaultModels grow, so that a faster machine goes on to a larger one.
 const defaultModels = "synchro-large-restart,watermark-door"
 
+// jarVariable must be set, so that a measurement never downloads TLC.
+const jarVariable = "TLA2TOOLS_JAR"
+
 func requireTLC() error {
-	if os.Getenv(tlc.JarVariable) == "" {
-		return fmt.Errorf("%s does not name TLC's jar", tlc.JarVariable)
+	if os.Getenv(jarVariable) == "" {
+		return fmt.Errorf("%s does not name TLC's jar", jarVariable)
 	}
-	_, err := tlc.Find(ctx)
+	if _, err := os.Stat(os.Getenv(jarVariable)); err != nil {
+		return err
+	}
+	_, err := exec.LookPath("java")
 	return err
 }
 
@@ -49,7 +53,7 @@ type search struct {
 	peak     uint64 // resident bytes of the largest process
 }
 
-func runSearch(binary, arguments string, engine model.Engine) (found search, err error) {
+func runSearch(binary, arguments string, engine check.Engine) (found search, err error) {
 	cmd := exec.Command(binary, append([]string{"check", "--json", "--workers", workers, "--engine", string(engine)}, strings.Fields(arguments)...)...)
 	start := time.Now()
 	text, err := output(cmd)
@@ -72,11 +76,11 @@ func measureChecker(s *settings) ([]row, error) {
 		return nil, err
 	}
 	for name := range strings.SplitSeq(s.models, ",") {
-		ours, err := runSearch(binary, name, model.Embedded)
+		ours, err := runSearch(binary, name, check.Embedded)
 		if err != nil {
 			return nil, err
 		}
-		peer, err := runSearch(binary, name, model.TLC)
+		peer, err := runSearch(binary, name, check.TLC)
 		switch {
 		case err != nil:
 			return nil, err
@@ -118,15 +122,10 @@ func simulate(want int, keep func(trace.Header) bool) (runs [][]trace.File, even
 	return runs, events, nil
 }
 
-var checker = tracecheck.New(tla.Files)
+var checker = check.NewTraceChecker(tla.Files)
 
-func accept(options tracecheck.Options, runs ...[]trace.File) error {
-	results, err := checker.CheckAll(ctx, options, runs)
-	for _, result := range results {
-		if !result.Accepted() {
-			err = errors.Join(err, errors.New(result.Fault().String()))
-		}
-	}
+func accept(options check.TraceOptions, runs ...[]trace.File) error {
+	_, err := checker.CheckAll(ctx, options, runs)
 	return err
 }
 
@@ -146,11 +145,11 @@ func measureTraces(s *settings) ([]row, error) {
 	}
 	texts := make([]bytes.Buffer, len(runs))
 	for i, run := range runs {
-		check(trace.Write(&texts[i], run[0]))
+		mustSucceed(trace.Write(&texts[i], run[0]))
 	}
 	seconds, err := s.medians(s.onOneCore(func() (err error) {
 		for i := range texts {
-			err = errors.Join(err, accept(tracecheck.Options{}, []trace.File{must(trace.Read("run", bytes.NewReader(texts[i].Bytes())))}))
+			err = errors.Join(err, accept(check.TraceOptions{}, []trace.File{must(trace.Read("run", bytes.NewReader(texts[i].Bytes())))}))
 		}
 		return err
 	}))
@@ -180,13 +179,14 @@ func measureTracesOnTLC(s *settings) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	ours, err := s.medians(s.onOneCore(func() error { return accept(tracecheck.Options{}, runs...) }))
+	ours, err := s.medians(s.onOneCore(func() error { return accept(check.TraceOptions{}, runs...) }))
 	if err != nil {
 		return nil, err
 	}
 	var begin, end time.Time
-	err = accept(tracecheck.Options{Engine: model.TLC, Progress: func(int) {
-		if end = time.Now(); begin.IsZero() {
+	err = accept(check.TraceOptions{Engine: check.TLC, Progress: func(int) {
+		end = time.Now()
+		if begin.IsZero() {
 			begin = end
 		}
 	}}, runs...)

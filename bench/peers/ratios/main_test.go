@@ -6,14 +6,12 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
-
-	"github.com/tidemark-project/tidemark/internal/tlc"
 )
 
 func TestAnAbsentPeerIsNeverAPass(t *testing.T) {
 	t.Setenv("PATH", "")
-	t.Setenv(tlc.JarVariable, "")
-	for name, cause := range map[string]string{"checker": tlc.JarVariable, "traces-tlc": tlc.JarVariable, "cluster": "etcd is not on PATH"} {
+	t.Setenv(jarVariable, "")
+	for name, cause := range map[string]string{"checker": jarVariable, "traces-tlc": jarVariable, "cluster": "etcd is not on PATH"} {
 		var out strings.Builder
 		i := slices.IndexFunc(groups, func(g group) bool { return g.name == name })
 		assert.Equal(t, 3, new(settings).printTable(&out, groups[i:i+1]))

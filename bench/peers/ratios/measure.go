@@ -91,11 +91,11 @@ func tail(text string) string { return strings.TrimSpace(text[max(len(text)-400,
 
 // must stops the run on an error that can only be a bug.
 func must[T any](value T, err error) T {
-	check(err)
+	mustSucceed(err)
 	return value
 }
 
-func check(err error) {
+func mustSucceed(err error) {
 	if err != nil {
 		panic(err)
 	}

@@ -56,7 +56,7 @@ func (o *ours) diff(ops []int) func() int {
 	other := newOurs(o.pages)
 	other.insert(ops)()
 	return func() (count int) {
-		check(mst.Diff(other.tree, o.tree, func(mst.Change) bool { count++; return true }))
+		mustSucceed(mst.Diff(other.tree, o.tree, func(mst.Change) bool { count++; return true }))
 		return count
 	}
 }
@@ -105,7 +105,7 @@ func (d *dolt) insert(ops []int) func() {
 		}
 		edits := d.tree.Mutate()
 		for i := 0; i < len(pairs); i += 2 {
-			check(edits.Put(ctx, pairs[i], pairs[i+1]))
+			mustSucceed(edits.Put(ctx, pairs[i], pairs[i+1]))
 		}
 		*d.tree = must(edits.Map(ctx))
 	}
@@ -117,7 +117,7 @@ func (d *dolt) diff(ops []int) func() int {
 	return func() (count int) {
 		err := prolly.DiffMaps(ctx, *other.tree, *d.tree, func(context.Context, prollytree.Diff) error { count++; return nil })
 		if !errors.Is(err, io.EOF) {
-			check(err)
+			mustSucceed(err)
 		}
 		return count
 	}

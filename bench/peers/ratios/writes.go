@@ -182,7 +182,7 @@ func (s *settings) writeInMemory() (float64, error) {
 	registers := must(n.RegisterTable(table, cell.Register, false))
 	acknowledged := 0
 	finish := func(err error) {
-		check(err)
+		mustSucceed(err)
 		for more := true; more; {
 			more = must(n.Work())
 		}

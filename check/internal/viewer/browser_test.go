@@ -1,6 +1,6 @@
 //go:build browser
 
-package viewer
+package viewer_test
 
 import (
 	"fmt"
@@ -39,7 +39,7 @@ func TestBrowserOpensAtTheFailure(t *testing.T) {
 	assert.Equal(t, 3, br.step())
 	assert.Empty(t, br.texts("#failure:not([hidden])"))
 
-	br.open(counterexample(t, "without-merge-install"), "")
+	br.open(contents(t, counterexample(t, "without-merge-install")), "")
 	assert.Contains(t, br.texts("#failure")[0], "it returns to the state after step")
 }
 

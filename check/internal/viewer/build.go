@@ -14,14 +14,13 @@ import (
 // state holds a value for each variable.
 type state = map[string]value.Value
 
-// The network is drawn as arrows, and not as state.
+// netVariable holds the messages in flight, which are drawn as arrows.
 const netVariable = "net"
 
 // builder makes a Shard from events and the states around them.
 type builder struct {
 	*Shard
-	spell    *speller
-	protocol protocol
+	notation Notation
 	lanes    map[string]int
 	rows     map[string]int
 	items    map[Item]int
@@ -30,9 +29,9 @@ type builder struct {
 }
 
 // build takes one more state than events: the initial one comes first.
-func build(name string, events []tracecheck.Event, states iter.Seq[state], spell *speller) *Shard {
+func build(name string, events []tracecheck.Event, states iter.Seq[state], protocol Protocol, untag Untag) *builder {
 	b := &builder{
-		Shard: &Shard{Name: name, Lanes: []string{}}, spell: spell,
+		Shard: &Shard{Name: name, Lanes: []string{}, protocol: protocol}, notation: protocol.notation(events, untag),
 		lanes: map[string]int{}, rows: map[string]int{}, items: map[Item]int{},
 		shown: map[int]value.Value{}, sendings: map[uint64][]int{},
 	}
@@ -46,43 +45,63 @@ func build(name string, events []tracecheck.Event, states iter.Seq[state], spell
 		}
 		b.Steps = append(b.Steps, step)
 		for _, variable := range slices.Sorted(maps.Keys(after)) {
-			if variable != netVariable {
+			// A protocol's arrows say all there is to say of its network.
+			if variable != netVariable || protocol.Module == "" {
 				b.compare(variable, before[variable], after[variable])
 			}
 		}
 		before = after
 	}
 	b.markBookkeeping()
-	return b.Shard
+	return b
 }
 
-// start finds the protocol, and gives a lane to everyone who acts, is written to or has state.
+// start adds the protocol's rows, and gives a lane to every process that acts, is sent to or has state.
 func (b *builder) start(events []tracecheck.Event, initial state) {
-	b.protocol = protocolOf(initial)
-	for _, row := range b.protocol.rows {
+	for _, row := range b.protocol.Rows {
 		b.Rows[b.row(row.Name)] = Row{Name: row.Name, Hint: row.Hint, Main: true}
 	}
 	names := map[string]bool{}
-	for _, p := range pairs(initial[b.protocol.variable]) {
+	processes := initial[b.protocol.Variable]
+	if b.protocol.Variable == "" {
+		processes = indexedByActors(events, initial)
+	}
+	for _, p := range pairs(processes) {
 		names[p.Key.Text()] = true
 	}
 	for _, e := range events {
-		if names[e.Node] = true; b.protocol.variable != "" {
-			names[actor(e)] = true
+		names[e.Node] = true
+		if b.protocol.Variable != "" {
+			names[Actor(e)] = true
 		}
 		for _, message := range append([]value.Value{e.Recv}, e.Send...) {
 			names[field(message, "from").Text()], names[field(message, "to").Text()] = true, true
 		}
 	}
 	delete(names, "")
-	b.Lanes = append(b.Lanes, slices.SortedFunc(maps.Keys(names), naturalOrder)...)
+	b.Lanes = append(b.Lanes, slices.SortedFunc(maps.Keys(names), NaturalOrder)...)
 	for i, name := range b.Lanes {
 		b.lanes[name] = i
 	}
 }
 
-// actor names the replica that takes a step.
-func actor(e tracecheck.Event) string {
+// indexedByActors returns the first variable that is a function on the names of
+// processes, going by the actions' first arguments, or else no value.
+func indexedByActors(events []tracecheck.Event, initial state) value.Value {
+	for _, variable := range slices.Sorted(maps.Keys(initial)) {
+		v := initial[variable]
+		if v.Kind() != value.KindFunc || slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return key.Text() == "" }) {
+			continue
+		}
+		if slices.ContainsFunc(events, func(e tracecheck.Event) bool { return !ofProcess(v, Actor(e)).IsZero() }) {
+			return v
+		}
+	}
+	return value.Value{}
+}
+
+// Actor names the process that takes a step.
+func Actor(e tracecheck.Event) string {
 	switch {
 	case e.Node != "":
 		return e.Node
@@ -100,15 +119,16 @@ func (b *builder) lane(name string) int {
 }
 
 func (b *builder) step(e tracecheck.Event) Step {
-	step := Step{Lane: b.lane(actor(e)), Action: e.Action}
+	step := Step{Lane: b.lane(Actor(e)), Action: e.Action}
 	if e.File != "" {
 		step.Place = fmt.Sprintf("%s:%d", filepath.Base(e.File), e.Line)
 	}
 	args := e.Args
-	if step.Lane != noLane && len(args) > 0 && args[0].Text() == actor(e) {
-		args = args[1:]
+	namesActor := step.Lane != noLane && len(args) > 0 && args[0].Text() == Actor(e)
+	if namesActor && b.protocol.Notation != nil {
+		args = args[1:] // the lane shows it
 	}
-	step.Label, step.Args = b.spell.call(e.Action, args)
+	step.Label, step.Args = b.notation.Action(e.Action, args)
 	if !e.Recv.IsZero() {
 		step.Recv, step.Label = new(b.receive(e.Recv)), e.Action // the message's label follows it
 	}
@@ -121,7 +141,7 @@ func (b *builder) step(e tracecheck.Event) Step {
 func (b *builder) send(v value.Value, step int) int {
 	b.Messages = append(b.Messages, Message{
 		From: b.lane(field(v, "from").Text()), To: b.lane(field(v, "to").Text()),
-		Label: b.spell.message(v), Text: b.spell.value("", v), Sent: step,
+		Label: b.notation.Message(v), Text: b.notation.Value("", v), Sent: step,
 	})
 	b.sendings[v.Hash()] = append(b.sendings[v.Hash()], len(b.Messages)-1)
 	return len(b.Messages) - 1
@@ -141,20 +161,22 @@ func (b *builder) receive(v value.Value) int {
 }
 
 // markBookkeeping marks the steps that a reader can skip: starting an empty
-// replica, and writing to a disk that is never read again.
+// process, and writing to a disk that is never read again.
 func (b *builder) markBookkeeping() {
 	busy, lastCrash := map[int]bool{}, map[int]int{}
 	for i := range b.Steps {
 		step := &b.Steps[i]
-		if step.Quiet = !busy[step.Lane] && slices.Contains(b.protocol.boots, step.Action); step.Quiet {
+		step.Quiet = !busy[step.Lane] && slices.Contains(b.protocol.Boots, step.Action)
+		if step.Quiet {
 			continue
 		}
-		if busy[step.Lane] = true; slices.Contains(b.protocol.readsDisk, step.Action) {
+		busy[step.Lane] = true
+		if slices.Contains(b.protocol.ReadsDisk, step.Action) {
 			lastCrash[step.Lane] = i
 		}
 	}
 	for i := range b.Steps {
-		if step := &b.Steps[i]; i > lastCrash[step.Lane] && slices.Contains(b.protocol.writesDisk, step.Action) {
+		if step := &b.Steps[i]; i > lastCrash[step.Lane] && slices.Contains(b.protocol.WritesDisk, step.Action) {
 			step.Quiet = true
 		}
 	}

@@ -1,6 +1,6 @@
 //go:build browser
 
-package viewer
+package viewer_test
 
 import (
 	"bufio"

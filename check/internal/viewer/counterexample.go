@@ -15,33 +15,40 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
-// FromCounterexample draws a model's counterexample. Its last step is the failing one.
-func FromCounterexample(b *model.Behaviour) (*Run, error) {
-	switch n := len(b.States); {
+// Counterexample is a behaviour whose last step fails. Unless it has a
+// Headline, the failure is the model's own: a violation or a deadlock.
+type Counterexample struct {
+	model.Behaviour
+
+	// How a program and the model disagree at the last step.
+	Headline    string       `json:"headline,omitempty"`
+	Reason      string       `json:"reason,omitempty"`
+	Differences []Difference `json:"differences,omitempty"`
+}
+
+// Difference is a place at which a program's state is not the model's.
+type Difference struct {
+	Path     string `json:"path"`
+	Expected string `json:"expected"`
+	Logged   string `json:"logged"`
+}
+
+// FromCounterexample draws a counterexample, as the first of the protocols that fits it says.
+func FromCounterexample(c *Counterexample, protocols []Protocol) (*Run, error) {
+	switch n := len(c.States); {
 	case n == 0:
 		return nil, errors.New("the counterexample has no states")
 	case n > maxEvents:
 		return nil, fmt.Errorf("the counterexample has %d states, and at most %d can be drawn", n, maxEvents)
-	case b.LoopTo < 0 || b.LoopTo > n:
-		return nil, fmt.Errorf("the counterexample loops to state %d of %d", b.LoopTo, n)
+	case c.LoopTo < 0 || c.LoopTo > n:
+		return nil, fmt.Errorf("the counterexample loops to state %d of %d", c.LoopTo, n)
 	}
-	var (
-		events []tracecheck.Event
-		states []state
-	)
-	current := state{}
-	for i, s := range b.States {
-		args, next, err := parseState(s, current)
-		if err != nil {
-			return nil, fmt.Errorf("state %d: %w", i+1, err)
-		}
-		if i > 0 {
-			events = append(events, eventOf(cmp.Or(s.Action, "Next"), args, current[netVariable], next[netVariable]))
-		}
-		states, current = append(states, next), next
+	events, states, err := parseStates(c.States)
+	if err != nil {
+		return nil, err
 	}
-	facts := make([]blame.Fact, len(b.Facts))
-	for i, fact := range b.Facts {
+	facts := make([]blame.Fact, len(c.Facts))
+	for i, fact := range c.Facts {
 		v, err := syntax.ParseValue(fact[1])
 		if err != nil {
 			return nil, fmt.Errorf("the value of %s: %w", fact[0], err)
@@ -49,44 +56,71 @@ func FromCounterexample(b *model.Behaviour) (*Run, error) {
 		facts[i] = blame.Fact{Expression: fact[0], Value: v}
 	}
 
-	spell := newSpeller(events, untagged)
-	shard := build("", events, slices.Values(states), spell)
-	failure := violation(len(events), b.Property, b.Definition, facts, spell)
-	if b.Verdict == search.Deadlock {
+	protocol := protocolOf(protocols, c.Modules, states[0])
+	findMessages(events, states, protocol.Module != "")
+	b := build("", events, slices.Values(states), protocol, untagged)
+	failure := b.violation(len(events), c.Property, c.Definition, facts)
+	switch {
+	case c.Headline != "":
+		failure = b.disagreement(len(events), c.Headline, c.Reason, c.Differences)
+	case c.Verdict == search.Deadlock:
 		failure.Headline, failure.Reason = "Deadlock", "No action is enabled in this state."
+	case c.LoopTo > 0:
+		failure.LoopTo, failure.LoopAction = new(c.LoopTo-1), Clip(c.LoopAction, maxLabel)
 	}
-	if b.LoopTo > 0 {
-		failure.LoopTo = new(b.LoopTo - 1)
-	}
-	shard.fail(failure)
-	return &Run{Title: b.Model, Verdict: failure.Headline, Failed: true, Off: b.Off, Shards: []*Shard{shard}}, nil
+	b.fail(failure)
+	return &Run{Title: c.Model, Verdict: failure.Headline, Failed: true, Off: c.Off, Shards: []*Shard{b.Shard}}, nil
 }
 
-func parseState(s model.State, previous state) (args []value.Value, next state, err error) {
-	args, next = make([]value.Value, len(s.Args)), maps.Clone(previous)
-	for i, text := range s.Args {
-		if args[i], err = syntax.ParseValue(text); err != nil {
-			return nil, nil, err
+// parseStates returns the states, and an event for each but the first.
+func parseStates(texts []model.State) (events []tracecheck.Event, states []state, err error) {
+	current := state{}
+	for i, s := range texts {
+		event := tracecheck.Event{Action: cmp.Or(s.Action, "Next"), Args: make([]value.Value, len(s.Args))}
+		for j, text := range s.Args {
+			if event.Args[j], err = syntax.ParseValue(text); err != nil {
+				return nil, nil, fmt.Errorf("state %d: %w", i+1, err)
+			}
 		}
-	}
-	for variable, text := range s.Changed {
-		if next[variable], err = syntax.ParseValue(text); err != nil {
-			return nil, nil, err
+		current = maps.Clone(current)
+		for variable, text := range s.Changed {
+			if current[variable], err = syntax.ParseValue(text); err != nil {
+				return nil, nil, fmt.Errorf("state %d: %w", i+1, err)
+			}
 		}
+		events, states = append(events, event), append(states, current)
 	}
-	return args, next, nil
+	return events[1:], states, nil
 }
 
-// eventOf reads a step as a trace would tell it: the message received is the
-// last argument, and those sent are new to the network.
-func eventOf(action string, args []value.Value, netBefore, netAfter value.Value) tracecheck.Event {
-	e := tracecheck.Event{Action: action, Args: args}
-	if netBefore.Kind() != value.KindSet || netAfter.Kind() != value.KindSet {
-		return e
+// findMessages reads the steps as a trace would tell them, if net is a set: a
+// step sends what is new there, and receives its last argument if that is there.
+// Without a protocol to vouch for this, every message must have addresses, and
+// some step must receive one; otherwise the arrows would be a guess.
+func findMessages(events []tracecheck.Event, states []state, vouched bool) {
+	found := slices.Clone(events)
+	received := false
+	for i := range found {
+		e, before, after := &found[i], states[i][netVariable], states[i+1][netVariable]
+		if before.Kind() != value.KindSet || after.Kind() != value.KindSet {
+			continue
+		}
+		if last := len(e.Args) - 1; last >= 0 && before.Contains(e.Args[last]) {
+			e.Args, e.Recv, received = e.Args[:last], e.Args[last], true
+		}
+		e.Send = value.Difference(after, before).Sorted()
+		if !vouched && slices.ContainsFunc(e.Send, func(m value.Value) bool { return !hasAddresses(m) }) {
+			return
+		}
 	}
-	if last := len(args) - 1; last >= 0 && netBefore.Contains(args[last]) {
-		e.Args, e.Recv = args[:last], args[last]
+	if vouched || received {
+		copy(events, found)
 	}
-	e.Send = value.Difference(netAfter, netBefore).Sorted()
-	return e
+}
+
+// Report is what a drawing needs of a result that was saved as JSON.
+type Report struct {
+	Model     string          `json:"model"`
+	Verdict   string          `json:"verdict"`
+	Behaviour *Counterexample `json:"behaviour,omitempty"`
 }

@@ -1,27 +1,41 @@
-package viewer
+package viewer_test
 
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/internal/viewer"
+	"github.com/tidemark-project/tidemark/check/view"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
+	"github.com/tidemark-project/tidemark/internal/drawing"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/seeded"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
+type (
+	Run   = viewer.Run
+	Shard = viewer.Shard
+	Step  = viewer.Step
+	Row   = viewer.Row
+	Fact  = viewer.Fact
+)
+
+const noLane = viewer.NoLane
+
 func TestMain(m *testing.M) { seeded.Main(m) }
 
-var checker = tracecheck.New(tla.Files)
+var checker = check.NewTraceChecker(tla.Files)
 
 // b gets a's second add without the first.
 const holeScript = `cluster a b
@@ -60,26 +74,52 @@ func markupTrace(tb testing.TB) string {
 	return strings.NewReplacer(`"b"`, string(quoted), `"main/0"`, string(quoted), `"y"`, string(quoted)).Replace(play(tb, holeScript, "hold"))
 }
 
-func draw(tb testing.TB, texts ...string) *Run {
+func draw(tb testing.TB, texts ...string) *Run { return contents(tb, drawTrace(tb, texts...)) }
+
+func drawTrace(tb testing.TB, texts ...string) *view.Drawing {
 	files := make([]trace.File, len(texts))
 	for i, text := range texts {
 		var err error
 		files[i], err = trace.Read(fmt.Sprintf("%d.ndjson", i+1), strings.NewReader(text))
 		require.NoError(tb, err)
 	}
-	run, err := FromTrace(tb.Context(), checker, files...)
+	run, err := view.Trace(tb.Context(), tla.Files, files, drawing.Protocols()...)
 	require.NoError(tb, err)
 	return run
 }
 
-func counterexample(tb testing.TB, name string) *Run {
-	m, err := catalogue.Open(tla.Files, name)
+func counterexample(tb testing.TB, name string) *view.Drawing {
+	m, err := catalogue.Load(tla.Files, name)
 	require.NoError(tb, err)
-	result, err := m.Run(tb.Context(), model.Options{})
+	return drawFailureOf(tb, m)
+}
+
+func drawFailureOf(tb testing.TB, m *check.Model) *view.Drawing {
+	_, err := m.Check(tb.Context(), check.Options{})
+	var failure *check.Failure
+	require.ErrorAs(tb, err, &failure)
+	drawn, err := view.Failure(failure, drawing.Protocols()...)
 	require.NoError(tb, err)
-	run, err := FromCounterexample(m.Behaviour(result))
-	require.NoError(tb, err)
-	return run
+	return drawn
+}
+
+func drawBehaviour(t require.TestingT, behaviour model.Behaviour) *view.Drawing {
+	saved, err := json.Marshal(viewer.Report{Model: "test", Behaviour: &viewer.Counterexample{Behaviour: behaviour}})
+	require.NoError(t, err)
+	drawn, err := view.Saved(saved, drawing.Protocols()...)
+	require.NoError(t, err)
+	return drawn
+}
+
+// contents returns the data that a drawing's page holds.
+func contents(tb testing.TB, drawn interface{ WriteHTML(io.Writer) error }) *Run {
+	var page strings.Builder
+	require.NoError(tb, drawn.WriteHTML(&page))
+	_, data, _ := strings.Cut(page.String(), `application/json">`)
+	data, _, _ = strings.Cut(data, "</script>")
+	var run Run
+	require.NoError(tb, json.Unmarshal([]byte(data), &run))
+	return &run
 }
 
 // shown returns a lane's items in a row after a step.

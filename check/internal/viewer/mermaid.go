@@ -12,7 +12,7 @@ const maxMermaidText = 50_000
 
 // Mermaid tells the run as a sequence diagram that ends at the failing step. Of
 // several shards it takes the failing one, or else the first. Bookkeeping is
-// left out, and a replica's consecutive steps share a note.
+// left out, and a process's consecutive steps share a note.
 func (r *Run) Mermaid() (string, error) {
 	d := &diagram{Shard: r.failing(), notesOn: noLane}
 	d.last = len(d.Steps) - 1
@@ -21,7 +21,8 @@ func (r *Run) Mermaid() (string, error) {
 	}
 	d.out.WriteString("sequenceDiagram\n")
 	for lane, name := range d.Lanes {
-		if d.ids = append(d.ids, name); !plainName.MatchString(name) {
+		d.ids = append(d.ids, name)
+		if !plainName.MatchString(name) {
 			d.ids[lane] = fmt.Sprintf("lane%d", lane+1)
 			d.printf("participant %s as %s", d.ids[lane], escape(name))
 		} else {
@@ -52,6 +53,8 @@ type diagram struct {
 	out     strings.Builder
 	notes   []string // the lines of a note that may yet grow
 	notesOn int
+
+	narrator func(n int, failing bool) string // made when first needed
 }
 
 func (d *diagram) tell(n int) {
@@ -92,7 +95,7 @@ func (d *diagram) depart(m *Message) {
 
 func (d *diagram) arrive(m *Message, n int) {
 	switch {
-	case n != m.Arrivals[0] && d.Steps[m.Arrivals[0]].Action == "ObserveTerm": // one delivery, in two steps
+	case n != m.Arrivals[0] && slices.Contains(d.protocol.Peeks, d.Steps[m.Arrivals[0]].Action): // one delivery, in two steps
 	case n != m.Arrivals[0]:
 		d.arrow(m, "-"+d.head(n), " (again)")
 	case !d.isPrompt(m):
@@ -101,7 +104,7 @@ func (d *diagram) arrive(m *Message, n int) {
 }
 
 func (d *diagram) head(arrival int) string {
-	if d.Steps[arrival].Action == "Lose" {
+	if slices.Contains(d.protocol.Drops, d.Steps[arrival].Action) {
 		return "-x"
 	}
 	return "->>"
@@ -143,6 +146,9 @@ func (d *diagram) conclude() {
 	if loop := d.Failure.LoopTo; loop != nil && *loop == d.last {
 		d.note(noLane, "it stays like this for ever")
 	} else if loop != nil {
+		if d.Failure.LoopAction != "" && d.protocol.Narrator == nil {
+			d.note(noLane, d.Failure.LoopAction)
+		}
 		d.note(noLane, "and round the loop for ever")
 	}
 	d.note(noLane, d.Failure.Headline)

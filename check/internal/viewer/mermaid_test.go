@@ -1,4 +1,4 @@
-package viewer
+package viewer_test
 
 import (
 	"strings"
@@ -6,9 +6,11 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/check/internal/viewer"
 )
 
-func mermaid(t *testing.T, run *Run) string {
+func mermaid(t *testing.T, run interface{ Mermaid() (string, error) }) string {
 	text, err := run.Mermaid()
 	require.NoError(t, err)
 	return text
@@ -25,7 +27,7 @@ func TestMermaidEndsAtTheFailure(t *testing.T) {
     Note over a: Fold a2
     Note over b: Fold a2: a2 is above a hole
     Note over a,b: NothingPending is violated
-`, mermaid(t, draw(t, play(t, holeScript, "hold"))))
+`, mermaid(t, drawTrace(t, play(t, holeScript, "hold"))))
 }
 
 func TestMermaidShowsOvertakingAndDuplicates(t *testing.T) {
@@ -39,7 +41,7 @@ func TestMermaidShowsOvertakingAndDuplicates(t *testing.T) {
 			{Lane: b, Action: "OnRows", Recv: new(0)},
 			{Lane: b, Action: "OnRows", Recv: new(1)},
 		},
-		Messages: []Message{
+		Messages: []viewer.Message{
 			{From: a, To: b, Label: "first", Sent: 1, Arrivals: []int{4}},
 			{From: a, To: b, Label: "second", Sent: 2, Arrivals: []int{3, 5}},
 		},
@@ -54,8 +56,8 @@ func TestMermaidShowsOvertakingAndDuplicates(t *testing.T) {
 
 func TestMermaidKeepsDiskStepsOnlyIfTheDiskIsRead(t *testing.T) {
 	const script = "cluster a b\na add x\nsettle\n"
-	assert.NotContains(t, mermaid(t, draw(t, play(t, script))), "CheckpointDone")
-	assert.Contains(t, mermaid(t, draw(t, play(t, script+"a crash\n"))), "CheckpointDone")
+	assert.NotContains(t, mermaid(t, drawTrace(t, play(t, script))), "CheckpointDone")
+	assert.Contains(t, mermaid(t, drawTrace(t, play(t, script+"a crash\n"))), "CheckpointDone")
 }
 
 func TestMermaidOfCounterexamples(t *testing.T) {
@@ -64,10 +66,10 @@ func TestMermaidOfCounterexamples(t *testing.T) {
 }
 
 func TestMermaidKeepsTextAsText(t *testing.T) {
-	text := mermaid(t, draw(t, markupTrace(t)))
+	text := mermaid(t, drawTrace(t, markupTrace(t)))
 	assert.Contains(t, text, "participant lane1 as #60;/script#62;")
 	assert.NotContains(t, strings.ReplaceAll(text, "<br/>", ""), "<")
-	assert.Equal(t, "wrap#58;a#59;#10;#35;#37;#37;#36;styl#101;", escape("wrap:a;\n#%%$style"))
+	assert.Equal(t, "wrap#58;a#59;#10;#35;#37;#37;#36;styl#101;", viewer.Escape("wrap:a;\n#%%$style"))
 }
 
 func TestMermaidRefusesALongRun(t *testing.T) {

@@ -30,9 +30,11 @@ type Shard struct {
 	Rows     []Row     `json:"rows,omitempty"`
 	Items    []Item    `json:"items,omitempty"`
 	Failure  *Failure  `json:"failure,omitempty"`
+
+	protocol Protocol
 }
 
-// noLane is the lane of what belongs to no replica.
+// noLane is the lane of what belongs to no process.
 const noLane = -1
 
 // Step is one action. Lanes, messages, rows and items are indexes into its shard's lists.
@@ -87,7 +89,8 @@ type Failure struct {
 	Reason     string            `json:"reason,omitempty"`
 	Facts      []Fact            `json:"facts,omitempty"`
 	Definition *blame.Definition `json:"definition,omitempty"`
-	LoopTo     *int              `json:"loopTo,omitempty"` // the step whose state follows the last for ever
+	LoopTo     *int              `json:"loopTo,omitempty"`     // the step whose state follows the last for ever
+	LoopAction string            `json:"loopAction,omitempty"` // the action that leads back there
 }
 
 // Fact is an expression and its value at the failing step.
@@ -100,7 +103,8 @@ type Fact struct {
 func (r *Run) Only(shard string) (*Run, error) {
 	var names []string
 	for _, s := range r.Shards {
-		if names = append(names, s.Name); s.Name == shard {
+		names = append(names, s.Name)
+		if s.Name == shard {
 			only := *r
 			only.Shards = []*Shard{s}
 			return &only, nil

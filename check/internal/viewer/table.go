@@ -8,17 +8,18 @@ import (
 )
 
 // compare records how the latest step changed a variable, or a part of one. A
-// function on the replicas is spread over their lanes, and a record over rows.
+// function on the processes is spread over their lanes. With a protocol, any
+// other record is spread over rows.
 func (b *builder) compare(name string, before, after value.Value) {
 	switch {
 	case value.Equal(before, after):
 	case b.isPerLane(before) && b.isPerLane(after):
-		for lane, replica := range b.Lanes {
-			if was, is := ofReplica(before, replica), ofReplica(after, replica); !value.Equal(was, is) {
+		for lane, process := range b.Lanes {
+			if was, is := ofProcess(before, process), ofProcess(after, process); !value.Equal(was, is) {
 				b.compareLane(lane, name, was, is)
 			}
 		}
-	case isRecord(before) && isRecord(after):
+	case b.protocol.Module != "" && isRecord(before) && isRecord(after):
 		for _, f := range fieldNames(before, after) {
 			b.compare(name+"."+f, field(before, f), field(after, f))
 		}
@@ -33,9 +34,9 @@ func (b *builder) compareLane(lane int, name string, before, after value.Value) 
 		return
 	}
 	prefix := name + "."
-	if name == b.protocol.variable {
+	if name == b.protocol.Variable {
 		prefix = ""
-		if present := b.protocol.present; present != nil {
+		if present := b.protocol.Present; present != nil {
 			before, after = b.shown[lane], present(after)
 			b.shown[lane] = after
 		}
@@ -61,28 +62,37 @@ func (b *builder) only(row string, v, other value.Value) (items []int) {
 	name := lastField(row)
 	switch {
 	case v.IsZero():
+	case b.isWhole(name, v):
+		items = append(items, b.item(b.notation.Value(name, v), ""))
 	case v.Kind() == value.KindSet:
 		if other.Kind() == value.KindSet {
 			v = value.Difference(v, other)
 		}
 		for _, member := range v.Sorted() {
-			items = append(items, b.item(b.spell.member(name, member), b.spell.hint(member)))
-		}
-	case v.Kind() == value.KindFunc && !isKey(name, v):
-		for i, result := range v.Elems() {
-			if same, _ := other.Get(v.KeyAt(i)); isKey(name, other) || !value.Equal(same, result) {
-				items = append(items, b.item(b.spell.pair(name, v.KeyAt(i), result), ""))
-			}
+			items = append(items, b.item(b.notation.Member(name, member)))
 		}
 	default:
-		items = append(items, b.item(b.spell.value(name, v), ""))
+		if b.isWhole(name, other) {
+			other = value.Func()
+		}
+		for i, result := range v.Elems() {
+			if same, _ := other.Get(v.KeyAt(i)); !value.Equal(same, result) {
+				items = append(items, b.item(b.notation.Point(name, v.KeyAt(i), result), ""))
+			}
+		}
 	}
 	return items
 }
 
+// isWhole reports whether v is one item, and not an item for each member or point.
+func (b *builder) isWhole(name string, v value.Value) bool {
+	hasParts := v.Kind() == value.KindSet || v.Kind() == value.KindFunc
+	return !hasParts || b.notation.Whole(name, v)
+}
+
 func (b *builder) row(name string) int {
 	if _, known := b.rows[name]; !known {
-		b.rows[name], b.Rows = len(b.Rows), append(b.Rows, Row{Name: name, Main: b.protocol.rows == nil})
+		b.rows[name], b.Rows = len(b.Rows), append(b.Rows, Row{Name: name, Main: b.protocol.Rows == nil})
 	}
 	return b.rows[name]
 }
@@ -96,12 +106,19 @@ func (b *builder) item(text, hint string) int {
 }
 
 func (b *builder) isPerLane(v value.Value) bool {
-	return v.IsZero() || v.Kind() == value.KindFunc &&
-		!slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return b.lane(key.Text()) == noLane })
+	switch {
+	case v.IsZero():
+		return true
+	case v.Kind() != value.KindFunc:
+		return false
+	case v.Len() == 0: // it may as well be an empty sequence
+		return b.protocol.Module != ""
+	}
+	return !slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return b.lane(key.Text()) == noLane })
 }
 
-// ofReplica applies a function to a name, which is a string or a model value.
-func ofReplica(v value.Value, name string) value.Value {
+// ofProcess applies a function to a name, which is a string or a model value.
+func ofProcess(v value.Value, name string) value.Value {
 	if result, found := v.Get(value.Model(name)); found {
 		return result
 	}

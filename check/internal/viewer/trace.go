@@ -7,15 +7,16 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // maxEvents keeps a page within what a browser will lay out.
 const maxEvents = 200_000
 
-// FromTrace checks the files of one run, and marks the first fault if there is one.
-func FromTrace(ctx context.Context, checker *tracecheck.Checker, files ...trace.File) (*Run, error) {
+// FromTrace checks the files of one run, and marks the first fault if there is
+// one. The first of the protocols that fits the run says how to draw it.
+func FromTrace(ctx context.Context, checker *tracecheck.Checker, opts tracecheck.Options, files []trace.File, protocols []Protocol) (*Run, error) {
 	var names []string
 	events := 0
 	for _, file := range files {
@@ -27,7 +28,7 @@ func FromTrace(ctx context.Context, checker *tracecheck.Checker, files ...trace.
 	if events > maxEvents {
 		return nil, fmt.Errorf("the trace has %d events, and at most %d can be drawn", events, maxEvents)
 	}
-	result, err := checker.Check(ctx, tracecheck.Options{}, files...)
+	result, err := checker.Check(ctx, opts, files...)
 	if err != nil {
 		return nil, err
 	}
@@ -42,27 +43,31 @@ func FromTrace(ctx context.Context, checker *tracecheck.Checker, files ...trace.
 		if err != nil {
 			return nil, err
 		}
-		spell := newSpeller(t.Events, t.Untag)
-		shard := build(t.Shard, t.Events, states, spell)
-		if run.Shards = append(run.Shards, shard); fault != nil && (fault.Action == "" || fault.Shard == t.Shard) {
-			shard.fail(explainFault(ctx, t, fault, spell))
-			run.Verdict, fault = shard.Failure.Headline, nil
+		var protocol Protocol
+		for initial := range states {
+			protocol = protocolOf(protocols, []string{result.Spec}, initial)
+			break
+		}
+		b := build(t.Shard, t.Events, states, protocol, t.Untag)
+		run.Shards = append(run.Shards, b.Shard)
+		if fault != nil && (fault.Action == "" || fault.Shard == t.Shard) {
+			b.fail(b.explainFault(ctx, t, fault))
+			run.Verdict, fault = b.Failure.Headline, nil
 		}
 	}
-	slices.SortFunc(run.Shards, func(a, b *Shard) int { return naturalOrder(a.Name, b.Name) })
+	slices.SortFunc(run.Shards, func(a, b *Shard) int { return NaturalOrder(a.Name, b.Name) })
 	return run, ctx.Err()
 }
 
-func explainFault(ctx context.Context, t *tracecheck.Timeline, fault *tracecheck.Fault, spell *speller) *Failure {
+func (b *builder) explainFault(ctx context.Context, t *tracecheck.Timeline, fault *tracecheck.Fault) *Failure {
 	step := 1 + slices.IndexFunc(t.Events, func(e tracecheck.Event) bool { return e.File == fault.File && e.Line == fault.Line })
 	if fault.Property != "" {
 		definition, facts := t.Blame(ctx, step, fault.Property)
-		return violation(step, fault.Property, definition, facts, spell)
+		return b.violation(step, fault.Property, definition, facts)
 	}
-	failure := &Failure{Step: step, Headline: "The specification refuses " + fault.Action, Reason: spell.rename(fault.Reason)}
-	for _, d := range fault.Differences {
-		path := spell.rename(d.Path)
-		failure.Facts = append(failure.Facts, Fact{path + " expected", spell.rename(d.Expected)}, Fact{path + " logged", spell.rename(d.Logged)})
+	differences := make([]Difference, len(fault.Differences))
+	for i, d := range fault.Differences {
+		differences[i] = Difference(d)
 	}
-	return failure
+	return b.disagreement(step, "The specification refuses "+fault.Action, fault.Reason, differences)
 }

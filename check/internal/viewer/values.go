@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
-// A refused trace may hold a value of any shape anywhere. These accessors
-// answer with nothing where the shape is wrong.
+// A refused trace may hold a value of any shape anywhere, so field and pairs
+// return nothing where the shape is wrong.
 
 func field(record value.Value, name string) value.Value {
 	v, _ := record.Field(name)
@@ -22,36 +22,15 @@ func pairs(function value.Value) []value.Pair {
 	return function.Pairs()
 }
 
-func members(set value.Value) []value.Value {
-	if set.Kind() != value.KindSet {
-		return nil
-	}
-	return set.Elems()
+// hasAddresses reports whether v names a sender and a receiver, as a message does.
+func hasAddresses(v value.Value) bool {
+	return field(v, "from").Text() != "" && field(v, "to").Text() != ""
 }
-
-func number(v value.Value) int {
-	if !v.IsInt() {
-		return 0
-	}
-	return v.Int()
-}
-
-func isPair(v value.Value) bool {
-	return v.IsSeq() && v.Len() == 2 && v.Elems()[0].IsInt() && v.Elems()[1].IsInt()
-}
-
-func hasDot(v value.Value) bool { return field(v, "origin").IsInt() && field(v, "seq").IsInt() }
-
-func isOperation(v value.Value) bool { return hasDot(v) && field(v, "hlc").IsInt() }
-
-func isEntry(v value.Value) bool { return hasDot(v) && !field(v, "element").IsZero() }
-
-func dotOf(v value.Value) value.Value { return value.Seq(field(v, "origin"), field(v, "seq")) }
 
 func lastField(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
 
-// naturalOrder puts a9 before a10.
-func naturalOrder(a, b string) int {
+// NaturalOrder compares names so that a9 comes before a10.
+func NaturalOrder(a, b string) int {
 	const digits = "0123456789"
 	return cmp.Or(strings.Compare(strings.TrimRight(a, digits), strings.TrimRight(b, digits)), len(a)-len(b), strings.Compare(a, b))
 }

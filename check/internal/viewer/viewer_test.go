@@ -1,4 +1,4 @@
-package viewer
+package viewer_test
 
 import (
 	"encoding/json"
@@ -12,13 +12,15 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/check/internal/viewer"
+	"github.com/tidemark-project/tidemark/check/trace"
+	"github.com/tidemark-project/tidemark/check/view"
+	"github.com/tidemark-project/tidemark/internal/drawing"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/internal/tla/blame"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 	"github.com/tidemark-project/tidemark/internal/tlc"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -77,23 +79,23 @@ func TestViolationIsExplained(t *testing.T) {
 	s := run.Shards[0]
 	assert.Equal(t, "NothingPending is violated", run.Verdict)
 	assert.Equal(t, stepOf(t, s, b, "Fold a2"), s.Failure.Step)
-	assert.Equal(t, []Fact{{"r", "b"}, {"replica[r].pending", "{a2}"}}, s.Failure.Facts)
+	assert.Equal(t, []Fact{{Expression: "r", Value: "b"}, {Expression: "replica[r].pending", Value: "{a2}"}}, s.Failure.Facts)
 	assert.Contains(t, s.Failure.Definition.Text, "NothingPending ==")
 }
 
 func TestRefusalIsExplained(t *testing.T) {
 	s := draw(t, strings.Replace(play(t, holeScript), `["replica","a","seq"],"to":2`, `["replica","a","seq"],"to":7`, 1)).Shards[0]
 	assert.Equal(t, "The specification refuses Write", s.Failure.Headline)
-	assert.Equal(t, []Fact{{"replica.a.seq expected", "2"}, {"replica.a.seq logged", "7"}}, s.Failure.Facts)
+	assert.Equal(t, []Fact{{Expression: "replica.a.seq expected", Value: "2"}, {Expression: "replica.a.seq logged", Value: "7"}}, s.Failure.Facts)
 	assert.Equal(t, []string{"7"}, shown(s, s.Failure.Step, a, "seq"))
 }
 
 func TestSynchroShowsNodes(t *testing.T) {
 	outcome, err := (&simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}).Seed(t.Context(), 1)
 	require.NoError(t, err)
-	run, err := FromTrace(t.Context(), checker, outcome.Trace)
+	run, err := view.Trace(t.Context(), tla.Files, []trace.File{outcome.Trace}, drawing.Protocols()...)
 	require.NoError(t, err)
-	s := run.Shards[0]
+	s := contents(t, run).Shards[0]
 	founded := stepOf(t, s, a, "Found")
 	assert.Equal(t, []string{"follower"}, shown(s, founded-1, a, "role"))
 	assert.Equal(t, []string{"leader"}, shown(s, founded, a, "role"))
@@ -101,21 +103,20 @@ func TestSynchroShowsNodes(t *testing.T) {
 }
 
 func TestCounterexampleOfAnyModule(t *testing.T) {
-	run, err := FromCounterexample(&model.Behaviour{Verdict: "deadlock", States: []model.State{
+	run := drawBehaviour(t, model.Behaviour{Verdict: "deadlock", States: []model.State{
 		{Changed: map[string]string{"n": "0", "seen": "{}"}},
 		{Action: "Visit", Args: []string{"p1"}, Changed: map[string]string{"n": "1", "seen": "{p1}"}},
 	}})
-	require.NoError(t, err)
-	assert.Equal(t, []string{"p1"}, shown(run.Shards[0], 1, noLane, "seen"))
-	assert.Equal(t, "sequenceDiagram\n    participant model\n    Note over model: Visit p1\n    Note over model: Deadlock\n", mermaid(t, run))
+	assert.Equal(t, []string{"p1"}, shown(contents(t, run).Shards[0], 1, noLane, "seen"))
+	assert.Equal(t, "sequenceDiagram\n    participant model\n    Note over model: Visit(p1)\n    Note over model: Deadlock\n", mermaid(t, run))
 }
 
 func TestAUsersVariableCalledNodeIsNotTakenForSynchros(t *testing.T) {
-	file, err := trace.ReadFile("../tracecheck/testdata/gossip.ndjson")
+	file, err := trace.ReadFile("../../../internal/tracecheck/testdata/gossip.ndjson")
 	require.NoError(t, err)
-	run, err := FromTrace(t.Context(), tracecheck.New(os.DirFS("../tracecheck/testdata")), file)
+	run, err := view.Trace(t.Context(), os.DirFS("../../../internal/tracecheck/testdata"), []trace.File{file}, drawing.Protocols()...)
 	require.NoError(t, err)
-	assert.ElementsMatch(t, []Row{{Name: "cells", Main: true}, {Name: "clock", Main: true}, {Name: "seen", Main: true}}, run.Shards[0].Rows)
+	assert.ElementsMatch(t, []Row{{Name: "node.cells", Main: true}, {Name: "node.clock", Main: true}, {Name: "node.seen", Main: true}}, contents(t, run).Shards[0].Rows)
 }
 
 func TestPageHoldsTextAsData(t *testing.T) {
@@ -136,7 +137,7 @@ func TestPageHoldsTextAsData(t *testing.T) {
 }
 
 func TestTooManyEventsAreRefused(t *testing.T) {
-	_, err := FromTrace(t.Context(), checker, trace.InMemory("long", trace.Header{}, make([]trace.Step, maxEvents+1)))
+	_, err := view.Trace(t.Context(), tla.Files, []trace.File{trace.InMemory("long", trace.Header{}, make([]trace.Step, viewer.MaxEvents+1))})
 	assert.ErrorContains(t, err, "at most 200000")
 }
 
@@ -147,8 +148,10 @@ func TestEveryPropertyInWordsExists(t *testing.T) {
 		require.NoError(t, err)
 		modules = append(modules, some...)
 	}
-	for property := range violations {
-		assert.NotNil(t, blame.Find(modules, property), property)
+	for _, protocol := range drawing.Protocols() {
+		for property := range protocol.Properties {
+			assert.NotNil(t, blame.Find(modules, property), property)
+		}
 	}
 }
 
@@ -175,6 +178,7 @@ func TestValuesOfAnyShapeAreDrawn(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		variable := rapid.SampledFrom([]string{"replica", "node", "other"}).Draw(t, "variable")
 		behaviour := model.Behaviour{States: []model.State{{Changed: map[string]string{variable: "[a |-> [frontier |-> 0, role |-> 0]]"}}}}
+		behaviour.Modules = []string{rapid.SampledFrom([]string{"Convergence", "Synchro", "Other"}).Draw(t, "module")}
 		for range 3 {
 			behaviour.States = append(behaviour.States, model.State{
 				Action:  "Write",
@@ -182,10 +186,9 @@ func TestValuesOfAnyShapeAreDrawn(t *testing.T) {
 				Changed: map[string]string{variable: "[a |-> " + anyValue(t, 3).String() + "]", "net": "{" + anyValue(t, 2).String() + "}"},
 			})
 		}
-		run, err := FromCounterexample(&behaviour)
-		require.NoError(t, err)
+		run := drawBehaviour(t, behaviour)
 		require.NoError(t, run.WriteHTML(io.Discard))
-		_, err = run.Mermaid()
+		_, err := run.Mermaid()
 		require.NoError(t, err)
 	})
 }
@@ -193,6 +196,6 @@ func TestValuesOfAnyShapeAreDrawn(t *testing.T) {
 func BenchmarkLongTrace(b *testing.B) {
 	text := longTrace(b)
 	for b.Loop() {
-		require.NoError(b, draw(b, text).WriteHTML(io.Discard))
+		require.NoError(b, drawTrace(b, text).WriteHTML(io.Discard))
 	}
 }

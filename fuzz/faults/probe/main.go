@@ -14,11 +14,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/replay"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/linearizability"
 	"github.com/tidemark-project/tidemark/linearizability/workload"
 	"github.com/tidemark-project/tidemark/tla"
@@ -31,16 +30,13 @@ const (
 	histories    = 12
 )
 
-// failure is the check's own verdict, as opposed to any other error.
-type failure struct{ error }
-
 func main() {
 	checks := map[string]func(context.Context) error{"traces": checkTraces, "replay": replayModels, "porcupine": checkHistories}
 	if len(os.Args) != 2 || checks[os.Args[1]] == nil {
 		fmt.Fprintln(os.Stderr, "Usage: probe traces|replay|porcupine")
 		os.Exit(2)
 	}
-	if err := checks[os.Args[1]](context.Background()); errors.As(err, new(failure)) {
+	if err := checks[os.Args[1]](context.Background()); check.AsFailure(err) != nil {
 		fmt.Println(err)
 		os.Exit(1)
 	} else if err != nil {
@@ -50,7 +46,7 @@ func main() {
 }
 
 func checkTraces(ctx context.Context) error {
-	checker := tracecheck.New(tla.Files)
+	checker := check.NewTraceChecker(tla.Files)
 	scripts, err := sim.Scenarios()
 	if err != nil {
 		return err
@@ -63,12 +59,8 @@ func checkTraces(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		result, err := checker.Check(ctx, tracecheck.Options{}, run.Trace)
-		if err != nil {
+		if _, err := checker.Check(ctx, check.TraceOptions{}, run.Trace); err != nil {
 			return err
-		}
-		if !result.Accepted() {
-			return failure{errors.New(result.Fault().String())}
 		}
 	}
 	return nil
@@ -82,20 +74,18 @@ func replayModels(ctx context.Context) error {
 	}
 	models = slices.DeleteFunc(models, func(m *catalogue.Model) bool {
 		e := m.Entry
-		return strings.Contains(e.Module, "Synchro") || e.Expect.Verdict != search.OK || e.Record == nil || e.Record.Distinct > replayStates
+		return strings.Contains(e.Module, "Synchro") || e.Expect.Verdict != catalogue.OK || e.Record == nil || e.Record.Distinct > replayStates
 	})
 	if len(models) == 0 {
 		return errors.New("the manifest records no model that is small enough")
 	}
 	slices.SortStableFunc(models, func(a, b *catalogue.Model) int { return cmp.Compare(a.Entry.Record.Distinct, b.Entry.Record.Distinct) })
 	for _, m := range models {
-		compiled, err := m.Compile()
+		loaded, err := m.Entry.Load(tla.Files)
 		if err != nil {
 			return err
 		}
-		if _, err := replay.Cover(ctx, compiled, m.Entry.Off); errors.As(err, new(*replay.Disagreement)) {
-			return failure{fmt.Errorf("%s: %w", m.Name, err)}
-		} else if err != nil {
+		if _, err := replay.Drive(ctx, loaded, m.Entry.Off); err != nil {
 			return err
 		}
 	}

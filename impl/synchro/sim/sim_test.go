@@ -14,13 +14,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-var checker = tracecheck.New(tla.Files)
+var checker = check.NewTraceChecker(tla.Files)
 
 func mustRun(t *testing.T, seed uint64, options Options) Outcome {
 	t.Helper()
@@ -29,10 +29,12 @@ func mustRun(t *testing.T, seed uint64, options Options) Outcome {
 	return outcome
 }
 
-func check(t *testing.T, options tracecheck.Options, file trace.File) *tracecheck.Result {
+func checkTrace(t *testing.T, options check.TraceOptions, file trace.File) check.TraceResult {
 	t.Helper()
 	result, err := checker.Check(t.Context(), options, file)
-	require.NoError(t, err)
+	if check.AsFailure(err) == nil {
+		require.NoError(t, err)
+	}
 	return result
 }
 
@@ -64,7 +66,7 @@ func TestEveryDesignTakesOnlyStepsOfTheSpecification(t *testing.T) {
 	require.NoError(t, err)
 	for i, design := range designs {
 		for seed := range uint64(3) {
-			result := check(t, tracecheck.Options{KeepGoing: true}, mustRun(t, uint64(i)*100+seed, Options{Design: design}).Trace)
+			result := checkTrace(t, check.TraceOptions{KeepGoing: true}, mustRun(t, uint64(i)*100+seed, Options{Design: design}).Trace)
 			require.Nil(t, result.Refusal, "%+v: %v", design, result.Refusal)
 			missed = slices.DeleteFunc(missed, func(action string) bool { return result.Actions[action] > 0 })
 		}
@@ -84,7 +86,7 @@ func TestTheSimulatorFindsAMissingGuard(t *testing.T) {
 			require.Less(t, seed, uint64(2000), "without %s, no seed violates %s", guard, property)
 		}
 		broken := mustRun(t, seed, Options{Design: Design{Off: []string{guard}}})
-		assert.NotNil(t, check(t, tracecheck.Options{Off: []string{}, KeepGoing: true}, broken.Trace).Refusal,
+		assert.NotNil(t, checkTrace(t, check.TraceOptions{Off: []string{}, KeepGoing: true}, broken.Trace).Refusal,
 			"the specification with %s on must refuse this trace", guard)
 	}
 }
@@ -140,7 +142,7 @@ func TestOnlyTheSimulatorChoosesAPolicy(t *testing.T) {
 		require.NoError(t, err)
 		for _, imported := range file.Imports {
 			if path.Dir(name) == "node" {
-				assert.NotRegexp(t, `/(sim|policy|tla|tracecheck)\b`, imported.Path.Value, name)
+				assert.NotRegexp(t, `/(sim|policy|tla)\b|/check"`, imported.Path.Value, name)
 			}
 		}
 		return nil

@@ -37,14 +37,14 @@ class Panel {
   }
 
   showFailure(n) {
-    const { step, headline, reason, facts = [], definition, loopTo } = this.shard.failure ?? {};
+    const { step, headline, reason, facts = [], definition, loopTo, loopAction } = this.shard.failure ?? {};
     const box = byId("failure");
     box.hidden = step !== n;
     if (box.hidden) return;
     box.replaceChildren(element("h2", {}, headline));
     if (reason) box.append(element("p", {}, reason));
     if (loopTo === n) box.append(element("p", {}, "It stays in this state for ever."));
-    if (loopTo < n) box.append(element("p", {}, "From here it returns to the state after ", this.link(loopTo), ", for ever."));
+    if (loopTo < n) box.append(element("p", {}, "From here it returns to the state after ", this.link(loopTo), loopAction ? `, by ${loopAction},` : ",", " for ever."));
     box.append(element("dl", {}, ...facts.flatMap((fact) => [element("dt", {}, fact.expression), element("dd", {}, fact.value)])));
     if (!definition) return;
     box.append(element("details", { className: "faint", open: !reason || facts.length === 0 },

@@ -1,0 +1,41 @@
+package viewer
+
+import "slices"
+
+// narrate returns the note for a step, which is empty if the story needs none.
+func (d *diagram) narrate(n int) string {
+	failing := d.Failure != nil && d.Failure.Step == n
+	switch {
+	case d.Steps[n].Quiet:
+		return ""
+	case d.protocol.Narrator == nil:
+		return d.Steps[n].Label
+	}
+	if d.narrator == nil {
+		d.narrator = d.protocol.Narrator(d.summarize())
+	}
+	return d.narrator(n, failing)
+}
+
+// summarize writes out the indexes in the steps, for a protocol to read.
+func (s *Shard) summarize() []Summary {
+	texts := func(items []int) (texts []string) {
+		for _, item := range items {
+			texts = append(texts, s.Items[item].Text)
+		}
+		slices.SortFunc(texts, NaturalOrder)
+		return texts
+	}
+	summaries := make([]Summary, len(s.Steps))
+	for n, step := range s.Steps {
+		summary := Summary{Action: step.Action, Label: step.Label, Communicates: step.Recv != nil || len(step.Send) > 0}
+		if step.Lane != noLane {
+			summary.Process = s.Lanes[step.Lane]
+		}
+		for _, c := range step.Changes {
+			summary.Changes = append(summary.Changes, RowChange{s.Rows[c.Row].Name, texts(c.Add), texts(c.Remove)})
+		}
+		summaries[n] = summary
+	}
+	return summaries
+}

@@ -1,0 +1,106 @@
+package viewer
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/tidemark-project/tidemark/internal/tla/value"
+)
+
+// These limits keep a page's size in proportion to its trace, where a reference
+// of a few bytes may stand for a whole tree.
+const (
+	maxText  = 1000 // characters of one value
+	maxParts = 500  // parts of one value; fewer than this many fit in maxText
+	maxLabel = 60
+	// A longer function is listed point by point, so that a change to it stands out.
+	maxWhole = 120
+)
+
+// plain is the notation of TLA+, as the checker prints it.
+type plain struct{ untag Untag }
+
+func (p plain) Value(_ string, v value.Value) string {
+	budget := maxParts
+	return Clip(p.abridge(v, &budget).String(), maxText)
+}
+
+// abridge prepares a value for printing. It puts tagged texts back, and leaves
+// out the parts past the budget. Both become model values, which print as their names.
+func (p plain) abridge(v value.Value, budget *int) value.Value {
+	*budget--
+	if tag, text, rank := p.untag(v); rank > 0 {
+		return value.Model("$" + tag + ":" + strconv.Quote(text))
+	}
+	if v.Len() == 0 {
+		return v
+	}
+	omitted := func(shown int) value.Value { return value.Model("… " + strconv.Itoa(v.Len()-shown) + " more") }
+	if v.Kind() == value.KindFunc && !v.IsSeq() {
+		var points []value.Pair
+		for i, point := range v.Pairs() {
+			if *budget <= 0 {
+				points = append(points, value.Pair{Key: value.Model("…"), Value: omitted(i)})
+				break
+			}
+			points = append(points, value.Pair{Key: p.abridge(point.Key, budget), Value: p.abridge(point.Value, budget)})
+		}
+		return value.Func(points...)
+	}
+	parts, rebuild := v.Elems(), value.Seq
+	if v.Kind() == value.KindSet {
+		parts, rebuild = v.Sorted(), value.Set
+	}
+	var kept []value.Value
+	for i, part := range parts {
+		if *budget <= 0 {
+			kept = append(kept, omitted(i))
+			break
+		}
+		kept = append(kept, p.abridge(part, budget))
+	}
+	return rebuild(kept...)
+}
+
+func (p plain) Member(field string, v value.Value) (text, hint string) { return p.Value(field, v), "" }
+
+func (p plain) Point(field string, key, result value.Value) string {
+	return p.Value(field, key) + " :> " + p.Value(field, result)
+}
+
+// Whole holds for the empty set too, which would otherwise leave its row blank.
+func (p plain) Whole(field string, v value.Value) bool {
+	if v.Kind() == value.KindSet {
+		return v.Len() == 0
+	}
+	return v.Len() <= maxWhole && len(p.Value(field, v)) <= maxWhole
+}
+
+func (p plain) Action(name string, args []value.Value) (label string, details []string) {
+	if len(args) == 0 {
+		return name, nil
+	}
+	for _, arg := range args {
+		details = append(details, p.Value("", arg))
+	}
+	return Clip(name+"("+strings.Join(details, ", ")+")", maxLabel), details
+}
+
+// Message leaves out what the arrow shows.
+func (p plain) Message(v value.Value) string {
+	if hasAddresses(v) && v.Len() > 2 {
+		v = v.Drop(value.String("from")).Drop(value.String("to"))
+	}
+	return Clip(p.Value("", v), maxLabel)
+}
+
+func (plain) Rewrite(explanation string) string { return explanation }
+
+// Clip cuts a text to a number of characters, and marks the cut.
+func Clip(text string, runes int) string {
+	if utf8.RuneCountInString(text) <= runes {
+		return text
+	}
+	return string([]rune(text)[:runes-1]) + "…"
+}

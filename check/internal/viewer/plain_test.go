@@ -1,0 +1,79 @@
+package viewer_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/view"
+	"github.com/tidemark-project/tidemark/internal/model"
+)
+
+func usersCounterexample(t *testing.T, module string) *view.Drawing {
+	m, err := check.Load(os.DirFS("testdata"), module, check.Config{})
+	require.NoError(t, err)
+	return drawFailureOf(t, m)
+}
+
+// Each of these specifications uses a name or a shape that has a meaning in Tidemark's protocols.
+func TestAUsersVariablesAreShownAsTheCheckerPrintsThem(t *testing.T) {
+	type cell struct {
+		lane int
+		row  string
+	}
+	for module, want := range map[string]map[cell][]string{
+		"Chan":   {{noLane, "net"}: {"<<10, 11, 12>>"}, {noLane, "got"}: {"<<>>"}, {noLane, "sent"}: {"3"}},
+		"NetSet": {{noLane, "net"}: {"[dst |-> 1, src |-> 2, v |-> 10]"}, {noLane, "val"}: {"<<8, 16>>"}},
+		"Repl":   {{noLane, "pending"}: {"<<1, 10>>"}, {noLane, "log"}: {"<<10, 20>>"}, {noLane, "applied"}: {"<<20>>"}},
+		"Pri": {
+			{0, "node.role"}: {`"primary"`}, {1, "node.epoch"}: {"1"},
+			{noLane, "lease"}: {`[from |-> 0, to |-> 5, type |-> "lease"]`},
+			{noLane, "inbox"}: {`<<[epoch |-> 1, from |-> "q", type |-> "hello"], [epoch |-> 1, from |-> "p", type |-> "hello"]>>`},
+		},
+		"Vote": {{0, "state"}: {`"leader"`}},
+	} {
+		t.Run(module, func(t *testing.T) {
+			s := contents(t, usersCounterexample(t, module)).Shards[0]
+			for at, items := range want {
+				assert.Equal(t, items, shown(s, len(s.Steps)-1, at.lane, at.row), at.row)
+			}
+			assert.Empty(t, s.Messages, "nothing says that a value is a message which some step receives")
+			for _, row := range s.Rows {
+				assert.True(t, row.Main, row.Name)
+			}
+		})
+	}
+}
+
+func TestAnEmptySetIsShown(t *testing.T) {
+	s := contents(t, usersCounterexample(t, "Repl")).Shards[0]
+	assert.Equal(t, []string{"{}"}, shown(s, 0, noLane, "pending"))
+	assert.Equal(t, []string{"<<1, 10>>"}, shown(s, 1, noLane, "pending"))
+}
+
+func TestTheStepThatClosesALoopIsNamed(t *testing.T) {
+	drawn := usersCounterexample(t, "Live")
+	assert.Equal(t, "GiveUp", contents(t, drawn).Shards[0].Failure.LoopAction)
+	assert.Contains(t, mermaid(t, drawn), "Try\n    Note over model: GiveUp<br/>and round the loop")
+}
+
+func TestAUsersAddressedMessagesAreArrows(t *testing.T) {
+	const ping = `[from |-> "p", n |-> 1, to |-> "q"]`
+	assert.Contains(t, mermaid(t, drawBehaviour(t, model.Behaviour{Verdict: "deadlock", States: []model.State{
+		{Changed: map[string]string{"net": "{}"}},
+		{Action: "Send", Args: []string{`"p"`}, Changed: map[string]string{"net": "{" + ping + "}"}},
+		{Action: "Take", Args: []string{`"q"`, ping}, Changed: map[string]string{"net": "{}"}},
+	}})), "p->>q: [n ")
+}
+
+func TestALargeValueIsCut(t *testing.T) {
+	s := contents(t, drawBehaviour(t, model.Behaviour{Verdict: "deadlock", States: []model.State{
+		{Changed: map[string]string{"sets": "{1..100000}", "long": "<<" + strings.Repeat("7, ", 199) + "8>>"}},
+	}})).Shards[0]
+	assert.Len(t, []rune(shown(s, 0, noLane, "sets")[0]), 1000)
+	assert.Contains(t, shown(s, 0, noLane, "long"), "200 :> 8")
+}

@@ -1,0 +1,152 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/tla/search"
+)
+
+// Engine is a checker of TLA+.
+type Engine string
+
+// The engines. An empty Engine means Embedded.
+const (
+	Embedded Engine = "embedded"
+	// TLC needs Java, and the jar that TLA2TOOLS_JAR names. Without that variable
+	// it downloads a pinned release.
+	TLC Engine = "tlc"
+)
+
+// Options adjust [Model.Check] and [Model.Drive]. The zero value asks for an
+// exhaustive search.
+type Options struct {
+	// Walks, if positive, asks for this many random walks instead.
+	Walks int
+	// Depth is the most steps in one walk. It is 100 by default.
+	Depth int
+	// Seed picks the walks. The same seed gives the same result.
+	Seed uint64
+
+	// The rest concern only Check.
+	Coverage bool // count each action's steps in an exhaustive search too, which slows it
+	Workers  int  // 0 means one for each core
+	Engine   Engine
+	Progress func(states int64) // called about once a second, from another goroutine
+}
+
+func (o Options) validate() error {
+	switch {
+	case o.Walks < 0 || o.Depth < 0 || o.Workers < 0:
+		return errors.New("the options Walks, Depth and Workers must not be negative")
+	case o.Walks == 0 && (o.Depth != 0 || o.Seed != 0):
+		return errors.New("the options Depth and Seed concern random walks, so set Walks too")
+	}
+	return o.Engine.validate()
+}
+
+func (e Engine) validate() error {
+	if e != "" && e != Embedded && e != TLC {
+		return errors.New("there is no engine " + string(e))
+	}
+	return nil
+}
+
+func (o Options) walks() search.Walks {
+	return search.Walks{Seed: o.Seed, Count: o.Walks, Depth: o.Depth}
+}
+
+// Result says how much was checked.
+type Result struct {
+	States      int64 // distinct ones; random walks do not count them
+	Transitions int64
+	Runs        int64 // random walks, or the times that Drive started the program
+	Elapsed     time.Duration
+	Actions     Coverage
+
+	// Avoided counts the transitions of Drive on which the program went to
+	// another state that the same action allows. What only they lead to is not checked.
+	Avoided int64
+	// Narrowed names the constraints that kept Check from some state.
+	Narrowed []string
+	// Unchecked names the liveness properties, which random walks cannot check.
+	Unchecked []string
+}
+
+// Coverage counts steps by action. It has every action of the model, taken or not.
+type Coverage map[string]int
+
+// Never lists the actions that were not taken. A pass says nothing about them.
+func (c Coverage) Never() []string {
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(action string) bool { return c[action] > 0 })
+}
+
+// Check searches the model for a violation of what its configuration lists, and
+// for deadlock. An exhaustive search gives a shortest counterexample, and random
+// walks give a shrunk one.
+//
+// The error is a [*Failure] if the model has a fault, and wraps [ErrIncomplete]
+// if ctx ends first. In both cases the Result says how far the search came.
+func (m *Model) Check(ctx context.Context, opts Options) (Result, error) {
+	if err := opts.validate(); err != nil {
+		return Result{}, err
+	}
+	found, err := m.search(ctx, opts)
+	if err != nil {
+		return Result{}, publicError(err)
+	}
+	result := Result{
+		States: found.Distinct, Transitions: found.Generated, Runs: found.Walks, Elapsed: found.Elapsed,
+		Narrowed: found.Narrowed, Unchecked: found.Unchecked,
+	}
+	if found.Actions != nil {
+		result.Actions = Coverage{}
+	}
+	for _, action := range found.Actions {
+		result.Actions[action.Name] = int(action.Count)
+	}
+	return result, m.verdict(ctx, found)
+}
+
+func (m *Model) search(ctx context.Context, opts Options) (*model.Result, error) {
+	var progress func(search.Stats)
+	if opts.Progress != nil {
+		progress = func(stats search.Stats) { opts.Progress(stats.Distinct) }
+	}
+	if opts.Walks == 0 && !opts.Coverage {
+		return m.source.Run(ctx, model.Options{Engine: model.Engine(opts.Engine), Workers: opts.Workers, Progress: progress})
+	}
+	compiled, err := m.compile()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Engine == TLC {
+		return nil, errors.New("walks and coverage need the embedded checker")
+	}
+	var found *search.Result
+	searching := search.Options{Workers: opts.Workers, Progress: progress, Coverage: true}
+	if opts.Walks > 0 {
+		found, err = search.Simulate(ctx, compiled, searching, opts.walks())
+	} else {
+		found, err = search.Check(ctx, compiled, searching)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &model.Result{Result: *found, Variables: compiled.Variables}, nil
+}
+
+// verdict returns nil if a search passed, and otherwise the error that stands for its result.
+func (m *Model) verdict(ctx context.Context, found *model.Result) error {
+	switch found.Verdict {
+	case search.OK:
+		return nil
+	case search.Incomplete:
+		return incomplete(context.Cause(ctx))
+	}
+	return m.violation(found)
+}

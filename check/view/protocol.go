@@ -1,0 +1,89 @@
+package view
+
+import (
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/internal/viewer"
+)
+
+// Protocol says how to draw the runs of one specification. Only Module is required.
+// If the specification has a set called net, its members are drawn as arrows.
+type Protocol struct {
+	// Module picks the runs: those of a model that uses this module, and traces
+	// whose header names it.
+	Module string
+	// Variable is the function from processes to their records. Each process gets
+	// a lane, and each field of the records a row.
+	Variable string
+	// Rows are shown first and always. The others are folded away.
+	Rows []Row
+	// Present adds derived fields to a process's record.
+	Present func(record check.Value) check.Value
+	// Properties says in words what it means for each property to be false.
+	Properties map[string]string
+
+	// These actions are bookkeeping, which a reader can hide: Boots while the
+	// process has done nothing else, and WritesDisk unless one of ReadsDisk follows.
+	Boots, WritesDisk, ReadsDisk []string
+	// Drops take a message in order to lose it. Peeks look at one that a later step handles.
+	Drops, Peeks []string
+
+	// Notation returns the way to write the values of a run. Without it they are in TLA+.
+	Notation func(events []Event, untag Untag) Notation
+	// Narrate returns the note for steps[n] in a Mermaid diagram, or "" for none.
+	// Steps[0] is the initial state. Without Narrate, a note is the step's label.
+	Narrate func(steps []Step, n int, failing bool) string
+}
+
+// Row is a line of the state table.
+type Row struct{ Name, Hint string }
+
+// Event is a step of the run that is to be drawn.
+type Event struct {
+	Process, Action string
+	Args            []check.Value
+}
+
+// Untag returns the tagged text of a trace that a number stands for, and its
+// rank among the texts with that tag, from 1. For any other value the rank is 0.
+type Untag func(check.Value) (tag, text string, rank int)
+
+// Notation writes values for a reader. The parameter field is the name of the
+// variable or record field that holds the value, or "". A refused trace can hold
+// a value of any shape anywhere.
+type Notation interface {
+	// Value writes any value.
+	Value(field string, v check.Value) string
+	// Whole reports whether the state table shows a set or function as one item,
+	// and not as an item for each Member or Point.
+	Whole(field string, v check.Value) bool
+	// Member writes a member of a set. The hint shows when the reader points at it.
+	Member(field string, v check.Value) (text, hint string)
+	// Point writes one point of a function.
+	Point(field string, key, result check.Value) string
+	// Action returns a short label for a step, and its arguments in full. The
+	// arguments leave out the process and the message received.
+	Action(name string, args []check.Value) (label string, details []string)
+	// Message returns a short label for an arrow.
+	Message(v check.Value) string
+	// Rewrite brings the checker's explanation of a failure into this notation.
+	Rewrite(explanation string) string
+}
+
+// Step is a step as it is drawn.
+type Step struct {
+	Process, Action, Label string
+	Communicates           bool // it sends or receives a message
+	Changes                []Change
+}
+
+// Change lists the items that a step adds to a row of the state table, and those that it removes.
+type Change struct {
+	Row            string
+	Added, Removed []string
+}
+
+// Clip cuts a text to a number of characters, and marks the cut.
+func Clip(text string, characters int) string { return viewer.Clip(text, characters) }
+
+// NaturalOrder compares names as the page sorts them, with a9 before a10.
+func NaturalOrder(a, b string) int { return viewer.NaturalOrder(a, b) }

@@ -1,0 +1,67 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/internal/tla/value"
+)
+
+// Space lists a model's labelled steps, one state at a time, for a caller that
+// has its own order of search. It ignores symmetry and views, and checks no
+// property. It belongs to one goroutine.
+type Space struct{ stepper *stepper }
+
+// NewSpace prepares a model whose configuration names its initial states and its steps.
+func NewSpace(ctx context.Context, model *eval.Model) (*Space, error) {
+	if err := validate(model, Options{}); err != nil {
+		return nil, err
+	}
+	machine, err := model.NewMachine(nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Space{newStepper(model, machine)}, nil
+}
+
+// Actions lists the names that steps can have.
+func (s *Space) Actions() []string { return s.stepper.labeller.Actions() }
+
+// Next returns the distinct steps that can follow a behaviour: those that stay
+// within the constraints, and those that leave them. After the empty behaviour
+// come the initial states.
+func (s *Space) Next(behaviour []Step) (inside, outside []Step, err error) {
+	st := s.stepper
+	var from eval.State
+	var all []Step
+	seen := map[[3]uint64]bool{}
+	collect := func(call eval.Call, to eval.State) bool {
+		key := [3]uint64{value.String(call.Name).Hash(), value.Fingerprint(call.Args), value.Fingerprint(to)}
+		if !seen[key] {
+			seen[key] = true
+			all = append(all, Step{call, slices.Clone(to)})
+		}
+		return true
+	}
+	if len(behaviour) == 0 {
+		err = st.generator.Initial(func(to eval.State) bool { return collect(eval.Call{}, to) })
+	} else {
+		from = behaviour[len(behaviour)-1].State
+		err = st.labeller.Successors(from, nil, func(to eval.State, _ string) bool { return collect(st.labeller.Call(), to) })
+	}
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, step := range all {
+		switch excluding, err := st.excludedBy(from, step.State); {
+		case err != nil:
+			return nil, nil, err
+		case excluding == nil:
+			inside = append(inside, step)
+		default:
+			outside = append(outside, step)
+		}
+	}
+	return inside, outside, nil
+}
