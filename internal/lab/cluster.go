@@ -6,14 +6,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/client"
+	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/server/api"
 	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 	"github.com/tidemark-project/tidemark/impl/transport"
@@ -31,6 +34,8 @@ const (
 	Sets      = "groups"
 	Registers = "config"
 	Counters  = "hits"
+	// Sessions holds registers in the registry, if Options.Registry is set.
+	Sessions = "sessions"
 )
 
 // nowhere is the target of a link whose node is down. Nothing can listen on port 0.
@@ -42,6 +47,7 @@ type Options struct {
 	Dir      string // empty; it gets the nodes' data, logs and traces
 	Settings []string
 	Trace    bool
+	Registry bool
 }
 
 // Cluster is three nodes. Node is safe for concurrent use; the other methods
@@ -122,8 +128,40 @@ func (c *Cluster) Traces() (paths []string) {
 
 // Restart starts a node that is down, on whatever its directory holds.
 func (c *Cluster) Restart(ctx context.Context, name string) error {
+	args := c.arguments(name, c.DataDir(name))
+	if c.options.Trace {
+		args = append(args, "--trace", c.traceFile(name))
+	}
+	p, err := startProcess(ctx, c.options.Binary, args, c.path(name+".log"), c.token)
+	if err == nil {
+		c.route(name, p, p.listen)
+	}
+	return err
+}
+
+// StartTwin starts a second process with the name and flags of a running node, on
+// a backup of it. It returns an ErrBroken unless that exits, saying why, before it serves.
+func (c *Cluster) StartTwin(ctx context.Context, name string) error {
+	dir, err := os.MkdirTemp(c.options.Dir, name+".twin-")
+	if err != nil {
+		return err
+	}
+	if err := c.Node(name).Backup(ctx, func(r io.Reader) error { return db.SaveBackup(dir, r) }); err != nil {
+		return err
+	}
+	twin, err := Launch(ctx, c.options.Binary, c.arguments(name, dir), dir+".log")
+	if err == nil {
+		return errors.Join(fmt.Errorf("%w: a twin of %s serves", ErrBroken, name), twin.End(os.Kill, func() {}))
+	}
+	if !strings.Contains(err.Error(), db.ErrTwin.Error()) {
+		return fmt.Errorf("%w: a twin of %s does not say why it exits: %w", ErrBroken, name, err)
+	}
+	return nil
+}
+
+func (c *Cluster) arguments(name, dir string) []string {
 	args := []string{
-		"node", "--json", "--name", name, "--data", c.DataDir(name), "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0",
+		"node", "--json", "--name", name, "--data", dir, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0",
 		"--cluster-key", c.keyFile(), "--token-file", c.TokenFile(),
 		"--table", Sets + "=set", "--table", Registers + "=register", "--table", Counters + "=counter",
 	}
@@ -133,14 +171,10 @@ func (c *Cluster) Restart(ctx context.Context, name string) error {
 	for _, setting := range c.options.Settings {
 		args = append(args, "--set", setting)
 	}
-	if c.options.Trace {
-		args = append(args, "--trace", c.traceFile(name))
+	if c.options.Registry {
+		args = append(args, "--table", Sessions+"=register:registry")
 	}
-	p, err := startProcess(ctx, c.options.Binary, args, c.path(name+".log"), c.token)
-	if err == nil {
-		c.route(name, p, p.listen)
-	}
-	return err
+	return args
 }
 
 func (c *Cluster) route(name string, p *Process, address string) {

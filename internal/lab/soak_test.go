@@ -28,6 +28,7 @@ var (
 	traced = flag.Bool("traced", true, "check the soak's traces")
 	seed   = flag.Uint64("seed", 1, "picks the soak's faults and writes, though not their timing")
 	keep   = flag.String("keep", "", "run the soak in this empty directory, and keep it")
+	other  = flag.String("binary", "", "run this tidemark command, such as a release, and not a new build")
 
 	binary string
 )
@@ -35,6 +36,11 @@ var (
 func TestMain(m *testing.M) { os.Exit(withBinary(m)) }
 
 func withBinary(m *testing.M) int {
+	flag.Parse()
+	if *other != "" {
+		binary = *other
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "tidemark-lab-")
 	if err != nil {
 		panic(err)
