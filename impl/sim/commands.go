@@ -58,6 +58,7 @@ var clusterVerbs = map[string]verb[*cluster]{
 	"isolate": plain(1, func(c *cluster, args []string) error { return c.cut(args[0], c.names(), true) }),
 	"heal":    bare(func(c *cluster) { c.network.Heal() }),
 	"run":     {1, 1, (*cluster).runFor},
+	"roll":    {0, 0, (*cluster).roll},
 	"settle":  bare((*cluster).settle),
 	"expect":  {2, many, (*cluster).expect},
 }
@@ -101,7 +102,7 @@ func (c *cluster) create(nodes []string, given map[string]string) error {
 		if err := config.Validate(); err != nil {
 			return err
 		}
-		if _, reserved := clusterVerbs[name]; reserved || name == everyone || slices.Contains(c.names(), name) {
+		if _, reserved := clusterVerbs[name]; reserved || name == everyone || name == typo || slices.Contains(c.names(), name) {
 			return fmt.Errorf("the name %q is taken", name)
 		}
 		if !slices.Contains([]role{founder, late, standalone, unlisted}, role(first)) || len(c.machines) == MaxNodes {
@@ -133,6 +134,7 @@ func (c *cluster) setWeather(_ []string, given map[string]string) error {
 	return options{
 		"loss": number(&w.Loss, 0, 100), "duplicate": number(&w.Duplicate, 0, 50),
 		"straggle": number(&w.Straggle, 0, 100), "latency": duration(&w.Latency, 0, time.Second),
+		"bandwidth": number(&w.Bandwidth, 0, 1<<30),
 	}.parse(given)
 }
 

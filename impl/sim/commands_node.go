@@ -31,7 +31,9 @@ var nodeVerbs = map[string]verb[*machine]{
 	"resume":     bare((*machine).resume),
 
 	"stop":       bare((*machine).stop),
-	"start":      bare(func(m *machine) { m.restart(nil) }),
+	"start":      {0, 0, (*machine).startAs},
+	"mistype":    bare((*machine).mistype),
+	"twin":       bare((*machine).twin),
 	"crash":      bare(func(m *machine) { m.restart(nil) }),
 	"fail-write": bare(func(m *machine) { m.disk.failing = true }),
 	"lose-page":  bare((*machine).losePage),
@@ -111,14 +113,16 @@ func (m *machine) sync(args []string) error {
 }
 
 func (m *machine) leave(args []string) error {
-	_, err := m.c.machine(args[0])
+	leaver, err := m.c.machine(args[0])
 	if err == nil {
 		m.call(func() error {
 			// Whether this node has heard of the member yet is part of the run.
-			if err := m.node.Leave(args[0]); !errors.Is(err, node.ErrNoMember) {
-				return err
+			err := m.node.Leave(args[0])
+			if errors.Is(err, node.ErrNoMember) {
+				return nil
 			}
-			return nil
+			m.noteLeave(leaver)
+			return err
 		})
 	}
 	return err

@@ -86,6 +86,7 @@ func matches(got, want []string) bool {
 }
 
 func (m *machine) observe(fact string, given map[string]string) ([]string, error) {
+	m.readClocks()
 	if kind, err := cell.ParseType(fact); err == nil {
 		table, key, err := m.cellOptions(kind, given)
 		if err != nil {
@@ -101,7 +102,8 @@ func (m *machine) observe(fact string, given map[string]string) ([]string, error
 		return nil, err
 	}
 	status := m.node.Status()
-	lists := map[string][]string{"members": status.Members, "alarms": nil}
+	ready := map[bool]string{true: "yes", false: "no"}[m.node.Ready() == nil]
+	lists := map[string][]string{"members": status.Members, "alarms": nil, "ready": {ready}}
 	for _, alarm := range status.Alarms {
 		lists["alarms"] = append(lists["alarms"], alarm.Name)
 	}

@@ -36,6 +36,9 @@ func Generate(name string, choices world.Chooser) Script {
 	for range 8 + g.IntN(40) {
 		moves[g.IntN(len(moves))]()
 	}
+	if !g.healthy && g.chance(40) {
+		g.operate(moves)
+	}
 	script, err := Parse(name, g.text.String())
 	if err != nil {
 		panic(err)

@@ -31,6 +31,9 @@ type machine struct {
 	name string
 	role role
 
+	launch launch
+	duties duties
+
 	node   *node.Node // nil while it is down
 	life   int        // events of an earlier life are void
 	now    replica.Moment
@@ -79,6 +82,7 @@ func (m *machine) call(f func() error) {
 		return
 	}
 	m.flush()
+	m.checkDuties()
 	if !m.working {
 		m.working = true
 		m.schedule(m.c.world.Within(m.c.settings.lag), m.work)
@@ -119,15 +123,24 @@ func (m *machine) flush() {
 		m.c.oracle.acknowledge(receipt, m.name)
 	}
 	for _, packet := range effects.Messages {
-		to, _ := m.c.machine(packet.To)
-		m.c.network.Send(m.name, packet.To, func() {
-			if !to.paused[partInbox] {
-				to.call(func() error { return to.node.Deliver(m.name, packet.Data) })
-			}
-		})
+		m.transmit(packet)
 	}
 	m.store(effects)
 }
+
+func (m *machine) transmit(packet node.Packet) {
+	to, err := m.c.machine(packet.To)
+	if err != nil || !m.canConnect(to) {
+		return
+	}
+	m.c.network.SendBytes(m.name, packet.To, len(packet.Data), func() {
+		if !to.paused[partInbox] {
+			to.call(func() error { return to.node.Deliver(m.name, packet.Data) })
+		}
+	})
+}
+
+func (m *machine) random() uint64 { return uint64(m.c.world.IntN(math.MaxInt)) }
 
 func (m *machine) start() {
 	config := m.c.settings.node
@@ -137,9 +150,11 @@ func (m *machine) start() {
 			config.Members[other.name] = ""
 		}
 	}
+	m.configure(&config)
+	m.noteStart()
 	env := node.Env{
 		Now: &m.now, Guards: m.c.guards, Origins: m.origins, Trace: m.c.record,
-		Random: func() uint64 { return uint64(m.c.world.IntN(math.MaxInt)) },
+		Random: m.random, Connected: m.connected,
 	}
 	m.readClocks()
 	stored, err := m.disk.open()
@@ -173,6 +188,7 @@ func (m *machine) endLife(registryToo bool) {
 		}
 	}
 	m.life, m.working = m.life+1, false
+	m.noteLoss()
 }
 
 // stop cuts the power.
@@ -193,8 +209,7 @@ func (m *machine) restart(tamper func()) {
 		tamper()
 		m.c.oracle.lose(m.name, false)
 	}
-	m.role = founder
-	m.start()
+	m.relaunch(launch{moves: m.launch.moves})
 }
 
 // reopen is a running node's answer to a failed write.

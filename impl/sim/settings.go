@@ -15,12 +15,14 @@ import (
 
 // settings are the options of a script's first line.
 type settings struct {
-	node    node.Config
-	seed    int
-	memory  bool          // the default tables are in the registry
-	overlap bool          // a command does not wait for the one before it
-	disk    time.Duration // the longest sync of the log
-	lag     time.Duration // the longest wait for Work
+	node   node.Config
+	seed   int
+	memory bool // the default tables are in the registry
+	// checkReadiness holds a node that starts without its data to catching up before it serves.
+	checkReadiness bool
+	overlap        bool          // a command does not wait for the one before it
+	disk           time.Duration // the longest sync of the log
+	lag            time.Duration // the longest wait for Work
 }
 
 // defaultSettings are a real node's, scaled down so that a run of a dozen
@@ -41,6 +43,7 @@ func (s *settings) options() options {
 	return options{
 		"seed":      number(&s.seed, 0, math.MaxInt),
 		"memory":    toggle(&s.memory),
+		"ready":     s.setReadiness,
 		"overlap":   toggle(&s.overlap),
 		"disk":      duration(&s.disk, 0, time.Second),
 		"lag":       duration(&s.lag, 0, time.Second),

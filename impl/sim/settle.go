@@ -43,7 +43,13 @@ func (c *cluster) settle() {
 
 // repair does what an operator would: it starts every node as a member. It opens no table.
 func (c *cluster) repair(m *machine) {
-	if m.node == nil || m.role == standalone || len(m.node.Status().Members) == 0 && len(c.machines) > 1 {
+	if m.node == nil || m.role == standalone || m.launch.mistyped {
+		m.restart(nil)
+		return
+	}
+	// One that started from its stored members must find them by itself.
+	needsMembers := !m.launch.bare || m.node.Removed() != nil
+	if needsMembers && len(m.node.Status().Members) == 0 && len(c.machines) > 1 {
 		m.restart(nil)
 	}
 }
@@ -52,6 +58,7 @@ func (c *cluster) repair(m *machine) {
 func (c *cluster) unsettled() string {
 	var first node.Status
 	for i, m := range c.machines {
+		m.readClocks()
 		status := m.node.Status()
 		if i == 0 {
 			first = status
@@ -59,8 +66,11 @@ func (c *cluster) unsettled() string {
 		if issued, persisted := m.node.Logged(); issued > persisted || len(m.waiting) > 0 {
 			return m.name + " is still writing"
 		}
-		if len(status.Members) < len(c.machines)-1 {
-			return m.name + " lacks a member"
+		if name := m.misplaces(); name != "" {
+			return m.name + " does not list " + name + " at its address"
+		}
+		if err := m.node.Ready(); err != nil && len(c.machines) > 1 {
+			return m.name + ": " + err.Error()
 		}
 		if status.FrontierHash != first.FrontierHash {
 			return "the frontiers of " + first.Name + " and " + m.name + " differ"

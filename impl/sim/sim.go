@@ -63,8 +63,12 @@ func Run(script Script, off ...string) (Result, error) {
 	if c.violation == nil && !c.settled {
 		c.settle()
 	}
+	replicas := c.names()
+	if c.mistyped {
+		replicas = append(replicas, typo)
+	}
 	return Result{
-		Trace:     trace.InMemory(script.Name, replica.TraceHeader(c.names(), guards), c.steps),
+		Trace:     trace.InMemory(script.Name, replica.TraceHeader(replicas, guards), c.steps),
 		Violation: c.violation,
 		Counts:    c.counts(c.machines),
 	}, nil
@@ -84,6 +88,7 @@ type cluster struct {
 	steps     []trace.Step
 	watch     func(trace.Step) // set while a script waits for a step
 	violation *Violation
+	mistyped  bool // some node has listed typo
 	settled   bool // nothing has happened since the last healed phase
 }
 

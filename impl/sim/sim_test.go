@@ -95,6 +95,9 @@ func TestEveryCheckCanFail(t *testing.T) {
 	for _, c := range []struct{ script, off, property string }{
 		{"cluster a\na add x\nexpect a set y", "", "Expected"},
 		{"cluster a\nrun 1s until=a:Install", "", "Expected"},
+		{"cluster a b memory=on\na add x\nroll", "", "KeepsReplicatedWrites"},
+		{"cluster a b ready=pretend\na add x\nb wipe", "", "ServesOnceCaughtUp"},
+		{"cluster a b\ncut a b\nroll flags=off move=on", "", "Converges"},
 		{overtaken, "hold", "MatchesOracle"},
 		{stalemate, "merge-install", "Converges"},
 		{reused, "fresh-origin", "MatchesOracle"},
