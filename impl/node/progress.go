@@ -92,14 +92,21 @@ func (n *Node) adviceAfterLeaving() string {
 	advice := "this node has left the cluster, and refuses writes until it is restarted"
 	total, inMemory := n.undelivered()
 	if total > inMemory {
-		advice += fmt.Sprintf("; it holds %d acknowledged writes that no member is known to have: "+
-			"restart it on its directory to deliver them", total-inMemory)
+		advice += fmt.Sprintf("; it holds %s that no member is known to have: "+
+			"restart it on its directory to deliver them", acknowledgedWrites(total-inMemory))
 	}
 	if inMemory > 0 {
-		advice += fmt.Sprintf("; it holds %d acknowledged writes only in memory, which a restart loses: "+
-			"first read them here and write them again at a member", inMemory)
+		advice += fmt.Sprintf("; it holds %s only in memory, which a restart loses: "+
+			"first read them here and write them again at a member", acknowledgedWrites(inMemory))
 	}
 	return advice
+}
+
+func acknowledgedWrites(count uint64) string {
+	if count == 1 {
+		return "1 acknowledged write"
+	}
+	return fmt.Sprint(count, " acknowledged writes")
 }
 
 // HandOver begins the wait of a node that is about to stop: what it holds only in
