@@ -34,7 +34,7 @@ func FuzzMessage(f *testing.F) {
 		wire.Chunk{ID: wire.SnapshotID{1}, Offset: 1, Size: 5, Data: []byte("data")},
 		wire.Continue{ID: wire.SnapshotID{1}, Offset: 4},
 		wire.Query{Run: 1},
-		wire.Progress{Run: 1, Standing: wire.HasData},
+		wire.Progress{Run: 1, HasData: true},
 		wire.Roster{Members: []wire.Member{{Name: "a", Address: "b", Version: 2}}, Tables: []wire.Table{{Name: "t", Type: 1}}},
 	} {
 		var sender, receiver wire.Link

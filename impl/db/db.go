@@ -198,6 +198,7 @@ func (d *DB) shutDown() error {
 	d.takeLeave()
 	if d.store != nil {
 		_ = d.checkpoint(ctx) // it only shortens the next start: the log holds what it lacks
+		d.storeReadiness(ctx)
 	}
 
 	d.lock()

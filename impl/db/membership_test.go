@@ -115,6 +115,7 @@ func TestTwinIsRefusedUntilTheFirstHasStopped(t *testing.T) {
 	t.Parallel()
 	const why = "a node with this name is already running"
 	a := open(t, t.TempDir(), member("a"))
+	groups(t, a)
 	b, backup := open(t, t.TempDir(), member("b", a)), t.TempDir()
 	require.NoError(t, b.WaitReplicated(t.Context(), add(t, b, "k", "x")))
 	require.NoError(t, b.Backup(t.Context(), backup))

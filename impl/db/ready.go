@@ -40,3 +40,15 @@ func (d *DB) untilServing(ctx context.Context, shards []ShardID) error {
 		return !slices.ContainsFunc(shards, func(id ShardID) bool { return !d.node.Serves(id) }), d.disk.failure
 	})
 }
+
+// storeReadiness follows the last checkpoint, so that the next start does not repeat a catch-up that it holds.
+func (d *DB) storeReadiness(ctx context.Context) {
+	d.lock()
+	if d.halted() == nil {
+		d.node.StoreReadiness()
+		d.advance(nil)
+	}
+	logged := d.loggedSoFar()
+	d.unlock()
+	_ = d.until(ctx, logged) // a failure costs only that repetition
+}

@@ -43,7 +43,7 @@ func (n *Node) query(name string) {
 // answerQuery says nothing for a closed shard, whose frontier is about to rise.
 func (n *Node) answerQuery(from string, s *shard, m wire.Query) {
 	if s.Open() && !n.roster.removed() {
-		n.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier(), Standing: n.standing(s)})
+		n.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier(), HasData: n.hasData(s)})
 	}
 }
 

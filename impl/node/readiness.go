@@ -41,8 +41,8 @@ type catchUp struct {
 }
 
 type goal struct {
-	applied  frontier.Vector
-	standing wire.Standing
+	applied frontier.Vector
+	hasData bool // as in wire.Progress
 }
 
 // readiness is what a node knows of its own start.
@@ -72,11 +72,11 @@ func (n *Node) waited(c *catchUp) time.Duration {
 // one that has caught up since has more to offer.
 func (c *catchUp) noteGoal(from string, m wire.Progress) {
 	before, answered := c.goals[from]
-	gainedData := before.standing == wire.CatchingUp && m.Standing != wire.CatchingUp
+	gainedData := !before.hasData && m.HasData
 	if answered && !gainedData {
 		m.Applied = frontier.Lowest(before.applied, m.Applied)
 	}
-	c.goals[from] = goal{m.Applied, m.Standing}
+	c.goals[from] = goal{m.Applied, m.HasData}
 }
 
 // review brings a shard's catch-up up to date, and reports whether a member may still help it.
@@ -89,12 +89,11 @@ func (n *Node) review(s *shard) (waiting bool) {
 		return true
 	}
 	peers, patient := n.roster.peers(), n.waited(c) < n.config.CatchUpTimeout
-	covered, fromHolder, vouched := 0, false, false
+	covered, fromHolder := 0, false
 	for _, name := range peers {
 		if g, answered := c.goals[name]; answered && s.Frontier().CoversAll(g.applied) {
 			covered++
-			fromHolder = fromHolder || g.standing != wire.CatchingUp
-			vouched = vouched || g.standing == wire.HasData
+			fromHolder = fromHolder || g.hasData
 		} else if patient || n.reachable(name) {
 			waiting = true
 		}
@@ -104,7 +103,7 @@ func (n *Node) review(s *shard) (waiting bool) {
 	fromEverybody := covered > 0 && covered == len(peers) && listIsWhole
 	if !c.caughtUp && (fromHolder || fromEverybody) {
 		c.caughtUp, c.reached = true, slices.Clone(s.Frontier())
-		c.unvouched = !vouched && len(c.reached) == 0
+		c.unvouched = !fromHolder && len(c.reached) == 0
 	}
 	c.complete = c.caughtUp && !waiting
 	return waiting || (!c.caughtUp && patient)
@@ -118,16 +117,11 @@ func (n *Node) serves(s *shard) bool {
 	return s.Open() && (!waiting || s.catchUp.caughtUp)
 }
 
-// standing is what this node tells a member about its own copy of an open shard.
-func (n *Node) standing(s *shard) wire.Standing {
+// hasData reports whether a member may rely on this node's copy of an open shard.
+// One that is empty only because everybody that it knows is, vouches for nothing.
+func (n *Node) hasData(s *shard) bool {
 	n.review(s)
-	switch c := s.catchUp; {
-	case c != nil && !c.caughtUp:
-		return wire.CatchingUp
-	case n.startedEmpty(s):
-		return wire.StartedEmpty
-	}
-	return wire.HasData
+	return s.catchUp == nil || (s.catchUp.caughtUp && !n.startedEmpty(s))
 }
 
 // startedEmpty reports whether a shard has lately found that nobody had anything for it.
@@ -193,8 +187,9 @@ func (n *Node) registryIsAtRisk(s *shard) bool {
 	return expected && !answered
 }
 
-// tickReadiness starts the waits, and stores whether the next start must catch up again.
-func (n *Node) tickReadiness() {
+// StoreReadiness logs whether the next start must catch up again, if that has changed.
+// Tick calls it, and the first call starts the waits.
+func (n *Node) StoreReadiness() {
 	unfinished := false
 	for _, s := range n.shards {
 		c := s.catchUp

@@ -20,7 +20,7 @@ func (n *Node) Tick() error {
 			fetching++
 		}
 	}
-	n.tickReadiness()
+	n.StoreReadiness()
 	n.tickQueries()
 	if now >= n.syncAt {
 		n.syncAt = now + n.config.SyncInterval

@@ -54,7 +54,7 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 	case Query:
 		dst = binary.AppendUvarint(dst, m.Run)
 	case Progress:
-		dst = append(m.Applied.AppendTo(binary.AppendUvarint(dst, m.Run)), byte(m.Standing))
+		dst = codec.AppendBool(m.Applied.AppendTo(binary.AppendUvarint(dst, m.Run)), m.HasData)
 	case Roster:
 		dst = m.AppendTo(dst)
 	}
@@ -103,7 +103,7 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	case kindQuery:
 		message = Query{r.Uvarint()}
 	case kindProgress:
-		message = readProgress(r)
+		message = Progress{r.Uvarint(), frontier.ReadVector(r), r.Bool()}
 	default:
 		r.Fail(fmt.Sprintf("unknown message kind %d", kind))
 	}

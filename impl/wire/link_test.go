@@ -42,7 +42,7 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 			Removals: []wire.Removal{{Name: "b", ID: 4, Run: 5, UnixMilli: 6, Lifted: true}},
 		},
 		wire.Query{Run: 7},
-		wire.Progress{Run: 7, Applied: v, Standing: wire.HasData},
+		wire.Progress{Run: 7, Applied: v, HasData: true},
 	} {
 		data := new(wire.Link).Encode(shard, message)
 		gotShard, got, err := new(wire.Link).Decode(data)
