@@ -1,6 +1,8 @@
 -------------------------------- MODULE Bags --------------------------------
 (* The standard operators on bags. A bag maps each of its elements to a      *)
-(* positive count.                                                           *)
+(* positive count. On other functions, they give the results and errors of   *)
+(* TLC's overrides.                                                          *)
+EXTENDS TLC
 LOCAL INSTANCE Naturals
 
 LOCAL SumOver(items, Weight(_)) ==
@@ -14,13 +16,15 @@ LOCAL Positive(counts) == [x \in {y \in DOMAIN counts : counts[y] > 0} |-> count
 
 EmptyBag == <<>>
 IsABag(bag) == \A x \in DOMAIN bag : bag[x] \in Nat \ {0}
+LOCAL Checked(bag) == IF Assert(IsABag(bag), <<"not a bag", bag>>) THEN bag ELSE bag
+
 BagToSet(bag) == DOMAIN bag
 SetToBag(set) == [x \in set |-> 1]
-BagIn(x, bag) == x \in DOMAIN bag
+BagIn(x, bag) == x \in DOMAIN bag /\ bag[x] > 0
 CopiesIn(x, bag) == IF x \in DOMAIN bag THEN bag[x] ELSE 0
-BagCardinality(bag) == SumOver(DOMAIN bag, LAMBDA x : bag[x])
+BagCardinality(bag) == SumOver(DOMAIN Checked(bag), LAMBDA x : bag[x])
 
-a (+) b == [x \in DOMAIN a \cup DOMAIN b |-> CopiesIn(x, a) + CopiesIn(x, b)]
+a (+) b == [x \in DOMAIN Checked(a) \cup DOMAIN Checked(b) |-> CopiesIn(x, a) + CopiesIn(x, b)]
 a (-) b == Positive([x \in DOMAIN a |-> a[x] - CopiesIn(x, b)])
 a \sqsubseteq b == \A x \in DOMAIN a : a[x] <= CopiesIn(x, b)
 

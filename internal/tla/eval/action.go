@@ -47,7 +47,11 @@ func (c *compiler) action(e *syntax.Expr, en env) *plan {
 		if body, inner, ok := c.unfold(e, en); ok {
 			return c.actionCall(e, en, c.action(body, inner))
 		}
-		p = c.standardAction(e, en)
+		if s := c.resolve(e, en); s.kind == definitionSymbol {
+			p = c.recursiveAction(s, e, en)
+		} else {
+			p = c.standardAction(e, en)
+		}
 	case syntax.Or:
 		p = disjoin(c.actions(e.Args, en)...)
 	case syntax.Square:
@@ -82,6 +86,8 @@ func (c *compiler) standardAction(e *syntax.Expr, en env) *plan {
 	switch name := c.standard(e, en); name {
 	case "UNCHANGED":
 		return c.keepAll(e, e.Args[0], en)
+	case `\cdot`:
+		return c.composition(e, en)
 	case "=>":
 		condition := c.test(e.Args[0], en)
 		pick := func(m *Machine) int {
@@ -114,7 +120,11 @@ func (c *compiler) target(e *syntax.Expr, en env) (int, bool) {
 		return 0, false
 	}
 	s := c.resolve(e, en)
-	return s.index, s.kind == variableSymbol
+	if s.kind != variableSymbol {
+		return 0, false
+	}
+	c.assignments++
+	return s.index, true
 }
 
 // conjunct makes a plan of a part that has no parts of its own.
@@ -130,6 +140,7 @@ func guard(e *syntax.Expr, holds test) *plan {
 
 // with runs rest while the variable has the value v.
 func (m *Machine) with(variable int, v value.Value, rest test) bool {
+	m.poll()
 	m.next[variable] = v
 	stop := rest(m)
 	m.next[variable] = value.Value{}
@@ -216,45 +227,6 @@ func branch(pick func(*Machine) int, arms ...*plan) *plan {
 		linked := linkEach(arms, rest, traced)
 		return inside(func(m *Machine) bool { return linked[pick(m)](m) }, traced)
 	}}
-}
-
-// everyAction compiles \A x \in S : A as a conjunction. The body's slots cannot
-// be in use for two members at once, so it finishes with each member in turn,
-// and carries the partly assigned states along in Machine.partials.
-func (c *compiler) everyAction(e *syntax.Expr, en env) *plan {
-	l, inner := c.loop(e, en)
-	body := c.action(e.Args[0], inner)
-	extend := body.link(func(m *Machine) bool {
-		m.partials = append(m.partials, slices.Clone(m.next))
-		return false
-	}, false)
-	all := l.until(false, func(m *Machine) bool {
-		partials := m.partials
-		m.partials = nil
-		m.resume(partials, extend)
-		return len(m.partials) > 0
-	})
-	return conjunct(e, body.assigns, func(rest test) test {
-		return func(m *Machine) bool {
-			outer, before := m.partials, slices.Clone(m.next)
-			m.partials = []State{before}
-			all(m)
-			partials := m.partials
-			m.partials = outer
-			stop := m.resume(partials, rest)
-			copy(m.next, before)
-			m.expire(stepLevel)
-			return stop
-		}
-	})
-}
-
-func (m *Machine) resume(partials []State, rest test) bool {
-	return slices.ContainsFunc(partials, func(s State) bool {
-		copy(m.next, s)
-		m.expire(stepLevel)
-		return rest(m)
-	})
 }
 
 // finish is the end of every action: it hands over the completed state.

@@ -13,6 +13,7 @@ type pattern struct {
 }
 
 func (p *pattern) bind(m *Machine, v value.Value) {
+	m.poll()
 	if p.parts == nil {
 		m.bind(p.slot, v)
 		return
@@ -122,6 +123,7 @@ func (l loop) until(decisive bool, body test) test {
 	return func(m *Machine) bool {
 		for _, v := range list(m) {
 			if p.parts == nil {
+				m.poll()
 				m.bind(p.slot, v)
 			} else {
 				p.bind(m, v)
@@ -134,26 +136,6 @@ func (l loop) until(decisive bool, body test) test {
 	}
 }
 
-// choose picks the least member that fits, in the order of value.Compare.
-func (c *compiler) choose(e *syntax.Expr, en env) code {
-	l, inner := c.loop(e, en)
-	fits := c.test(e.Args[0], inner)
-	return func(m *Machine) (best value.Value) {
-		for _, v := range l[0].members(m) {
-			if !best.IsZero() && value.Compare(v, best) > 0 {
-				continue
-			}
-			if l[0].bind(m, v); fits(m) {
-				best = v
-			}
-		}
-		if best.IsZero() {
-			syntax.Fail(e.Pos, "nothing satisfies this CHOOSE")
-		}
-		return best
-	}
-}
-
 func (c *compiler) filter(e *syntax.Expr, en env) code {
 	operand := c.operand(e.Bounds[0].Set, en)
 	p, inner := c.pattern(e.Bounds, en)
@@ -161,7 +143,8 @@ func (c *compiler) filter(e *syntax.Expr, en env) code {
 	return func(m *Machine) value.Value {
 		set, base := operand.set(m), len(m.stack)
 		for _, v := range set.Elems() {
-			if p.bind(m, v); keep(m) {
+			p.bind(m, v)
+			if keep(m) {
 				m.push(v)
 			}
 		}

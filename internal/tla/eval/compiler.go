@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"io/fs"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
@@ -41,10 +40,32 @@ type reads struct {
 	binders []*binder // ascending
 	inputs  []input
 	loops   bool // its cost grows with what it reads
+	effects effects
+}
+
+// effects are the ways in which a value depends on more than states and bound variables.
+type effects uint8
+
+const (
+	drawsRandom    effects = 1 << iota
+	readsSearch            // through TLCGet or TLCSet
+	needsOneWorker         // its value depends on what was evaluated before
+)
+
+// lifetime returns the level whose clock bounds how long a value may be cached.
+func (r *reads) lifetime() level {
+	switch {
+	case r.effects&readsSearch != 0:
+		return stepLevel
+	case r.effects != 0:
+		return max(r.level, stateLevel)
+	}
+	return r.level
 }
 
 func (r *reads) add(other reads) {
 	r.level, r.loops = max(r.level, other.level), r.loops || other.loops
+	r.effects |= other.effects
 	for _, in := range other.inputs {
 		r.inputs = addInput(r.inputs, in)
 	}
@@ -55,7 +76,7 @@ func (r *reads) add(other reads) {
 	}
 }
 
-func (r *reads) constant() bool { return r.level == constantLevel && len(r.binders) == 0 }
+func (r *reads) constant() bool { return r.lifetime() == constantLevel && len(r.binders) == 0 }
 
 // innermost returns the binder that changes whenever any of them does. For a
 // closed expression it is one whose slot is never written.
@@ -78,9 +99,9 @@ type placed struct {
 }
 
 type compiler struct {
-	model *Model
-	fsys  fs.FS
-	dir   string
+	model    *Model
+	dirs     []Dir // the root module's, then the library path
+	rootText []byte
 
 	sources   map[string]*source
 	standards map[string]*scope
@@ -88,24 +109,30 @@ type compiler struct {
 	root      env
 	declared  []*symbol // the root's constants
 	assumed   []placed
-	valued    map[*syntax.Constant]*symbol // what the configuration gives a value
-	marked    map[*syntax.Constant]bool
+	overrides overrides
 
 	slots       int
 	reads       reads // of the expression being compiled, so far
 	depth, work int
+	drawn       syntax.Pos // the first random operator that was compiled, if any
+	assignments int        // to primed variables, compiled so far
 }
 
-func newCompiler(m *Model, fsys fs.FS, dir string) *compiler {
+func newCompiler(m *Model, dirs []Dir) *compiler {
 	return &compiler{
-		model: m, fsys: fsys, dir: dir, slots: 1,
+		model: m, dirs: dirs, slots: 1,
 		sources: map[string]*source{}, standards: map[string]*scope{}, core: builtinScope(""),
-		valued: map[*syntax.Constant]*symbol{}, marked: map[*syntax.Constant]bool{},
+		overrides: newOverrides(),
 	}
 }
 
+func (c *compiler) warn(pos syntax.Pos, text string) {
+	c.model.Warnings = append(c.model.Warnings, pos.String()+": "+text)
+}
+
 func (c *compiler) spend(pos syntax.Pos) {
-	if c.work++; c.work > maxWork {
+	c.work++
+	if c.work > maxWork {
 		syntax.Refuse(pos, "a specification that grows this large when its definitions are substituted")
 	}
 }
@@ -113,7 +140,8 @@ func (c *compiler) spend(pos syntax.Pos) {
 // enter accounts for one level of nesting, until its result is called.
 func (c *compiler) enter(e *syntax.Expr) (leave func()) {
 	c.spend(e.Pos)
-	if c.depth++; c.depth > maxNesting {
+	c.depth++
+	if c.depth > maxNesting {
 		syntax.Refuse(e.Pos, "expressions and definitions nested this deep")
 	}
 	return func() { c.depth-- }
@@ -146,12 +174,12 @@ func (c *compiler) measure(compile func()) reads {
 	return r
 }
 
-// cached makes run remember its value until something it reads changes. This
+// cached makes run keep its value until something it reads changes. This
 // one mechanism gives lazy arguments and LETs, constant folding, and the
 // hoisting of what a loop does not change.
 func (c *compiler) cached(run code, r reads) code {
 	key := r.innermost()
-	own, bound, level := c.newSlot(key.frame), key.slot, r.level
+	own, bound, level := c.newSlot(key.frame), key.slot, r.lifetime()
 	return func(m *Machine) value.Value {
 		s, stamp := &m.slots[own], m.slots[bound].stamp
 		if s.stamp != stamp || s.clock != m.clock[level] {
@@ -165,7 +193,7 @@ func (c *compiler) cached(run code, r reads) code {
 // worthCaching reports whether e is likely to be asked for the same value again.
 func worthCaching(e *syntax.Expr, r reads, en env) bool {
 	switch {
-	case isAtom(e), e.Kind == syntax.Let, e.Is("'"):
+	case isAtom(e), e.Kind == syntax.Let, e.Is("'"), r.effects != 0:
 		return false
 	case r.constant():
 		return true
@@ -182,7 +210,7 @@ func (c *compiler) shared(s *symbol, how mode) code {
 		en.mode = how
 		done.reads = c.measure(func() { done.run = c.uncachedValue(s.body, en) })
 		if !isAtom(s.body) {
-			done.run = c.cached(done.run, done.reads)
+			c.cacheShared(s, done)
 		}
 		if s.shared == nil {
 			s.shared = map[mode]*compiled{}
@@ -193,8 +221,27 @@ func (c *compiler) shared(s *symbol, how mode) code {
 	return done.run
 }
 
+// cacheShared caches a definition or an argument. With effects that shows, so it
+// follows TLC: a LET or an argument is evaluated once for each time it is reached,
+// a random constant once in all, and a module's other definitions at every use.
+func (c *compiler) cacheShared(s *symbol, done *compiled) {
+	inModule := s.decl != nil && s.env.scope.parent == c.core
+	switch {
+	case done.effects == 0:
+	case !inModule:
+		if s.env.loop != nil {
+			done.add(reads{binders: []*binder{s.env.loop}})
+		}
+	case done.effects == drawsRandom && done.level == constantLevel && len(done.binders) == 0:
+		done.run, done.effects = drawnOnce(s.decl.Name.Text, done.run), 0
+	default:
+		return
+	}
+	done.run = c.cached(done.run, done.reads)
+}
+
 func isAtom(e *syntax.Expr) bool {
-	return e.Kind == syntax.Literal || e.Kind == syntax.Apply && e.Args == nil
+	return e.Kind == syntax.Literal || (e.Kind == syntax.Apply && e.Args == nil)
 }
 
 // refused is code for what cannot be evaluated. It fails only if it is run,

@@ -1,44 +1,6 @@
 package eval
 
-import (
-	"slices"
-
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-)
-
-// parameter is a constant, with its value in the configuration if it has one.
-type parameter struct {
-	name  syntax.Name
-	value value.Value
-}
-
-// markOverrides notes the entries of the configuration that name this module,
-// or name none if module is "".
-func (c *compiler) markOverrides(s *scope, module string) {
-	for i := range c.model.Config.Constants {
-		entry := &c.model.Config.Constants[i]
-		if sym := s.names[entry.Name.Text].symbol; sym != nil && entry.Module == module {
-			if sym.kind == variableSymbol || sym.kind == instanceSymbol {
-				syntax.Fail(entry.Name.Pos, "%s is not a constant or a definition", entry.Name.Text)
-			}
-			sym.override, c.marked[entry] = entry, true
-		}
-	}
-}
-
-// replacement returns what the configuration puts in the place of s.
-func (c *compiler) replacement(s *symbol) *symbol {
-	entry := s.override
-	other := c.valued[entry]
-	if other == nil {
-		other = c.definition(entry.Override)
-	}
-	if !slices.EqualFunc(s.params, other.params, func(a, b syntax.Param) bool { return a.Arity == b.Arity }) {
-		syntax.Fail(entry.Name.Pos, "%s and its replacement take different arguments", entry.Name.Text)
-	}
-	return other
-}
+import "github.com/tidemark-project/tidemark/internal/tla/syntax"
 
 func (c *compiler) definition(name syntax.Name) *symbol {
 	s := c.root.scope.lookup(name.Text)
@@ -48,42 +10,29 @@ func (c *compiler) definition(name syntax.Name) *symbol {
 	return s
 }
 
-func (c *compiler) addConstant(name syntax.Name, v value.Value) int {
-	m := c.model
-	m.Constants, m.parameters = append(m.Constants, name.Text), append(m.parameters, parameter{name, v})
-	return len(m.parameters) - 1
-}
-
-func (c *compiler) configureConstants(cfg *syntax.Config) {
-	c.markOverrides(c.root.scope, "")
-	for i := range cfg.Constants {
-		switch entry := &cfg.Constants[i]; {
-		case entry.Override.Text == "" && c.marked[entry]:
-			c.valued[entry] = &symbol{kind: constantSymbol, index: c.addConstant(entry.Name, entry.Value)}
-		case c.marked[entry]:
-			c.definition(entry.Override)
-		case entry.Value.Kind() != value.KindModel: // a = a only declares a model value
-			syntax.Fail(entry.Name.Pos, "the module has no constant or definition %s", entry.Name.Text)
-		}
-	}
-	for _, s := range c.declared {
-		switch {
-		case s.override != nil:
-			c.replacement(s)
-		case len(s.params) > 0:
-			syntax.Fail(s.pos, "the configuration must replace %s with a definition", s.decl.Name.Text)
-		default:
-			s.index = c.addConstant(s.decl.Name, value.Value{})
-		}
-	}
-}
-
 func (c *compiler) configure(cfg *syntax.Config) {
 	m := c.model
 	c.configureConstants(cfg)
 	for _, a := range c.assumed {
 		m.assumptions = append(m.assumptions, c.predicate("ASSUME", a.expr.Pos, c.test(a.expr, a.env)))
 	}
+	m.Stateful = c.measure(func() { c.configureSearch(cfg) }).effects&needsOneWorker != 0
+	m.Postconditions = c.configured(constantLevel, cfg.Postconditions...)
+	if c.drawn.Line != 0 {
+		c.warn(c.drawn, "the model draws random values, so the result holds for one fixed sample of them")
+	}
+	if cfg.Alias.Text != "" {
+		call, en, _ := c.application(c.plain(cfg.Alias))
+		en.shown = true
+		run := c.value(call, en)
+		m.alias = &Operator{Name: cfg.Alias.Text, Pos: call.Pos, entry: entry{slots: c.slots}, run: run}
+	}
+	m.temporal.slots = c.slots
+}
+
+// configureSearch compiles all that is evaluated during a search.
+func (c *compiler) configureSearch(cfg *syntax.Config) {
+	m := c.model
 	m.Invariants = c.configured(stateLevel, cfg.Invariants...)
 	m.Constraints = c.configured(stateLevel, cfg.Constraints...)
 	m.ActionConstraints = c.configured(stepLevel, cfg.ActionConstraints...)
@@ -108,7 +57,6 @@ func (c *compiler) configure(cfg *syntax.Config) {
 		}
 		c.specification(name)
 	}
-	m.temporal.slots = c.slots
 }
 
 // plain checks that the configuration names a definition without parameters.
@@ -119,7 +67,10 @@ func (c *compiler) plain(name syntax.Name) syntax.Name {
 
 func (c *compiler) configured(highest level, names ...syntax.Name) (ops []*Operator) {
 	for _, name := range names {
-		if c.measure(func() { ops = append(ops, c.namedOperator(c.plain(name))) }).level > highest {
+		if (levelChecker{compiler: c}).ofCall(c.definition(c.plain(name)), nil) == temporalLevel {
+			syntax.Fail(name.Pos, "%s is a temporal formula, so it can only be a PROPERTY", name.Text)
+		}
+		if c.measure(func() { ops = append(ops, c.namedOperator(name)) }).level > highest {
 			syntax.Fail(name.Pos, "%s must not depend on %s", name.Text, [...]string{"variables", "primed variables"}[highest])
 		}
 	}
@@ -178,7 +129,18 @@ func (c *compiler) property(name syntax.Name) {
 	m := c.model
 	call, en, _ := c.application(c.plain(name))
 	var s safety
-	if rest := c.temporal(call, en).split(&s); rest != nil {
+	whole := &template{op: And, pos: call.Pos}
+	for _, conjunct := range c.conjuncts(call, en) {
+		t := c.temporal(conjunct.expr, conjunct.env)
+		// TLC takes []P for an invariant only if it is a conjunct of this kind. Elsewhere,
+		// as under \A, it is a liveness property, which sees no state outside the constraints.
+		constrained := len(m.Constraints)+len(m.ActionConstraints) > 0
+		if constrained && c.standard(conjunct.expr, conjunct.env) != "[]" {
+			t.keepAsLiveness()
+		}
+		whole.args = append(whole.args, t)
+	}
+	if rest := whole.split(&s); rest != nil {
 		m.liveness = append(m.liveness, property{name.Text, rest})
 	}
 	for kind, list := range [...]*[]*Operator{
@@ -188,6 +150,21 @@ func (c *compiler) property(name syntax.Name) {
 			*list = append(*list, c.predicate(name.Text, call.Pos, junction(s[kind], false)))
 		}
 	}
+}
+
+// conjuncts takes e apart through /\ and definitions without parameters.
+func (c *compiler) conjuncts(e *syntax.Expr, en env) (parts []placed) {
+	defer c.enter(e)()
+	if e.Kind == syntax.And && c.isTemporal(e, en) {
+		for _, arg := range e.Args {
+			parts = append(parts, c.conjuncts(arg, en)...)
+		}
+		return parts
+	}
+	if body, inner, ok := c.unfold(e, en); ok && e.Args == nil {
+		return c.conjuncts(body, inner)
+	}
+	return []placed{{e, en}}
 }
 
 // specification takes apart Init /\ [][Next]_v /\ Fairness.

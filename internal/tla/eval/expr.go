@@ -110,7 +110,7 @@ func (c *compiler) apply(e *syntax.Expr, en env) code {
 	case s.kind == builtinSymbol:
 		return s.builtin.value(c, e, en)
 	case s.recursive:
-		return c.recursiveCall(s, e, en)
+		return c.recursiveCall(callee{of: s}, e, en, c.value)
 	case len(s.params) == 0:
 		return c.shared(s, en.entering(s))
 	default:
@@ -210,35 +210,4 @@ func caseLabels(e *syntax.Expr) (subject *syntax.Expr, labels []uint64) {
 		labels = append(labels, is.Args[1].Value.Hash())
 	}
 	return e.Args[0].Args[0], labels
-}
-
-// operand is code whose result must be of some kind.
-type operand struct {
-	run  code
-	expr *syntax.Expr
-}
-
-func (c *compiler) operand(e *syntax.Expr, en env) *operand { return &operand{c.value(e, en), e} }
-
-func (o *operand) of(kind value.Kind, m *Machine) value.Value {
-	v := o.run(m)
-	if v.Kind() != kind {
-		mismatch(o.expr, v, kind.String())
-	}
-	return v
-}
-
-func (o *operand) set(m *Machine) value.Value { return o.of(value.KindSet, m) }
-
-func (o *operand) function(m *Machine) value.Value { return o.of(value.KindFunc, m) }
-
-func (o *operand) integer(m *Machine) int { return o.of(value.KindInt, m).Int() }
-
-func (o *operand) sequence(m *Machine) value.Value { return o.asSequence(o.run(m)) }
-
-func (o *operand) asSequence(v value.Value) value.Value {
-	if !v.IsSeq() {
-		mismatch(o.expr, v, "a sequence")
-	}
-	return v
 }

@@ -129,10 +129,14 @@ func (c *compiler) except(e *syntax.Expr, en env) code {
 // change returns which of f's results the update replaces, and by what. The
 // index is -1 if it changes nothing, as when the key is outside the domain.
 func (u *update) change(m *Machine, f value.Value, depth int) (int, value.Value) {
-	i := f.Index(u.path[depth](m))
+	key := u.path[depth](m)
+	i := f.Index(key)
 	if i < 0 {
 		if f.Kind() != value.KindFunc {
 			syntax.Fail(u.expr.Pos, "EXCEPT needs a function, but found %s", f.Brief())
+		}
+		if f.Len() > 0 && !value.Comparable(key, f.KeyAt(0)) && !value.Comparable(key, f.KeyAt(f.Len()-1)) {
+			syntax.Fail(u.expr.Pos, "cannot compare %s with the keys of %s", key.Brief(), f.Brief())
 		}
 		return -1, f
 	}

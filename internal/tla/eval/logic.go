@@ -25,7 +25,7 @@ func (c *compiler) uncachedTest(e *syntax.Expr, en env) test {
 		}
 		return junction(parts, e.Kind == syntax.Or)
 	case syntax.Forall, syntax.Exists:
-		return c.recallable(func() test {
+		return c.memoized(func() test {
 			loop, inner := c.loop(e, en)
 			return loop.until(e.Kind == syntax.Exists, c.test(e.Args[0], inner))
 		})
@@ -55,10 +55,10 @@ func (c *compiler) uncachedTest(e *syntax.Expr, en env) test {
 }
 
 func (c *compiler) standardTest(b *builtin, e *syntax.Expr, en env) test {
-	if b.name == "~" || b.name == "=>" { // their parts recall their own answers
+	if b.name == "~" || b.name == "=>" { // their parts are memoized already
 		return b.test(c, e, en)
 	}
-	return c.recallable(func() test { return b.test(c, e, en) })
+	return c.memoized(func() test { return b.test(c, e, en) })
 }
 
 // junction runs parts until one gives the decisive result: true for a
@@ -102,12 +102,12 @@ func (c *compiler) equality(e *syntax.Expr, en env, want bool) test {
 }
 
 // equal compares two values. TLA+ does not say whether 1 = "a", so that is an
-// error, as in TLC; a model value differs from everything else.
+// error, as in TLC.
 func equal(e *syntax.Expr, a, b value.Value) bool {
 	if a.Hash() == b.Hash() {
 		return true
 	}
-	if x, y := a.Kind(), b.Kind(); x != y && x != value.KindModel && y != value.KindModel {
+	if !value.Comparable(a, b) {
 		syntax.Fail(e.Pos, "cannot compare %s with %s", a.Brief(), b.Brief())
 	}
 	return false
@@ -140,7 +140,7 @@ func (c *compiler) components(e *syntax.Expr, en env) (parts []placed) {
 // enabled compiles ENABLED: a search for one successor, in a state of its own.
 func (c *compiler) enabled(action *syntax.Expr, en env) test {
 	primed, outer := en.primed, c.reads.level
-	en.mode = mode{}
+	en.mode = mode{shown: en.shown}
 	size := len(c.model.Variables)
 	if a := en.scope.assembly; a.variables > 0 {
 		en.enabling, size = a, size+a.variables

@@ -1,9 +1,11 @@
 package eval
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
@@ -12,6 +14,7 @@ import (
 // Machine evaluates a model's operators and actions.
 type Machine struct {
 	model     *Model
+	family    *family
 	constants []value.Value
 	cur, next State    // a zero value is a variable that has none yet
 	own       [2]State // the storage of cur and next, which ENABLED replaces
@@ -23,12 +26,18 @@ type Machine struct {
 	saved []slot         // the slots of suspended recursive calls
 	depth int
 
-	answers []uint64 // see recallable
-	learned int
-	recent  []value.Value // see Deduplicate
+	untilPoll int // iterations left before the next look at the context
+	level     int // see SetLevel
+	random    randomSource
+
+	memo        []uint64 // see memoized
+	memoInserts int
+	points      cache[value.Value]   // see memoizePoints
+	orders      cache[[]value.Value] // see inOrder
+	recent      []value.Value        // see Deduplicate
 
 	yield    func(State) bool
-	partials []State // see everyAction
+	partials []State // see collecting
 	trace    trace
 }
 
@@ -41,12 +50,18 @@ type slot struct {
 
 // NewMachine returns a machine in which the given constants replace those of
 // the configuration, having checked the module's assumptions.
-func (m *Model) NewMachine(constants map[string]value.Value) (_ *Machine, err error) {
+func (m *Model) NewMachine(constants map[string]value.Value) (*Machine, error) {
+	return m.NewMachineContext(context.Background(), constants)
+}
+
+// NewMachineContext is NewMachine for a machine that, with its forks, breaks off
+// evaluating once ctx ends. The error then wraps the context's.
+func (m *Model) NewMachineContext(ctx context.Context, constants map[string]value.Value) (_ *Machine, err error) {
 	defer syntax.Catch(&err)
-	machine := m.blankMachine(nil)
+	machine := m.blankMachine(&family{ctx: ctx, started: time.Now(), registers: map[int]value.Value{}}, nil)
 	for name := range constants {
 		if !slices.Contains(m.Constants, name) {
-			syntax.Fail(syntax.Pos{File: m.Files[0]}, "there is no constant %s that takes a value", name)
+			syntax.Fail(syntax.Pos{File: m.root}, "there is no constant %s that takes a value", name)
 		}
 	}
 	for _, p := range m.parameters {
@@ -71,16 +86,16 @@ func (m *Model) NewMachine(constants map[string]value.Value) (_ *Machine, err er
 	return machine, nil
 }
 
-func (m *Model) blankMachine(constants []value.Value) *Machine {
+func (m *Model) blankMachine(shared *family, constants []value.Value) *Machine {
 	n := len(m.Variables)
 	return &Machine{
-		model: m, constants: constants, own: [2]State{make(State, n), make(State, n)},
-		answers: make([]uint64, 256), tick: 1, clock: [levels]uint64{1, 1, 1},
+		model: m, family: shared, constants: constants, own: [2]State{make(State, n), make(State, n)},
+		memo: make([]uint64, 256), tick: 1, clock: [levels]uint64{1, 1, 1},
 	}
 }
 
-// Fork returns another machine with the same constants.
-func (m *Machine) Fork() *Machine { return m.model.blankMachine(m.constants) }
+// Fork returns another machine with the same constants, context and registers.
+func (m *Machine) Fork() *Machine { return m.model.blankMachine(m.family, m.constants) }
 
 // Deduplicate makes the states that the machine generates share their equal
 // parts, which saves memory when many are kept. It holds on to thousands of
@@ -118,6 +133,10 @@ func (m *Machine) begin(e *entry, cur, next State, args []value.Value) {
 	}
 	if m.depth != 0 || len(m.stack) != 0 { // the last run failed midway
 		m.stack, m.saved, m.depth = m.stack[:0], m.saved[:0], 0
+		m.expire(stateLevel)
+	}
+	if m.random.seeded { // the draws start again, so none may stay cached
+		m.random.seeded = false
 		m.expire(stateLevel)
 	}
 	m.cur, m.next = m.own[0], m.own[1]
@@ -163,6 +182,26 @@ func (m *Machine) HoldsStep(op *Operator, from, to State, args ...value.Value) (
 		err = &syntax.Error{Pos: op.Pos, Msg: fmt.Sprintf("%s is %s, not a Boolean", op.Name, v.Brief())}
 	}
 	return v.Bool(), err
+}
+
+// Alias returns the fields that the configuration's ALIAS shows in place of a state,
+// in alphabetical order. next is the following state, or nil for the last. As in TLC,
+// an alias that cannot be evaluated is no error: ok is false, as it is without one.
+func (m *Machine) Alias(state, next State) (names []string, values []value.Value, ok bool) {
+	if m.model.alias == nil {
+		return nil, nil, false
+	}
+	if next == nil {
+		next = state
+	}
+	record, err := m.EvalStep(m.model.alias, state, next)
+	if err != nil || !record.IsRecord() {
+		return nil, nil, false
+	}
+	for _, field := range record.Pairs() {
+		names, values = append(names, field.Key.Text()), append(values, field.Value)
+	}
+	return names, values, true
 }
 
 // Step is an action to take.

@@ -77,7 +77,7 @@ func (c *compiler) symbolic(e *syntax.Expr, en env) (in member) {
 	r := c.measure(func() { in = c.byConstruction(e, en) })
 	name := c.standard(e, en)
 	if r.constant() && (e.Kind == syntax.RecordSet || e.Kind == syntax.FuncSet || name == "SUBSET" || name == "Seq") {
-		return c.recalledMember(in)
+		return c.memoizedMember(in)
 	}
 	return in
 }
@@ -213,6 +213,9 @@ func (c *compiler) inSome(sets *syntax.Expr, en env) member {
 			}
 		}
 	case syntax.Map:
+		if in := c.inPartialFunctions(sets, en); in != nil {
+			return in
+		}
 		sought := c.newBinder(en).binder.slot
 		l, inner := c.loop(sets, en)
 		if in := c.symbolic(sets.Args[0], inner); in != nil {
@@ -224,4 +227,23 @@ func (c *compiler) inSome(sets *syntax.Expr, en env) member {
 		}
 	}
 	return nil
+}
+
+// inPartialFunctions compiles membership of UNION {[d -> R] : d \in S}, or returns nil for
+// another form. Only a function's own domain can be d, so S need not be listed.
+func (c *compiler) inPartialFunctions(sets *syntax.Expr, en env) member {
+	functions, bound := sets.Args[0], sets.Bounds[0]
+	if len(sets.Bounds) > 1 || bound.Tuple || functions.Kind != syntax.FuncSet || !functions.Args[0].Is(bound.Names[0].Text) {
+		return nil
+	}
+	isDomain := c.member(bound.Set, en)
+	p, inner := c.pattern(sets.Bounds, en)
+	isResult := c.member(functions.Args[1], inner)
+	return func(m *Machine, v value.Value) bool {
+		if v.Kind() != value.KindFunc || !isDomain(m, v.Domain()) {
+			return false
+		}
+		p.bind(m, v.Domain())
+		return isResult.all(m, v.Elems())
+	}
 }

@@ -36,7 +36,17 @@ type Model struct {
 	StepProperties []*Operator // the [][A]_v parts of PROPERTYs, for HoldsStep
 
 	Constraints, ActionConstraints []*Operator
-	Symmetry, View                 *Operator // nil if absent
+	Symmetry, View                 *Operator   // nil if absent
+	Postconditions                 []*Operator // to hold once the search is complete, in no state
+
+	// Stateful means that evaluation depends on what was evaluated before, through
+	// TLCSet or the search's statistics. A search must then use one worker, and
+	// cannot count on computing a state's successors again.
+	Stateful bool
+	Warnings []string // about what a user may not expect, each with its place
+
+	root  string // the root module's file
+	alias *Operator
 
 	parameters  []parameter // by index in Constants
 	assumptions []*Operator
@@ -78,17 +88,17 @@ type entry struct {
 	slots  int
 }
 
-// Load reads file (such as "dir/Spec.tla") and the modules beside it that it
-// needs, and compiles them under cfg. Constants that cfg leaves out must be
-// given to NewMachine.
-func Load(fsys fs.FS, file string, cfg *syntax.Config) (_ *Model, err error) {
+// Load reads file (such as "dir/Spec.tla") and the modules that it needs, from
+// beside it or else from the library directories in order, and compiles them
+// under cfg. Constants that cfg leaves out must be given to NewMachine.
+func Load(fsys fs.FS, file string, cfg *syntax.Config, library ...Dir) (_ *Model, err error) {
 	src, err := fs.ReadFile(fsys, file)
 	if err != nil {
 		return nil, err
 	}
 	defer syntax.Catch(&err)
 	m := &Model{Config: cfg, operators: map[string]*Operator{}, actions: map[string]*Action{}}
-	m.compiler = newCompiler(m, fsys, path.Dir(file))
+	m.compiler = newCompiler(m, append([]Dir{{fsys, path.Dir(file)}}, library...))
 	m.compiler.loadRoot(file, src)
 	m.compiler.configure(cfg)
 	return m, nil
@@ -110,7 +120,7 @@ func compileOnce[T any](m *Model, done map[string]*T, name string, compile func(
 	defer syntax.Catch(&err)
 	if done[name] == nil {
 		m.compiler.depth, m.compiler.work = 0, 0
-		done[name] = compile(syntax.Name{Text: name, Pos: syntax.Pos{File: m.Files[0]}})
+		done[name] = compile(syntax.Name{Text: name, Pos: syntax.Pos{File: m.root}})
 	}
 	return done[name], nil
 }

@@ -1,22 +1,11 @@
 package eval
 
 import (
-	"errors"
-	"io/fs"
 	"maps"
-	"path"
 	"slices"
-	"strings"
 
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 )
-
-// source is a parsed module.
-type source struct {
-	*syntax.Module
-	open    bool // it is being loaded, so to meet it again is a cycle
-	checked bool
-}
 
 // assembly is a module and those it extends, under one meaning of their
 // constants and variables.
@@ -26,56 +15,34 @@ type assembly struct {
 	assume    func(*syntax.Decl, env)
 	variables int       // of an instance
 	outer     *assembly // that holds the INSTANCE
+
+	substitutions []substitution // of an instance
+}
+
+// substitution is what an INSTANCE puts for a constant or variable.
+type substitution struct {
+	parameter *syntax.Decl
+	actual    *symbol
+	pos       syntax.Pos
 }
 
 func (a *assembly) within(other *assembly) bool {
 	return a != nil && (a == other || a.outer.within(other))
 }
 
-func (c *compiler) parse(file string, src []byte) *source {
-	m, err := syntax.ParseModule(file, src)
-	if err != nil {
-		panic(err)
-	}
-	if want := strings.TrimSuffix(path.Base(file), ".tla"); m.Name.Text != want {
-		syntax.Fail(m.Name.Pos, "the module %s must be in a file named %[1]s.tla", m.Name.Text)
-	}
-	c.sources[m.Name.Text] = &source{Module: m}
-	return c.sources[m.Name.Text]
-}
-
-func (c *compiler) read(name syntax.Name) *source {
-	if s := c.sources[name.Text]; s != nil {
-		return s
-	}
-	file := path.Join(c.dir, name.Text+".tla")
-	if name.Text == "Bags" {
-		return c.parse(file, bagsModule)
-	}
-	src, err := fs.ReadFile(c.fsys, file)
-	switch {
-	case err == nil:
-	case slices.Contains(unsupportedModules, name.Text):
-		syntax.Refuse(name.Pos, "the module "+name.Text)
-	case errors.Is(err, fs.ErrNotExist) && name.Text == "TLAPS":
-		return c.parse(file, []byte(tlapsModule))
-	case errors.Is(err, fs.ErrNotExist):
-		syntax.Fail(name.Pos, "there is no module %s: %s does not exist", name.Text, file)
-	default:
-		syntax.Fail(name.Pos, "%v", err)
-	}
-	c.model.Files = append(c.model.Files, file)
-	return c.parse(file, src)
-}
-
 func (c *compiler) loadRoot(file string, src []byte) {
 	m := c.model
-	m.Files = []string{file}
-	c.root.scope = c.assemble(c.parse(file, src).Name, &assembly{
+	m.root, m.Files, c.rootText = file, []string{file}, src
+	c.root.scope = c.assemble(c.parseFile(c.dirs[0], file, src).Name, &assembly{
 		modules: map[string]*scope{},
-		assume:  func(d *syntax.Decl, en env) { c.assumed = append(c.assumed, placed{d.Body, en}) },
+		assume: func(d *syntax.Decl, en env) {
+			if (levelChecker{compiler: c}).of(d.Body, en) != constantLevel {
+				syntax.Fail(d.Body.Pos, "an assumption must be about constants only")
+			}
+			c.assumed = append(c.assumed, placed{d.Body, en})
+		},
 		parameter: func(d *syntax.Decl) *symbol {
-			s := &symbol{kind: constantSymbol, pos: d.Name.Pos, params: d.Params, decl: d}
+			s := &symbol{kind: constantSymbol, pos: d.Name.Pos, params: d.Params, decl: d, id: definitionID{decl: d}}
 			if d.Kind == syntax.Variable {
 				s.kind, s.index = variableSymbol, len(m.Variables)
 				m.Variables = append(m.Variables, d.Name.Text)
@@ -104,29 +71,39 @@ func (c *compiler) assemble(name syntax.Name, a *assembly) *scope {
 	en := env{scope: c.core.child()}
 	en.scope.assembly = a
 	for _, extended := range src.Extends {
-		en.scope.include(c.assemble(extended, a), extended.Pos, func(n named) (named, bool) { return n, !n.local })
+		other := c.assemble(extended, a)
+		en.scope.include(other, extended.Pos)
+		en.scope.hasParameters = en.scope.hasParameters || other.hasParameters
 	}
 	c.declareAll(src.Decls, en, a, !src.checked)
+	if src.library {
+		useNativeOperators(en.scope, name.Text)
+	}
 	c.markOverrides(en.scope, name.Text)
 	src.checked, a.modules[name.Text] = true, en.scope
 	return en.scope
 }
 
-// include adds the names of another module that pass the filter.
-func (s *scope) include(other *scope, pos syntax.Pos, filter func(named) (named, bool)) {
+// include adds the names that another module does not keep to itself.
+func (s *scope) include(other *scope, pos syntax.Pos) {
 	for _, name := range slices.Sorted(maps.Keys(other.names)) {
-		n, ok := filter(other.names[name])
-		old, clash := s.names[name]
-		switch {
-		case !ok:
-		case !clash:
-			s.names[name] = n
-		case old.symbol == n.symbol || old.decl != nil && old.decl == n.decl:
-			old.local = old.local && n.local
-			s.names[name] = old
-		default:
-			syntax.Fail(pos, "this brings in a second %s; the first is at %s", name, old.pos)
+		if n := other.names[name]; !n.local {
+			s.add(name, n, pos)
 		}
+	}
+}
+
+// add accepts a name twice only if both come from the same declaration.
+func (s *scope) add(name string, n named, pos syntax.Pos) {
+	old, clash := s.names[name]
+	switch {
+	case !clash:
+		s.names[name] = n
+	case old.underlying() == n.underlying() || (old.decl != nil && old.decl == n.decl):
+		old.local = old.local && n.local
+		s.names[name] = old
+	default:
+		syntax.Fail(pos, "this brings in a second %s; the first is at %s", name, old.pos)
 	}
 }
 
@@ -137,14 +114,17 @@ func (c *compiler) let(e *syntax.Expr, en env, check bool) env {
 	return en
 }
 
-// declareAll adds declarations to en's scope, checking their names if asked.
+// declareAll adds declarations to en's scope, checking their names and levels if asked.
 func (c *compiler) declareAll(decls []*syntax.Decl, en env, a *assembly, check bool) {
 	for _, d := range decls {
 		c.spend(d.Name.Pos)
 		if check {
 			c.checkDecl(d, en)
 		}
-		c.declare(d, en, a)
+		c.declare(d, en, a, check)
+		if check {
+			c.checkLevels(d, en)
+		}
 	}
 	for _, d := range decls {
 		if d.Kind == syntax.Recursive && en.scope.lookup(d.Name.Text).body == nil {
@@ -153,23 +133,33 @@ func (c *compiler) declareAll(decls []*syntax.Decl, en env, a *assembly, check b
 	}
 }
 
-func (c *compiler) declare(d *syntax.Decl, en env, a *assembly) {
-	n := named{symbol: &symbol{pos: d.Name.Pos, params: d.Params, decl: d, body: d.Body, env: en}, local: d.Local}
+func (c *compiler) declare(d *syntax.Decl, en env, a *assembly, check bool) {
+	n := named{local: d.Local, symbol: &symbol{
+		pos: d.Name.Pos, params: d.Params, decl: d, body: d.Body, env: en, id: definitionID{decl: d}, home: en.scope,
+	}}
 	switch d.Kind {
+	case syntax.Theorem:
+		return
 	case syntax.Assume:
 		a.assume(d, en)
 		return
 	case syntax.Parameter, syntax.Variable:
 		n.symbol, n.parameter = a.parameter(d), true
+		en.scope.hasParameters = true
 	case syntax.Recursive:
 		n.recursive = true
 	case syntax.Instance:
 		n.kind = instanceSymbol
 		inner := c.instantiate(n.symbol, placeholders(d.Params)) // reports faults now, used or not
+		if check && inner.assembly.variables > 0 {
+			for _, s := range inner.assembly.substitutions {
+				c.checkSubstitution(s.parameter, s.actual, s.pos)
+			}
+		}
 		if d.Name.Text == "" {
-			en.scope.include(inner, d.Module.Pos, func(n named) (named, bool) {
-				return named{symbol: n.symbol, local: d.Local}, !n.local && !n.parameter
-			})
+			for _, name := range slices.Sorted(maps.Keys(inner.names)) {
+				en.scope.add(name, named{symbol: inner.names[name].symbol, local: d.Local}, d.Module.Pos)
+			}
 			return
 		}
 	default:
@@ -182,7 +172,7 @@ func (c *compiler) declare(d *syntax.Decl, en env, a *assembly) {
 	en.scope.names[d.Name.Text] = n
 }
 
-// instantiate returns the names of an instance.
+// instantiate returns the definitions that an instance offers.
 func (c *compiler) instantiate(s *symbol, args []*symbol) *scope {
 	if s.instance != nil {
 		return s.instance
@@ -201,13 +191,15 @@ func (c *compiler) instantiate(s *symbol, args []*symbol) *scope {
 		}
 		actual := c.argument(e, en)
 		checkArity(e.Pos, p.Name.Text, len(p.Params), len(actual.params))
+		a.substitutions = append(a.substitutions, substitution{p, actual, e.Pos})
 		if p.Kind != syntax.Variable {
 			return actual
 		}
 		a.variables++
 		return &symbol{pos: p.Name.Pos, body: e, env: en, of: a, index: a.variables - 1}
 	}
-	inner := c.assemble(d.Module, a)
+	inner := exports(s, c.assemble(d.Module, a))
+	inner.assembly = a
 	for _, f := range unused {
 		syntax.Fail(f.Name.Pos, "module %s has no constant or variable %s left to replace", d.Module.Text, f.Name.Text)
 	}
@@ -215,4 +207,28 @@ func (c *compiler) instantiate(s *symbol, args []*symbol) *scope {
 		s.instance = inner
 	}
 	return inner
+}
+
+// exports returns the definitions of a module as an instance offers them. SANY
+// makes a new definition of each, which a configuration can replace apart from its
+// original, unless a plain INSTANCE takes it from a module with nothing to substitute.
+func exports(instance *symbol, module *scope) *scope {
+	d, offered := instance.decl, &scope{names: make(map[string]named, len(module.names))}
+	for name, n := range module.names {
+		if n.local || n.parameter {
+			continue
+		}
+		s := n.symbol
+		substitutes := s.home != nil && s.home.hasParameters
+		if s.kind != instanceSymbol && (substitutes || d.Local || d.Name.Text != "") {
+			made := *s
+			made.id, made.original, made.substitutes = definitionID{d, name}, s, substitutes
+			if substitutes {
+				made.home = instance.home
+			}
+			s = &made
+		}
+		offered.names[name] = named{symbol: s}
+	}
+	return offered
 }

@@ -40,7 +40,7 @@ func (c *compiler) checkDecl(d *syntax.Decl, en env) {
 	switch d.Kind {
 	case syntax.Function:
 		c.check(d.Body, en.with(d.Name.Text, &symbol{kind: boundSymbol, pos: d.Name.Pos}))
-	case syntax.Operator, syntax.Assume:
+	case syntax.Operator, syntax.Assume, syntax.Theorem:
 		c.check(d.Body, checkParams(d.Params, en))
 	case syntax.Instance:
 		en = checkParams(d.Params, en)

@@ -36,9 +36,16 @@ func comparison(name string, swap bool, slack int) builtin {
 }
 
 func checked(e *syntax.Expr, n int) value.Value {
-	v, err := value.CheckedInt(int64(n))
+	if n != int(int32(n)) { //nolint:gosec // the conversion is the test for overflow
+		return checkedAt(e.Pos, int64(n))
+	}
+	return value.Int(n)
+}
+
+func checkedAt(pos syntax.Pos, n int64) value.Value {
+	v, err := value.CheckedInt(n)
 	if err != nil {
-		syntax.Fail(e.Pos, "%v", err)
+		syntax.Fail(pos, "%v", err)
 	}
 	return v
 }
@@ -66,7 +73,7 @@ func remainder(m *Machine, a, b *operand) value.Value {
 
 func power(m *Machine, a, b *operand) value.Value {
 	x, y := a.integer(m), b.integer(m)
-	if y < 0 || x == 0 && y == 0 {
+	if y < 0 || (x == 0 && y == 0) {
 		syntax.Fail(a.expr.Pos, "%d^%d is undefined", x, y)
 	}
 	result := math.Round(math.Pow(float64(x), float64(y))) // exact for all that fit

@@ -10,13 +10,19 @@ import (
 // maxRecursion bounds the nesting of expressions, summed over suspended calls.
 const maxRecursion = 1_000_000
 
+// callee is a recursive definition, and how a call uses it.
+type callee struct {
+	of        *symbol
+	isAction  bool      // it generates states, and has no value
+	operators []*symbol // the arguments that are operators
+}
+
 // frame is a recursive definition, compiled for one outermost call. Calls from
 // within it share its slots, and save them meanwhile.
 type frame struct {
-	parent    *frame
-	of        *symbol
-	mode      mode
-	operators []*symbol // the arguments that are operators
+	callee
+	parent *frame
+	mode   mode
 
 	call   *binder // bound anew by every call
 	params []*pattern
@@ -25,18 +31,25 @@ type frame struct {
 	depth  int // of the compiler, at the outermost call
 }
 
-// call compiles a call of s with args evaluated first. If no enclosing frame
+func (f *frame) serves(target callee, how mode) bool {
+	return f.of == target.of && f.isAction == target.isAction && f.mode == how && slices.Equal(f.operators, target.operators)
+}
+
+// withinAction reports whether f, which may be nil, is a recursive action or inside one.
+func (f *frame) withinAction() bool { return f != nil && (f.isAction || f.parent.withinAction()) }
+
+// call compiles a call with args evaluated first. If no enclosing frame
 // serves, it makes one, and define compiles that frame's parameters and body.
-func (c *compiler) call(s *symbol, e *syntax.Expr, en env, operators []*symbol, args []code, define func(*frame, env)) code {
+func (c *compiler) call(target callee, e *syntax.Expr, en env, args []code, define func(*frame, env)) code {
 	c.reads.loops = true
 	f := en.frame
-	for f != nil && (f.of != s || f.mode != en.mode || !slices.Equal(f.operators, operators)) {
+	for f != nil && !f.serves(target, en.mode) {
 		f = f.parent
 	}
 	if f != nil {
 		c.use(f.call) // stands for all that the unfinished body reads
 	} else {
-		f = &frame{parent: en.frame, of: s, mode: en.mode, operators: operators, depth: c.depth}
+		f = &frame{callee: target, parent: en.frame, mode: en.mode, depth: c.depth}
 		en.frame = f
 		f.call = c.newBinder(en).binder
 		en.loop = f.call
@@ -48,7 +61,9 @@ func (c *compiler) call(s *symbol, e *syntax.Expr, en env, operators []*symbol, 
 		for _, arg := range args {
 			m.push(arg(m))
 		}
-		if m.depth += weight; m.depth > maxRecursion {
+		m.poll()
+		m.depth += weight
+		if m.depth > maxRecursion {
 			syntax.Fail(e.Pos, "this recursion is too deep; it may never end")
 		}
 		mark := len(m.saved)
@@ -68,8 +83,8 @@ func (c *compiler) call(s *symbol, e *syntax.Expr, en env, operators []*symbol, 
 	}
 }
 
-func (c *compiler) recursiveCall(s *symbol, e *syntax.Expr, en env) code {
-	var operators []*symbol
+func (c *compiler) recursiveCall(target callee, e *syntax.Expr, en env, compileBody func(*syntax.Expr, env) code) code {
+	s := target.of
 	var args []code
 	actual := c.arguments(e.Args, en)
 	for i, p := range s.params {
@@ -77,19 +92,19 @@ func (c *compiler) recursiveCall(s *symbol, e *syntax.Expr, en env) code {
 		case len(actual[i].params) != p.Arity:
 			syntax.Fail(e.Args[i].Pos, "%s needs an argument here that takes %d arguments", e.Name, p.Arity)
 		case p.Arity > 0:
-			operators = append(operators, actual[i])
+			target.operators = append(target.operators, actual[i].underlying())
 		default:
 			args = append(args, c.value(e.Args[i], en))
 		}
 	}
-	return c.call(s, e, en, operators, args, func(f *frame, en env) {
+	return c.call(target, e, en, args, func(f *frame, en env) {
 		for i, p := range s.params {
 			if p.Arity == 0 {
 				actual[i] = c.newBinder(en)
 				f.params = append(f.params, &pattern{slot: actual[i].binder.slot})
 			}
 		}
-		f.body = c.value(s.body, s.substitute(actual, en))
+		f.body = compileBody(s.body, s.substitute(actual, en))
 	})
 }
 
@@ -101,7 +116,7 @@ func (c *compiler) functionDefinition(e *syntax.Expr, en env) *symbol {
 		if s.kind != definitionSymbol || s.recursive {
 			break
 		}
-		if s.decl != nil && s.decl.Kind == syntax.Function {
+		if s.decl != nil && s.decl.Kind == syntax.Function && s.body == s.decl.Body {
 			return s
 		}
 		e, en.scope = s.body, s.env.scope
@@ -111,21 +126,49 @@ func (c *compiler) functionDefinition(e *syntax.Expr, en env) *symbol {
 
 // functionCall computes one point of a defined function, whose domain may be
 // infinite and whose body may apply it again.
-func (c *compiler) functionCall(s *symbol, e *syntax.Expr, en env) code {
-	return c.call(s, e, en, nil, c.values(e.Args[1:], en), func(f *frame, en env) {
-		en = s.substitute(nil, en)
-		key := c.newBinder(en).binder.slot
-		f.params = []*pattern{{slot: key}}
-		inDomain := c.member(domainOf(s.body), en)
-		p, inner := c.pattern(s.body.Bounds, en)
-		result := c.value(s.body.Args[0], inner)
-		f.body = func(m *Machine) value.Value {
-			x := m.slots[key].value
-			if !inDomain(m, x) {
-				syntax.Fail(s.pos, "%s is not in the domain of %s", x.Brief(), s.decl.Name.Text)
-			}
-			p.bind(m, x)
-			return result(m)
-		}
+func (c *compiler) functionCall(s *symbol, e *syntax.Expr, en env) (run code) {
+	args := c.values(e.Args[1:], en)
+	var defined *frame // nil if an enclosing frame serves
+	r := c.measure(func() {
+		run = c.call(callee{of: s}, e, en, args, func(f *frame, en env) {
+			defined = f
+			c.defineFunction(f, s.substitute(nil, en))
+		})
 	})
+	if defined != nil && r.effects == 0 {
+		memoizePoints(defined, r)
+	}
+	return run
+}
+
+func (c *compiler) defineFunction(f *frame, en env) {
+	s, key := f.of, c.newBinder(en).binder.slot
+	f.params = []*pattern{{slot: key}}
+	inDomain := c.member(domainOf(s.body), en)
+	p, inner := c.pattern(s.body.Bounds, en)
+	result := c.value(s.body.Args[0], inner)
+	f.body = func(m *Machine) value.Value {
+		x := m.slots[key].value
+		if !inDomain(m, x) {
+			syntax.Fail(s.pos, "%s is not in the domain of %s", x.Brief(), s.decl.Name.Text)
+		}
+		p.bind(m, x)
+		return result(m)
+	}
+}
+
+// memoizePoints caches a function's results until something that it reads changes.
+// Without it, f[n] == f[n - 1] + f[n - 2] would take exponential time.
+func memoizePoints(f *frame, r reads) {
+	compute, argument, bound := f.body, f.params[0].slot, r.innermost().slot
+	f.body = func(m *Machine) value.Value {
+		stamp, clock := value.Int(int(m.slots[bound].stamp)), value.Int(int(m.clock[r.level]))
+		key := value.Fingerprint([]value.Value{value.Int(argument), stamp, clock, m.slots[argument].value})
+		v, found := m.points.get(key)
+		if !found {
+			v = compute(m)
+			m.points.put(key, v)
+		}
+		return v
+	}
 }

@@ -35,7 +35,22 @@ type symbol struct {
 
 	of *assembly // the instance whose index-th variable this replaces
 
-	override *syntax.Constant // what the configuration puts in its place
+	id          definitionID
+	home        *scope  // the module that defines it
+	original    *symbol // of a definition that an INSTANCE makes
+	substitutes bool    // that INSTANCE replaces constants or variables in it
+
+	level          level            // of a placeholder, in the level check
+	levels         map[string]level // of calls, by the levels of their arguments
+	checkingLevels bool             // the level check is inside this recursive definition
+}
+
+// underlying returns the definition as its own module states it.
+func (s *symbol) underlying() *symbol {
+	for s.original != nil {
+		s = s.original
+	}
+	return s
 }
 
 // scope is the names of one module, LET or binder, inside those of its parent.
@@ -43,6 +58,8 @@ type scope struct {
 	parent   *scope
 	names    map[string]named
 	assembly *assembly // that the text belongs to
+
+	hasParameters bool // the module declares or inherits a constant or variable
 }
 
 type named struct {
@@ -60,7 +77,9 @@ func (s *scope) lookup(name string) *symbol {
 	return nil
 }
 
-func (s *scope) child() *scope { return &scope{s, map[string]named{}, s.assembly} }
+func (s *scope) child() *scope {
+	return &scope{parent: s, names: map[string]named{}, assembly: s.assembly}
+}
 
 // mode is how the variables in an expression are read. It passes from a call
 // into the definition.
@@ -70,6 +89,7 @@ type mode struct {
 	// module's own primed variables, whatever an INSTANCE puts in their place.
 	enabling *assembly
 	foreign  bool // this text came into that ENABLED from outside the module
+	shown    bool // the value is only for a person to read
 }
 
 // entering returns the mode in which the body of s is read.
@@ -79,7 +99,7 @@ func (how mode) entering(s *symbol) mode {
 	case s.decl == nil && s.env.enabling == how.enabling:
 		how.foreign = s.env.foreign
 	default:
-		how.foreign = how.foreign && s.decl != nil || !s.env.scope.assembly.within(how.enabling)
+		how.foreign = (how.foreign && s.decl != nil) || !s.env.scope.assembly.within(how.enabling)
 	}
 	return how
 }
@@ -107,33 +127,58 @@ func (c *compiler) lookup(e *syntax.Expr, en env) *symbol {
 			syntax.Fail(via.Pos, "%s is not defined", via.Name)
 		}
 		if instance.kind != instanceSymbol {
-			syntax.Refuse(via.Pos, "names of subexpressions")
+			return unsupportedName(e, en)
 		}
 		checkArity(via.Pos, via.Name, len(instance.params), len(via.Args))
-		inner := c.instantiate(instance, c.arguments(via.Args, en))
-		find = func(name string) *symbol {
-			if n := inner.names[name]; !n.local && !n.parameter {
-				return n.symbol
-			}
-			return nil
-		}
+		find = c.instantiate(instance, c.arguments(via.Args, en)).lookup
 	}
 	s := find(e.Name)
 	if s == nil {
 		syntax.Fail(e.Pos, "%s is not defined%s", e.Name, importHint(e.Name))
 	}
+	if e.Parts != nil {
+		return subexpression(s, e, en)
+	}
 	return s
+}
+
+// subexpression returns a definition of the part of s that e names by its positions.
+func subexpression(s *symbol, e *syntax.Expr, en env) *symbol {
+	if s.kind != definitionSymbol || s.recursive || s.decl == nil {
+		return unsupportedName(e, en)
+	}
+	part := s.body
+	for _, position := range e.Parts {
+		// The parser flattens a /\ b /\ c, which has two parts in TLA+.
+		isJunction := part.Kind == syntax.And || part.Kind == syntax.Or
+		switch {
+		case isJunction && (part.Bulleted || len(part.Args) == 2):
+		case part.Kind == syntax.Apply && part.Via == nil && part.Parts == nil:
+		case part.Kind == syntax.If, part.Kind == syntax.Tuple, part.Kind == syntax.SetOf:
+		default:
+			return unsupportedName(e, en)
+		}
+		if position < 1 || position > len(part.Args) {
+			syntax.Fail(e.Pos, "%s has no part %d", e.Name, position)
+		}
+		part = part.Args[position-1]
+	}
+	return &symbol{pos: part.Pos, params: s.params, decl: s.decl, body: part, env: s.env}
+}
+
+// unsupportedName stands for a subexpression's name that is refused if it is ever evaluated.
+func unsupportedName(e *syntax.Expr, en env) *symbol {
+	body := &syntax.Expr{Kind: syntax.Unsupported, Pos: e.Pos, Name: "this way to name a subexpression"}
+	return &symbol{pos: e.Pos, params: make([]syntax.Param, len(e.Args)), body: body, env: en}
 }
 
 // resolve finds what an application stands for under the configuration.
 func (c *compiler) resolve(e *syntax.Expr, en env) *symbol {
 	s := c.lookup(e, en)
-	for hops := 0; s.override != nil; hops++ {
-		if hops > len(c.model.Config.Constants) {
-			syntax.Fail(s.override.Name.Pos, "the overrides of %s form a cycle", e.Name)
-		}
-		s = c.replacement(s)
+	if entry := c.overrides.of(s); entry != nil {
+		s = c.replacement(s, entry)
 	}
+	s = s.underlying()
 	if en.primed && s.of != nil && s.of == en.enabling && !en.foreign {
 		return &symbol{kind: variableSymbol, index: len(c.model.Variables) + s.index}
 	}
@@ -146,7 +191,7 @@ func (c *compiler) argument(e *syntax.Expr, en env) *symbol {
 	case e.Kind == syntax.Lambda:
 		return &symbol{pos: e.Pos, params: e.Decls[0].Params, body: e.Decls[0].Body, env: en}
 	case e.Kind == syntax.Apply && e.Args == nil:
-		if s := c.lookup(e, en); e.Via == nil || len(s.params) > 0 {
+		if s := c.lookup(e, en); (e.Via == nil && e.Parts == nil) || len(s.params) > 0 {
 			return s
 		}
 	}

@@ -2,43 +2,69 @@ package eval
 
 import (
 	"slices"
-	"strconv"
 	"unicode/utf16"
 
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
+// A string is a sequence of characters in TLA+. TLC has no characters, so it
+// takes a string of one UTF-16 code unit for each.
+
 func sequences() []builtin {
 	return []builtin{
 		unlistable("Seq", 1),
-		unary("Len", length),
-		unary("Head", func(m *Machine, s *operand) value.Value { return nonEmpty(m, s)[0] }),
-		unary("Tail", func(m *Machine, s *operand) value.Value { return value.Seq(nonEmpty(m, s)[1:]...) }),
+		unary("Len", func(m *Machine, a *operand) value.Value { return value.Int(a.length(a.run(m))) }),
+		unary("Head", firstItem),
+		unary("Tail", func(m *Machine, a *operand) value.Value {
+			s := nonEmpty(m, a)
+			return slice(s, 1, a.length(s))
+		}),
 		binary("Append", func(m *Machine, a, x *operand) value.Value {
-			s := a.sequence(m)
-			return s.Put(value.Int(s.Len()+1), x.run(m))
+			s := a.run(m)
+			if s.Kind() == value.KindString {
+				return value.String(s.Text() + x.text(m))
+			}
+			return a.asSequence(s).Put(value.Int(s.Len()+1), x.run(m))
 		}),
 		binary(`\o`, concatenate),
 		special("SubSeq", 3, (*compiler).subSeq),
-		{name: "SelectSeq", arities: []int{0, 1}, value: (*compiler).selectSeq},
+		higherOrder("SelectSeq", []int{0, 1}, selectSeq),
 	}
 }
 
-func length(m *Machine, a *operand) value.Value {
-	s := a.run(m)
+func codeUnits(s value.Value) []uint16 { return utf16.Encode([]rune(s.Text())) }
+
+// length returns the length of s, the value of o, which must be a sequence or a string.
+func (o *operand) length(s value.Value) int {
 	if s.Kind() == value.KindString {
-		return value.Int(len(utf16.Encode([]rune(s.Text())))) // as Java counts
+		return len(codeUnits(s))
 	}
-	return value.Int(a.asSequence(s).Len())
+	return o.asSequence(s).Len()
 }
 
-func nonEmpty(m *Machine, a *operand) []value.Value {
-	s := a.sequence(m)
-	if s.Len() == 0 {
+// slice returns s[from:to] of a sequence or a string.
+func slice(s value.Value, from, to int) value.Value {
+	if s.Kind() == value.KindString {
+		return value.String(string(utf16.Decode(codeUnits(s)[from:to])))
+	}
+	return value.Seq(s.Elems()[from:to]...)
+}
+
+func nonEmpty(m *Machine, a *operand) value.Value {
+	s := a.run(m)
+	if a.length(s) == 0 {
 		mismatch(a.expr, s, "a sequence that is not empty")
 	}
-	return s.Elems()
+	return s
+}
+
+func firstItem(m *Machine, a *operand) value.Value {
+	s := nonEmpty(m, a)
+	if s.Kind() == value.KindString {
+		return slice(s, 0, 1)
+	}
+	return s.Elems()[0]
 }
 
 func concatenate(m *Machine, a, b *operand) value.Value {
@@ -56,60 +82,41 @@ func concatenate(m *Machine, a, b *operand) value.Value {
 func (c *compiler) subSeq(e *syntax.Expr, en env) code {
 	a, first, last := c.operand(e.Args[0], en), c.operand(e.Args[1], en), c.operand(e.Args[2], en)
 	return func(m *Machine) value.Value {
-		s, from, to := a.sequence(m), first.integer(m), last.integer(m)
+		s, from, to := a.run(m), first.integer(m), last.integer(m)
+		length := a.length(s)
 		if from > to {
-			return value.Seq()
+			return slice(s, 0, 0)
 		}
-		if from < 1 || to > s.Len() {
-			syntax.Fail(e.Pos, "%d..%d is not within the domain of %s", from, to, s.Brief())
-		}
-		return value.Seq(s.Elems()[from-1 : to]...)
+		checkBounds(e.Pos, s, length, from, to)
+		return slice(s, from-1, to)
 	}
 }
 
-// callback compiles a call of the operator op on values bound to new slots.
-func (c *compiler) callback(op *syntax.Expr, en env) (t test, slots []int) {
-	s := c.argument(op, en)
-	call := &syntax.Expr{Kind: syntax.Apply, Pos: op.Pos, Name: "the operator"}
-	en = en.with(call.Name, s)
-	for i := range s.params {
-		arg := c.newBinder(en)
-		call.Args = append(call.Args, &syntax.Expr{Kind: syntax.Apply, Pos: op.Pos, Name: strconv.Itoa(i)})
-		en, slots = en.with(strconv.Itoa(i), arg), append(slots, arg.binder.slot)
+func checkBounds(pos syntax.Pos, s value.Value, length, from, to int) {
+	if from < 1 || to > length {
+		syntax.Fail(pos, "%d..%d is not within the domain of %s", from, to, s.Brief())
 	}
-	return c.test(call, en), slots
 }
 
-func (c *compiler) selectSeq(e *syntax.Expr, en env) code {
-	a := c.operand(e.Args[0], en)
-	keep, slots := c.callback(e.Args[1], en)
-	return func(m *Machine) value.Value {
-		s, base := a.sequence(m), len(m.stack)
-		for _, v := range s.Elems() {
-			if m.bind(slots[0], v); keep(m) {
-				m.push(v)
-			}
+func selectSeq(m *Machine, args []*operand) value.Value {
+	s, keep := args[0].sequence(m), args[1]
+	base := len(m.stack)
+	for _, v := range s.Elems() {
+		if keep.holds(m, v) {
+			m.push(v)
 		}
-		return value.Seq(m.pop(base)...)
 	}
+	return value.Seq(m.pop(base)...)
 }
 
 // sortSeq inserts each item before those it precedes. That is TLC's method, and
 // it shows in the result when the operator is not a strict order.
-func (c *compiler) sortSeq(e *syntax.Expr, en env) code {
-	a := c.operand(e.Args[0], en)
-	precedes, slots := c.callback(e.Args[1], en)
-	return func(m *Machine) value.Value {
-		items := slices.Clone(a.sequence(m).Elems())
-		for i := range items {
-			for j := i; j > 0; j-- {
-				m.bind(slots[0], items[j])
-				if m.bind(slots[1], items[j-1]); !precedes(m) {
-					break
-				}
-				items[j], items[j-1] = items[j-1], items[j]
-			}
+func sortSeq(m *Machine, args []*operand) value.Value {
+	items, precedes := slices.Clone(args[0].sequence(m).Elems()), args[1]
+	for i := range items {
+		for j := i; j > 0 && precedes.holds(m, items[j], items[j-1]); j-- {
+			items[j], items[j-1] = items[j-1], items[j]
 		}
-		return value.Seq(items...)
 	}
+	return value.Seq(items...)
 }

@@ -46,18 +46,24 @@ func (c *compiler) product(pos syntax.Pos, domain value.Value, factors []*syntax
 	for i, factor := range factors {
 		sets[i] = c.operand(factor, en).set
 	}
-	return gather(sets, func(sets ...value.Value) value.Value { return allFunctions(pos, domain, sets) })
+	list := gather(sets, func(sets ...value.Value) value.Value { return allFunctions(pos, domain, sets) })
+	return func(m *Machine) value.Value {
+		m.checkContext() // one such set can cost as much as a long loop
+		return list(m)
+	}
 }
 
 func (c *compiler) functionSet(e *syntax.Expr, en env) code {
 	from, to := c.operand(e.Args[0], en), c.operand(e.Args[1], en)
 	return func(m *Machine) value.Value {
+		m.checkContext()
 		domain := from.set(m)
 		return allFunctions(e.Pos, domain, slices.Repeat([]value.Value{to.set(m)}, domain.Len()))
 	}
 }
 
 func powerSet(m *Machine, a *operand) value.Value {
+	m.checkContext()
 	elems := a.set(m).Elems()
 	checkSize(a.expr.Pos, 1<<min(len(elems), 31))
 	all := make([]value.Value, 1<<len(elems))
@@ -138,6 +144,7 @@ func permutations(m *Machine, a *operand) value.Value {
 	}
 	all := make([]value.Value, count)
 	for n := range all {
+		m.poll()
 		order, digits := slices.Clone(set.Elems()), n
 		for i := range order {
 			j := i + digits%(len(order)-i)

@@ -16,8 +16,8 @@ var bagsModule []byte
 const tlapsModule = "---- MODULE TLAPS ---- ===="
 
 var (
-	nativeModules      = []string{"Naturals", "Integers", "Sequences", "FiniteSets", "TLC"}
-	unsupportedModules = []string{"Reals", "RealTime", "Randomization", "Toolbox"}
+	nativeModules      = []string{"Naturals", "Integers", "Sequences", "FiniteSets", "TLC", "TLCExt", "Randomization"}
+	unsupportedModules = []string{"Reals", "RealTime", "Toolbox"}
 )
 
 const temporalMisplaced = "a temporal operator in this place"
@@ -50,6 +50,10 @@ func builtins(module string) []builtin {
 		}
 	case "TLC":
 		return tlcOperators()
+	case "TLCExt":
+		return tlcExtOperators()
+	case "Randomization":
+		return randomization()
 	}
 	return language()
 }
@@ -81,33 +85,7 @@ func language() []builtin {
 		unsupported("<>", 1, temporalMisplaced),
 		unsupported("~>", 2, temporalMisplaced),
 		unsupported("-+->", 2, "-+->"),
-		unsupported(`\cdot`, 2, "the composition of actions"),
-	}
-}
-
-func tlcOperators() []builtin {
-	return []builtin{
-		binary(":>", func(m *Machine, key, v *operand) value.Value {
-			return value.FuncOn(value.Set(key.run(m)), []value.Value{v.run(m)})
-		}),
-		binary("@@", func(m *Machine, f, g *operand) value.Value { return value.Merge(f.function(m), g.function(m)) }),
-		binary("Assert", func(m *Machine, claim, message *operand) value.Value {
-			if !claim.of(value.KindBool, m).Bool() {
-				syntax.Fail(claim.expr.Pos, "this assertion failed: %s", message.run(m).Brief())
-			}
-			return value.Bool(true)
-		}),
-		binary("Print", func(m *Machine, _, result *operand) value.Value { return result.run(m) }),
-		unary("PrintT", func(*Machine, *operand) value.Value { return value.Bool(true) }),
-		unary("TLCEval", func(m *Machine, a *operand) value.Value { return a.run(m) }),
-		unary("ToString", func(m *Machine, a *operand) value.Value { return value.String(a.run(m).String()) }),
-		unary("Permutations", permutations),
-		{name: "SortSeq", arities: []int{0, 2}, value: (*compiler).sortSeq},
-		unsupported("TLCGet", 1, "TLCGet"),
-		unsupported("TLCSet", 2, "TLCSet"),
-		unsupported("RandomElement", 1, "RandomElement"),
-		unsupported("JavaTime", 0, "JavaTime"),
-		unsupported("Any", 0, "Any"),
+		predicate(`\cdot`, 2, (*compiler).composed),
 	}
 }
 
@@ -145,6 +123,33 @@ func binary(name string, apply func(m *Machine, a, b *operand) value.Value) buil
 	})
 }
 
+// higherOrder makes an operator with parameters of the given arities, which may be operators.
+func higherOrder(name string, arities []int, apply func(*Machine, []*operand) value.Value) builtin {
+	return builtin{name: name, arities: arities, value: func(c *compiler, e *syntax.Expr, en env) code {
+		args := make([]*operand, len(arities))
+		for i, arity := range arities {
+			if arity == 0 {
+				args[i] = c.operand(e.Args[i], en)
+			} else {
+				args[i] = c.callback(e.Args[i], en)
+			}
+		}
+		return func(m *Machine) value.Value { return apply(m, args) }
+	}}
+}
+
+func withEffects(e effects, b builtin) builtin {
+	compile := b.value
+	b.value = func(c *compiler, call *syntax.Expr, en env) code {
+		c.reads.effects |= e
+		if e&drawsRandom != 0 && c.drawn.Line == 0 {
+			c.drawn = call.Pos
+		}
+		return compile(c, call, en)
+	}
+	return b
+}
+
 func unsupported(name string, arity int, what string) builtin {
 	return special(name, arity, func(_ *compiler, e *syntax.Expr, _ env) code { return refused(e.Pos, what) })
 }
@@ -156,7 +161,7 @@ func unlistable(name string, arity int) builtin {
 func builtinScope(module string) *scope {
 	s := &scope{names: map[string]named{}}
 	for _, b := range builtins(module) {
-		sym := &symbol{kind: builtinSymbol, builtin: &b, pos: syntax.Pos{File: "the standard modules"}}
+		sym := &symbol{kind: builtinSymbol, builtin: &b, id: definitionID{name: b.name}, pos: syntax.Pos{File: "the standard modules"}}
 		for _, arity := range b.arities {
 			sym.params = append(sym.params, syntax.Param{Arity: arity})
 		}
@@ -171,7 +176,7 @@ func (c *compiler) standardModule(name string) *scope {
 	if c.standards[name] == nil && slices.Contains(nativeModules, name) {
 		s := builtinScope(name)
 		if name == "Integers" {
-			s.include(c.standardModule("Naturals"), syntax.Pos{}, func(n named) (named, bool) { return n, true })
+			s.include(c.standardModule("Naturals"), syntax.Pos{})
 		}
 		c.markOverrides(s, name)
 		c.standards[name] = s

@@ -38,7 +38,7 @@ type Atom struct {
 	OnStep   bool
 }
 
-// Property is the part of a PROPERTY that no finite behaviour can settle.
+// Property is the part of a PROPERTY that no finite behaviour can decide.
 type Property struct {
 	Name    string
 	Formula *Formula
@@ -54,6 +54,8 @@ type template struct {
 	atom  *Operator
 	level level
 	boxed bool // it is [A]_v
+
+	liveness bool // even if it is []P
 }
 
 type property struct {
@@ -166,6 +168,8 @@ func (t *template) split(s *safety) *template {
 		s[ofFirstState] = append(s[ofFirstState], t.holds)
 	case t.op == Atomic:
 		syntax.Fail(t.pos, "an action is not a property: write [][A]_v")
+	case always && t.args[0].level <= stateLevel && t.liveness:
+		return t
 	case always && t.args[0].level <= stateLevel:
 		s[ofEveryState] = append(s[ofEveryState], t.args[0].holds)
 	case always && t.args[0].boxed:
@@ -176,6 +180,14 @@ func (t *template) split(s *safety) *template {
 		return t
 	}
 	return nil
+}
+
+// keepAsLiveness stops split from making an invariant of any []P in t.
+func (t *template) keepAsLiveness() {
+	t.liveness = true
+	for _, arg := range t.args {
+		arg.keepAsLiveness()
+	}
 }
 
 func (t *template) splitConjunction(s *safety) *template {

@@ -27,7 +27,7 @@ type Name struct {
 	Pos  Pos
 }
 
-// Module is a parsed module, without its theorems and proofs.
+// Module is a parsed module, without its proofs.
 type Module struct {
 	Name    Name
 	Extends []Name
@@ -46,6 +46,7 @@ const (
 	Variable                  // VARIABLE Name
 	Recursive                 // RECURSIVE Name(Params)
 	Assume                    // ASSUME Body
+	Theorem                   // THEOREM Body, or AXIOM Body, which are never evaluated
 )
 
 // Decl is a declaration or definition, in a module or a LET.
@@ -131,7 +132,12 @@ type Expr struct {
 	Fields  []Field
 	Updates []Update
 	Decls   []*Decl
+
+	Parts    []int // the positions in Name!2!1, which names a part of the definition
+	Bulleted bool  // an And or Or is a list, and not infix
 }
 
 // Is reports whether e applies the unqualified operator of this name.
-func (e *Expr) Is(name string) bool { return e.Kind == Apply && e.Name == name && e.Via == nil }
+func (e *Expr) Is(name string) bool {
+	return e.Kind == Apply && e.Name == name && e.Via == nil && e.Parts == nil
+}

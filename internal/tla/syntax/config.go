@@ -10,7 +10,7 @@ import (
 
 // Constant is one entry under CONSTANTS: Name = Value, or Name <- Override.
 type Constant struct {
-	Name     Name
+	Name     Name // I!Op for a definition of an instance
 	Value    value.Value
 	Override Name
 	Module   string // of Name <- [Module] Override
@@ -19,9 +19,10 @@ type Constant struct {
 // Config is a TLC configuration file. A Name with no Text is absent.
 type Config struct {
 	File                                                   string
-	Specification, Init, Next, Symmetry, View              Name
+	Specification, Init, Next, Symmetry, View, Alias       Name
 	Constants                                              []Constant
 	Invariants, Properties, Constraints, ActionConstraints []Name
+	Postconditions                                         []Name
 	CheckDeadlock                                          bool // true unless the file says otherwise
 }
 
@@ -39,28 +40,31 @@ func (c *Config) sections() []section {
 		{keyword: "NEXT", one: &c.Next},
 		{keyword: "SYMMETRY", one: &c.Symmetry},
 		{keyword: "VIEW", one: &c.View},
+		{keyword: "ALIAS", one: &c.Alias},
 		{keyword: "CONSTRAINT", plural: "CONSTRAINTS", many: &c.Constraints},
 		{keyword: "ACTION_CONSTRAINT", plural: "ACTION_CONSTRAINTS", many: &c.ActionConstraints},
 		{keyword: "INVARIANT", plural: "INVARIANTS", many: &c.Invariants},
 		{keyword: "PROPERTY", plural: "PROPERTIES", many: &c.Properties},
+		{keyword: "POSTCONDITION", plural: "POSTCONDITIONS", many: &c.Postconditions},
 	}
 }
 
-var laterKeywords = wordSet(`ALIAS POSTCONDITION POSTCONDITIONS TYPE TYPE_CONSTRAINT`)
+var unsupportedKeywords = wordSet(`TYPE TYPE_CONSTRAINT _PERIODIC _POSSIBLE _RL_REWARD`)
 
 type configParser struct {
 	literalParser
 	*Config
-	byKeyword map[string]section
+	byKeyword     map[string]section
+	deadlockGiven bool
 }
 
 // ParseConfig parses a .cfg file. Errors are of type *Error.
 func ParseConfig(file string, src []byte) (_ *Config, err error) {
 	defer Catch(&err)
 	p := configParser{
-		literalParser{parser: newParser(file, withoutBOM(src), 0)},
-		&Config{File: file, CheckDeadlock: true},
-		map[string]section{},
+		literalParser: literalParser{parser: newParser(file, sourceText(src), 0)},
+		Config:        &Config{File: file, CheckDeadlock: true},
+		byKeyword:     map[string]section{},
 	}
 	for _, s := range p.sections() {
 		p.byKeyword[s.keyword] = s
@@ -77,7 +81,7 @@ func ParseConfig(file string, src []byte) (_ *Config, err error) {
 func (p *configParser) seesEntry() bool {
 	t := p.peek()
 	_, keyword := p.byKeyword[t.text]
-	return t.kind == tokName && !keyword && t.text != "CHECK_DEADLOCK" && !laterKeywords[t.text]
+	return t.kind == tokName && !keyword && t.text != "CHECK_DEADLOCK" && !unsupportedKeywords[t.text]
 }
 
 func (p *configParser) entry() Name {
@@ -99,9 +103,12 @@ func (p *configParser) section() {
 	}
 	keyword := p.name()
 	switch s := p.byKeyword[keyword.Text]; {
-	case laterKeywords[keyword.Text]:
+	case unsupportedKeywords[keyword.Text]:
 		Refuse(keyword.Pos, keyword.Text)
+	case keyword.Text == "CHECK_DEADLOCK" && p.deadlockGiven:
+		Fail(keyword.Pos, "CHECK_DEADLOCK is given twice")
 	case keyword.Text == "CHECK_DEADLOCK":
+		p.deadlockGiven = true
 		v := p.atom()
 		if !v.IsBool() {
 			Fail(keyword.Pos, "CHECK_DEADLOCK takes TRUE or FALSE")
@@ -120,8 +127,11 @@ func (p *configParser) section() {
 
 func (p *configParser) constant() Constant {
 	c := Constant{Name: p.name()}
+	if p.accept("!") {
+		c.Name.Text += "!" + p.name().Text
+	}
 	if p.sees("(") || p.sees("!") {
-		Refuse(c.Name.Pos, "arguments or instances on the left of a constant's entry")
+		Refuse(c.Name.Pos, "arguments or nested instances on the left of a constant's entry")
 	}
 	override := p.accept("<-")
 	if !override && !p.accept("=") {

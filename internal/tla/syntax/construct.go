@@ -117,7 +117,8 @@ func (p *parser) braces() *Expr {
 func asBound(in *Expr) Bound {
 	b := Bound{Set: in.Args[1]}
 	variables := in.Args[:1]
-	if b.Tuple = variables[0].Kind == Tuple; b.Tuple {
+	b.Tuple = variables[0].Kind == Tuple
+	if b.Tuple {
 		variables = variables[0].Args
 	}
 	for _, v := range variables {

@@ -25,7 +25,7 @@ func (p *parser) operand(outer *operator) *Expr {
 		case op == nil:
 			return left
 		case outer == nil || op.low > outer.high:
-		case op.high < outer.low, op == outer && op.associative:
+		case op.high < outer.low, (op == outer && op.associative):
 			return left
 		default:
 			Fail(p.pos(p.peek()), "%s and %s need parentheses to tell which applies first", outer.name, op.name)
@@ -75,7 +75,7 @@ func (p *parser) unary() *Expr {
 // bullets parses a list of /\ or \/ items, which indentation alone delimits.
 func (p *parser) bullets() *Expr {
 	first, outer := p.peek(), p.fence
-	e := &Expr{Kind: junctions[first.text]}
+	e := &Expr{Kind: junctions[first.text], Bulleted: true}
 	for p.sees(first.text) && p.peek().col == first.col {
 		p.next()
 		p.fence = first.col
@@ -139,7 +139,11 @@ func (p *parser) reference(withArgs bool) *Expr {
 	var via []*Expr
 	for {
 		if via != nil && p.peek().kind != tokName && infix[p.peek().symbol()] == nil {
-			return p.finish(first, p.subexpression())
+			whole := via[len(via)-1]
+			if len(via) > 1 {
+				whole.Via = via[:len(via)-1]
+			}
+			return p.finish(first, p.partOf(whole))
 		}
 		e := &Expr{Kind: Apply, Name: p.nameOrOperator().Text}
 		if withArgs && p.accept("(") {
@@ -155,14 +159,26 @@ func (p *parser) reference(withArgs bool) *Expr {
 	}
 }
 
+// partOf parses the positions that follow "Name!".
+func (p *parser) partOf(whole *Expr) *Expr {
+	for p.peek().kind == tokNumber {
+		whole.Parts = append(whole.Parts, p.number("").Int())
+		if !p.accept("!") {
+			return whole
+		}
+	}
+	return p.subexpression()
+}
+
 // subexpression passes over the rest of a name such as Op!2!(x), which proofs use.
 func (p *parser) subexpression() *Expr {
 	for more := true; more; more = p.accept("!") {
-		if p.next().symbol() == "(" {
+		t := p.next()
+		if t.symbol() == "(" || (t.kind == tokName && p.accept("(")) {
 			listUntil(p, ")", p.argument)
 		}
 	}
-	return &Expr{Kind: Unsupported, Name: "names of subexpressions"}
+	return &Expr{Kind: Unsupported, Name: "this way to name a subexpression"}
 }
 
 // argument parses an expression, or an operator's bare symbol.

@@ -48,7 +48,8 @@ func tokenize(file, src string, offset int) []token {
 		t.kind, t.text, size = l.scan(l.src[l.at:])
 		l.advance(size)
 		t.end = l.at
-		if tokens = append(tokens, t); t.kind == tokEnd {
+		tokens = append(tokens, t)
+		if t.kind == tokEnd {
 			return tokens
 		}
 	}
@@ -77,7 +78,8 @@ func (l *lexer) skipBlanks() {
 		case rest == "" && depth > 0:
 			Fail(opened, "this comment is never closed")
 		case strings.HasPrefix(rest, "(*"):
-			if depth++; depth == 1 {
+			depth++
+			if depth == 1 {
 				opened = l.pos()
 			}
 			l.advance(2)
@@ -129,7 +131,7 @@ func (l *lexer) scan(s string) (kind tokenKind, text string, size int) {
 }
 
 func isWordByte(c byte) bool {
-	return c == '_' || '0' <= c && c <= '9' || 'a' <= c|0x20 && c|0x20 <= 'z'
+	return c == '_' || ('0' <= c && c <= '9') || ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
 }
 
 func scanWord(s string) (kind tokenKind, text string, size int) {
@@ -155,7 +157,8 @@ func (l *lexer) scanString(s string) (kind tokenKind, text string, size int) {
 		}
 		if c == '\\' && i+1 < len(s) {
 			i++
-			if c = escapes[s[i]]; c == 0 {
+			c = escapes[s[i]]
+			if c == 0 {
 				Fail(l.pos(), "unknown escape %q in this string", s[i-1:i+1])
 			}
 		}

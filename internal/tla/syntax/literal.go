@@ -74,7 +74,8 @@ func (p *literalParser) numberOrRange() value.Value {
 		return low
 	}
 	high := p.signed()
-	if p.ranged += max(0, high.Int()-low.Int()+1); p.ranged > maxRanged {
+	p.ranged += max(0, high.Int()-low.Int()+1)
+	if p.ranged > maxRanged {
 		Fail(p.pos(first), "ranges here may hold at most %d numbers in all", maxRanged)
 	}
 	return value.Range(low.Int(), high.Int())

@@ -4,20 +4,37 @@ import "regexp"
 
 var (
 	moduleStart = regexp.MustCompile(`-{4,}\s*MODULE\b`)
-	proofStart  = wordSet(`PROOF BY OBVIOUS OMITTED`)
-	unitStart   = wordSet(`---- ASSUME ASSUMPTION AXIOM CONSTANT CONSTANTS COROLLARY HIDE INSTANCE LEMMA LOCAL
-		PROPOSITION RECURSIVE THEOREM USE VARIABLE VARIABLES`)
+	// A module that follows another in one file starts a line.
+	laterModuleStart = regexp.MustCompile(`(?m)^(-{4,}\s*MODULE)\s+(\w+)`)
 )
 
 // ParseModule parses the first module in a file. Errors are of type *Error.
 func ParseModule(file string, src []byte) (_ *Module, err error) {
 	defer Catch(&err)
-	text := withoutBOM(src)
+	text := sourceText(src)
 	start := moduleStart.FindStringIndex(text)
 	if start == nil {
 		Fail(Pos{file, 1, 1}, "no module here: expected a line such as ---- MODULE Name ----")
 	}
-	p := newParser(file, text, start[1])
+	return newParser(file, text, start[1]).module(), nil
+}
+
+// FindModule parses the named module from a file that holds several, one after
+// another. It returns nil if the file has none of that name.
+func FindModule(file string, src []byte, name string) (_ *Module, err error) {
+	defer Catch(&err)
+	text := sourceText(src)
+	for _, at := range laterModuleStart.FindAllStringSubmatchIndex(text, -1) {
+		keywordEnd, found := at[3], text[at[4]:at[5]]
+		if found == name {
+			return newParser(file, text, keywordEnd).module(), nil
+		}
+	}
+	return nil, nil
+}
+
+// module parses what follows the keyword MODULE.
+func (p *parser) module() *Module {
 	m := &Module{Name: p.name()}
 	p.expect("----")
 	if p.accept("EXTENDS") {
@@ -29,7 +46,7 @@ func ParseModule(file string, src []byte) (_ *Module, err error) {
 	if p.peek().text != "====" {
 		p.expected("the module's closing line of ====")
 	}
-	return m, nil
+	return m
 }
 
 func (p *parser) unit() []*Decl {
@@ -49,7 +66,7 @@ func (p *parser) unit() []*Decl {
 	case "THEOREM", "LEMMA", "PROPOSITION", "COROLLARY":
 		return p.theorem(first)
 	case "USE", "HIDE":
-		p.skipProof(first)
+		p.skipFacts()
 		return nil
 	case "LOCAL":
 		d := p.definition()
@@ -155,49 +172,15 @@ func (p *parser) title() (name Name) {
 	return name
 }
 
+// assumption parses an ASSUME, or an AXIOM, which is taken on trust like a theorem.
 func (p *parser) assumption(keyword token) (decls []*Decl) {
 	name, body := p.title(), p.expr()
 	if name.Text != "" {
 		decls = append(decls, &Decl{Name: name, Body: body})
 	}
-	return append(decls, &Decl{Kind: Assume, Name: Name{Pos: p.pos(keyword)}, Body: body})
-}
-
-// theorem returns the definition that a named theorem amounts to.
-func (p *parser) theorem(keyword token) (decls []*Decl) {
-	if name := p.title(); !p.accept("ASSUME") {
-		if body := p.expr(); name.Text != "" {
-			decls = append(decls, &Decl{Name: name, Body: body})
-		}
-		if t := p.peek(); t.kind != tokStep && !proofStart[t.symbol()] {
-			return decls
-		}
+	kind := Assume
+	if keyword.text == "AXIOM" {
+		kind = Theorem
 	}
-	p.skipProof(keyword)
-	return decls
-}
-
-// skipProof passes over tokens until a definition or declaration starts a line,
-// no further right than the keyword that began the proof.
-func (p *parser) skipProof(keyword token) {
-	for ; p.peek().kind != tokEnd; p.next() {
-		t := p.peek()
-		if t.col <= keyword.col && (unitStart[t.symbol()] || t.kind == tokName && p.lineDefines()) {
-			return
-		}
-	}
-}
-
-// lineDefines reports whether the current token starts a line that holds ==.
-func (p *parser) lineDefines() bool {
-	line := p.peek().line
-	if p.tokens[p.at-1].line == line {
-		return false
-	}
-	for i := 1; p.ahead(i).line == line && p.ahead(i).kind != tokEnd; i++ {
-		if p.ahead(i).symbol() == "==" {
-			return true
-		}
-	}
-	return false
+	return append(decls, &Decl{Kind: kind, Name: Name{Pos: p.pos(keyword)}, Body: body})
 }

@@ -26,7 +26,12 @@ func newParser(file, src string, offset int) *parser {
 	return &parser{file: file, src: src, tokens: tokenize(file, src, offset)}
 }
 
-func withoutBOM(src []byte) string { return strings.TrimPrefix(string(src), "\ufeff") }
+// lineEnds turns a lone carriage return, which SANY takes for a line's end, into a line feed.
+var lineEnds = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
+
+func sourceText(src []byte) string {
+	return lineEnds.Replace(strings.TrimPrefix(string(src), "\ufeff"))
+}
 
 func (p *parser) ahead(n int) token {
 	t := p.tokens[min(p.at+n, len(p.tokens)-1)]
@@ -106,7 +111,8 @@ func (p *parser) number(sign string) value.Value {
 }
 
 func (p *parser) descend() {
-	if p.depth++; p.depth > maxDepth {
+	p.depth++
+	if p.depth > maxDepth {
 		Fail(p.pos(p.peek()), "nested more than %d deep", maxDepth)
 	}
 }

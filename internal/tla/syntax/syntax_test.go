@@ -95,6 +95,39 @@ func TestDeclarations(t *testing.T) {
 	assert.Equal(t, []string{"N", "Op", "++", "x", "Positive", "", "F", "F", "Easy", "f", `\oplus`}, names)
 }
 
+func TestNothingAfterAProofIsLost(t *testing.T) {
+	proofs := []string{
+		"THEOREM TRUE OBVIOUS",
+		"THEOREM TRUE PROOF OMITTED",
+		"LEMMA TRUE BY ONLY A, I!B(1), MODULE N, SMTT(30) DEF F, \\prec, I!G",
+		"THEOREM ASSUME NEW x, ASSUME NEW y PROVE y PROVE x",
+		"THEOREM TRUE\n<1>1. ASSUME TRUE PROVE TRUE\nD == 1\n<2> QED BY <1>1!2\n<1> QED\n<2>1. TRUE\n<2>. QED BY <2>1, <1>1",
+		"THEOREM TRUE PROOF <+> TRUE <*> QED",
+		"USE A DEF B",
+		"HIDE DEFS A, B",
+	}
+	for _, proof := range proofs {
+		for _, gap := range []string{" ", "\n", "\n      "} {
+			for unit, want := range map[string]DeclKind{"ASSUME FALSE": Assume, "X\n== 1": Operator, "VARIABLE x": Variable} {
+				m, err := ParseModule("M.tla", []byte(module(proof+gap+unit)))
+				require.NoError(t, err, proof)
+				require.NotEmpty(t, m.Decls, proof+gap+unit)
+				assert.Equal(t, want, m.Decls[len(m.Decls)-1].Kind, proof+gap+unit)
+			}
+		}
+	}
+	_, err := ParseModule("M.tla", []byte(module("LEMMA TRUE <1>1. TRUE\nASSUME FALSE\nTHEOREM TRUE <1> QED")))
+	assert.ErrorContains(t, err, "M.tla:2:1: this LEMMA lacks its QED")
+}
+
+func TestACommentEndsWithAnyLineEnd(t *testing.T) {
+	for _, end := range []string{"\n", "\r\n", "\r"} {
+		cfg, err := ParseConfig("M.cfg", []byte(`\* comment`+end+"INVARIANT Safe"))
+		require.NoError(t, err)
+		assert.Equal(t, []Name{{"Safe", Pos{"M.cfg", 2, 11}}}, cfg.Invariants)
+	}
+}
+
 func TestModuleErrors(t *testing.T) {
 	for src, want := range map[string]string{
 		"":                                            "M.tla:1:1: no module here",
@@ -157,8 +190,9 @@ func TestConfigErrors(t *testing.T) {
 		"CONSTANT N = {1,":          "M.cfg:1:17: expected a value",
 		"CONSTANT N = 1..999999999": "M.cfg:1:14: ranges here may hold at most",
 		"CHECK_DEADLOCK no":         "M.cfg:1:1: CHECK_DEADLOCK takes TRUE or FALSE",
-		"INVARIANT A\nALIAS B":      "M.cfg:2:1: the embedded checker does not support ALIAS",
-		"INIT A ====":               "M.cfg:1:8: expected a keyword",
+		"INVARIANT A\nTYPE B":       "M.cfg:2:1: the embedded checker does not support TYPE",
+		"CHECK_DEADLOCK TRUE\nCHECK_DEADLOCK FALSE": "M.cfg:2:1: CHECK_DEADLOCK is given twice",
+		"INIT A ====": "M.cfg:1:8: expected a keyword",
 	} {
 		_, err := ParseConfig("M.cfg", []byte(src))
 		assert.ErrorContains(t, err, want)

@@ -211,5 +211,5 @@ func (v Value) HasDomain(set Value) bool {
 
 func isOneToN(keys []Value) bool {
 	n := len(keys)
-	return n == 0 || keys[0].hash == 1 && keys[n-1].hash == int64(n)
+	return n == 0 || (keys[0].hash == 1 && keys[n-1].hash == int64(n))
 }

@@ -27,10 +27,17 @@ func Compare(a, b Value) int {
 		if Equal(a.obj.domain, b.obj.domain) {
 			return compareResults(a, b)
 		}
-		return Compare(a.Domain(), b.Domain())
+		return slices.CompareFunc(a.Pairs(), b.Pairs(), comparePairs)
 	default:
 		return cmp.Compare(a.hash, b.hash)
 	}
+}
+
+func comparePairs(a, b Pair) int {
+	if order := Compare(a.Key, b.Key); order != 0 {
+		return order
+	}
+	return Compare(a.Value, b.Value)
 }
 
 // compareResults compares two functions on one domain at the least key where
@@ -39,7 +46,8 @@ func compareResults(a, b Value) int {
 	least := -1
 	for i, x := range a.obj.elems {
 		if !Equal(x, b.obj.elems[i]) && (least < 0 || Compare(a.KeyAt(i), a.KeyAt(least)) < 0) {
-			if least = i; a.IsSeq() {
+			least = i
+			if a.IsSeq() {
 				break
 			}
 		}

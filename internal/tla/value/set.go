@@ -18,7 +18,7 @@ func Set(members ...Value) Value {
 		slices.SortFunc(o.elems, byHash)
 		o.elems = slices.CompactFunc(o.elems, Equal)
 	}
-	return sealSet(o)
+	return hashedSet(o)
 }
 
 // Range returns lo..hi.
@@ -30,7 +30,7 @@ func Range(lo, hi int) Value {
 	for i := range o.elems {
 		o.elems[i] = Int(lo + i)
 	}
-	return sealSet(o)
+	return hashedSet(o)
 }
 
 func byHash(a, b Value) int { return cmp.Compare(a.hash, b.hash) }
@@ -44,7 +44,7 @@ func ascending(vs []Value) bool {
 	return true
 }
 
-func sealSet(o *object) Value {
+func hashedSet(o *object) Value {
 	sum := int64(seedSet)
 	for _, e := range o.elems {
 		sum += mix(e.hash)
@@ -113,14 +113,14 @@ func Union(a, b Value) Value {
 		a, b = b, a
 	}
 	var buf [16]Value
-	fresh := sift(buf[:0], b, a, false)
-	if len(fresh) == 0 {
+	added := filterByMembership(buf[:0], b, a, false)
+	if len(added) == 0 {
 		return a
 	}
 	rest, sum := a.obj.elems, a.hash
-	o := alloc(KindSet, len(rest)+len(fresh))
+	o := alloc(KindSet, len(rest)+len(added))
 	out := o.elems
-	for _, x := range fresh {
+	for _, x := range added {
 		i, _ := find(rest, x)
 		copy(out, rest[:i])
 		out[i] = x
@@ -135,9 +135,9 @@ func Union(a, b Value) Value {
 func Difference(a, b Value) Value {
 	var buf [16]Value
 	if a.Len() <= b.Len() {
-		return a.Subset(sift(buf[:0], a, b, false))
+		return a.Subset(filterByMembership(buf[:0], a, b, false))
 	}
-	return a.without(sift(buf[:0], b, a, true))
+	return a.without(filterByMembership(buf[:0], b, a, true))
 }
 
 // without returns the set v without some of its members, given in order.
@@ -164,7 +164,7 @@ func Intersection(a, b Value) Value {
 		a, b = b, a
 	}
 	var buf [16]Value
-	return a.Subset(sift(buf[:0], a, b, true))
+	return a.Subset(filterByMembership(buf[:0], a, b, true))
 }
 
 // Subset returns the set of kept, which are distinct members of the set v.
@@ -176,13 +176,13 @@ func (v Value) Subset(kept []Value) Value {
 	return Set(kept...)
 }
 
-// sift appends the members of a whose membership in b is as wanted.
-func sift(out []Value, a, b Value, want bool) []Value {
+// filterByMembership appends the members of a whose membership in b is as wanted.
+func filterByMembership(out []Value, a, b Value, want bool) []Value {
 	rest := b.obj.elems
-	alike := len(rest) < 8*a.Len()
+	similarSize := len(rest) < 8*a.Len()
 	for _, x := range a.obj.elems {
 		i := 0
-		if alike {
+		if similarSize { // a linear merge beats binary searches
 			for i < len(rest) && rest[i].hash < x.hash {
 				i++
 			}
@@ -203,5 +203,5 @@ func (v Value) SubsetOf(w Value) bool {
 		return v.hash == w.hash
 	}
 	var buf [16]Value
-	return len(sift(buf[:0], v, w, false)) == 0
+	return len(filterByMembership(buf[:0], v, w, false)) == 0
 }

@@ -6,11 +6,11 @@ import "slices"
 // values maps to each other agree. It belongs to one goroutine.
 //
 // A fingerprint is a sum, so that of a permuted value needs neither the value
-// nor any sorting. Successive states share most parts, so it remembers the
+// nor any sorting. Successive states share most parts, so it caches the
 // fingerprints of recent parts under all the permutations.
 type Symmetry struct {
 	group  []Value
-	keys   []int64   // of the remembered parts
+	keys   []int64   // of the cached parts
 	rows   []int64   // len(group) fingerprints for each
 	levels [][]int64 // scratch, by depth
 }

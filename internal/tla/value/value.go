@@ -43,9 +43,10 @@ type Value struct {
 }
 
 type object struct {
-	elems  []Value // the members of a set, or the results of a function
-	domain Value   // of a function; zero for a sequence
-	kind   Kind
+	elems     []Value // the members of a set, or the results of a function
+	domain    Value   // of a function; zero for a sequence
+	kind      Kind
+	modelType byte // of a typed model value, such as p in p_1; else 0
 }
 
 // named is the object behind every string and model value.
@@ -62,6 +63,9 @@ const (
 	seedModel  = 0x2409382229f31d00
 	seedSet    = 0x082efa98ec4e6c89
 	seedFunc   = 0x452821e638d01377
+	// seedKey must be the fingerprint of no value. Otherwise a key's term in a sum could
+	// change places with a set member's, and unequal values would collide by construction.
+	seedKey = 0x3e5466cf34e90c6c
 )
 
 var (
@@ -92,7 +96,26 @@ func CheckedInt(n int64) (Value, error) {
 func String(s string) Value { return newNamed(KindString, seedString, s) }
 
 // Model returns the model value with this name.
-func Model(name string) Value { return newNamed(KindModel, seedModel, name) }
+func Model(name string) Value {
+	v := newNamed(KindModel, seedModel, name)
+	if len(name) > 2 && name[1] == '_' {
+		v.obj.modelType = name[0]
+	}
+	return v
+}
+
+// Comparable reports whether TLC can tell if a and b are equal, going by their
+// kinds alone. A model value differs from everything else, unless it is typed,
+// like p_1: then it compares only with its own type and with untyped ones.
+func Comparable(a, b Value) bool {
+	x, y := a.obj, b.obj
+	if x.kind == y.kind && x.modelType == y.modelType {
+		return true
+	}
+	return x.isUntypedModel() || y.isUntypedModel()
+}
+
+func (o *object) isUntypedModel() bool { return o.kind == KindModel && o.modelType == 0 }
 
 func newNamed(kind Kind, seed uint64, text string) Value {
 	n := &named{object{kind: kind}, text}
@@ -169,7 +192,7 @@ func mix(h int64) int64 {
 	return int64(x ^ x>>31)
 }
 
-func pairHash(key, result int64) int64 { return mix(mix(key^seedFunc) + result) }
+func pairHash(key, result int64) int64 { return mix(mix(key^seedKey) + result) }
 
 // alloc returns an object with n elements. Small ones share its allocation.
 func alloc(kind Kind, n int) *object {

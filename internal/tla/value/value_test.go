@@ -170,3 +170,26 @@ func TestSymmetryJoinsExactlyTheImages(t *testing.T) {
 		require.Equal(t, value.Equal(v, swap(v)) || value.Equal(w, swap(w)), of(v, w) == of(v, swap(w)))
 	})
 }
+
+// Fingerprints are sums, so values made of the same few atoms in other places
+// are where a collision by construction would show.
+func TestSmallValuesHaveDistinctFingerprints(t *testing.T) {
+	small := []value.Value{value.Int(0), value.Int(1), value.Bool(false), value.Bool(true), value.Set(), value.Seq()}
+	grow := func(keys, results []value.Value) (grown []value.Value) {
+		for _, a := range keys {
+			grown = append(grown, value.Set(a))
+			for _, b := range results {
+				grown = append(grown, value.Set(a, b), value.Seq(a, b), value.Func(value.Pair{Key: a, Value: b}))
+			}
+		}
+		return grown
+	}
+	small = append(small, grow(small, small)...)
+	texts := map[uint64]string{}
+	for _, v := range append(grow(small, small), small...) {
+		if other, taken := texts[v.Hash()]; taken {
+			require.Equal(t, other, v.String())
+		}
+		texts[v.Hash()] = v.String()
+	}
+}

@@ -8,12 +8,12 @@ import (
 )
 
 // A step changes little, and states repeat each other's parts. So a costly
-// predicate is usually asked about inputs that it has met before, and a machine
-// recalls its answers by the fingerprint of just the parts that it reads.
+// predicate usually meets inputs that it has met before, and a machine memoizes
+// its results by the fingerprint of just the parts that it reads.
 
 const (
-	maxLookups = 12      // in the fingerprint of a predicate's inputs
-	maxAnswers = 1 << 16 // that a machine recalls
+	maxLookups  = 12      // in the fingerprint of a predicate's inputs
+	maxMemoSize = 1 << 16 // entries in the memo table
 )
 
 // input is a part of the current state, such as replica[r].tree.
@@ -42,11 +42,11 @@ func addInput(inputs []input, in input) []input {
 	return append(slices.DeleteFunc(inputs, in.covers), in)
 }
 
-// widen cuts each input short at its first key that is to go.
-func widen(inputs []input, goes func(depth int, key inputKey) bool) (wider []input) {
+// widen shortens each input to the part before its first dropped key.
+func widen(inputs []input, dropped func(depth int, key inputKey) bool) (wider []input) {
 	for _, in := range inputs {
 		for depth, key := range in.keys {
-			if goes(depth, key) {
+			if dropped(depth, key) {
 				in.keys = in.keys[:depth]
 				break
 			}
@@ -59,7 +59,8 @@ func widen(inputs []input, goes func(depth int, key inputKey) bool) (wider []inp
 // inputOf returns the part of the current state that e is, if it is one.
 func (c *compiler) inputOf(e *syntax.Expr, en env) (input, bool) {
 	defer c.enter(e)()
-	switch e, en = c.head(e, en); {
+	e, en = c.head(e, en)
+	switch {
 	case en.primed:
 	case e.Kind == syntax.Apply:
 		s := c.resolve(e, en)
@@ -75,12 +76,12 @@ func (c *compiler) inputOf(e *syntax.Expr, en env) (input, bool) {
 	return input{}, false
 }
 
-// recallable compiles a test that recalls its answers, if that is sound and may pay.
-func (c *compiler) recallable(compile func() test) test {
+// memoized compiles a test that memoizes its results, if that is sound and may pay.
+func (c *compiler) memoized(compile func() test) test {
 	var t test
 	r := c.measure(func() { t = compile() })
 	unfinished := func(b *binder) bool { return b.frame != nil && b == b.frame.call }
-	if !r.loops || r.level == stepLevel || slices.ContainsFunc(r.binders, unfinished) {
+	if !r.loops || r.level == stepLevel || r.effects != 0 || slices.ContainsFunc(r.binders, unfinished) {
 		return t
 	}
 	inputs := r.inputs
@@ -89,35 +90,35 @@ func (c *compiler) recallable(compile func() test) test {
 	}
 	site := c.newSlot(nil)
 	return func(m *Machine) bool {
-		if m.resting(site) {
+		if m.bypassesMemo(site) {
 			return t(m)
 		}
-		question := uint64(site)
+		fingerprint := uint64(site)
 		for _, b := range r.binders {
-			question = m.slots[b.slot].value.HashAfter(question)
+			fingerprint = m.slots[b.slot].value.HashAfter(fingerprint)
 		}
 		for i := range inputs {
-			question = m.read(&inputs[i]).HashAfter(question)
+			fingerprint = m.read(&inputs[i]).HashAfter(fingerprint)
 		}
-		if answer, known := m.recall(site, question); known {
-			return answer
+		if result, known := m.memoLookup(site, fingerprint); known {
+			return result
 		}
-		return m.learn(question, t(m))
+		return m.memoInsert(fingerprint, t(m))
 	}
 }
 
-// recalledMember is recallable for membership of a constant set.
-func (c *compiler) recalledMember(in member) member {
+// memoizedMember is memoized for membership of a constant set.
+func (c *compiler) memoizedMember(in member) member {
 	site := c.newSlot(nil)
 	return func(m *Machine, v value.Value) bool {
-		if m.resting(site) {
+		if m.bypassesMemo(site) {
 			return in(m, v)
 		}
-		question := v.HashAfter(uint64(site))
-		if answer, known := m.recall(site, question); known {
-			return answer
+		fingerprint := v.HashAfter(uint64(site))
+		if result, known := m.memoLookup(site, fingerprint); known {
+			return result
 		}
-		return m.learn(question, in(m, v))
+		return m.memoInsert(fingerprint, in(m, v))
 	}
 }
 
@@ -128,8 +129,8 @@ func lookups(inputs []input) (n int) {
 	return n
 }
 
-// read returns an input's value. Where a key is missing, whatever lacks it
-// stands in, set apart from an equal value that lies deeper.
+// read returns an input's value. If a key is missing, it returns a fingerprint of
+// the value that lacks it and of the depth, which no value of the input can equal.
 func (m *Machine) read(in *input) value.Value {
 	v := m.cur[in.variable]
 	for depth, key := range in.keys {
@@ -145,15 +146,15 @@ func (m *Machine) read(in *input) value.Value {
 	return v
 }
 
-// A site that mostly misses only wastes time, so it rests for a while. Its slot
-// counts its misses in stamp, and the calls that it has yet to rest in clock.
+// The memo only slows down a site that mostly misses, so such a site bypasses it for a
+// while. The site's slot counts its misses in stamp, and the calls left to bypass in clock.
 const (
-	missesBeforeRest = 512
-	missesPerHit     = 3
-	restingCalls     = 32 * missesBeforeRest
+	missesBeforeBypass = 512
+	missesPerHit       = 3
+	bypassedCalls      = 32 * missesBeforeBypass
 )
 
-func (m *Machine) resting(site int) bool {
+func (m *Machine) bypassesMemo(site int) bool {
 	s := &m.slots[site]
 	if s.clock == 0 {
 		return false
@@ -162,29 +163,31 @@ func (m *Machine) resting(site int) bool {
 	return true
 }
 
-// An entry of Machine.answers is a question with its answer as the top bit.
-const answerBit = 1 << 63
+// An entry of Machine.memo is a fingerprint of inputs, with the result as its top bit.
+const resultBit = 1 << 63
 
-func (m *Machine) recall(site int, question uint64) (answer, known bool) {
-	s, entry := &m.slots[site], m.answers[question&uint64(len(m.answers)-1)]
-	if (entry^question)&^answerBit == 0 {
+func (m *Machine) memoLookup(site int, fingerprint uint64) (result, known bool) {
+	s, entry := &m.slots[site], m.memo[fingerprint&uint64(len(m.memo)-1)]
+	if (entry^fingerprint)&^resultBit == 0 {
 		s.stamp -= min(s.stamp, missesPerHit)
-		return entry&answerBit != 0, true
+		return entry&resultBit != 0, true
 	}
-	if s.stamp++; s.stamp == missesBeforeRest {
-		s.stamp, s.clock = 0, restingCalls
+	s.stamp++
+	if s.stamp == missesBeforeBypass {
+		s.stamp, s.clock = 0, bypassedCalls
 	}
 	return false, false
 }
 
-func (m *Machine) learn(question uint64, answer bool) bool {
-	if m.learned++; m.learned > len(m.answers) && len(m.answers) < maxAnswers {
-		m.answers = slices.Repeat(m.answers, 4) // each entry is then also where it belongs
+func (m *Machine) memoInsert(fingerprint uint64, result bool) bool {
+	m.memoInserts++
+	if m.memoInserts > len(m.memo) && len(m.memo) < maxMemoSize {
+		m.memo = slices.Repeat(m.memo, 4) // one of an entry's copies is in its new place
 	}
-	entry := question &^ answerBit
-	if answer {
-		entry |= answerBit
+	entry := fingerprint &^ resultBit
+	if result {
+		entry |= resultBit
 	}
-	m.answers[question&uint64(len(m.answers)-1)] = entry
-	return answer
+	m.memo[fingerprint&uint64(len(m.memo)-1)] = entry
+	return result
 }

@@ -1,0 +1,58 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"time"
+
+	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/internal/tla/value"
+)
+
+// ErrExit is the cause of the error that TLCSet("exit", TRUE) ends an evaluation with.
+var ErrExit = errors.New(`the specification ended the search with TLCSet("exit", TRUE)`)
+
+// Stats is what TLCGet tells a specification about the search.
+type Stats struct {
+	Distinct, Generated, Queued int64
+	Diameter                    int
+	Simulating                  bool // the search is by random walks
+}
+
+// family is what a machine shares with its forks.
+type family struct {
+	ctx     context.Context
+	started time.Time
+	stats   func() Stats // nil outside a search
+
+	mu        sync.Mutex
+	registers map[int]value.Value // of TLCSet
+}
+
+// SetStats gives this machine and all its forks their source of statistics. No
+// machine may be evaluating meanwhile.
+func (m *Machine) SetStats(stats func() Stats) { m.family.stats = stats }
+
+// SetLevel sets what TLCGet("level") returns. In TLC that is the number of states
+// on the path to the state whose successors are being generated and checked, and
+// 0 while the initial states are.
+func (m *Machine) SetLevel(level int) { m.level = level }
+
+// pollInterval is how many iterations of loops pass between two looks at the context.
+const pollInterval = 32
+
+// poll belongs in every loop and recursion, so that no evaluation outlasts the context.
+func (m *Machine) poll() {
+	m.untilPoll--
+	if m.untilPoll < 0 {
+		m.checkContext()
+	}
+}
+
+func (m *Machine) checkContext() {
+	m.untilPoll = pollInterval
+	if err := m.family.ctx.Err(); err != nil {
+		panic(&syntax.Error{Pos: syntax.Pos{File: m.model.root}, Msg: "the evaluation was interrupted: " + err.Error(), Cause: err})
+	}
+}
