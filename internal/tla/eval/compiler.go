@@ -201,43 +201,43 @@ func worthCaching(e *syntax.Expr, r reads, en env) bool {
 	return en.loop != nil && r.innermost().slot < en.loop.slot
 }
 
-// shared compiles a definition without parameters, or an argument, once.
+// shared compiles a definition without parameters, or an argument, once, and caches
+// its value. With effects that shows, so it follows TLC: a LET or an argument is
+// evaluated once each time it is reached, a random constant once in all, and a
+// module's other definitions at every use.
 func (c *compiler) shared(s *symbol, how mode) code {
-	done := s.shared[how]
-	if done == nil {
-		done = &compiled{}
-		en := s.env
-		en.mode = how
-		done.reads = c.measure(func() { done.run = c.uncachedValue(s.body, en) })
-		if !isAtom(s.body) {
-			c.cacheShared(s, done)
-		}
-		if s.shared == nil {
-			s.shared = map[mode]*compiled{}
-		}
-		s.shared[how] = done
+	if done := s.shared[how]; done != nil {
+		c.reads.add(done.reads)
+		return done.run
 	}
-	c.reads.add(done.reads)
-	return done.run
-}
-
-// cacheShared caches a definition or an argument. With effects that shows, so it
-// follows TLC: a LET or an argument is evaluated once for each time it is reached,
-// a random constant once in all, and a module's other definitions at every use.
-func (c *compiler) cacheShared(s *symbol, done *compiled) {
+	en, done := s.env, &compiled{}
+	en.mode = how
+	outer := c.reads
+	c.reads = reads{}
+	done.reads = c.measure(func() { done.run = c.uncachedValue(s.body, en) })
+	c.reads = outer
 	inModule := s.decl != nil && s.env.scope.parent == c.core
 	switch {
 	case done.effects == 0:
 	case !inModule:
-		if s.env.loop != nil {
-			done.add(reads{binders: []*binder{s.env.loop}})
+		if en.loop != nil {
+			done.add(reads{binders: []*binder{en.loop}})
 		}
 	case done.effects == drawsRandom && done.level == constantLevel && len(done.binders) == 0:
 		done.run, done.effects = drawnOnce(s.decl.Name.Text, done.run), 0
 	default:
-		return
+		c.reads.add(done.reads)
+		return done.run
 	}
-	done.run = c.cached(done.run, done.reads)
+	if !isAtom(s.body) || done.effects != 0 {
+		done.run = c.cached(done.run, done.reads)
+	}
+	if s.shared == nil {
+		s.shared = map[mode]*compiled{}
+	}
+	s.shared[how] = done
+	c.reads.add(done.reads)
+	return done.run
 }
 
 func isAtom(e *syntax.Expr) bool {

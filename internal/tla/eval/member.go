@@ -25,6 +25,10 @@ var infiniteSets = map[string]member{
 	"STRING": func(_ *Machine, v value.Value) bool { return v.Kind() == value.KindString },
 }
 
+// sampleMembers has a member of each standard set whose members are all of one kind.
+// TLA+ does not say whether "a" \in Nat, so that is an error, as in TLC.
+var sampleMembers = map[string]value.Value{"Nat": value.Int(0), "Int": value.Int(0), "STRING": value.String("")}
+
 // infinite reports whether e is one of the standard sets that cannot be listed.
 func (c *compiler) infinite(e *syntax.Expr, en env) bool {
 	name := c.standard(c.head(e, en))
@@ -33,8 +37,15 @@ func (c *compiler) infinite(e *syntax.Expr, en env) bool {
 
 func (c *compiler) membership(e *syntax.Expr, en env, want bool) test {
 	if in := c.symbolic(e.Args[1], en); in != nil {
-		x := c.value(e.Args[0], en)
-		return func(m *Machine) bool { return in(m, x(m)) == want }
+		x, sample := c.value(e.Args[0], en), sampleMembers[c.standard(c.head(e.Args[1], en))]
+		return func(m *Machine) bool {
+			v := x(m)
+			found := in(m, v)
+			if !found && !sample.IsZero() && !value.Comparable(v, sample) {
+				syntax.Fail(e.Pos, "cannot compare %s with the members of %s", v.Brief(), e.Args[1].Text)
+			}
+			return found == want
+		}
 	}
 	x, set := c.probe(e.Args[0], en), c.operand(e.Args[1], en)
 	return func(m *Machine) bool { return set.set(m).Contains(x(m)) == want }

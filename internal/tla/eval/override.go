@@ -168,7 +168,7 @@ func (c *compiler) checkEntry(entry *syntax.Constant) {
 		return
 	}
 	call, en, _ := c.application(entry.Name)
-	if c.measure(func() { c.value(call, en) }).level != constantLevel {
-		syntax.Fail(entry.Override.Pos, "%s depends on variables, so it cannot replace the constant %s", entry.Override.Text, entry.Name.Text)
+	if r := c.measure(func() { c.value(call, en) }); r.level != constantLevel || r.effects&needsOneWorker != 0 {
+		syntax.Fail(entry.Override.Pos, "%s is not constant, so it cannot replace the constant %s", entry.Override.Text, entry.Name.Text)
 	}
 }

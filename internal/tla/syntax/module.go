@@ -65,8 +65,15 @@ func (p *parser) unit() []*Decl {
 		return p.assumption(first)
 	case "THEOREM", "LEMMA", "PROPOSITION", "COROLLARY":
 		return p.theorem(first)
-	case "USE", "HIDE":
-		p.skipFacts()
+	case "USE":
+		p.facts()
+		return nil
+	case "HIDE":
+		for _, fact := range p.facts() {
+			if fact != nil && (fact.Kind != Apply || fact.Is("TRUE") || fact.Is("FALSE")) {
+				Fail(fact.Pos, "HIDE takes only the names of theorems and assumptions")
+			}
+		}
 		return nil
 	case "LOCAL":
 		d := p.definition()

@@ -47,7 +47,7 @@ var (
 	synonyms = map[string]string{
 		`\land`: `/\`, `\lor`: `\/`, `\lnot`: `~`, `\neg`: `~`, `\equiv`: `<=>`, `/=`: `#`,
 		`=<`: `<=`, `\leq`: `<=`, `\geq`: `>=`, `\union`: `\cup`, `\intersect`: `\cap`,
-		`\times`: `\X`, `\circ`: `\o`, `\mod`: `%`, `\forall`: `\A`, `\exists`: `\E`, `(+)`: `\oplus`,
+		`\times`: `\X`, `\circ`: `\o`, `\forall`: `\A`, `\exists`: `\E`, `(+)`: `\oplus`,
 		`(-)`: `\ominus`, `(.)`: `\odot`, `(/)`: `\oslash`, `(\X)`: `\otimes`,
 	}
 	punctuation = wordSet(`( ) [ ] ]_ { } << >> >>_ , : :: . ! @ == -> <- |-> \A \E \AA \EE`)

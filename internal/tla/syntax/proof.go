@@ -43,7 +43,7 @@ func (p *parser) skipProof(theorem token) {
 		announced := p.accept("PROOF")
 		switch {
 		case p.accept("BY"):
-			p.skipFacts()
+			p.facts()
 		case p.accept("OBVIOUS"), p.accept("OMITTED"):
 		case announced && p.peek().kind != tokStep:
 			p.expected("a proof")
@@ -66,15 +66,16 @@ func (p *parser) nextInProof(theorem token, awaited string) string {
 	return t.symbol()
 }
 
-// skipFacts passes over what follows BY, USE or HIDE.
-func (p *parser) skipFacts() {
+// facts parses what follows BY, USE or HIDE. A fact that names a step is nil.
+func (p *parser) facts() (facts []*Expr) {
 	p.acceptWord("ONLY")
 	if !p.seesWord("DEF") && !p.seesWord("DEFS") {
-		list(p, p.fact)
+		facts = list(p, p.fact)
 	}
 	if p.acceptWord("DEF") || p.acceptWord("DEFS") {
 		list(p, p.citedDefinition)
 	}
+	return facts
 }
 
 func (p *parser) fact() *Expr {

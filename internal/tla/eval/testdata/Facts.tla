@@ -25,6 +25,8 @@ ASSUME MembershipWithoutListing ==
     /\ [kind |-> "ask"] \notin Message
     /\ {[kind |-> "log", items |-> << <<-1, "a">> >>]} \subseteq Message
     /\ Within(<<1, 2>>, [1..2 -> Nat \ {0}]) /\ ~Within(<<1, 0>>, [1..2 -> Nat \ {0}]) /\ <<1>> \notin [1..2 -> Nat]
+    /\ <<5>> \in UNION {[d -> Nat] : d \in SUBSET (1..3)} /\ <<-5>> \notin UNION {[d -> Nat] : d \in SUBSET (1..3)}
+    /\ <<5, 5>> \notin UNION {[d -> Nat] : d \in SUBSET {1, 3}}
     /\ 4 \in {n \in Nat : n % 2 = 0} /\ 5 \notin {n \in Nat : n % 2 = 0}
     /\ <<1, 2>> \in UNION {[1..n -> 0..999] : n \in 0..2} /\ <<1, 2, 3>> \notin UNION {[1..n -> 0..999] : n \in 0..2}
 
