@@ -46,6 +46,7 @@ type DB struct {
 	started time.Time
 	store   *store.Store // nil in memory
 	reserve reserve
+	room    room
 
 	life    context.Context // ends when the goroutines are to stop
 	stop    context.CancelFunc
@@ -92,7 +93,7 @@ func OpenInMemory(options Options) (*DB, error) { return open(nil, "", options) 
 
 func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d := &DB{
-		options: options, config: options.config(), started: time.Now(), reserve: reserve{fsys, dir},
+		options: options, config: options.config(), started: time.Now(), reserve: reserve{fsys, dir}, room: room{checkDue: newSignal()},
 		logger:  cmp.Or(options.Logger, slog.Default()).With("node", options.Name),
 		moreDue: newSignal(), disk: newDisk(), waiting: map[Receipt]chan<- error{},
 	}

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/store/vfs"
@@ -11,12 +12,31 @@ import (
 // takes no new history, which would use that room up, but serves its members,
 // stores leaves, and compacts. It takes writes again once somebody has made
 // room, or its own history has shrunk.
+//
+// The reserve would not do if more waited for a checkpoint than it has room
+// for. So as the disk gets tight, writers wait for checkpoints ever more often.
 
 const (
-	roomCheckInterval = 50 * time.Millisecond
+	roomCheckInterval = 250 * time.Millisecond
+	// roomPerLogged is the room that a logged byte may need until its checkpoint
+	// is done: in the log, and as a cell and in the tree, in half-filled pages.
+	roomPerLogged = 6
 	// reopenPatience is how long a leave waits for a full node to free its reserve.
 	reopenPatience = 3 * maxReopenDelay
 )
+
+// room is how the log and runReserve keep each other informed.
+type room struct {
+	checkAt  atomic.Uint64 // Traffic.LogBytes at which the next check cannot wait for the timer
+	checkDue signal
+	rotate   atomic.Bool // the log is to start a new segment
+}
+
+func (d *DB) noteLogged() {
+	if d.traffic.LogBytes >= d.room.checkAt.Load() {
+		d.room.checkDue.raise()
+	}
+}
 
 // fullDisk is the state of a full node.
 type fullDisk struct {
@@ -51,42 +71,72 @@ func (d *DB) diskRefusal() error {
 	return d.disk.failure
 }
 
-// runReserve keeps the reserve in step with the database, and ends the state of a full node.
+// runReserve keeps the reserve and the checkpoints in step with the room that
+// is left, and ends the state of a full node.
 func (d *DB) runReserve(ctx context.Context) {
 	ticker := time.NewTicker(roomCheckInterval)
 	defer ticker.Stop()
+	var flushed uint64 // Traffic.LogBytes at the last flush
 	for {
 		d.mu.Lock()
 		full, logged := d.disk.full, d.traffic.LogBytes
 		d.mu.Unlock()
-		if full == nil {
-			d.topUpReserve(ctx, logged)
-		} else if d.hasRoomAgain(ctx, full) {
-			d.step(func() error {
-				d.logger.Info("the disk has room again")
-				d.disk.full = nil
-				d.node.RefuseHistory(false)
-				return nil
-			})
+		switch {
+		case full != nil && d.hasRoomAgain(ctx, full):
+			d.logger.Info("the disk has room again")
+			d.takeHistory()
+		case full == nil:
+			allowance := uint64(d.topUpReserve(ctx, logged) / roomPerLogged)
+			if logged-flushed > allowance {
+				flushed = logged
+				_ = d.flush(ctx) // a failure ends this goroutine
+				d.takeHistory()
+			}
+			d.room.checkAt.Store(logged + min(allowance/4, maxUnsaved/16))
 		}
 		select {
 		case <-ticker.C:
+		case <-d.room.checkDue:
 		case <-ctx.Done():
 			return
 		}
 	}
 }
 
-// topUpReserve never takes more than half of the room that there is, so that
-// the reserve gives way on a disk that the data barely fits.
-func (d *DB) topUpReserve(ctx context.Context, logged uint64) {
-	wanted, held := d.reserve.wanted(logged), d.reserve.size()
-	if wanted < held+minReserve {
-		return
+// flush refuses history, and waits until the state file holds what the log does.
+func (d *DB) flush(ctx context.Context) error {
+	d.lock()
+	d.node.RefuseHistory(true)
+	d.unlock()
+	d.room.rotate.Store(true)
+	d.disk.logDue.raise()
+	if err := d.checkpoint(ctx); err != nil {
+		return err
 	}
-	if available, err := d.reserve.fs.Available(d.reserve.dir); err == nil {
-		_ = d.reserve.growTo(ctx, min(wanted, (held+available)/2)) // the log and the checkpoints report a failing disk
+	return d.until(ctx, func() (bool, error) { return !d.disk.saving, d.disk.failure })
+}
+
+func (d *DB) takeHistory() {
+	d.lock()
+	d.disk.full = nil
+	d.node.RefuseHistory(false)
+	d.announceProgress()
+	d.unlock()
+}
+
+// topUpReserve returns the room that is left beside the reserve. It never takes
+// over a quarter, so that the reserve gives way on a disk that the data barely fits.
+func (d *DB) topUpReserve(ctx context.Context, logged uint64) (available int64) {
+	available, err := d.reserve.fs.Available(d.reserve.dir)
+	if err != nil {
+		return vfs.Unlimited // the log and the checkpoints report a failing disk
 	}
+	held := d.reserve.size()
+	if size := min(d.reserve.wanted(logged), (held+available)/4); size >= held+minReserve {
+		_ = d.reserve.growTo(ctx, size) // likewise
+		available -= size - held
+	}
+	return available
 }
 
 func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
@@ -97,8 +147,7 @@ func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
 	}
 	full.history = max(full.history, history)
 	d.unlock()
-	// What the log holds, and then what compaction has freed, must be stored first.
-	if d.checkpoint(ctx) != nil || d.until(ctx, func() (bool, error) { return !d.disk.saving, d.disk.failure }) != nil {
+	if d.flush(ctx) != nil { // it also stores what compaction has freed
 		return false
 	}
 	available, err := d.reserve.fs.Available(d.reserve.dir)

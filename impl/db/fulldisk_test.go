@@ -88,7 +88,7 @@ func putBlob(t *testing.T, d *db.DB, i int) error {
 }
 
 func TestLeaveMendsADiskThatADeadMemberHasFilled(t *testing.T) {
-	disk := newSmallDisk(t, 48<<20)
+	disk := newSmallDisk(t, 16<<20)
 	a := withDeadMember(t, disk)
 	written := 0
 	var err error

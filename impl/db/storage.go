@@ -92,11 +92,15 @@ func (d *DB) runLog(ctx context.Context) {
 		if err == nil && len(records) > 0 {
 			d.step(func() error {
 				d.traffic.LogBytes, d.traffic.LogSyncs = d.traffic.LogBytes+size, d.traffic.LogSyncs+1
+				d.noteLogged()
 				return d.node.LogPersisted(log.Synced())
 			})
 		}
 		if err == nil {
 			err = log.Release(releasable)
+		}
+		if err == nil && d.room.rotate.Swap(false) {
+			err = log.Rotate()
 		}
 		if err != nil {
 			d.failedToWrite(err)

@@ -55,11 +55,6 @@ func (n *Node) Logged() (issued, persisted uint64) {
 	return n.storage.persisted + uint64(len(n.storage.unlogged)), n.storage.persisted
 }
 
-// RefuseHistory stops or resumes the durable shards' intake of operations, from
-// clients and members alike. A driver whose disk is full keeps its last room
-// for the steps that free some.
-func (n *Node) RefuseHistory(refuse bool) { n.refusesHistory = refuse }
-
 func (n *Node) congested(s *shard) bool {
 	logIsShut := n.refusesHistory || n.storage.backlog > n.config.LogBacklog
 	return s.Congested() || (s.memory == nil && logIsShut)

@@ -48,7 +48,7 @@ func (n *Node) Work() (more bool, err error) {
 		err = n.checkpoint()
 	}
 	for _, name := range n.roster.peers() {
-		err = cmp.Or(err, n.startRounds(name))
+		err = cmp.Or(err, n.announce(name), n.startRounds(name))
 	}
 	return len(n.working) > 0, err
 }

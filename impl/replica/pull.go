@@ -47,7 +47,18 @@ func (r *Replica) roundAt(name string, stages ...stage) *peer {
 }
 
 // Ask starts a round.
-func (r *Replica) Ask(name string) error {
+func (r *Replica) Ask(name string) error { return r.ask(name, r.config.GuidedPull) }
+
+// Announce takes Ask and AbandonRound: the member gets this replica's evidence,
+// and nothing is pulled.
+func (r *Replica) Announce(name string) error {
+	if asked, err := taken(r.ask(name, false)); !asked {
+		return err
+	}
+	return r.AbandonRound(name)
+}
+
+func (r *Replica) ask(name string, guided bool) error {
 	p := r.roundAt(name, idle)
 	if p == nil || !r.Open() {
 		return ErrNotEnabled
@@ -56,7 +67,7 @@ func (r *Replica) Ask(name string) error {
 	if p.unguided = max(p.unguided-1, 0); r.upkeep.held == 0 {
 		p.unguided = 0
 	}
-	guided := r.config.GuidedPull && p.unguided == 0
+	guided = guided && p.unguided == 0
 	r.send(p, wire.Ask{Frontier: r.reported(), Applied: slices.Clone(r.frontier.Bounds()), Guided: guided})
 	r.tracer.withName("Ask", name)
 	return nil

@@ -175,6 +175,15 @@ func (l *Log) startSegment(first uint64) error {
 	return old.file.Close()
 }
 
+// Rotate starts a new segment early, so that Release can delete what is synced
+// by now. It is for a disk with no room for a whole segment.
+func (l *Log) Rotate() error {
+	if l.err != nil || l.tail.offset == segmentHeaderSize {
+		return l.err
+	}
+	return l.poison(l.startSegment(l.tail.next))
+}
+
 // First returns the index of the oldest record held, or Next if there is none.
 func (l *Log) First() uint64 { return l.firsts[0] }
 
