@@ -42,7 +42,9 @@ func (c *compiler) action(e *syntax.Expr, en env) *plan {
 	case syntax.Angle:
 		return conjoin(c.action(e.Args[0], en), guard(e, not(c.unchanged(e.Args[1], en))))
 	case syntax.Let:
-		return c.action(e.Args[0], c.let(e, en, false))
+		inner := c.let(e, en, false)
+		inner.scope.ofAction = true
+		return c.action(e.Args[0], inner)
 	case syntax.Apply:
 		if body, inner, ok := c.unfold(e, en); ok {
 			return c.actionCall(e, en, c.action(body, inner))

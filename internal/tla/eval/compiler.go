@@ -202,9 +202,9 @@ func worthCaching(e *syntax.Expr, r reads, en env) bool {
 }
 
 // shared compiles a definition without parameters, or an argument, once, and caches
-// its value. With effects that shows, so it follows TLC: a LET or an argument is
-// evaluated once each time it is reached, a random constant once in all, and a
-// module's other definitions at every use.
+// its value. Caching changes the result of code with effects, so there it follows
+// TLC: an argument, or a LET in an expression, is evaluated once each time it is
+// reached; a random constant once in all; and any other definition at every use.
 func (c *compiler) shared(s *symbol, how mode) code {
 	if done := s.shared[how]; done != nil {
 		c.reads.add(done.reads)
@@ -219,11 +219,11 @@ func (c *compiler) shared(s *symbol, how mode) code {
 	inModule := s.decl != nil && s.env.scope.parent == c.core
 	switch {
 	case done.effects == 0:
-	case !inModule:
+	case s.decl == nil || (!inModule && !s.env.scope.ofAction):
 		if en.loop != nil {
 			done.add(reads{binders: []*binder{en.loop}})
 		}
-	case done.effects == drawsRandom && done.level == constantLevel && len(done.binders) == 0:
+	case inModule && done.effects == drawsRandom && done.level == constantLevel && len(done.binders) == 0:
 		done.run, done.effects = drawnOnce(s.decl.Name.Text, done.run), 0
 	default:
 		c.reads.add(done.reads)

@@ -189,7 +189,7 @@ func (c *compiler) specification(name syntax.Name) {
 			syntax.Fail(e.Pos, "a specification can have only one conjunct [][Next]_v")
 		case next != nil:
 			label := "the next-state action"
-			if next.Kind == syntax.Apply {
+			if next.Kind == syntax.Apply && c.standard(next, inner) == "" {
 				label = next.Name
 			}
 			m.Next = c.newAction(label, next.Pos, c.action(next, inner))

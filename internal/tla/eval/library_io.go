@@ -257,11 +257,11 @@ func svgText(a *operand, element value.Value) string {
 		// A record's field cannot have a hyphen in its name, so an underscore stands for one.
 		fmt.Fprintf(&b, " %s='%s'", strings.ReplaceAll(plainText(attribute.Key), "_", "-"), xmlEscaper.Replace(plainText(attribute.Value)))
 	}
-	b.WriteString(">")
+	b.WriteString(">" + xmlEscaper.Replace(plainText(a.field(element, "innerText"))))
 	for _, child := range a.asSequence(a.field(element, "children")).Elems() {
 		b.WriteString(svgText(a, child))
 	}
-	return b.String() + xmlEscaper.Replace(plainText(a.field(element, "innerText"))) + "</" + name + ">"
+	return b.String() + "</" + name + ">"
 }
 
 // nodeOfRing places the n-th of count points on a circle.

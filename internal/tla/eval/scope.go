@@ -60,6 +60,7 @@ type scope struct {
 	assembly *assembly // that the text belongs to
 
 	hasParameters bool // the module declares or inherits a constant or variable
+	ofAction      bool // it is a LET whose body is run as an action
 }
 
 type named struct {

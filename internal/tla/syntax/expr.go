@@ -124,6 +124,9 @@ func (p *parser) primary() *Expr {
 			p.expect(")")
 			return e
 		}
+		if _, isJunction := junctions[first.text]; infix[first.text] != nil && !isJunction && p.accept("(") { // as in <(a, b)
+			return p.finish(first, &Expr{Kind: Apply, Name: first.text, Args: listUntil(p, ")", p.expr)})
+		}
 		if e := p.construct(first.text); e != nil {
 			return p.finish(first, e)
 		}
@@ -159,8 +162,11 @@ func (p *parser) reference(withArgs bool) *Expr {
 	}
 }
 
-// partOf parses the positions that follow "Name!".
+// partOf parses the positions that follow "Name!". Name!: is the whole body.
 func (p *parser) partOf(whole *Expr) *Expr {
+	if p.accept(":") {
+		return whole
+	}
 	for p.peek().kind == tokNumber {
 		whole.Parts = append(whole.Parts, p.number("").Int())
 		if !p.accept("!") {

@@ -32,6 +32,7 @@ func shape(e *Expr) string {
 func TestGrouping(t *testing.T) {
 	for text, want := range map[string]string{
 		`a + b * c - d`:           `(+ a (- (* b c) d))`,
+		`<(a, b + Op!:)`:          `(< a (+ b Op))`,
 		`a - b - c`:               `(- (- a b) c)`,
 		`-a ^ 2`:                  `(-. (^ a 2))`,
 		`~a = b /\ c => d`:        `(=> (and (~ (= a b)) c) d)`,
