@@ -76,7 +76,7 @@ func edited(t *testing.T, name string, oldAndNew ...string) fs.FS {
 
 func TestAFaultOfTheModelAloneDoesNotReproduce(t *testing.T) {
 	for want, specs := range map[string]fs.FS{
-		"the code does not allow": edited(t, "SynchroPolicy.tla", `HasLearners   == Variant = "learner"`, `HasLearners   == FALSE`, `Variant = "join" \/ Drains`, `TRUE \/ Drains`),
+		"does not follow Request": edited(t, "SynchroPolicy.tla", `HasLearners   == Variant = "learner"`, `HasLearners   == FALSE`, `Variant = "join" \/ Drains`, `TRUE \/ Drains`),
 		"shows no sign":           edited(t, "MCSynchro.tla", `x.do \in {"Relay", "Confirm"}`, `x.do \in {"Confirm"}`),
 	} {
 		c, err := New(specs, check.Embedded).Case(t.Context(), "synchro-writes-grow", sim.Ours)

@@ -3,16 +3,16 @@ package designs
 import (
 	"cmp"
 	"context"
-	"fmt"
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/matrix"
+	"github.com/tidemark-project/tidemark/internal/replay/synchro"
 )
 
 // Replay is what the Go code made of a counterexample. It is reproduced if the
-// code allows every move, the specification accepts the code's account of each,
+// code makes every move and reaches the model's states, the specification accepts its trace,
 // and the simulator's own check then finds the same property violated.
 type Replay struct {
 	Reproduced bool       `json:"reproduced"`
@@ -23,12 +23,12 @@ type Replay struct {
 }
 
 func (x *Matrix) replay(ctx context.Context, found *matrix.Search) (r Replay, err error) {
-	design, err := designOf(found.Model)
+	design, err := synchro.DesignOf(found.Model)
 	if err != nil {
 		return r, err
 	}
 	for i, step := range found.Failure.Steps {
-		move, err := moveOf(step)
+		move, err := synchro.MoveOf(step)
 		if err != nil {
 			return r, err
 		}
@@ -38,7 +38,7 @@ func (x *Matrix) replay(ctx context.Context, found *matrix.Search) (r Replay, er
 		}
 	}
 	start := func(check.Value) (matrix.Subject, error) {
-		nodes, err := sim.NewReplay(design)
+		nodes, err := synchro.Start(design)
 		return subject{nodes}, err
 	}
 	replayed, err := x.runner.Reproduce(ctx, found, start, nil)
@@ -46,43 +46,10 @@ func (x *Matrix) replay(ctx context.Context, found *matrix.Search) (r Replay, er
 	return r, err
 }
 
-// designOf reads the design from a model's constants.
-func designOf(m *check.Model) (design sim.Design, err error) {
-	for constant, target := range map[string]any{"Variant": &design.Variant, "Off": &design.Off, "Legacy": &design.Legacy} {
-		v, err := m.Eval(constant)
-		if err != nil {
-			return design, err
-		}
-		if err := v.Decode(target); err != nil {
-			return design, fmt.Errorf("constant %s: %w", constant, err)
-		}
-	}
-	return design, nil
-}
-
-// moveOf reads the variable in which MCSynchro notes each step for a replay.
-func moveOf(step check.Step) (move sim.Move, err error) {
-	if err := step.To.Get("move").Decode(&move); err != nil {
-		return move, fmt.Errorf("the variable move: %w", err)
-	}
-	return move, nil
-}
-
 // subject is the Go nodes, as the matrix runner sees them.
-type subject struct{ nodes *sim.Replay }
-
-func (s subject) Step(step check.Step) error {
-	move, err := moveOf(step)
-	if err != nil {
-		return err
-	}
-	return s.nodes.Take(move)
-}
-
-// State gives no variable. The check of the nodes' trace compares their states with the specification's.
-func (subject) State() any { return nil }
+type subject struct{ *synchro.Cluster }
 
 func (s subject) Examine(failure *check.Failure) (_ trace.File, symptom string, err error) {
-	outcome := s.nodes.Judge(failure.Property)
+	outcome := s.Judge(failure.Property)
 	return outcome.Trace, outcome.Detail, nil
 }

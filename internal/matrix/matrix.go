@@ -101,7 +101,7 @@ func (r *Runner) Reproduce(ctx context.Context, search *Search, start func(initi
 		return subject, err
 	})
 	if diverged := check.AsFailure(err); diverged != nil {
-		rep.Problem = fmt.Sprintf("the code does not follow the counterexample to state %d: %s", len(diverged.Steps)+1, diverged.Summary())
+		rep.Problem = fmt.Sprintf("at state %d of the counterexample, %s", len(diverged.Steps)+1, diverged.Summary())
 		return rep, nil
 	} else if err != nil {
 		return rep, err

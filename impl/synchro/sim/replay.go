@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/sim/world"
 	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
 // Move is a step as tla/MCSynchro.tla names it: node N does Do, about peer P or
@@ -55,6 +56,9 @@ func (r *Replay) Take(move Move) error {
 	r.flight = append(r.flight, r.flush(h)...)
 	return nil
 }
+
+// Steps returns the trace of the moves so far.
+func (r *Replay) Steps() []trace.Step { return r.steps.Steps }
 
 func (r *Replay) apply(h *host, move Move) bool {
 	own := map[string]func() bool{
