@@ -13,7 +13,9 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/transport"
 	"github.com/tidemark-project/tidemark/impl/transport/proxy"
+	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 // site is a member that can start again on its directory and at its address.
@@ -109,6 +111,25 @@ func TestMembersThatMoveInTurnStayOneCluster(t *testing.T) {
 		require.NoError(t, s.WaitReplicated(t.Context(), add(t, s.DB, "k", s.options.Name)))
 	}
 	assert.Equal(t, map[string]string{"b": b.Addr(), "c": c.Addr()}, a.Status().Addresses)
+}
+
+func TestAddressOfAMemberThatGivesNoneOutIsStored(t *testing.T) {
+	t.Parallel()
+	const address = "127.0.0.1:0"
+	options, dir := member("b"), t.TempDir()
+	options.Members["a"] = address
+	b := open(t, dir, options)
+	a := must(transport.Listen(transport.Config{
+		Name: "a", Key: clusterKey, Protocol: "convergence", Version: wire.Version, Logger: options.Logger,
+	}, func(string, []byte) {}))
+	must(a.Dial(t.Context(), b.Addr()))
+	// This is what a node says that listens on every interface, and advertises nothing.
+	roster := wire.Roster{Members: []wire.Member{{Name: "a", Version: 1, Run: 1}}}
+	require.NoError(t, a.Send("b", new(wire.Link).Encode(wire.ShardID{}, roster)))
+	eventually(t, func() bool { return b.Status().Traffic.ReceivedBytes > 0 })
+	require.NoError(t, a.Close())
+	require.NoError(t, b.Close())
+	assert.Equal(t, map[string]string{"a": address}, open(t, dir, member("b")).Status().Addresses)
 }
 
 func TestTwinIsRefusedUntilTheFirstHasStopped(t *testing.T) {

@@ -2,6 +2,7 @@ package db_test
 
 import (
 	"context"
+	"strconv"
 	"testing"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/transport/proxy"
 )
 
 func TestWaitReadyFetchesTablesThatAreNotOpenYet(t *testing.T) {
@@ -76,4 +78,24 @@ func TestTwinThatNobodyCouldTellStopsLater(t *testing.T) {
 	_, err = set.Get(ctx, "k")
 	require.ErrorIs(t, err, db.ErrTwin)
 	require.NoError(t, first.WaitReplicated(ctx, add(t, first, "k", "x")))
+}
+
+// One message takes longer to arrive than a member may otherwise be silent.
+func TestCatchUpOverASlowLinkIsWaitedFor(t *testing.T) {
+	t.Parallel()
+	const values, bytesPerSecond = 10, 150_000
+	ctx, options := t.Context(), member("a")
+	options.Config.Shards = 1
+	a, value := openInMemory(t, options), make([]byte, 60_000)
+	for i := range values {
+		must(must(a.Register("config")).Put(ctx, strconv.Itoa(i), value))
+	}
+	link := must(proxy.Listen("127.0.0.1:0", a.Addr()))
+	t.Cleanup(func() { assert.NoError(t, link.Close()) })
+	link.Throttle(bytesPerSecond)
+	options.Name, options.Members, options.Advertise = "b", map[string]string{"a": link.Addr()}, "127.0.0.1:0"
+	b, began := openInMemory(t, options), time.Now()
+	_, err := must(b.Register("config")).Get(ctx, strconv.Itoa(values-1))
+	require.NoError(t, err)
+	assert.Greater(t, time.Since(began), node.DefaultConfig("").CatchUpTimeout)
 }

@@ -41,7 +41,7 @@ func (n *Node) Addresses() map[string]string {
 }
 
 func (n *Node) address(name string) string {
-	return cmp.Or(n.config.Members[name], n.roster.members[name].Address)
+	return cmp.Or(n.config.Members[name], n.roster.members[name].Address, n.roster.given[name])
 }
 
 // FormerAddresses is Addresses for the nodes that have left, or for all once this

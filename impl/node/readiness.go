@@ -13,7 +13,7 @@ import (
 
 // A shard that starts without its data would answer a read with nothing, and a
 // remove there would observe nothing to remove. So it first asks each member
-// what that has applied, and catches up with the answers. The rules are R1 to R4
+// what that has applied, and catches up with the answers. The rules are M6 to M8
 // of spec/membership.md. They only withhold reads and writes, so the protocol's
 // safety does not rest on them.
 

@@ -31,6 +31,8 @@ type roster struct {
 	tables     map[string]*Table
 	opened     map[string]bool // the tables that the application has asked for in this run
 
+	// given has the addresses that earlier runs were given, for members that give none out.
+	given map[string]string
 	// formerAddress is where this node last ran, if that is elsewhere and a twin has not been ruled out.
 	formerAddress string
 

@@ -8,7 +8,13 @@ import (
 )
 
 func (n *Node) storedRoster() wire.StoredRoster {
-	return wire.StoredRoster{Roster: n.roster.message(), Unfinished: n.readiness.unfinished, FormerAddress: n.roster.formerAddress}
+	m := wire.StoredRoster{Roster: n.roster.message(), Unfinished: n.readiness.unfinished, FormerAddress: n.roster.formerAddress}
+	for _, record := range m.Members {
+		if address := n.address(record.Name); record.Address == "" && address != "" {
+			m.Given = append(m.Given, wire.Address{Name: record.Name, Address: address})
+		}
+	}
+	return m
 }
 
 // restoreRoster is called with each stored roster, oldest first.
@@ -29,7 +35,10 @@ func (n *Node) resume(stored *Stored) {
 			n.awaitCatchUp(s)
 		}
 	}
-	n.roster.formerAddress = n.restored.FormerAddress
+	n.roster.formerAddress, n.roster.given = n.restored.FormerAddress, map[string]string{}
+	for _, given := range n.restored.Given {
+		n.roster.given[given.Name] = given.Address
+	}
 	for _, record := range n.restored.Members {
 		if slices.Contains(n.roster.peers(), record.Name) && record.Version > 0 {
 			n.readiness.storedMembers = append(n.readiness.storedMembers, record.Name)

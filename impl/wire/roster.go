@@ -82,11 +82,19 @@ type StoredRoster struct {
 	Unfinished bool
 	// FormerAddress is where the node last ran before it moved, until it has looked for a twin there.
 	FormerAddress string
+	// Given has the configured addresses of the members that give none out themselves.
+	Given []Address
 }
+
+// Address is where a node can be dialled.
+type Address struct{ Name, Address string }
 
 // AppendTo appends the encoding that the log and the checkpoints hold.
 func (m StoredRoster) AppendTo(dst []byte) []byte {
-	return codec.AppendBytes(codec.AppendBool(m.Roster.AppendTo(dst), m.Unfinished), m.FormerAddress)
+	dst = codec.AppendBytes(codec.AppendBool(m.Roster.AppendTo(dst), m.Unfinished), m.FormerAddress)
+	return codec.AppendList(dst, m.Given, func(given Address, dst []byte) []byte {
+		return codec.AppendBytes(codec.AppendBytes(dst, given.Name), given.Address)
+	})
 }
 
 // ReadStoredRoster reads all that is left of r: what StoredRoster.AppendTo
@@ -95,6 +103,7 @@ func ReadStoredRoster(r *codec.Reader) StoredRoster {
 	m := StoredRoster{Roster: readRosterOfVersion1(r)}
 	if r.More() {
 		m.Removals, m.Unfinished, m.FormerAddress = readRemovals(r), r.Bool(), r.Text()
+		m.Given = codec.List(r, 2, func(r *codec.Reader) Address { return Address{r.Text(), r.Text()} })
 	}
 	return m
 }

@@ -75,6 +75,9 @@ func settle(t *testing.T, cluster *lab.Cluster, writers ...*writer) error {
 	links(t, cluster, "heal")
 	_, err := cluster.AwaitRest(t.Context())
 	require.NoError(t, err)
+	for _, name := range lab.Names {
+		require.NoError(t, cluster.Node(name).AwaitHealthy())
+	}
 	var all []values
 	for _, name := range lab.Names {
 		v, err := readAll(t.Context(), cluster.Node(name), writers)
@@ -149,7 +152,8 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-// harass kills one, two or all of the nodes at a time, under changing partitions.
+// harass kills one, two or all of the nodes at a time, under changing partitions and
+// bandwidths. Meanwhile an operator starts twins, and removes nodes that are about to return.
 func harass(t *testing.T, cluster *lab.Cluster, random *rand.Rand) (partitions int) {
 	rest := func() { time.Sleep(time.Duration(random.Int64N(int64(700 * time.Millisecond)))) }
 	for left, turn := *kills, 0; left > 0; turn++ {
@@ -157,6 +161,7 @@ func harass(t *testing.T, cluster *lab.Cluster, random *rand.Rand) (partitions i
 		switch command := []string{"cut", "stall"}[random.IntN(2)]; {
 		case turn%2 == 1:
 			links(t, cluster, "heal")
+			require.NoError(t, cluster.StartTwin(t.Context(), x))
 		case x == y:
 			partitions++
 			links(t, cluster, command, "*"+x+"*")
@@ -164,16 +169,29 @@ func harass(t *testing.T, cluster *lab.Cluster, random *rand.Rand) (partitions i
 			partitions++
 			links(t, cluster, command, x+"-"+y, y+"-"+x)
 		}
+		rate := []int{0, 0, 100_000}[random.IntN(3)]
+		for _, link := range cluster.Links {
+			link.Throttle(rate)
+		}
 		rest()
 		victims := random.Perm(3)[:min(left, []int{1, 1, 1, 1, 2, 3}[random.IntN(6)])]
 		for _, i := range victims {
 			require.NoError(t, cluster.Kill(lab.Names[i]))
+		}
+		if remover := cluster.Node(y); remover != nil && random.IntN(2) == 0 {
+			_, err := remover.Leave(t.Context(), lab.Names[victims[0]], false)
+			if err != nil { // it may not have heard of that node's last return
+				require.ErrorContains(t, err, db.ErrNoMember.Error())
+			}
 		}
 		rest()
 		for _, i := range victims {
 			require.NoError(t, cluster.Restart(t.Context(), lab.Names[i]))
 		}
 		left -= len(victims)
+	}
+	for _, link := range cluster.Links {
+		link.Throttle(0)
 	}
 	return partitions
 }

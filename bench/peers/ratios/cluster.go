@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
@@ -34,6 +35,10 @@ func (s *settings) onThreeNodes(measure func(context.Context, []*client.Client) 
 			})
 			if err != nil {
 				return 0, fmt.Errorf("the nodes did not connect: %w", err)
+			}
+			// A read waits until the node has found that the cluster is new. This key has no value.
+			if _, err := node.Register(ctx, table, ""); errors.Is(err, client.ErrUnreachable) {
+				return 0, err
 			}
 		}
 		return measure(ctx, nodes)

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -28,6 +29,7 @@ const acceptRetry = 20 * time.Millisecond
 type Link struct {
 	listener net.Listener
 	running  sync.WaitGroup
+	rate     atomic.Int64 // in bytes a second, or 0
 
 	mu     sync.Mutex
 	target string
@@ -90,6 +92,9 @@ func (l *Link) Stall() { l.set(Stalled) }
 
 // Heal forwards again. Stalled connections have lost bytes, so it closes them.
 func (l *Link) Heal() { l.set(Open) }
+
+// Throttle limits each direction of each connection to so many bytes a second. Zero lifts the limit.
+func (l *Link) Throttle(bytesPerSecond int) { l.rate.Store(int64(bytesPerSecond)) }
 
 func (l *Link) set(state State) {
 	l.mu.Lock()
@@ -169,6 +174,12 @@ type gate struct {
 }
 
 func (g gate) Write(p []byte) (int, error) {
+	if rate := g.link.rate.Load(); rate > 0 {
+		select {
+		case <-time.After(time.Duration(len(p)) * time.Second / time.Duration(rate)):
+		case <-g.era.Done():
+		}
+	}
 	if g.link.State() == Open && g.era.Err() == nil {
 		return g.to.Write(p)
 	}
