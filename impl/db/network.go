@@ -16,6 +16,7 @@ const protocolName = "convergence"
 
 type network struct {
 	transport *transport.Transport // nil on a database that is on its own
+	dialling  bool                 // the start has got far enough to dial the members
 	twin      error                // set once this process has turned out to be one
 	stopped   chan struct{}        // and closed then
 }
@@ -90,7 +91,7 @@ func (d *DB) isConnected(name string) bool {
 }
 
 func (d *DB) dialMembers() {
-	if d.net.transport == nil {
+	if !d.net.dialling {
 		return
 	}
 	addresses, former := d.node.Addresses(), d.node.FormerAddresses()

@@ -1,5 +1,10 @@
 package db
 
+import (
+	"context"
+	"time"
+)
+
 // Stopped is closed when the database has stopped by itself, because it has
 // turned out to be a twin. Err then says so, and it must still be closed.
 func (d *DB) Stopped() <-chan struct{} { return d.net.stopped }
@@ -12,6 +17,10 @@ func (d *DB) stopAsTwin(cause error) {
 	d.announceProgress()
 }
 
+// probeHeadStart is how long the members wait to be dialled while this node looks
+// for itself. A twin that can find the first that way never speaks to them.
+const probeHeadStart = 500 * time.Millisecond
+
 // checkForTwin runs before Open returns, and so before the first write.
 func (d *DB) checkForTwin() error {
 	if d.net.transport == nil {
@@ -19,6 +28,18 @@ func (d *DB) checkForTwin() error {
 	}
 	d.lock()
 	addresses := d.node.OwnAddresses()
+	d.unlock()
+	headStart, cancel := context.WithTimeout(d.life, probeHeadStart)
+	defer cancel()
+	if err := d.net.transport.CheckForTwin(headStart, addresses...); err != nil {
+		return err
+	}
+	if headStart.Err() == nil {
+		addresses = nil // they have all been tried
+	}
+	d.lock()
+	d.net.dialling = true
+	d.dialMembers()
 	d.unlock()
 	if err := d.net.transport.CheckForTwin(d.life, addresses...); err != nil {
 		return err
