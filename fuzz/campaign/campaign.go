@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// clusterShares is what a whole-cluster target gets where another gets one.
+	// clusterShares is how many shares of time a whole-cluster target gets. Others get one.
 	clusterShares = 6
 	// longestShare makes a long campaign go in rounds, so that every target has
 	// had a turn if it is interrupted.
@@ -43,7 +43,7 @@ type target struct {
 	failures   int
 	findings   []finding // the distinct ones
 	stalls     int
-	retired    bool
+	retired    bool // it gets no more time
 	reached    reach.Actions
 }
 
@@ -105,7 +105,7 @@ func (c *campaign) build(ctx context.Context, scratch string) error {
 	for _, t := range c.targets {
 		if _, done := built[t.Package]; !done {
 			fmt.Fprintln(c.stderr, "building", t.Package)
-			binary, err := c.module.BuildTests(ctx, t.Package, scratch, gotest.Instrument)
+			binary, err := c.module.BuildFuzzer(ctx, t.Package, scratch)
 			if err != nil {
 				return err
 			}
@@ -132,7 +132,8 @@ func (c *campaign) fuzz(ctx context.Context, t *target, share time.Duration, end
 			return err
 		}
 		t.executions, t.wall, t.cpu = t.executions+session.Executions, t.wall+session.Wall, t.cpu+session.CPU
-		if t.reached, err = reach.Read(t.reachFile()); err != nil || !session.Failed {
+		t.reached, err = reach.Read(t.reachFile())
+		if err != nil || !session.Failed {
 			return errors.Join(err, ctx.Err())
 		}
 		if err := c.investigate(ctx, t, session); err != nil {

@@ -82,3 +82,29 @@ func TestBadUsageNamesTheCause(t *testing.T) {
 		assert.Contains(t, stderr.String(), message)
 	}
 }
+
+// Each target ends its worker on the second input, so no one input fails when replayed.
+func TestOnlyASlowWorkerCountsAsAStall(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, fstest.MapFS{
+		"go.mod": {Data: []byte("module sample\n\ngo 1.26\n")},
+		"p/p_test.go": {Data: []byte(`package p
+			import ("os"; "testing")
+			func second(f *testing.F, end func()) {
+				calls := 0
+				f.Fuzz(func(*testing.T, int) { calls++; if calls == 2 { go end(); select {} } })
+			}
+			func FuzzPanic(f *testing.F) { second(f, func() { panic("in the background") }) }
+			func FuzzExit(f *testing.F) { second(f, func() { os.Exit(2) }) }
+			func FuzzSlow(f *testing.F) { second(f, func() { panic("deadlocked!") }) } // as the engine's timer does`)},
+	}))
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var stdout strings.Builder
+	status := run(ctx, dir, []string{"-time=1h", "-workers=1", "-corpus", t.TempDir()}, &stdout, interrupter{"FuzzSlow: a worker stalled", cancel})
+	assert.Equal(t, 1, status)
+	assert.Contains(t, stdout.String(), "panic: in the background")
+	assert.Regexp(t, `p.FuzzPanic .* 0 +[1-9]\n`, stdout.String())
+	assert.Regexp(t, `p.FuzzExit .* 0 +[1-9]\n`, stdout.String())
+	assert.Regexp(t, `p.FuzzSlow .* 1 +0\n`, stdout.String())
+}

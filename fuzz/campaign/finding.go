@@ -33,7 +33,7 @@ func (c *campaign) investigate(ctx context.Context, t *target, session gotest.Fu
 	}
 	passes, output := err == nil && replayed.ExitCode == 0, replayed.Output
 	if passes || ctx.Err() != nil {
-		output = session.Output
+		output = session.Output + session.Crash
 	}
 	if session.IsNew {
 		f.home = filepath.Join(t.binary.Dir, "testdata", "fuzz", t.Name, session.Input)

@@ -65,7 +65,8 @@ func (c *campaign) prepare(ctx context.Context, dir, pattern string, extra []str
 	if err != nil {
 		return fmt.Errorf("-target: %w", err)
 	}
-	if c.module, err = gotest.FindModule(ctx, dir); err != nil {
+	c.module, err = gotest.FindModule(ctx, dir)
+	if err != nil {
 		return err
 	}
 	if c.corpus == "" {
@@ -75,7 +76,8 @@ func (c *campaign) prepare(ctx context.Context, dir, pattern string, extra []str
 		}
 		c.corpus = filepath.Join(string(cache), "fuzz", c.module.Path)
 	}
-	if c.corpus, err = filepath.Abs(c.corpus); err != nil {
+	c.corpus, err = filepath.Abs(c.corpus)
+	if err != nil {
 		return err
 	}
 	all, err := c.module.Functions(ctx, "Fuzz", "*testing.F")

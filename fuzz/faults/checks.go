@@ -157,7 +157,7 @@ func (p *probe) try(ctx context.Context, f fault, patience time.Duration) (outco
 		return o, cmp.Or(ctx.Err(), err)
 	case strings.Contains(result.Output, "testing: warning: no "):
 		return o, fmt.Errorf("nothing in %s matches %s", p.pkg, cmp.Or(p.target, strings.Join(p.args, " ")))
-	case limited.Err() != nil || result.Stalled():
+	case limited.Err() != nil || result.LostWorker():
 		o.verdict = undecided
 	case result.Failed && panicked.MatchString(result.Output):
 		o.verdict = crashed

@@ -2,8 +2,11 @@ package gotest
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"os"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -34,6 +37,9 @@ type Fuzzed struct {
 	// IsNew says that the session has just written it to testdata.
 	Input string
 	IsNew bool
+	Crash string // the last words of workers that crashed; see BuildFuzzer
+
+	slowWorker bool
 }
 
 var (
@@ -49,7 +55,8 @@ var (
 func (b Binary) Fuzz(ctx context.Context, s Session) (f Fuzzed, err error) {
 	statistics := func(line string) bool {
 		if match := executionsLine.FindStringSubmatch(line); match != nil {
-			if f.Executions, _ = strconv.Atoi(match[1]); s.Progress != nil {
+			f.Executions, _ = strconv.Atoi(match[1])
+			if s.Progress != nil {
 				s.Progress(f.Executions)
 			}
 		}
@@ -62,6 +69,12 @@ func (b Binary) Fuzz(ctx context.Context, s Session) (f Fuzzed, err error) {
 	if s.Minimize > 0 {
 		minimize = fmt.Sprint(s.Minimize, "x")
 	}
+	crashes, err := os.MkdirTemp("", "tidemark-crashes-")
+	if err != nil {
+		return f, err
+	}
+	defer func() { _ = os.RemoveAll(crashes) }()
+	b.Env = append(slices.Clip(b.Env), crashVariable+"="+crashes)
 	f.Result, err = b.Run(ctx, statistics, "-test.run=^$", "-test.fuzz=^"+s.Target+"$", "-test.fuzzcachedir="+s.Corpus,
 		"-test.fuzztime="+limit, "-test.fuzzminimizetime="+minimize, fmt.Sprint("-test.parallel=", s.Workers))
 	if match := newInputLine.FindStringSubmatch(f.Output); match != nil {
@@ -69,10 +82,9 @@ func (b Binary) Fuzz(ctx context.Context, s Session) (f Fuzzed, err error) {
 	} else if match := seedLine.FindStringSubmatch(f.Output); match != nil {
 		f.Input = match[1]
 	}
-	f.Failed = f.Input != "" || f.ExitCode != 0 && ctx.Err() == nil && !onlyTimeIsUp.MatchString(f.Output)
+	f.Failed = f.Input != "" || (f.ExitCode != 0 && ctx.Err() == nil && !onlyTimeIsUp.MatchString(f.Output))
+	err = errors.Join(err, f.readCrashes(crashes))
+	// The engine overlooks a worker that crashes just as the session ends.
+	f.Failed = f.Failed || (f.Crash != "" && ctx.Err() == nil)
 	return f, err
 }
-
-// Stalled reports whether the engine lost a worker, rather than a check
-// failing. A worker gives up after ten seconds on one input, even on a busy machine.
-func (f Fuzzed) Stalled() bool { return workerLost.MatchString(f.Output) }

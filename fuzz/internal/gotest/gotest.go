@@ -140,7 +140,8 @@ func (b Binary) Run(ctx context.Context, consume func(line string) bool, args ..
 	var output strings.Builder
 	for lines, end := bufio.NewReader(pipe), error(nil); end == nil; {
 		var line string
-		if line, end = lines.ReadString('\n'); consume == nil || !consume(line) {
+		line, end = lines.ReadString('\n')
+		if consume == nil || !consume(line) {
 			output.WriteString(line)
 		}
 	}

@@ -28,15 +28,15 @@ func Expect(names []string) Actions {
 	return a
 }
 
-// Note marks the actions that one execution took, and passes any news on.
+// Note marks the actions that one execution took, and writes to the file if any is new.
 func (a Actions) Note(taken map[string]int) error {
-	news := false
+	anyNew := false
 	for name, count := range taken {
 		if count > 0 && !a[name] {
-			a[name], news = true, true
+			a[name], anyNew = true, true
 		}
 	}
-	if !news || os.Getenv(Variable) == "" {
+	if !anyNew || os.Getenv(Variable) == "" {
 		return nil
 	}
 	var lines strings.Builder
