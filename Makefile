@@ -26,7 +26,7 @@ build: ## Build bin/tidemark
 
 tlc: ## Check a tier of models (TIER=quick or full), and traces, with real TLC
 	$(TIDEMARK) check --engine tlc --tier $(TIER)
-	go test -count=1 -timeout 120m -tags tlc ./internal/tlc ./internal/model ./internal/catalogue ./internal/tracecheck ./internal/simcheck ./internal/designs
+	go test -count=1 -timeout 120m -tags tlc ./internal/tlc ./internal/model ./cmd/tidemark ./internal/tracecheck ./internal/simcheck ./internal/designs
 
 examples: ## Hold the embedded checker to a checkout of tlaplus/Examples (EXAMPLES=DIR)
 	$(if $(EXAMPLES),,$(error name a checkout of github.com/tlaplus/Examples: make examples EXAMPLES=DIR))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
@@ -18,6 +19,17 @@ import (
 type subject struct {
 	*model.Model
 	listed *catalogue.Model // nil for a user's file or a changed model
+}
+
+func (s *subject) useLibrary(library []eval.Dir) (err error) {
+	if library == nil {
+		return nil
+	}
+	s.Model, err = s.WithLibrary(library...)
+	if s.listed != nil {
+		s.listed.Model = s.Model
+	}
+	return err
 }
 
 // judge returns nil if a result holds, and otherwise says why not. A model of
@@ -32,6 +44,19 @@ func (s subject) judge(r *model.Result) error {
 	return nil
 }
 
+// expectation says how a result that holds compares with the manifest.
+func (s subject) expectation(r *model.Result) string {
+	switch {
+	case s.listed == nil, r.Sampled && r.Verdict == search.OK:
+		return ""
+	case r.Sampled:
+		return ", as expected"
+	case s.listed.Freshness() == catalogue.Fresh:
+		return ", as expected and as TLC recorded"
+	}
+	return fmt.Sprintf(", as expected; TLC's record is %s", s.listed.Freshness())
+}
+
 func (c *modelCheck) openNamed(name string) (subject, error) {
 	listed, err := catalogue.Open(c.specs(), name)
 	if err != nil {
@@ -42,9 +67,6 @@ func (c *modelCheck) openNamed(name string) (subject, error) {
 
 // openTier opens the models to check when none is named.
 func (c *modelCheck) openTier() (subjects []subject, err error) {
-	if !c.list {
-		c.tier = cmp.Or(c.tier, catalogue.Quick)
-	}
 	models, err := catalogue.Models(c.specs(), c.tier)
 	if err != nil {
 		return nil, err
@@ -58,7 +80,28 @@ func (c *modelCheck) openTier() (subjects []subject, err error) {
 	return subjects, nil
 }
 
-// prepareRecord reads the files that it will write to, since the built-in copy may be older.
+// readCatalogueFlags settles the tier, and prepares for --record.
+func (c *modelCheck) readCatalogueFlags(cmd *cobra.Command, args []string) error {
+	switch {
+	case len(args) > 0 && c.tier != "":
+		return errors.New("give either models or --tier")
+	case c.tier == catalogue.Free && c.record:
+		return errors.New("--record needs a whole search, and the models of the free tier are too large for one")
+	case c.tier == catalogue.Free:
+		c.simulate = true
+	case len(args) > 0 || c.tier != "" || c.list:
+	case c.simulate:
+		c.tier = catalogue.Free
+	default:
+		c.tier = catalogue.Quick
+	}
+	if c.record {
+		return c.prepareRecord(cmd, args)
+	}
+	return nil
+}
+
+// prepareRecord switches to the manifest on disk, since the built-in copy may be older.
 func (c *modelCheck) prepareRecord(cmd *cobra.Command, args []string) error {
 	if cmd.Flags().Changed("engine") && c.options.Engine != model.TLC {
 		return errors.New("--record stores only what TLC finds; leave out --engine")

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -17,21 +19,34 @@ func TestCheckStatuses(t *testing.T) {
 		status int
 		says   string
 	}{
-		"":                               {exitHeld, "bounds  Max = 3, Off = {}"},
-		"--tier full":                    {exitHeld, "Capped violated at state 4, as expected"},
-		"without-cap":                    {exitHeld, "count: 2 -> 3"},
-		"without-cap --const Max=1":      {exitFault, "Capped violated at state 3"},
-		"counter --off cap":              {exitFault, "5. Add(1)"},
-		"--list":                         {exitHeld, "Without the cap"},
-		"counter --off cup":              {exitBadInput, `no guard "cup"`},
-		"counter --const Mux=1":          {exitBadInput, `no constant "Mux"`},
-		"counter --const Max":            {exitBadInput, "NAME=VALUE"},
-		"countr":                         {exitBadInput, `no model "countr"`},
-		"--engine tcl":                   {exitBadInput, "embedded or tlc"},
-		"--record --engine embedded":     {exitBadInput, "only what TLC finds"},
-		"counter --record --off cap":     {exitBadInput, "record"},
-		counterSpecs + "/Counter.tla":    {exitBadInput, "Counter.cfg"},
-		"--const Max=9999 --timeout 1ns": {exitIncomplete, "incomplete"},
+		"":                                 {exitHeld, "bounds  Max = 3, Off = {}"},
+		"--tier full":                      {exitHeld, "Capped violated at state 4, as expected"},
+		"without-cap":                      {exitHeld, "count: 2 -> 3"},
+		"without-cap --const Max=1":        {exitFault, "Capped violated at state 3"},
+		"counter --off cap":                {exitFault, "5. Add(1)"},
+		"--list":                           {exitHeld, "Without the cap"},
+		"counter --off cup":                {exitBadInput, `no guard "cup"`},
+		"counter --const Mux=1":            {exitBadInput, `no constant "Mux"`},
+		"counter --const Max":              {exitBadInput, "NAME=VALUE"},
+		"countr":                           {exitBadInput, `no model "countr"`},
+		"--engine tcl":                     {exitBadInput, "embedded or tlc"},
+		"--record --engine embedded":       {exitBadInput, "only what TLC finds"},
+		"counter --record --off cap":       {exitBadInput, "record"},
+		counterSpecs + "/Counter.tla":      {exitBadInput, "Counter.cfg"},
+		"counter --simulate --walks 3":     {exitHeld, "ok in this sample"},
+		"counter --simulate --off cap":     {exitFault, "Capped violated at state 5"},
+		"without-cap --simulate --depth 1": {exitFault, "the walks found ok"},
+		"counter --coverage":               {exitHeld, "3  Add\n  never   Overflow"},
+		"--simulate":                       {exitBadInput, "the free tier has no models"},
+		"--tier free":                      {exitBadInput, "the free tier has no models"},
+		"counter --seed 2":                 {exitBadInput, "need --simulate"},
+		"counter --simulate --walks 0":     {exitBadInput, "must be positive"},
+		"counter --simulate --record":      {exitBadInput, "record"},
+		"counter --library absent":         {exitBadInput, "library: open absent"},
+		"--itf out.json":                   {exitBadInput, "exactly one model"},
+		"counter --serve 127.0.0.1:1":      {exitBadInput, "needs --engine tlc"},
+		"counter --engine tlc --serve :1":  {exitBadInput, "must name one interface"},
+		"--const Max=9999 --timeout 1ns":   {exitIncomplete, "incomplete"},
 		counterSpecs + "/Counter.tla --config " + counterSpecs + "/models/counter.cfg": {exitHeld, "result  ok"},
 	} {
 		got := invoke(t, append([]string{"check", "--spec", counterSpecs}, strings.Fields(line)...)...)
@@ -48,4 +63,24 @@ func TestCheckJSON(t *testing.T) {
 	assert.Equal(t, "Capped", reports[1].Property)
 	assert.Equal(t, 4, reports[1].Steps)
 	assert.True(t, reports[1].Held)
+}
+
+func TestCheckWalksTheFreeTier(t *testing.T) {
+	dir := t.TempDir()
+	require.NoError(t, os.CopyFS(dir, os.DirFS(counterSpecs)))
+	entry := `{"module": "Counter", "cfg": "models/counter.cfg", "tier": "free", "summary": "Walked.", "expect": {"verdict": "ok"}}`
+	require.NoError(t, os.WriteFile(filepath.Join(dir, "manifest", "walked.json"), []byte(entry), 0o600))
+	reports := jsonLines[modelReport](t, invoke(t, "check", "--spec", dir, "--json", "--simulate", "--walks", "5", "--depth", "2", "--coverage"))
+	require.Len(t, reports, 1)
+	assert.True(t, reports[0].Held)
+	assert.Equal(t, []int64{5, 10}, []int64{*reports[0].Walks, reports[0].Generated})
+	assert.Equal(t, map[string]int64{"Add": 10, "Overflow": 0}, reports[0].Actions)
+}
+
+func TestCheckWritesITF(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "trace.itf.json")
+	assert.Equal(t, exitFault, invoke(t, "check", "--spec", counterSpecs, "counter", "--off", "cap", "--itf", file).status)
+	text, err := os.ReadFile(file)
+	require.NoError(t, err)
+	assert.Contains(t, string(text), `"#bigint": "4"`)
 }

@@ -18,10 +18,12 @@ import (
 // Tier says how long a model takes.
 type Tier string
 
-// Quick models run in the tests. The full tier is the rest.
+// Quick models run in the tests, and those of the full tier take longer. Free
+// models have too many states to search, and are walked at random.
 const (
 	Quick Tier = "quick"
 	Full  Tier = "full"
+	Free  Tier = "free"
 )
 
 // Entry is one file of the manifest.
@@ -82,8 +84,8 @@ func (e *Entry) validate() error {
 	switch verdict := e.Expect.Verdict; {
 	case e.Module == "" || e.Config == "" || e.Summary == "":
 		return errors.New(`"module", "cfg" and "summary" are required`)
-	case e.Tier != Quick && e.Tier != Full:
-		return fmt.Errorf(`"tier" is %q, and must be %q or %q`, e.Tier, Quick, Full)
+	case e.Tier != Quick && e.Tier != Full && e.Tier != Free:
+		return fmt.Errorf(`"tier" is %q, and must be %q, %q or %q`, e.Tier, Quick, Full, Free)
 	case verdict != search.OK && verdict != search.Violated && verdict != search.Deadlock:
 		return fmt.Errorf(`the "verdict" in "expect" is %q, and must be "ok", "violated" or "deadlock"`, verdict)
 	case (verdict == search.Violated) != (e.Expect.Property != ""):

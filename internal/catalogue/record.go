@@ -54,9 +54,11 @@ func (m *Model) Freshness() Freshness {
 // Judge returns nil if a result matches the manifest, and otherwise says how it differs.
 func (m *Model) Judge(r *model.Result) error {
 	switch {
+	case r.Outcome() != m.Entry.Expect && r.Sampled:
+		return fmt.Errorf("the walks found %s, and the manifest expects %s", r.Outcome(), m.Entry.Expect)
 	case r.Outcome() != m.Entry.Expect:
 		return fmt.Errorf("found %s, and the manifest expects %s", r.Outcome(), m.Entry.Expect)
-	case m.Freshness() != Fresh:
+	case m.Freshness() != Fresh, r.Sampled:
 		return nil
 	}
 	switch record := m.Entry.Record; {
@@ -70,7 +72,7 @@ func (m *Model) Judge(r *model.Result) error {
 
 // Record writes TLC's result into the manifest under dir, whatever was expected.
 func (m *Model) Record(dir string, r *model.Result) error {
-	if r.Engine != model.TLC || r.Verdict == search.Incomplete {
+	if r.Engine != model.TLC || r.Verdict == search.Incomplete || r.Sampled || r.Property == model.UnnamedProperty {
 		return errors.New("only a finished run of TLC can be recorded")
 	}
 	// The run may have been long, so keep any edit made meanwhile. The hash is that of what ran.

@@ -1,6 +1,7 @@
 package model
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -24,20 +25,59 @@ type Step struct {
 	Changes []string `json:"changes"` // for the first state, all of it
 }
 
+// aliasedTrace is a counterexample as the configuration's ALIAS shows it.
+type aliasedTrace struct {
+	fields []string
+	states []eval.State // the values of the fields
+}
+
+// applyAlias evaluates the ALIAS. Unless it gives the same fields in every
+// state, the states are shown as they are.
+func (r *Result) applyAlias(ctx context.Context, compiled *eval.Model) {
+	if len(r.Trace) == 0 || compiled.Config.Alias.Text == "" {
+		return
+	}
+	machine, err := compiled.NewMachineContext(ctx, nil)
+	if err != nil {
+		return
+	}
+	alias := &aliasedTrace{}
+	for i, step := range r.Trace {
+		var next eval.State
+		if i+1 < len(r.Trace) {
+			next = r.Trace[i+1].State
+		} else if r.Loop != nil {
+			next = r.Trace[r.Loop.To].State
+		}
+		machine.SetLevel(i + 1)
+		fields, values, ok := machine.Alias(step.State, next)
+		if !ok || (i > 0 && !slices.Equal(fields, alias.fields)) {
+			r.Warnings = append(r.Warnings, fmt.Sprintf("the ALIAS does not give its record in state %d, so the states are shown as they are", i+1))
+			return
+		}
+		alias.fields, alias.states = fields, append(alias.states, values)
+	}
+	r.alias = alias
+}
+
 // Steps returns the counterexample, which is empty if there is none.
 func (r *Result) Steps() []Step {
 	if len(r.Trace) == 0 {
 		return nil
 	}
-	steps := []Step{{Action: "Initial state"}}
-	for i, name := range r.Variables {
-		steps[0].Changes = append(steps[0].Changes, spellOut(name, r.Trace[0].State[i])...)
+	variables, state := r.Variables, func(i int) eval.State { return r.Trace[i].State }
+	if r.alias != nil {
+		variables, state = r.alias.fields, func(i int) eval.State { return r.alias.states[i] }
 	}
-	var short shorthand
+	steps := []Step{{Action: "Initial state"}}
+	for i, name := range variables {
+		steps[0].Changes = append(steps[0].Changes, describeVariable(name, state(0)[i])...)
+	}
+	var short abbreviations
 	for i, s := range r.Trace[1:] {
-		step := Step{Where: short.learn(s.Action.Args)}
+		step := Step{Where: short.define(s.Action.Args)}
 		step.Action = short.apply(actionName(s.Action))
-		for _, change := range statediff.States(r.Variables, r.Trace[i].State, s.State) {
+		for _, change := range statediff.States(variables, state(i), state(i+1)) {
 			for _, line := range change.Lines() {
 				step.Changes = append(step.Changes, short.apply(line))
 			}
@@ -47,8 +87,8 @@ func (r *Result) Steps() []Step {
 	return steps
 }
 
-// spellOut gives a long function an entry for each key, since that is usually a process.
-func spellOut(variable string, v value.Value) []string {
+// describeVariable gives a long function one line for each key, since the keys are usually processes.
+func describeVariable(variable string, v value.Value) []string {
 	if text := v.String(); v.Kind() != value.KindFunc || len(text) < 2*lineWidth {
 		return []string{variable + " = " + text}
 	}
@@ -59,17 +99,20 @@ func spellOut(variable string, v value.Value) []string {
 	return lines
 }
 
-// shorthand holds the text of the records that have numbers, inner ones first.
-// An operation or a message recurs on most lines, and would bury the rest.
-type shorthand []string
+// abbreviations holds the text of the long records that #1, #2 and so on stand
+// for, inner ones first. An operation or a message recurs on most lines, and
+// would bury the rest.
+type abbreviations []string
 
-func (s *shorthand) learn(values []value.Value) (definitions []string) {
+// define numbers the long records among the values, and returns a line for each new one.
+func (s *abbreviations) define(values []value.Value) (definitions []string) {
 	for _, v := range values {
 		if v.Kind() == value.KindSet {
-			definitions = append(definitions, s.learn(v.Sorted())...)
+			definitions = append(definitions, s.define(v.Sorted())...)
 			continue
 		}
-		if definitions = append(definitions, s.learn(v.Elems())...); !v.IsRecord() {
+		definitions = append(definitions, s.define(v.Elems())...)
+		if !v.IsRecord() {
 			continue
 		}
 		if text := s.apply(v.String()); len(text) > longRecord {
@@ -80,7 +123,7 @@ func (s *shorthand) learn(values []value.Value) (definitions []string) {
 	return definitions
 }
 
-func (s *shorthand) apply(text string) string {
+func (s *abbreviations) apply(text string) string {
 	for i, record := range *s {
 		text = strings.ReplaceAll(text, record, "#"+strconv.Itoa(i+1))
 	}
@@ -114,41 +157,4 @@ func (r *Result) Counterexample() string {
 		fmt.Fprintf(&text, "     %s leads back to state %d, and so on for ever.\n", actionName(loop.Action), loop.To+1)
 	}
 	return text.String()
-}
-
-// nameActions gives the steps of TLC's counterexample their arguments, which
-// TLC does not print, by finding each among the embedded checker's transitions.
-func (r *Result) nameActions(compiled *eval.Model) {
-	machine, err := compiled.NewMachine(nil)
-	if err != nil || compiled.Next == nil {
-		return
-	}
-	states := make([]eval.State, len(r.Trace))
-	for _, variable := range compiled.Variables {
-		at := slices.Index(r.Variables, variable)
-		if at < 0 {
-			return
-		}
-		for i, step := range r.Trace {
-			states[i] = append(states[i], step.State[at])
-		}
-	}
-	name := func(call *eval.Call, from, to eval.State) {
-		_ = machine.Transitions(eval.Step{Action: compiled.Next, From: from}, func(next eval.State, chain []eval.Call) bool {
-			found := slices.EqualFunc(next, to, value.Equal)
-			if found {
-				*call = compiled.Label(chain)
-			}
-			return !found
-		})
-	}
-	r.Variables = compiled.Variables
-	for i := range r.Trace {
-		if r.Trace[i].State = states[i]; i > 0 {
-			name(&r.Trace[i].Action, states[i-1], states[i])
-		}
-	}
-	if last := len(states) - 1; r.Loop != nil && r.Loop.To != last {
-		name(&r.Loop.Action, states[last], states[r.Loop.To])
-	}
 }

@@ -22,6 +22,7 @@ type Model struct {
 	Name string
 
 	fsys    fs.FS
+	library []eval.Dir
 	modules []tlc.Source // the root first
 	source  tlc.Source   // the configuration file, with any changes made
 	config  *syntax.Config
@@ -36,17 +37,42 @@ func Open(name string, fsys fs.FS, module, config string) (*Model, error) {
 }
 
 // OpenFile opens a user's module. An empty config means the .cfg file beside it.
-func OpenFile(module, config string) (*Model, error) {
+// The library is directories to search for the modules that are not.
+func OpenFile(module, config string, library ...string) (*Model, error) {
+	dirs, err := DiskLibrary(library)
+	if err != nil {
+		return nil, err
+	}
 	stem := strings.TrimSuffix(module, ".tla")
 	if config == "" {
 		config = stem + ".cfg"
 	}
-	return open(filepath.Base(stem), disk{}, filepath.ToSlash(module), disk{}, config)
+	return open(filepath.Base(stem), disk{}, filepath.ToSlash(module), disk{}, config, dirs...)
+}
+
+// DiskLibrary turns the paths of directories into a library.
+func DiskLibrary(paths []string) (library []eval.Dir, err error) {
+	for _, dir := range paths {
+		if _, err := os.ReadDir(dir); err != nil {
+			return nil, fmt.Errorf("library: %w", err)
+		}
+		library = append(library, eval.Dir{FS: disk{}, Path: filepath.ToSlash(dir)})
+	}
+	return library, nil
+}
+
+// WithLibrary returns the model with directories in which to look, in order,
+// for the modules that are not beside it.
+func (m *Model) WithLibrary(library ...eval.Dir) (_ *Model, err error) {
+	changed := *m
+	changed.library = library
+	changed.modules, err = tlc.Modules(m.fsys, m.modules[0].Path, library...)
+	return &changed, err
 }
 
 // WithConfig returns the model's module under a user's configuration file.
 func (m *Model) WithConfig(config string) (*Model, error) {
-	return open(m.Name, m.fsys, m.modules[0].Path, disk{}, config)
+	return open(m.Name, m.fsys, m.modules[0].Path, disk{}, config, m.library...)
 }
 
 // disk opens paths as the user typed them, so that errors repeat them.
@@ -54,12 +80,14 @@ type disk struct{}
 
 func (disk) Open(name string) (fs.File, error) { return os.Open(name) }
 
-func open(name string, modules fs.FS, module string, configs fs.FS, config string) (_ *Model, err error) {
-	m := &Model{Name: name, fsys: modules}
-	if m.modules, err = tlc.Modules(modules, module); err != nil {
+func open(name string, modules fs.FS, module string, configs fs.FS, config string, library ...eval.Dir) (_ *Model, err error) {
+	m := &Model{Name: name, fsys: modules, library: library}
+	m.modules, err = tlc.Modules(modules, module, library...)
+	if err != nil {
 		return nil, err
 	}
-	if m.source, err = tlc.ReadSource(configs, config); err != nil {
+	m.source, err = tlc.ReadSource(configs, config)
+	if err != nil {
 		return nil, err
 	}
 	m.config, m.configErr = syntax.ParseConfig(config, []byte(m.source.Text))
@@ -109,7 +137,7 @@ func (m *Model) Compile() (*eval.Model, error) {
 	if m.configErr != nil {
 		return nil, m.configErr
 	}
-	return eval.Load(m.fsys, m.modules[0].Path, m.config)
+	return eval.Load(m.fsys, m.modules[0].Path, m.config, m.library...)
 }
 
 // OnDisk reports whether OpenFile opened the module, so that its path is the user's own.

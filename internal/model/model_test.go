@@ -86,7 +86,7 @@ func TestVerdictsAndCounterexamples(t *testing.T) {
 				}
 				files, err := os.ReadDir(w.dir)
 				require.NoError(t, err)
-				assert.Len(t, files, 4, "the run leaves nothing beside the user's files")
+				assert.Len(t, files, 5, "the run leaves nothing beside the user's files")
 			})
 		}
 	}

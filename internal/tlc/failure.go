@@ -26,7 +26,7 @@ var (
 	missingFile   = regexp.MustCompile(`Cannot find source file for module (\w+) imported in module (\w+)`)
 	configLine    = regexp.MustCompile(`configuration file at line (\d+)`)
 	undefinedName = regexp.MustCompile(`(\w+) specified in the configuration file`)
-	parserChatty  = regexp.MustCompile(`^(Parsing file|Semantic processing|File does not exist|tla2sany\.|\*\*\* |\s*$)`)
+	parserNoise   = regexp.MustCompile(`^(Parsing file|Semantic processing|File does not exist|tla2sany\.|\*\*\* |\s*$)`)
 	parserStack   = regexp.MustCompile(`(?s)\s*Residual stack trace.*`)
 )
 
@@ -38,7 +38,7 @@ func (o *output) failure() *Error {
 	first := o.errors[0]
 	text := first.text
 	if first.code == codeParsingFailed {
-		text = strings.Join(slices.DeleteFunc(o.loose, parserChatty.MatchString), "\n")
+		text = strings.Join(slices.DeleteFunc(o.loose, parserNoise.MatchString), "\n")
 	}
 	pos := o.locate(text)
 	if last := o.errors[len(o.errors)-1]; pos.Line == 0 {
@@ -75,6 +75,11 @@ func (o *output) locate(text string) syntax.Pos {
 	return syntax.Pos{File: o.job.Modules[0].Path}
 }
 
+// withPaths rewrites the places in a message as FILE:LINE:COLUMN.
+func (o *output) withPaths(text string) string {
+	return span.ReplaceAllStringFunc(text, func(place string) string { return o.locate(place).String() })
+}
+
 func (o *output) module(name string) Source {
 	for _, module := range o.job.Modules {
 		if module.Name() == name {
@@ -83,6 +88,9 @@ func (o *output) module(name string) Source {
 	}
 	return Source{Path: name + ".tla"}
 }
+
+// Mentions reports whether a word stands in s, outside comments.
+func (s Source) Mentions(word string) bool { return s.find(word).Line > 0 }
 
 // find returns where a name first stands in s.
 func (s Source) find(name string) syntax.Pos {

@@ -11,6 +11,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"time"
 )
 
@@ -113,8 +115,22 @@ func install(path string, content []byte) error {
 	}
 	defer func() { _ = os.Remove(file.Name()) }()
 	_, err = file.Write(content)
-	if err = errors.Join(err, file.Close()); err != nil {
+	if err := errors.Join(err, file.Close()); err != nil {
 		return err
 	}
 	return os.Rename(file.Name(), path)
+}
+
+var versionNumber = regexp.MustCompile(`Version (\d+)\.(\d+)`)
+
+// requireVersion refuses a TLC older than release 1.7.4, which calls itself 2.19.
+// Those before it can miss a violation of liveness when they run several workers.
+func requireVersion(banner string) error {
+	if n := versionNumber.FindStringSubmatch(banner); n != nil {
+		if slices.Compare([]int64{number(n[1]), number(n[2])}, []int64{2, 19}) >= 0 {
+			return nil
+		}
+	}
+	return fmt.Errorf("the jar holds %q, and release 1.7.4 (version 2.19) or later is needed, since older ones can miss "+
+		"violations of liveness; get it from %s and set %s to its path", banner, pinned.url, JarVariable)
 }

@@ -7,6 +7,8 @@ import (
 	"regexp"
 	"strings"
 	"unicode"
+
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
 )
 
 // Source is a file for TLC to read.
@@ -26,15 +28,17 @@ func ReadSource(fsys fs.FS, file string) (Source, error) {
 
 var (
 	moduleStart = regexp.MustCompile(`-{4,}\s*MODULE\b`)
+	moduleEdge  = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|-{4,}\s*MODULE\b|={4,}`)
 	imports     = regexp.MustCompile(`\b(?:EXTENDS|INSTANCE)\s+(\w+(?:\s*,\s*\w+)*)`)
 	word        = regexp.MustCompile(`\w+`)
 	lexeme      = regexp.MustCompile(`^(?:"(?:[^"\\\n]|\\.)*"|\\\*.*)`)
 )
 
-// Modules returns a module, and then all beside it that it extends or
-// instantiates, directly or not. It does not parse them, because TLC takes more
-// of TLA+ than our parser does.
-func Modules(fsys fs.FS, file string) ([]Source, error) {
+// Modules returns a module, and then all that it extends or instantiates,
+// directly or not. It looks for them beside the module and then in the library.
+// It does not parse them, because TLC takes more of TLA+ than our parser does.
+func Modules(fsys fs.FS, file string, library ...eval.Dir) ([]Source, error) {
+	dirs := append([]eval.Dir{{FS: fsys, Path: path.Dir(file)}}, library...)
 	root, err := ReadSource(fsys, file)
 	if err != nil {
 		return nil, err
@@ -47,7 +51,7 @@ func Modules(fsys fs.FS, file string) ([]Source, error) {
 					continue
 				}
 				seen[name] = true
-				switch module, err := ReadSource(fsys, path.Join(path.Dir(file), name+".tla")); {
+				switch module, err := readModule(dirs, name); {
 				case err == nil:
 					modules = append(modules, module)
 				case !errors.Is(err, fs.ErrNotExist): // a missing one is standard, or TLC's to report
@@ -59,6 +63,17 @@ func Modules(fsys fs.FS, file string) ([]Source, error) {
 	return modules, nil
 }
 
+// readModule reads from the first directory that has the module.
+func readModule(dirs []eval.Dir, name string) (module Source, err error) {
+	for _, dir := range dirs {
+		module, err = ReadSource(dir.FS, path.Join(dir.Path, name+".tla"))
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return module, err
+}
+
 // Code returns a module without its comments, blank lines and trailing space.
 // Columns stay as they were, because bulleted lists depend on them.
 func (s Source) Code() string {
@@ -68,13 +83,37 @@ func (s Source) Code() string {
 	}
 	var code strings.Builder
 	for line := range strings.Lines(blankComments(text)) {
-		if line = strings.TrimRightFunc(line, unicode.IsSpace); line != "" {
+		line = strings.TrimRightFunc(line, unicode.IsSpace)
+		if line != "" {
 			code.WriteString(line + "\n")
 		}
 	}
 	return code.String()
 }
 
+// end returns the offset of the line of equals signs that closes the module, or
+// the length of the text if there is none.
+func (s Source) end() int {
+	start := moduleStart.FindStringIndex(s.Text)
+	if start == nil {
+		return len(s.Text)
+	}
+	code, depth := blankComments(s.Text[start[0]:]), 0
+	for _, edge := range moduleEdge.FindAllStringIndex(code, -1) {
+		switch code[edge[0]] {
+		case '-':
+			depth++
+		case '=':
+			depth--
+		}
+		if depth == 0 {
+			return start[0] + edge[0]
+		}
+	}
+	return len(s.Text)
+}
+
+// blankComments replaces comments with spaces, so that offsets stay the same.
 func blankComments(text string) string {
 	var out strings.Builder
 	for depth := 0; text != ""; {

@@ -17,41 +17,53 @@ import (
 
 // The codes of TLC's messages, from its class tlc2.output.EC.
 const (
-	codeInvariantInitial = 2107
-	codePropertyInitial  = 2108
-	codeInvariant        = 2110
-	codeActionProperty   = 2112
-	codeDeadlock         = 2114
-	codeLiveness         = 2116
-	codeBehavior         = 2121
-	codeBackToState      = 2122
-	codeFinished         = 2186
-	codeSuccess          = 2193
-	codeDepth            = 2194
-	codeStats            = 2199
-	codeProgress         = 2200
-	codeState            = 2217
-	codeStuttering       = 2218
-	codeVersion          = 2262
-	codeCounterexample   = 2264
-	codeParsingFailed    = 3002
+	codeInvariantInitial    = 2107
+	codePropertyInitial     = 2108
+	codeInvariant           = 2110
+	codeActionProperty      = 2112
+	codeDeadlock            = 2114
+	codeLiveness            = 2116
+	codeBehavior            = 2121
+	codeBackToState         = 2122
+	codeFinished            = 2186
+	codeInitDone            = 2190
+	codeInitDoneWithRepeats = 2191
+	codeSuccess             = 2193
+	codeDepth               = 2194
+	codeStats               = 2199
+	codeProgress            = 2200
+	codeCoverageStart       = 2201
+	codeLivenessChecked     = 2212
+	codeState               = 2217
+	codeStuttering          = 2218
+	codeVersion             = 2262
+	codeCounterexample      = 2264
+	codeLivenessAndSymmetry = 2279
+	codeActionCoverage      = 2772
+	codeParsingFailed       = 3002
+	codeWorkerLost          = 7006
+	codeBatchRetried        = 7007
 
-	severityError = 1
-	severityBug   = 2
+	severityError   = 1
+	severityBug     = 2
+	severityWarning = 3
 )
 
 const (
 	maxLineBytes  = 256 << 20
 	maxLooseLines = 200
+	maxWarnings   = 20
 )
 
 var (
-	startMarker = regexp.MustCompile(`@!@!@STARTMSG (\d+):(\d+) @!@!@`)
-	violated    = regexp.MustCompile(`(?s)^(?:Invariant|Property|Action property) (.+?) is violated`)
-	counts      = regexp.MustCompile(`([\d,]+) states generated.*? ([\d,]+) distinct states found.*? ([\d,]+) states left`)
-	depth       = regexp.MustCompile(`(?:^Progress\(|search is )(\d+)`)
-	stepHeading = regexp.MustCompile(`^(\d+): (?:Back to state: )?(?:<(\S+) line )?`)
-	assignment  = regexp.MustCompile(`(?m)^(?:/\\ )?(\w+) = `)
+	startMarker   = regexp.MustCompile(`@!@!@STARTMSG (\d+):(\d+) @!@!@`)
+	violated      = regexp.MustCompile(`(?s)^(?:Invariant|Property|Action property) (.+?) is violated`)
+	counts        = regexp.MustCompile(`([\d,]+) states generated.*? ([\d,]+) distinct states found.*? ([\d,]+) states left`)
+	depth         = regexp.MustCompile(`(?:^Progress\(|search is )(\d+)`)
+	stepHeading   = regexp.MustCompile(`^(\d+): (?:Back to state: )?(?:<(\S+) line )?`)
+	initialStates = regexp.MustCompile(`([\d,]+) (?:distinct state|of them distinct)`)
+	actionCount   = regexp.MustCompile(`^<(\S+) .*>: \d+:(\d+)$`)
+	assignment    = regexp.MustCompile(`(?m)^(?:/\\ )?(\w+) = `)
 )
 
 // message is what TLC prints between two markers under -tool.
@@ -62,12 +74,21 @@ type message struct {
 
 // output gathers a result from TLC's messages.
 type output struct {
-	job      Job
-	started  time.Time
-	result   Result
-	errors   []message
-	loose    []string // the last lines outside any message, where the parser reports
-	finished bool
+	job     Job
+	started time.Time
+	result  Result
+	errors  []message
+	loose   []string           // the last lines outside any message, where the parser reports
+	log     func(event string) // optional: receives the launcher's events
+
+	initDone   bool // the initial states have been checked
+	statesLost bool // a distributed search may have skipped some
+	finished   bool // TLC has said all that it has to say
+}
+
+// enough reports whether the job wants nothing more of TLC.
+func (o *output) enough() bool {
+	return (o.job.StopAtFault && o.faulted()) || (o.job.StopAfterInit && o.initDone)
 }
 
 func (o *output) faulted() bool {
@@ -86,7 +107,8 @@ func (o *output) read(in io.Reader) error {
 		line := lines.Text()
 		switch start := startMarker.FindStringSubmatch(line); {
 		case start != nil:
-			if open++; open == 1 {
+			open++
+			if open == 1 {
 				current.severity = int(number(start[2]))
 			}
 			current.code, body = int(number(start[1])), nil
@@ -98,7 +120,7 @@ func (o *output) read(in io.Reader) error {
 			open--
 		default:
 			open, current.text = 0, strings.TrimSpace(strings.Join(body, "\n"))
-			if err := o.take(current); err != nil || o.job.StopAtFault && o.faulted() {
+			if err := o.take(current); err != nil || o.enough() {
 				return err
 			}
 		}
@@ -107,10 +129,14 @@ func (o *output) read(in io.Reader) error {
 }
 
 func (o *output) looseLine(line string) {
+	if o.countStep(line) || o.logEvent(line) {
+		return
+	}
 	if o.job.Printed != nil && !o.faulted() {
 		o.job.Printed(line)
 	}
-	if o.loose = append(o.loose, line); len(o.loose) > maxLooseLines {
+	o.loose = append(o.loose, line)
+	if len(o.loose) > maxLooseLines {
 		o.loose = o.loose[1:]
 	}
 }
@@ -120,6 +146,27 @@ func (o *output) take(m message) error {
 	switch m.code {
 	case codeVersion:
 		r.Version = m.text
+		return requireVersion(m.text)
+	case codeInitDone, codeInitDoneWithRepeats:
+		o.initDone = true
+		if n := initialStates.FindStringSubmatch(m.text); n != nil {
+			r.Distinct = number(n[1])
+		}
+	case codeLivenessChecked:
+		r.Liveness = true
+		return o.refuseReduction("VIEW")
+	case codeLivenessAndSymmetry:
+		return o.refuseReduction("SYMMETRY")
+	case codeCoverageStart:
+		r.Actions = nil
+	case codeActionCoverage:
+		o.takeCoverage(m.text)
+	case codeWorkerLost:
+		o.warn(m.text)
+	case codeBatchRetried:
+		// The worker remembers the batch's successors as sent, and leaves them out the second time.
+		o.statesLost = true
+		o.warn("a worker ran out of memory, so states may have been skipped")
 	case codeProgress, codeStats, codeDepth:
 		o.takeStats(m)
 	case codeSuccess:
@@ -152,12 +199,53 @@ func (o *output) take(m message) error {
 	default:
 		if m.severity == severityError || m.severity == severityBug {
 			o.errors = append(o.errors, m)
+		} else if m.severity == severityWarning {
+			o.warn(o.withPaths(m.text))
 		}
 	}
 	return nil
 }
 
+// warn keeps a warning as one line.
+func (o *output) warn(text string) {
+	text = strings.Join(strings.Fields(strings.ReplaceAll(text, "(Use the -nowarning option to disable this warning.)", "")), " ")
+	switch warnings := &o.result.Warnings; {
+	case slices.Contains(*warnings, text):
+	case len(*warnings) < maxWarnings:
+		*warnings = append(*warnings, text)
+	case len(*warnings) == maxWarnings:
+		*warnings = append(*warnings, "TLC gave more warnings than these")
+	}
+}
+
+// refuseReduction stops a check of liveness if the configuration has the keyword.
+// TLC would go on, although a cycle through merged states may be no behaviour,
+// and a behaviour no cycle.
+func (o *output) refuseReduction(keyword string) error {
+	if !o.job.Config.Mentions(keyword) {
+		return nil
+	}
+	return &Error{Pos: o.job.Config.find(keyword), Msg: search.UnsoundLiveness}
+}
+
+// takeCoverage adds up the disjuncts that share a name, which TLC counts apart.
+func (o *output) takeCoverage(text string) {
+	match := actionCount.FindStringSubmatch(text)
+	if match == nil {
+		return
+	}
+	name, count, r := match[1], number(match[2]), &o.result
+	if i := slices.IndexFunc(r.Actions, func(a search.ActionCount) bool { return a.Name == name }); i >= 0 {
+		r.Actions[i].Count += count
+	} else {
+		r.Actions = append(r.Actions, search.ActionCount{Name: name, Count: count})
+	}
+}
+
 func (o *output) takeStats(m message) {
+	if o.job.Walks != nil {
+		return // see countStep
+	}
 	stats := &o.result.Stats
 	if n := counts.FindStringSubmatch(m.text); n != nil {
 		stats.Generated, stats.Distinct, stats.Queued = number(n[1]), number(n[2]), number(n[3])
@@ -165,8 +253,15 @@ func (o *output) takeStats(m message) {
 	if n := depth.FindStringSubmatch(m.text); n != nil {
 		stats.Depth = int(number(n[1]))
 	}
-	if stats.Elapsed = time.Since(o.started); m.code == codeProgress && o.job.Progress != nil {
-		o.job.Progress(*stats)
+	if m.code == codeProgress {
+		o.reportProgress()
+	}
+}
+
+func (o *output) reportProgress() {
+	if o.job.Progress != nil {
+		o.result.Elapsed = time.Since(o.started)
+		o.job.Progress(o.result.Stats)
 	}
 }
 
@@ -198,21 +293,6 @@ func (o *output) takeState(text string) error {
 	}
 	r.Trace = append(r.Trace, step)
 	return nil
-}
-
-func (o *output) incomplete() *Result {
-	return &Result{Result: search.Result{Stats: o.result.Stats, Verdict: search.Incomplete}}
-}
-
-// conclude never takes silence for success: TLC must have given a verdict.
-func (o *output) conclude(exit error) (*Result, error) {
-	switch {
-	case len(o.errors) > 0:
-		return nil, o.failure()
-	case o.result.Verdict == "", !o.finished && !o.faulted(), o.result.Verdict == search.OK && exit != nil:
-		return nil, fmt.Errorf("TLC ended without a verdict (%s):\n%s", fmt.Sprint(exit), strings.Join(o.loose, "\n"))
-	}
-	return &o.result, nil
 }
 
 // number reads digits that a regular expression has matched.

@@ -34,7 +34,7 @@ func parse(text string, exit error) (*Result, error) {
 	if err := out.read(strings.NewReader(text)); err != nil {
 		return nil, err
 	}
-	return out.conclude(exit)
+	return out.conclude(ending{exit: exit})
 }
 
 func TestCounts(t *testing.T) {
@@ -42,7 +42,7 @@ func TestCounts(t *testing.T) {
 		says(codeProgress, 0, "Progress(7) at 12:00:00: 12,345 states generated (9 s/min), 1,234 distinct states found (8 ds/min), 5 states left on queue.")+
 		finished, nil)
 	require.NoError(t, err)
-	assert.Equal(t, search.OK, result.Verdict)
+	assert.Equal(t, search.Incomplete, result.Verdict, "states are left on the queue")
 	assert.Equal(t, []int64{12345, 1234, 5, 7}, []int64{result.Generated, result.Distinct, result.Queued, int64(result.Depth)})
 }
 
@@ -70,6 +70,59 @@ func TestSilenceIsNotSuccess(t *testing.T) {
 	} {
 		_, err := parse(text, exit)
 		assert.ErrorContains(t, err, "without a verdict")
+	}
+}
+
+func TestAFaultSurvivesAnInterruption(t *testing.T) {
+	first := says(codeState, 4, "1: <Initial predicate>\nx = 0")
+	for text, want := range map[string]search.Verdict{
+		"":      search.Incomplete,
+		success: search.Incomplete,
+		says(codeInvariant, 1, "Invariant Small is violated.") + first: search.Violated,
+		says(codeDeadlock, 1, "Deadlock reached."):                     search.Deadlock,
+	} {
+		out := &output{job: job}
+		require.NoError(t, out.read(strings.NewReader(text)))
+		result, err := out.conclude(ending{exit: errors.New("killed"), interrupted: true})
+		require.NoError(t, err)
+		assert.Equal(t, want, result.Verdict)
+		assert.Empty(t, result.Trace, "half a counterexample would mislead")
+	}
+}
+
+func TestWarningsAreKeptOnceAndLocated(t *testing.T) {
+	warning := says(2143, severityWarning, "x was changed at\nline 3, col 1 to line 3, col 5 of module A")
+	result, err := parse(warning+warning+success+finished, nil)
+	require.NoError(t, err)
+	assert.Equal(t, []string{"x was changed at dir/A.tla:3:1"}, result.Warnings)
+}
+
+func TestOldVersionsAreRefused(t *testing.T) {
+	for banner, accepted := range map[string]bool{
+		"TLC2 Version 2.08 of 21 December 2015": false,
+		"TLC2 Version 2.18 of 20 March 2023":    false,
+		"TLC2":                                  false,
+		"TLC2 Version 2.19 of 08 August 2024":   true,
+		"TLC2 Version 2026.04.29.135030":        true,
+	} {
+		_, err := parse(says(codeVersion, 0, banner)+success+finished, nil)
+		assert.Equal(t, accepted, err == nil, banner)
+	}
+}
+
+func TestDefinitionsGoAtTheEndOfTheOutermostModule(t *testing.T) {
+	const before = "Title (*\n=====\n---- MODULE A ----\n---- MODULE Inner ----\n====\n(* ==== *) S == \"====\"\n"
+	extended := Job{Modules: []Source{{Text: before + "====\nnotes ===="}}}.Extended("X == 1", "")
+	assert.Equal(t, before+"\nX == 1\n====\nnotes ====", extended.Modules[0].Text)
+}
+
+func TestAnAddressMustNameOneInterface(t *testing.T) {
+	for address, accepted := range map[string]bool{
+		"127.0.0.1:1234": true, "[::1]:1234": true,
+		":1234": false, "0.0.0.0:1234": false, "[::]:1234": false, "[::ffff:0.0.0.0]:1234": false, "127.0.0.1": false, "127.0.0.1:0": false,
+	} {
+		_, err := ResolveAddress(address)
+		assert.Equal(t, accepted, err == nil, address)
 	}
 }
 

@@ -1,14 +1,15 @@
 // Package search explores the states of a model and checks its properties:
 // all of them with Check, or a random sample with Simulate.
 //
-// In Check, workers expand batches of the queue in parallel, and their findings are
-// committed in queue order. So the result, down to the counterexample, is that
-// of a sequential breadth-first search, whatever the number of workers.
+// In Check, workers expand batches of the queue in parallel, and their findings
+// are committed in queue order. So the result, down to the counterexample, is
+// that of a sequential breadth-first search, whatever the number of workers.
 package search
 
 import (
 	"context"
 	"runtime"
+	"slices"
 	"time"
 
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
@@ -24,7 +25,10 @@ type Options struct {
 	Coverage  bool                   // makes Check count the steps of each action, as Simulate always does
 }
 
-func (o Options) workers(*eval.Model) int {
+func (o Options) workers(model *eval.Model) int {
+	if model.Stateful {
+		return 1
+	}
 	if o.Workers > 0 {
 		return o.Workers
 	}
@@ -34,7 +38,7 @@ func (o Options) workers(*eval.Model) int {
 // Verdict is the outcome of a search.
 type Verdict string
 
-// The verdicts. Incomplete means that the context ended first.
+// The verdicts. Incomplete means that the search was stopped first.
 const (
 	OK         Verdict = "ok"
 	Violated   Verdict = "violated"
@@ -60,13 +64,14 @@ type Step struct {
 type Result struct {
 	Stats
 	Verdict  Verdict
-	Property string // the violated INVARIANT or PROPERTY
-	Trace    []Step // the counterexample
+	Property string // the violated INVARIANT, PROPERTY or POSTCONDITION
+	Trace    []Step // the counterexample; none for a postcondition, or if ctx ended before it was rebuilt
 	Loop     *Loop  // how a liveness counterexample goes on for ever
 
 	Actions   []ActionCount // see Options.Coverage
 	Narrowed  []string      // the constraints that kept the search from some state
 	Unchecked []string      // the liveness properties, which a simulation cannot check
+	Warnings  []string
 }
 
 // Loop closes a lasso: Action leads from the last state back to Trace[To].
@@ -80,15 +85,17 @@ type Loop struct {
 // asks for. An error means that the model could not be evaluated; if a result
 // comes with it, its Trace leads to where that happened.
 func Check(ctx context.Context, model *eval.Model, opts Options) (*Result, error) {
-	if onlyAssumes(model) {
-		if _, err := model.NewMachine(opts.Constants); err != nil {
-			return nil, err
-		}
-		return &Result{Verdict: OK}, nil
-	}
-	s, err := newSearch(model, opts)
+	machine, err := model.NewMachineContext(ctx, opts.Constants)
 	if err != nil {
-		return nil, err
+		return notStarted(err)
+	}
+	if onlyAssumes(model) {
+		result := &Result{Verdict: OK}
+		return result, result.conclude(model, postconditionViolation(model, machine))
+	}
+	s, err := newSearch(model, machine, opts)
+	if err != nil {
+		return notStarted(err)
 	}
 	defer reportProgress(opts.Progress, s.snapshot)()
 	found := s.run(ctx)
@@ -98,21 +105,57 @@ func Check(ctx context.Context, model *eval.Model, opts Options) (*Result, error
 	if found == nil && s.behaviours != nil {
 		found = s.behaviours.check(ctx, s.links)
 	}
+	if found == nil {
+		found = postconditionViolation(model, machine)
+	}
 	result := &Result{Stats: s.snapshot(), Verdict: OK, Narrowed: s.narrowed.names(model)}
 	if s.coverage != nil {
 		result.Actions = s.coverage.counts
 	}
-	if found == nil {
-		return result, nil
+	fault := result.conclude(model, found)
+	if found == nil || found.path == nil || (found.verdict == Incomplete && fault == nil) {
+		return result, fault
 	}
-	result.Verdict, result.Property = found.verdict, found.property
-	if result.Trace, err = s.replay(found.path); err != nil {
+	result.Trace, err = s.replay(found.path)
+	switch {
+	case isStop(err):
+		result.Warnings = append(result.Warnings, NoCounterexample)
+	case err != nil:
 		return nil, err
-	}
-	if found.lasso {
+	case found.lasso:
 		result.closeLoop(found.loopTo)
 	}
-	return result, found.err
+	return result, fault
+}
+
+// conclude records what ended the search, if anything did, and returns its error.
+func (r *Result) conclude(model *eval.Model, found *finding) error {
+	r.Warnings = slices.Clone(model.Warnings)
+	if found == nil {
+		return nil
+	}
+	r.Verdict, r.Property = found.verdict, found.property
+	if found.exited {
+		r.Warnings = append(r.Warnings, eval.ErrExit.Error())
+	}
+	return found.err
+}
+
+// notStarted is the outcome of a search whose preparation failed or was stopped.
+func notStarted(err error) (*Result, error) {
+	if isStop(err) {
+		return &Result{Verdict: Incomplete}, nil
+	}
+	return nil, err
+}
+
+func postconditionViolation(model *eval.Model, m *eval.Machine) *finding {
+	return firstViolated(m, model.Postconditions, nil, nil)
+}
+
+// forTLCGet is what a specification can ask about the search.
+func (s Stats) forTLCGet(simulating bool) eval.Stats {
+	return eval.Stats{Distinct: s.Distinct, Generated: s.Generated, Queued: s.Queued, Diameter: s.Depth, Simulating: simulating}
 }
 
 // onlyAssumes reports whether the model has nothing to check but ASSUMEs.

@@ -44,7 +44,7 @@ func (c *cycles) regroup(nodes []node) uint32 {
 	return c.groups
 }
 
-// search judges each component of the nodes under the allowed edges. It is
+// search examines each component of the nodes under the allowed edges. It is
 // Tarjan's algorithm, with its own stack because paths are long.
 func (c *cycles) search(nodes []node, allowed edgeSet) {
 	type call struct {
@@ -89,7 +89,7 @@ func (c *cycles) search(nodes []node, allowed edgeSet) {
 			for open[start] != n {
 				start--
 			}
-			c.judge(open[start:], allowed)
+			c.examine(open[start:], allowed)
 			open = open[:start]
 		}
 	}
@@ -107,7 +107,8 @@ func (c *cycles) has(component []node, allowed, set edgeSet) bool {
 	return false
 }
 
-func (c *cycles) judge(component []node, allowed edgeSet) {
+// examine keeps the component if a fair behaviour can stay in it and meet the goal.
+func (c *cycles) examine(component []node, allowed edgeSet) {
 	c.regroup(component)
 	lacks := func(set edgeSet) bool { return !c.has(component, allowed, set) }
 	if lacks(allowed) || slices.ContainsFunc(c.often, lacks) {
@@ -143,7 +144,7 @@ func (c *cycles) tour() (choices []uint32) {
 	at := c.entry
 	for len(demands) > 0 || at != c.entry {
 		for _, e := range c.pathFrom(at, func(e edge) bool {
-			return len(demands) == 0 && e.to == c.entry || slices.ContainsFunc(demands, e.in)
+			return (len(demands) == 0 && e.to == c.entry) || slices.ContainsFunc(demands, e.in)
 		}) {
 			demands = slices.DeleteFunc(demands, e.in)
 			choices, at = append(choices, e.choice), e.to

@@ -73,7 +73,7 @@ func literal(atom int, want bool) *formula {
 
 // join applies a connective. A Boolean one on conditions makes a condition.
 func join(op eval.Connective, pos syntax.Pos, args []*formula) *formula {
-	if op != eval.And && op != eval.Or || slices.ContainsFunc(args, func(f *formula) bool { return f.op != eval.Atomic }) {
+	if (op != eval.And && op != eval.Or) || slices.ContainsFunc(args, func(f *formula) bool { return f.op != eval.Atomic }) {
 		return &formula{op: op, args: args, pos: pos}
 	}
 	decisive := op == eval.Or

@@ -45,6 +45,23 @@ type edge struct {
 	class  uint32
 }
 
+// LivenessProperties names the properties that no finite behaviour can settle.
+func LivenessProperties(ctx context.Context, model *eval.Model) ([]string, error) {
+	m, err := model.NewMachineContext(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	return livenessNames(m)
+}
+
+func livenessNames(m *eval.Machine) (names []string, err error) {
+	properties, _, err := m.Liveness()
+	for _, property := range properties {
+		names = append(names, property.Name)
+	}
+	return names, err
+}
+
 // newBehaviours returns nil if the model has no liveness property.
 func newBehaviours(model *eval.Model, m *eval.Machine) (_ *behaviours, err error) {
 	properties, fairness, err := m.Liveness()
@@ -53,7 +70,7 @@ func newBehaviours(model *eval.Model, m *eval.Machine) (_ *behaviours, err error
 	}
 	defer syntax.Catch(&err)
 	if name := cmp.Or(model.Config.Symmetry, model.Config.View); name.Text != "" {
-		syntax.Refuse(name.Pos, "liveness under a SYMMETRY or VIEW, which can hide violations")
+		syntax.Fail(name.Pos, UnsoundLiveness)
 	}
 	b := &behaviours{classOf: map[string]uint32{}, configFile: model.Config.File}
 	fair := b.normalize(&eval.Formula{Op: eval.And, Args: fairness, Pos: model.Next.Pos}, false)
@@ -198,7 +215,7 @@ func (b *behaviours) reach(phases []phase, links []link) (visits []visit) {
 		v := visits[i]
 		for _, e := range b.from(v.node) {
 			for p := max(int(v.phase), 0); p < len(phases); p++ {
-				if !phases[p].stay[e.class] || p > int(v.phase) && !phases[p].enter[e.class] {
+				if !phases[p].stay[e.class] || (p > int(v.phase) && !phases[p].enter[e.class]) {
 					break
 				}
 				if known := &seen[int(e.to)*len(phases)+p]; !*known {

@@ -1,9 +1,11 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -19,8 +21,9 @@ const (
 	maxLead  = 32 // batches per worker that may wait to be committed
 
 	// A search makes garbage fast and keeps little, so the collector would run
-	// all the time. A long one holds a block that it never touches: that spaces
-	// collections out, and changes no setting of the process.
+	// all the time. A long search allocates a ballast, a block that it never
+	// touches. The larger heap makes collections rarer, and no setting of the
+	// process has to change.
 	longSearch  = 20_000 // states generated
 	ballastSize = 96 << 20
 )
@@ -34,16 +37,6 @@ const noNode = math.MaxUint32
 type link struct {
 	parent node
 	choice uint32 // its place among the parent's successors, or the initial states
-}
-
-// finding ends a search.
-type finding struct {
-	verdict  Verdict
-	property string
-	err      error
-	path     []uint32 // the choices that lead to it
-	lasso    bool     // the path ends in the state it held at loopTo
-	loopTo   int
 }
 
 type queued struct {
@@ -85,24 +78,22 @@ func validate(model *eval.Model, opts Options) error {
 	return nil
 }
 
-func newSearch(model *eval.Model, opts Options) (*search, error) {
+func newSearch(model *eval.Model, m *eval.Machine, opts Options) (_ *search, err error) {
 	if err := validate(model, opts); err != nil {
 		return nil, err
 	}
 	s := &search{model: model, opts: opts, started: time.Now(), waiting: map[int]*report{}}
 	s.changed.L = &s.mu
-	m, err := model.NewMachine(opts.Constants)
+	m.SetStats(func() eval.Stats { return s.snapshot().forTLCGet(false) })
+	s.behaviours, err = newBehaviours(model, m)
 	if err != nil {
-		return nil, err
-	}
-	if s.behaviours, err = newBehaviours(model, m); err != nil {
 		return nil, err
 	}
 	group, err := symmetryGroup(model, m)
 	if err != nil {
 		return nil, err
 	}
-	s.seen = newSeenSet(s.behaviours != nil)
+	s.seen = newSeenSet(s.behaviours != nil || model.Stateful)
 	for range opts.workers(model) {
 		s.workers = append(s.workers, newWorker(s, m, group))
 	}
@@ -124,7 +115,27 @@ func (s *search) run(ctx context.Context) *finding {
 		})
 	}
 	wg.Wait()
+	if s.found != nil && ctx.Err() != nil && !s.found.isFault() {
+		return cmp.Or(s.uncommittedFault(), s.found)
+	}
 	return s.found
+}
+
+// uncommittedFault returns a fault that a worker found in a later batch than the
+// one that was cancelled, or nil. It is real, though perhaps not the nearest.
+func (s *search) uncommittedFault() *finding {
+	for _, number := range slices.Sorted(maps.Keys(s.waiting)) {
+		r := s.waiting[number]
+		for _, a := range r.arrivals {
+			if a.fault.isFault() {
+				return s.locate(a.fault, a.link)
+			}
+		}
+		if r.fault.isFault() {
+			return s.reportedFault(r)
+		}
+	}
+	return nil
 }
 
 // batch is consecutive states of the queue.
@@ -138,13 +149,19 @@ type batch struct {
 func (s *search) take() *batch {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for s.found == nil && s.issued > s.committed && (len(s.queue) == 0 || s.issued-s.committed >= maxLead*len(s.workers)) {
+	for s.found == nil && s.issued > s.committed {
+		if tooFarAhead := s.issued-s.committed >= maxLead*len(s.workers); len(s.queue) > 0 && !tooFarAhead {
+			break
+		}
 		s.changed.Wait()
 	}
 	if s.found != nil || len(s.queue) == 0 {
 		return nil
 	}
 	n := min(len(s.queue)/(2*len(s.workers))+1, maxBatch)
+	if s.model.Stateful {
+		n = 1 // so that the statistics that it reads are up to date
+	}
 	b := &batch{s.issued, node(len(s.links) - len(s.queue)), slices.Clone(s.queue[:n])}
 	clear(s.queue[:n])
 	s.queue = s.queue[n:]
@@ -196,6 +213,11 @@ func (s *search) commit(r *report) *finding {
 	if len(s.links) > noNode/2 {
 		return &finding{verdict: Incomplete, err: errors.New("the model has more than 2^31 states; use TLC (--engine tlc)")}
 	}
+	return s.reportedFault(r)
+}
+
+// reportedFault returns the report's own fault with the path to it, or nil.
+func (s *search) reportedFault(r *report) *finding {
 	if r.fault != nil && r.at.choice != stutter {
 		return s.locate(r.fault, r.at)
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -144,22 +145,6 @@ func TestUnsoundModelsAreRefused(t *testing.T) {
 	}
 }
 
-func TestExplore(t *testing.T) {
-	g, err := search.Explore(t.Context(), counters(t, small+safe+"CONSTRAINT FewMoves"), search.Options{})
-	require.NoError(t, err)
-	assert.Equal(t, 1, g.Initial)
-	require.Len(t, g.States, 10)
-	edges := 0
-	for i, from := range g.States {
-		for _, e := range g.Edges[i] {
-			edges++
-			before, _ := from[0].Get(e.Action.Args[0])
-			assert.True(t, value.Equal(from[0].Put(e.Action.Args[0], value.Int(before.Int()+1)), g.States[e.To][0]))
-		}
-	}
-	assert.Equal(t, 12, edges)
-}
-
 func BenchmarkCheck(b *testing.B) {
 	for name, config := range map[string]string{
 		"safety": safe + "INVARIANT CanMove", "symmetry": safe + "SYMMETRY Alike", "liveness": fair + "PROPERTY AllFinish",
@@ -172,4 +157,20 @@ func BenchmarkCheck(b *testing.B) {
 			b.ReportMetric(float64(generated)/b.Elapsed().Seconds(), "states/s")
 		})
 	}
+}
+
+func TestAViolationBehindASlowStateSurvivesCancellation(t *testing.T) {
+	model := loadText(t, `EXTENDS Naturals VARIABLE x
+		Slow == \A i \in 1..100000, j \in 1..100000 : i + j > x
+		Spec == x \in 0..1 /\ [][(x = 0 => Slow) /\ x' = 2]_x
+		P == [](x < 2)`)
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	result, err := search.Check(ctx, model, search.Options{Workers: 2, Progress: func(s search.Stats) {
+		if s.Elapsed > 2*time.Second {
+			cancel()
+		}
+	}})
+	require.NoError(t, err)
+	assert.Equal(t, search.Violated, result.Verdict)
 }

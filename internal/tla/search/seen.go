@@ -68,7 +68,8 @@ func (s *seenSet) add(key uint64, n node) bool {
 	if !t.put(key, n) {
 		return false
 	}
-	if s.count++; s.count > len(t.keys)/4*3 {
+	s.count++
+	if s.count > len(t.keys)/4*3 {
 		s.table.Store(t.doubled())
 	}
 	return true

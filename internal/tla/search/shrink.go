@@ -19,7 +19,7 @@ const shrinkBudget = 200_000
 // from the same initial state. The result is short, but need not be shortest.
 // If ctx ends, it is the best so far.
 func Shrink(ctx context.Context, model *eval.Model, opts Options, trace []Step, failsAt func([]Step) int) []Step {
-	machine, err := model.NewMachine(opts.Constants)
+	machine, err := model.NewMachineContext(ctx, opts.Constants)
 	if err != nil || model.Next == nil {
 		return trace
 	}
@@ -33,6 +33,7 @@ func Shrink(ctx context.Context, model *eval.Model, opts Options, trace []Step, 
 func (st *stepper) shrinkCounterexample(ctx context.Context, trace []Step, found *finding) []Step {
 	return st.shrink(ctx, trace, func(candidate []Step, unchanged int) int {
 		for i := unchanged; i < len(candidate); i++ {
+			st.setLevel(i)
 			if other := st.violation(candidate[i-1].State, candidate[i].State); other != nil {
 				if other.verdict == found.verdict && other.property == found.property {
 					return i + 1
@@ -49,9 +50,11 @@ func (st *stepper) shrinkCounterexample(ctx context.Context, trace []Step, found
 
 func (st *stepper) endsInDeadlock(trace []Step) bool {
 	last := len(trace) - 1
+	st.setLevel(last)
 	if last > 0 && !st.within(trace[last-1].State, trace[last].State) {
 		return false
 	}
+	st.setLevel(len(trace))
 	stuck := true
 	err := st.labeller.Successors(trace[last].State, nil, func(eval.State, string) bool {
 		stuck = false
@@ -76,6 +79,9 @@ type shrinker struct {
 
 // shrink takes shortcuts and removes steps, until neither helps.
 func (st *stepper) shrink(ctx context.Context, trace []Step, failsAt func([]Step, int) int) []Step {
+	if st.model.Stateful {
+		return trace // its steps may not come out the same way twice
+	}
 	s := &shrinker{stepper: st, best: trace, budget: shrinkBudget, failsAt: failsAt}
 	for {
 		before := len(s.best)
@@ -95,8 +101,23 @@ func smallerRun(size int) int { return max(size/2, min(size-1, 4)) }
 
 func (s *shrinker) exhausted(ctx context.Context) bool { return s.budget <= 0 || ctx.Err() != nil }
 
-// try adopts a shorter candidate if it still fails.
-func (s *shrinker) try(candidate []Step, unchanged int) bool {
+// try keeps the first states of best, and then takes the given steps, as nearly
+// as it still can. It adopts the result if that fails too.
+func (s *shrinker) try(unchanged int, steps []Step) bool {
+	candidate := slices.Clone(s.best[:unchanged])
+	for _, original := range steps {
+		s.budget--
+		s.setLevel(len(candidate))
+		from := candidate[len(candidate)-1].State
+		step, enabled := s.closestStep(from, original)
+		if !enabled {
+			continue
+		}
+		candidate = append(candidate, step)
+		if !s.within(from, step.State) {
+			break // such a state can end a counterexample, but has no successors
+		}
+	}
 	length := s.failsAt(candidate, unchanged)
 	if length > 0 {
 		s.best = candidate[:length]
@@ -109,6 +130,7 @@ func (s *shrinker) takeShortcuts(ctx context.Context) {
 	latest := s.latestVisits()
 	for i := 0; i+2 < len(s.best) && !s.exhausted(ctx); i++ {
 		s.budget--
+		s.setLevel(i + 1)
 		from, target, shortcut := s.best[i].State, i+1, Step{}
 		// An evaluation error only means that there are fewer shortcuts to choose from.
 		_ = s.labeller.Successors(from, nil, func(to eval.State, _ string) bool {
@@ -117,8 +139,7 @@ func (s *shrinker) takeShortcuts(ctx context.Context) {
 			}
 			return true
 		})
-		if target > i+1 && s.try(slices.Concat(s.best[:i+1], []Step{shortcut}, s.best[target+1:]), i+1) {
-			s.budget -= len(s.best) - i
+		if target > i+1 && s.try(i+1, slices.Concat([]Step{shortcut}, s.best[target+1:])) {
 			latest = s.latestVisits()
 		}
 	}
@@ -133,28 +154,14 @@ func (s *shrinker) latestVisits() map[uint64]int {
 	return latest
 }
 
-// removeRuns tries to do without each run of size steps, as delta debugging
-// does. The steps after it are taken again, as nearly as they still can be.
+// removeRuns tries to do without each run of size steps, as delta debugging does.
 func (s *shrinker) removeRuns(ctx context.Context, size int) {
 	stride := size
 	if size <= 4 {
 		stride = 1
 	}
 	for start := 1; start+size <= len(s.best) && !s.exhausted(ctx); {
-		candidate := slices.Clone(s.best[:start])
-		for _, original := range s.best[start+size:] {
-			s.budget--
-			from := candidate[len(candidate)-1].State
-			step, enabled := s.closestStep(from, original)
-			if !enabled {
-				continue
-			}
-			candidate = append(candidate, step)
-			if !s.within(from, step.State) {
-				break // such a state can end a counterexample, but has no successors
-			}
-		}
-		if !s.try(candidate, start) {
+		if !s.try(start, s.best[start+size:]) {
 			start += stride
 		}
 	}

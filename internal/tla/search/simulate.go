@@ -6,6 +6,7 @@ import (
 	"errors"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
@@ -54,13 +55,14 @@ func Simulate(ctx context.Context, model *eval.Model, opts Options, walks Walks)
 	// Walks that are still under way when the result is known get cancelled.
 	walking, stop := context.WithCancel(ctx)
 	defer stop()
-	machine, err := model.NewMachine(opts.Constants)
+	machine, err := model.NewMachineContext(ctx, opts.Constants)
 	if err != nil {
-		return nil, err
+		return notStarted(err)
 	}
-	liveness, _, err := machine.Liveness()
+	machine.SetStats(func() eval.Stats { return s.snapshot().forTLCGet(true) })
+	unchecked, err := livenessNames(machine)
 	if err != nil {
-		return nil, err
+		return notStarted(err)
 	}
 	first := newStepper(model, machine)
 	s.coverage = newCoverage(first.labeller.Actions())
@@ -72,19 +74,18 @@ func Simulate(ctx context.Context, model *eval.Model, opts Options, walks Walks)
 	}
 	stopProgress()
 
-	result := &Result{Stats: s.snapshot(), Verdict: OK, Actions: s.coverage.counts, Narrowed: s.narrowed.names(model)}
-	for _, property := range liveness {
-		result.Unchecked = append(result.Unchecked, property.Name)
-	}
+	result := &Result{Stats: s.snapshot(), Verdict: OK, Actions: s.coverage.counts, Narrowed: s.narrowed.names(model), Unchecked: unchecked}
 	if failure == nil {
-		return result, nil
+		return result, result.conclude(model, postconditionViolation(model, machine))
 	}
-	result.Verdict, result.Property, result.Trace = failure.found.verdict, failure.found.property, failure.steps
-	if result.Verdict != Incomplete {
+	err = result.conclude(model, failure.found)
+	if failure.found.isFault() {
 		result.Trace = first.shrinkCounterexample(ctx, failure.steps, failure.found)
 		result.Elapsed = time.Since(s.started)
+	} else if err != nil {
+		result.Trace = failure.steps
 	}
-	return result, failure.found.err
+	return result, err
 }
 
 type simulation struct {
@@ -133,8 +134,7 @@ func (s *simulation) findInitialStates(ctx context.Context, st *stepper) (failur
 // n-th walk, and their walks are counted in turn.
 func (s *simulation) run(ctx context.Context, stop func(), machine *eval.Machine) *walk {
 	var workers sync.WaitGroup
-	defer workers.Wait()
-	defer stop()
+	var anyFault atomic.Pointer[walk]
 	finished := make([]chan *walk, min(s.opts.workers(s.model), s.walks.Count))
 	for i := range finished {
 		finished[i] = make(chan *walk, walksAhead)
@@ -142,14 +142,32 @@ func (s *simulation) run(ctx context.Context, stop func(), machine *eval.Machine
 		workers.Go(func() {
 			defer close(finished[i])
 			for number := i; number < s.walks.Count; number += len(finished) {
+				taken := w.walk(ctx, number)
+				if taken.found.isFault() {
+					anyFault.CompareAndSwap(nil, taken)
+				}
 				select {
-				case finished[i] <- w.walk(ctx, number):
+				case finished[i] <- taken:
 				case <-ctx.Done():
+					return
+				}
+				if taken.found != nil {
 					return
 				}
 			}
 		})
 	}
+	failure := s.collect(ctx, finished)
+	interrupted := ctx.Err() != nil
+	stop()
+	workers.Wait()
+	if interrupted && failure != nil && !failure.found.isFault() {
+		return cmp.Or(anyFault.Load(), failure) // a later walk may have failed before an earlier one ended
+	}
+	return failure
+}
+
+func (s *simulation) collect(ctx context.Context, finished []chan *walk) *walk {
 	for number := range s.walks.Count {
 		w, ok := <-finished[number%len(finished)]
 		if !ok {

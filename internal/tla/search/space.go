@@ -18,7 +18,7 @@ func NewSpace(ctx context.Context, model *eval.Model) (*Space, error) {
 	if err := validate(model, Options{}); err != nil {
 		return nil, err
 	}
-	machine, err := model.NewMachine(nil)
+	machine, err := model.NewMachineContext(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -33,6 +33,7 @@ func (s *Space) Actions() []string { return s.stepper.labeller.Actions() }
 // come the initial states.
 func (s *Space) Next(behaviour []Step) (inside, outside []Step, err error) {
 	st := s.stepper
+	st.setLevel(len(behaviour))
 	var from eval.State
 	var all []Step
 	seen := map[[3]uint64]bool{}

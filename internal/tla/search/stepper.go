@@ -20,6 +20,14 @@ func newStepper(model *eval.Model, m *eval.Machine) *stepper {
 	return st
 }
 
+// setLevel gives the number of states on the path to the one whose steps come
+// next, or 0 for the initial states. TLCGet("level") returns it.
+func (st *stepper) setLevel(level int) {
+	st.generator.SetLevel(level)
+	st.onState.SetLevel(level)
+	st.onStep.SetLevel(level)
+}
+
 // excludedBy returns the constraint that a step breaks, or nil. For an initial
 // state, from is nil.
 func (st *stepper) excludedBy(from, to eval.State) (*eval.Operator, error) {

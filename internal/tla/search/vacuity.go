@@ -22,3 +22,10 @@ func NoFairBehaviour(config string) error {
 	return fmt.Errorf("%s: %w: the fairness conditions demand steps that the next-state action or a constraint rules out",
 		config, ErrNoFairBehaviour)
 }
+
+// Messages that both engines give.
+const (
+	UnsoundLiveness = "a sound check does not support liveness under a SYMMETRY or VIEW, which can hide violations; " +
+		"remove it, or check the liveness properties in a configuration of their own"
+	NoCounterexample = "the run was stopped before it had worked out the counterexample"
+)

@@ -92,6 +92,7 @@ func (w *walker) walk(ctx context.Context, number int) *walk {
 func (w *walker) step(current *walk) bool {
 	last := len(current.steps) - 1
 	from := current.steps[last].State
+	w.setLevel(len(current.steps))
 	// A step that changes nothing is worth taking, since a program may get it
 	// wrong. Two in a row are not, and would fill the walks of a model that ends.
 	mustChange := last > 0 && sameState(current.steps[last-1].State, from)

@@ -50,16 +50,20 @@ type worker struct {
 	behaviours *behaviours
 
 	symmetry *value.Symmetry
-	// recent holds keys that this worker has reported. Its batches are committed
-	// in order, so they will be in the seen set by the time this one is.
+	// recent caches keys that this worker has reported. Batches are committed in
+	// order, so they will be in the seen set before the current batch is committed.
 	recent [1 << 12]uint64
 	marks  []byte
 	report *report
+	kept   map[link]keptStep // nil unless the model is stateful
 }
 
 func newWorker(s *search, m *eval.Machine, group []value.Value) *worker {
 	w := &worker{stepper: newStepper(s.model, m), opts: s.opts, seen: s.seen, behaviours: s.behaviours}
 	w.generator.Deduplicate()
+	if s.model.Stateful {
+		w.kept = map[link]keptStep{}
+	}
 	if s.behaviours != nil {
 		w.marks = make([]byte, len(s.behaviours.atoms)/8+1)
 	}
@@ -67,20 +71,6 @@ func newWorker(s *search, m *eval.Machine, group []value.Value) *worker {
 		w.symmetry = value.NewSymmetry(group)
 	}
 	return w
-}
-
-func failed(err error) *finding {
-	if err == nil {
-		return nil
-	}
-	return &finding{verdict: Incomplete, err: err}
-}
-
-func cancelled(ctx context.Context) *finding {
-	if ctx.Err() == nil {
-		return nil
-	}
-	return &finding{verdict: Incomplete}
 }
 
 // fail ends the batch, unless f is nil or it has already ended.
@@ -124,6 +114,7 @@ func (w *worker) expand(ctx context.Context, b *batch) *report {
 	for i := range b.states {
 		from, at = b.states[i], link{parent: b.first + node(i)}
 		here := link{at.parent, stutter}
+		w.setLevel(from.depth)
 		if w.fail(cancelled(ctx), link{noNode, stutter}) || w.fail(failed(w.markState(from.state, here)), here) {
 			break
 		}
@@ -139,11 +130,13 @@ func (w *worker) expand(ctx context.Context, b *batch) *report {
 }
 
 func (w *worker) successors(from eval.State, visit func(eval.State) bool) error {
-	if !w.opts.Coverage {
+	if !w.opts.Coverage && w.kept == nil {
 		return w.generator.Successors(eval.Step{Action: w.model.Next, From: from}, visit)
 	}
 	return w.labeller.Successors(from, nil, func(to eval.State, action string) bool {
-		w.report.actions = append(w.report.actions, action)
+		if w.opts.Coverage {
+			w.report.actions = append(w.report.actions, action)
+		}
 		return visit(to)
 	})
 }
@@ -151,29 +144,38 @@ func (w *worker) successors(from eval.State, visit func(eval.State) bool) error 
 // arrive examines one transition, or an initial state if from has none. As in
 // TLC, a state outside the constraints is checked, but not counted or explored.
 func (w *worker) arrive(from queued, to eval.State, at link) *finding {
-	r := w.report
-	r.generated++
+	w.report.generated++
+	a := arrival{link: at, generated: w.report.generated}
+	found := w.examine(&a, from, to)
+	needed := a.state != nil || a.marks != ""
+	if needed {
+		w.report.arrivals = append(w.report.arrivals, a)
+	}
+	if needed || found != nil {
+		w.keep(at, to, a.key)
+	}
+	return found
+}
+
+func (w *worker) examine(a *arrival, from queued, to eval.State) *finding {
 	excluding, err := w.excludedBy(from.state, to)
 	if err != nil {
 		return failed(err)
 	}
-	a := arrival{link: at, generated: r.generated}
 	if excluding != nil {
-		r.narrowed.add(excluding)
-		if f := w.stateViolation(to); f != nil {
-			return f
-		}
-	} else if err := w.admit(&a, from, to); err != nil {
-		return failed(err)
+		w.report.narrowed.add(excluding)
+		return w.violation(from.state, to)
 	}
-	if a.state != nil || a.marks != "" {
-		r.arrivals = append(r.arrivals, a)
+	if err := w.admit(a, from, to); err != nil {
+		return failed(err)
 	}
 	return w.stepViolation(from.state, to)
 }
 
+// admit fills in the arrival at a state within the constraints.
 func (w *worker) admit(a *arrival, from queued, to eval.State) (err error) {
-	if a.key, err = w.key(to); err != nil {
+	a.key, err = w.key(to)
+	if err != nil {
 		return err
 	}
 	recent := &w.recent[a.key%uint64(len(w.recent))]

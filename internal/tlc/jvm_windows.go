@@ -1,0 +1,39 @@
+package tlc
+
+import (
+	"os"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+// endWithUs sees to it that the JVM is killed if this process dies before it
+// calls release. Windows ends a job's processes when the job's last handle closes.
+func endWithUs(jvm *os.Process, _ string) (release func(), err error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	release = func() { _ = windows.CloseHandle(job) }
+	if err := joinJob(job, jvm); err != nil {
+		release()
+		return nil, err
+	}
+	return release, nil
+}
+
+func joinJob(job windows.Handle, jvm *os.Process) error {
+	limits := new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
+		uintptr(unsafe.Pointer(limits)), uint32(unsafe.Sizeof(*limits)))
+	if err != nil {
+		return err
+	}
+	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(jvm.Pid))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = windows.CloseHandle(process) }()
+	return windows.AssignProcessToJobObject(job, process)
+}
