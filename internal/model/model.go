@@ -32,8 +32,9 @@ type Model struct {
 }
 
 // Open opens a module, such as "dir/Spec.tla", and its configuration in fsys.
-func Open(name string, fsys fs.FS, module, config string) (*Model, error) {
-	return open(name, fsys, module, fsys, config)
+// The library is as for WithLibrary.
+func Open(name string, fsys fs.FS, module, config string, library ...eval.Dir) (*Model, error) {
+	return open(name, fsys, module, fsys, config, library...)
 }
 
 // OpenFile opens a user's module. An empty config means the .cfg file beside it.

@@ -4,6 +4,7 @@ package model
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"sync"
 	"testing"
@@ -25,6 +26,10 @@ func TestTLCsWarningsAreKept(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, result.Warnings, 1)
 	assert.Regexp(t, `non-existing fields .* Counter.tla:16:`, result.Warnings[0])
+
+	result, err = trap(t, "Ring", "SPECIFICATION Spec PROPERTY Returns VIEW Whole").Run(t.Context(), Options{Engine: TLC})
+	require.NoError(t, err)
+	assert.Contains(t, fmt.Sprint(result.Warnings), "liveness is checked under a VIEW")
 }
 
 // Late keeps TLC from ever printing its counterexample, so the time runs out

@@ -46,8 +46,7 @@ func TestAnEmptyOrUnsoundCheckIsNoPass(t *testing.T) {
 			{"Ring", "SPECIFICATION Spec CONSTRAINT Positive", &search.Walks{}, "no initial state"},
 			{"Cons", "", nil, "no fair behaviour"},
 			{"Ring", "SPECIFICATION Unfair PROPERTY Returns", nil, "no fair behaviour"},
-			{"Sym", "", nil, "liveness under a SYMMETRY or VIEW"},
-			{"Ring", "SPECIFICATION Spec PROPERTY Returns VIEW Parity", nil, "liveness under a SYMMETRY or VIEW"},
+			{"Sym", "", nil, "liveness under a SYMMETRY"},
 		} {
 			_, err := trap(t, c.module, c.config).Run(t.Context(), Options{Engine: engine, Walks: c.walks})
 			assert.ErrorContains(t, err, c.want, "%s %s", c.module, c.config)

@@ -154,9 +154,11 @@ func (o *output) take(m message) error {
 		}
 	case codeLivenessChecked:
 		r.Liveness = true
-		return o.refuseReduction("VIEW")
+		if o.job.Config.Mentions("VIEW") {
+			o.warn("liveness is checked under a VIEW: that is sound only if the view keeps all that the properties and fairness read")
+		}
 	case codeLivenessAndSymmetry:
-		return o.refuseReduction("SYMMETRY")
+		return &Error{Pos: o.job.Config.find("SYMMETRY"), Msg: search.LivenessUnderSymmetry} // TLC would only warn
 	case codeCoverageStart:
 		r.Actions = nil
 	case codeActionCoverage:
@@ -216,16 +218,6 @@ func (o *output) warn(text string) {
 	case len(*warnings) == maxWarnings:
 		*warnings = append(*warnings, "TLC gave more warnings than these")
 	}
-}
-
-// refuseReduction stops a check of liveness if the configuration has the keyword.
-// TLC would go on, although a cycle through merged states may be no behaviour,
-// and a behaviour no cycle.
-func (o *output) refuseReduction(keyword string) error {
-	if !o.job.Config.Mentions(keyword) {
-		return nil
-	}
-	return &Error{Pos: o.job.Config.find(keyword), Msg: search.UnsoundLiveness}
 }
 
 // takeCoverage adds up the disjuncts that share a name, which TLC counts apart.

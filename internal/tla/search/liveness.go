@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -69,8 +68,11 @@ func newBehaviours(model *eval.Model, m *eval.Machine) (_ *behaviours, err error
 		return nil, err
 	}
 	defer syntax.Catch(&err)
-	if name := cmp.Or(model.Config.Symmetry, model.Config.View); name.Text != "" {
-		syntax.Fail(name.Pos, UnsoundLiveness)
+	if symmetry := model.Config.Symmetry; symmetry.Text != "" {
+		syntax.Fail(symmetry.Pos, LivenessUnderSymmetry)
+	}
+	if view := model.Config.View; view.Text != "" {
+		syntax.Refuse(view.Pos, "liveness under a VIEW, which can hide violations")
 	}
 	b := &behaviours{classOf: map[string]uint32{}, configFile: model.Config.File}
 	fair := b.normalize(&eval.Formula{Op: eval.And, Args: fairness, Pos: model.Next.Pos}, false)

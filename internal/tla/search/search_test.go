@@ -134,8 +134,8 @@ func TestAnErrorComesWithTheWayToIt(t *testing.T) {
 
 func TestUnsoundModelsAreRefused(t *testing.T) {
 	for config, want := range map[string]string{
-		fair + "PROPERTY AllFinish SYMMETRY Alike": "liveness under a SYMMETRY or VIEW",
-		fair + "PROPERTY AllFinish VIEW Counts":    "liveness under a SYMMETRY or VIEW",
+		fair + "PROPERTY AllFinish SYMMETRY Alike": "liveness under a SYMMETRY",
+		fair + "PROPERTY AllFinish VIEW Counts":    "liveness under a VIEW",
 		safe + "SYMMETRY Proc":                     "must be a set of permutations",
 		"INIT Init":                                "there is no NEXT",
 		"NEXT Next":                                "there is no INIT",

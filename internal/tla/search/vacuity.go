@@ -25,7 +25,7 @@ func NoFairBehaviour(config string) error {
 
 // Messages that both engines give.
 const (
-	UnsoundLiveness = "a sound check does not support liveness under a SYMMETRY or VIEW, which can hide violations; " +
+	LivenessUnderSymmetry = "a sound check does not support liveness under a SYMMETRY, which can hide violations; " +
 		"remove it, or check the liveness properties in a configuration of their own"
 	NoCounterexample = "the run was stopped before it had worked out the counterexample"
 )

@@ -16,11 +16,11 @@ Hurry == x' = (x + 2) % 4 \/ Next
 Slow == x' = x + 1
 
 Climb == x < 3 /\ Next
-Broken == x' = 1 + 1 \div (1 - x)
+Broken == x' = 1 \div (1 - x)
 
 BelowThree == x < 3
 Positive == x > 0
-Parity == x % 2
+Whole == x
 Shallow == TLCGet("level") < 2
 SawFour == TLCGet("distinct") = 4
 Returns == []<>(x = 0)
