@@ -64,8 +64,7 @@ func (n *crashingNode) boot() {
 	var err error
 	n.store, err = store.Open(n.logDisk, n.dir, store.Identity{Name: config.Name, Shards: config.Shards})
 	require.NoError(n.t, err)
-	stored, err := n.store.Stored()
-	require.NoError(n.t, err)
+	stored := n.store.Stored()
 	random := choicesOf([]byte{byte(n.writes)}) // origins must differ whatever the input says
 	n.node, err = node.Open(config, node.Env{Now: &n.now, Random: func() uint64 { return uint64(random.IntN(math.MaxInt)) }}, stored)
 	require.NoError(n.t, err)
@@ -95,7 +94,6 @@ func (n *crashingNode) work(err error) {
 		more, err = n.node.Work()
 	}
 	require.NoError(n.t, err)
-	n.store.EndReads()
 	effects := n.node.TakeEffects()
 	for _, record := range effects.Log {
 		_, err := n.store.Log.Append(record)

@@ -8,7 +8,7 @@
 (*   WatermarkDoor      how operations from peers enter the tree           *)
 (*   SyncRound          frontiers, roots, pages, pins and the sweep        *)
 (*   Rebootstrap        gaps, snapshots and the re-fold                    *)
-(*   Recovery           crashes and lost data                              *)
+(*   Recovery           crashes, lost data, and repair                     *)
 (*                                                                         *)
 (* Next cannot be enumerated. A model takes the same actions with          *)
 (* parameters from small sets, and a trace takes them with its own.        *)
@@ -37,13 +37,14 @@ Entry == [table : STRING, key : Nat, element : Nat, value : Nat, origin : Nat, s
 Saved == [
     tree : SUBSET Operation, frontier : Frontier, pending : SUBSET Dot, cells : SUBSET Entry,
     clock : Nat, watermark : Key, owed : SUBSET Replica, damage : SUBSET Frontier,
-    witnesses : SUBSET (Replica \X Frontier)]
+    lost : SUBSET Frontier, witnesses : SUBSET (Replica \X Frontier)]
 
 Init == StartedWith([r \in Replica |-> NoSetup])
 
 Next ==
     \E r \in Replica :
-        \/ Checkpoint(r) \/ CheckpointDone(r) \/ Sweep(r) \/ SendSnapshot(r) \/ Resume(r)
+        \/ Checkpoint(r) \/ CheckpointDone(r) \/ Sweep(r) \/ SendSnapshot(r)
+        \/ Resume(r) \/ Repaired(r)
         \/ \E op \in Operation : Write(r, op) \/ Fold(r, op)
         \/ \E n \in Nat : Persist(r, n)
         \/ \E table \in STRING : RegisterTable(r, table)
@@ -70,6 +71,7 @@ Next ==
                     \/ Recover(r, setup, saved, log)
                     \/ Restore(r, setup, saved, log)
                     \/ LosePages(r, setup, saved, log)
+                    \/ LoseCells(r, setup, saved, log)
 
 Spec == Init /\ [][Next]_vars
 
@@ -80,6 +82,7 @@ Converged ==
         /\ replica[r].frontier = replica[q].frontier
         /\ replica[r].cells = replica[q].cells
         /\ ghost.acked[q] \subseteq ghost.folded[r]
+        /\ replica[r].lost = None
 
 TreesAreEmpty == \A r \in Replica : \A op \in replica[r].tree : Orphan(replica[r], op)
 

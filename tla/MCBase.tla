@@ -25,13 +25,13 @@ mcVars == <<vars, line, left, backup>>
 
 \* What a replica does unprompted, the most urgent first.
 Routine == <<
-    "Persist", "Fold", "CheckpointDone", "Checkpoint", "Resume",
+    "Persist", "Fold", "CheckpointDone", "Checkpoint", "Resume", "Repaired",
     "ReceivePush", "Answer", "ReceiveReport", "ReceiveRefusal",
     "RequestPages", "MissPages", "ServePages", "ReceivePages", "ReceiveMiss", "Integrate", "Settle",
     "BeginSnapshot", "SendSnapshot", "Install", "MergeInstall", "RefuseInstall", "Sweep">>
 
 Faults == {
-    "Recover", "Wipe", "Restore", "LosePages",
+    "Recover", "Wipe", "Restore", "LosePages", "LoseCells",
     "CapRound", "AbandonRound", "ExpirePin", "ExpireStrikes"}
 
 ----------------------------------------------------------------------------

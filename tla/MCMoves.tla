@@ -81,6 +81,7 @@ LocalMove(name, r) ==
       [] name = "Checkpoint"     -> me.frontier # me.durable /\ Checkpoint(r)
       [] name = "CheckpointDone" -> CheckpointDone(r)
       [] name = "Resume"         -> Resume(r)
+      [] name = "Repaired"       -> Repaired(r)
       [] name = "SendSnapshot"   -> SendSnapshot(r)
       [] name = "Sweep"          -> /\ me.pages \cup ghost.stranded[r] # {}
                                     /\ Sweep(r)
@@ -99,8 +100,13 @@ LocalMove(name, r) ==
       [] name = "LosePages"      -> LET whole == disk[r].saved IN
                                     \E page \in PagesOf(whole.tree) :
                                         LosePages(r, SetupOf(me),
-                                            [whole EXCEPT !.tree = @ \ page, !.damage = {whole.frontier}],
+                                            [whole EXCEPT !.tree = @ \ page, !.damage = {Reached(whole)}],
                                             disk[r].log)
+      [] name = "LoseCells"      -> LET whole == disk[r].saved
+                                        saved == IF On("cell-check") THEN Discarded(whole)
+                                                 ELSE [whole EXCEPT !.cells = {}]
+                                    IN /\ whole.cells # {}
+                                       /\ LoseCells(r, SetupOf(me), saved, Unsaved(disk[r].log, saved))
 
 PeerMove(name, r, p) ==
     LET me == replica[r] IN

@@ -19,6 +19,20 @@ LostPages == [Plain EXCEPT
     !.script = Writes("a", MaxWrites),
     !.free   = By("a", {"LosePages", "Rebuild", "Ask"}) \cup By("b", {"Ask", "RequestSnapshot"})]
 
+\* a truncates a write that b has. It then loses its cells, with or without writes that only it has.
+SharedAndTruncated == <<Move("Write", "a"), Move("Ask", "b"), Move("Ask", "a"), Move("Compact", "a")>>
+
+LostCells == [Plain EXCEPT
+    !.script = SharedAndTruncated,
+    !.writes = <<Only("a", Add(1)), Anyone({Add(2), Remove(1)})>>,
+    !.free   = By("a", {"Write", "LoseCells", "Recover", "Ask", "RequestSnapshot", "Install"})
+                   \cup By("b", {"Write", "Ask", "Compact"})]
+
+\* The same, with only the moves that a fair run needs to end well.
+Repair == [LostCells EXCEPT
+    !.writes = <<Only("a", Add(1)), Only("a", Add(2))>>,
+    !.free   = By("a", {"Write", "LoseCells", "RequestSnapshot"}) \cup ByAll({"Ask", "Compact"})]
+
 \* b crashes at any point of an install, with writes of its own at stake.
 CrashedInstall == [Plain EXCEPT
     !.setups = Retaining,

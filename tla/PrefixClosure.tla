@@ -40,7 +40,7 @@ SafePredecessors(me, op) ==
 (***************************************************************************)
 Write(r, op) ==
     LET me == replica[r] IN
-    /\ Open(me)
+    /\ Serves(me)
     /\ op.table \in me.tables
     /\ me.origin \in {0, op.origin}
     /\ op.seq = me.seq + 1
@@ -145,7 +145,7 @@ AddWins ==
             AddWinsValue({op \in ghost.folded[r] : op.table \in replica[r].tables}, ghost.saw)
 
 ReadsOwnWrites ==
-    \A r \in Replica : Open(replica[r]) => ghost.acked[r] \subseteq ghost.folded[r]
+    \A r \in Replica : Serves(replica[r]) => ghost.acked[r] \subseteq ghost.folded[r]
 
 \* Own writes pass through the hold like any other, and it never stops them.
 OwnWritesAreNeverHeld ==

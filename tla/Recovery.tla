@@ -1,6 +1,6 @@
 ------------------------------ MODULE Recovery ------------------------------
 (***************************************************************************)
-(* Crashes, failed writes, and disks that come back with less.             *)
+(* Crashes, failed writes, and disks that come back damaged or with less.  *)
 (*                                                                         *)
 (* A replica has one answer to every storage fault: start again from what  *)
 (* is on disk. A replica that is down takes no steps, so a crash needs no  *)
@@ -35,6 +35,7 @@ Booted(r, setup, saved, log) ==
         !.watermark = saved.watermark,
         !.owed      = saved.owed \cap setup.members,
         !.damage    = saved.damage,
+        !.lost      = saved.lost,
         !.mark      = {EmptyFrontier}]
 
 Boot(r, setup, saved, log) ==
@@ -77,12 +78,15 @@ Restore(r, setup, saved, log) ==
     /\ Boot(r, setup, saved, log)
     /\ ghost' = NoteLoss(r, saved, {})
 
+\* The highest frontier that a checkpoint knows its replica to have had.
+Reached(image) == IF image.lost = None THEN image.frontier ELSE Highest(image.frontier, The(image.lost))
+
 \* r finds pages of its tree missing. It works on with what it can still reach.
 LosePages(r, setup, saved, log) ==
     \E whole \in Checkpoints(r) :
         LET lost == whole.tree \ saved.tree IN
         /\ saved.tree \subseteq whole.tree
-        /\ saved = [whole EXCEPT !.tree = saved.tree, !.damage = {whole.frontier}]
+        /\ saved = [whole EXCEPT !.tree = saved.tree, !.damage = {Reached(whole)}]
         /\ log = Unsaved(log, saved)
         /\ Boot(r, setup, saved, log)
         /\ ghost' = NoteLoss(r, saved, IF lost = {} THEN ghost.stranded[r] ELSE Children(lost))
@@ -102,6 +106,39 @@ Rebuild(r, point) ==
     /\ Become(r, [Truncate(me, point) EXCEPT !.damage = None])
     /\ ghost' = [ghost EXCEPT !.stranded[r] = {}]
     /\ UNCHANGED <<disk, net>>
+
+(***************************************************************************)
+(* r finds that its cells do not match their digest, and perhaps that      *)
+(* pages are missing too. It discards the cells with their frontier, since *)
+(* a join would read a missing entry as a removal. It keeps its tree and   *)
+(* its log, which hold whatever a member may lack, and notes what it lost. *)
+(* Rounds and an install then bring the rest back, as after a wipe.        *)
+(***************************************************************************)
+Discarded(image) ==
+    [image EXCEPT !.cells = {}, !.frontier = EmptyFrontier, !.pending = {}, !.lost = {Reached(image)}]
+
+LoseCells(r, setup, saved, log) ==
+    \E whole \in Checkpoints(r) :
+        LET found   == IF On("cell-check") THEN Discarded(whole) ELSE [whole EXCEPT !.cells = saved.cells]
+            missing == whole.tree \ saved.tree
+            noted   == NoteLoss(r, saved, IF missing = {} THEN ghost.stranded[r] ELSE Children(missing))
+        IN
+        /\ saved.tree \subseteq whole.tree
+        /\ saved \in {found, [found EXCEPT !.tree = saved.tree, !.damage = {Reached(whole)}]}
+        /\ Unsaved(disk[r].log, whole) \subseteq log
+        /\ log = Unsaved(log, saved)
+        /\ Boot(r, setup, saved, log)
+        \* With its tree whole, r still owes its clients every write that it acknowledged.
+        /\ ghost' = IF missing = {} THEN [noted EXCEPT !.acked = ghost.acked] ELSE noted
+
+\* r has again all that it lost, and its own later writes. It serves clients from here on.
+Repaired(r) ==
+    LET me == replica[r] IN
+    /\ Open(me) /\ me.lost # None
+    /\ On("repair-wait") => CoversAll(me.frontier, The(me.lost))
+    /\ ~\E op \in me.tree : Ready(me, op)
+    /\ Become(r, [me EXCEPT !.lost = None])
+    /\ UNCHANGED <<disk, net, ghost>>
 
 ----------------------------------------------------------------------------
 \* No two operations that left a replica's queue share a dot.

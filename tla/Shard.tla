@@ -19,7 +19,7 @@ Guards == {
     "all-witnesses", "durable-witness", "no-members", "cap",
     "pin", "whole-tree", "sweep-abort", "drain", "two-strikes", "no-adoption",
     "full-claim", "refold", "refold-mark", "serve-exclusion", "source-check",
-    "rebuild-cover", "fresh-origin", "merge-install"}
+    "rebuild-cover", "fresh-origin", "merge-install", "cell-check", "repair-wait"}
 
 ASSUME Off \subseteq Guards
 
@@ -75,7 +75,8 @@ Blank(setup) == [
     owed       |-> {},                \* the peers whose snapshot is needed
     serving    |-> None,              \* the head of the snapshot being spooled
     mark       |-> None,              \* while re-folding: the adopted frontier
-    damage     |-> None]              \* after losing pages: the frontier then
+    damage     |-> None,              \* after losing pages: the frontier then
+    lost       |-> None]              \* after losing cells: the frontier that they had
 
 NoSetup == [members |-> {}, tables |-> {}, standalone |-> FALSE, retains |-> FALSE]
 
@@ -91,6 +92,7 @@ Image(me) == [
     watermark |-> me.watermark,
     owed      |-> me.owed,
     damage    |-> me.damage,
+    lost      |-> me.lost,
     witnesses |-> {<<p, me.peer[p].witness>> :
                       p \in {q \in Members(me) : me.peer[q].witness # EmptyFrontier}}]
 
@@ -120,6 +122,9 @@ Known(me, dot) == Applied(me, dot) \/ InTree(me, dot)
 
 \* A replica that is not open serves no reads, writes, frontiers or snapshots.
 Open(me) == me.mark = None
+
+\* One that has lost cells takes part in rounds, but serves no client until it is repaired.
+Serves(me) == Open(me) /\ me.lost = None
 
 Become(r, next) == replica' = [replica EXCEPT ![r] = next]
 

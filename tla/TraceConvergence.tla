@@ -6,7 +6,7 @@
 EXTENDS Convergence
 
 \* What may follow a segment that a crash left unclosed.
-RecoveryActions == {"Recover", "Wipe", "Restore", "LosePages"}
+RecoveryActions == {"Recover", "Wipe", "Restore", "LosePages", "LoseCells"}
 
 \* These range over the whole history, so they are checked now and then, and at the end.
 PeriodicInvariants == {

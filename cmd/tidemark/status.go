@@ -69,7 +69,7 @@ func (a *app) printSurvey(s client.Survey) {
 	case len(s.Nodes) == 1:
 		a.printf("There is no other node to compare %s with.\n", names[0])
 	case s.Converged:
-		a.printf("Converged: %s have applied the same operations.\n", strings.Join(names, ", "))
+		a.printf("Converged: %s have applied the same operations, and hold the same contents.\n", strings.Join(names, ", "))
 	case len(s.Nodes) > 0:
 		a.printf("Those that answered agree: %s.\n", strings.Join(names, ", "))
 	}

@@ -16,11 +16,7 @@ type Reader struct {
 
 // Entries returns the live entries of one element.
 func (r Reader) Entries(id ID, element string) ([]Entry, error) {
-	return r.entriesAt(rowKey(id, elementRow, element))
-}
-
-func (r Reader) entriesAt(key string) ([]Entry, error) {
-	row, err := r.Rows.Get(r.Space, key)
+	row, err := r.Rows.Get(r.Space, rowKey(id, elementRow, element))
 	if err != nil {
 		return nil, err
 	}

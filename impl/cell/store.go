@@ -13,14 +13,16 @@ type Store struct {
 	Reader
 	// Live counts the live entries of each table that has any.
 	Live map[string]uint64
+	// Digest follows every change to the rows.
+	Digest Digest
 	// Changed, if set, is told of every element that changes.
 	Changed func(before, after Element)
 
 	overlay *kv.Overlay
 }
 
-// NewStore returns the Store of a space. Its caller restores Live if the
-// space is not empty.
+// NewStore returns the Store of a space. Its caller restores Live and Digest if
+// the space is not empty.
 func NewStore(overlay *kv.Overlay, space kv.Space) *Store {
 	return &Store{Reader: Reader{overlay, space}, Live: map[string]uint64{}, overlay: overlay}
 }
@@ -43,7 +45,11 @@ func (s *Store) Replace(e Element) error {
 
 func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) error {
 	key := rowKey(id, elementRow, element)
-	before, err := s.entriesAt(key)
+	row, err := s.overlay.Get(s.Space, key)
+	if err != nil {
+		return err
+	}
+	before, err := decodeEntries(row)
 	if err != nil {
 		return err
 	}
@@ -51,7 +57,7 @@ func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) err
 	if len(before)+len(after) == 0 {
 		return nil
 	}
-	s.overlay.Put(s.Space, key, encodeEntries(after))
+	s.put(&s.Digest.Contents, key, row, encodeEntries(after))
 	if grown := len(after) - len(before); grown != 0 {
 		if s.Live[id.Table] += uint64(grown); s.Live[id.Table] == 0 {
 			delete(s.Live, id.Table)
@@ -69,6 +75,12 @@ func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) err
 		before, after = before[len(was):], after[len(is):]
 	}
 	return err
+}
+
+// put replaces a row, and its hash in one of the digest's sums.
+func (s *Store) put(sum *uint64, key string, old, row []byte) {
+	*sum += rowHash(key, row) - rowHash(key, old)
+	s.overlay.Put(s.Space, key, row)
 }
 
 func leastOrigin(a, b []Entry) frontier.Origin {
@@ -97,6 +109,6 @@ func (s *Store) count(id ID, origin frontier.Origin, was, is []Entry) error {
 	if t.live += uint64(len(is) - len(was)); len(is) > 0 {
 		t.top = max(t.top, is[len(is)-1].Dot.Seq)
 	}
-	s.overlay.Put(s.Space, key, t.encode())
+	s.put(&s.Digest.Tallies, key, row, t.encode())
 	return err
 }

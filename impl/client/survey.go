@@ -14,8 +14,8 @@ import (
 
 // Survey is what the statuses of several nodes mean when taken together.
 type Survey struct {
-	// Converged says that every node answered, and all have applied the same operations.
-	// One node that has other members cannot show that.
+	// Converged says that every node answered, that all have applied the same operations and hold
+	// the same contents, and that none has lost cells. One node that has other members cannot show that.
 	Converged bool       `json:"converged"`
 	Nodes     []Node     `json:"nodes"`
 	Holding   []Holdback `json:"holding_compaction"`
@@ -106,7 +106,8 @@ func compare(statuses []api.Status) Survey {
 	survey := Survey{Converged: true, Nodes: []Node{}, Holding: []Holdback{}}
 	for _, status := range statuses {
 		delete(unseen, status.Name)
-		survey.Converged = survey.Converged && status.FrontierHash == statuses[0].FrontierHash
+		damaged := slices.ContainsFunc(status.Shards, func(s api.Shard) bool { return s.Repair == "damaged" })
+		survey.Converged = survey.Converged && !damaged && status.FrontierHash == statuses[0].FrontierHash
 		survey.Nodes = append(survey.Nodes, summarize(status, total))
 	}
 	for _, name := range slices.Sorted(maps.Keys(holding)) {

@@ -32,6 +32,12 @@ func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 	if err := d.checkpoint(ctx); err != nil {
 		return err
 	}
+	if err := d.untilStored(ctx, d.checkpointRepairs); err != nil {
+		return err
+	}
+	if err := d.checkpointRoster(ctx); err != nil {
+		return err
+	}
 	if err := d.streamBackup(ctx, w); err != nil {
 		return err
 	}
@@ -53,7 +59,13 @@ func (d *DB) streamBackup(ctx context.Context, w io.Writer) error {
 	defer writer.CloseWithError(context.Canceled)
 	defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
 	defer context.AfterFunc(d.life, func() { writer.CloseWithError(ErrClosed) })()
-	reading.Go(func() { writer.CloseWithError(d.store.WriteBackup(writer)) })
+	reading.Go(func() {
+		err := d.store.WriteBackup(writer)
+		if isDamage(err) {
+			d.storageFailed(err)
+		}
+		writer.CloseWithError(err)
+	})
 	_, err := io.Copy(w, reader)
 	return err
 }

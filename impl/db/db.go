@@ -9,6 +9,7 @@
 //	drive.go       calls the machine, and releases its effects
 //	storage.go     the log, checkpoints, and recovery from a failed disk
 //	fulldisk.go    going on, from a reserve, when the disk is full
+//	damage.go      the scrub, and what follows when stored bytes are wrong
 //	network.go     messages, and whom to dial
 //	membership.go  waiting for the other members, and leaving
 //	ready.go       waiting for this one to catch up
@@ -59,6 +60,7 @@ type DB struct {
 	node     *node.Node
 	trace    *trace.Writer
 	disk     disk
+	damage   damage
 	net      network
 	waiting  map[Receipt]chan<- error // writes that are not acknowledged yet
 	progress chan struct{}            // closed when those who wait should look again
@@ -66,6 +68,7 @@ type DB struct {
 	traffic  Traffic
 	traceErr error
 	closing  bool // no more calls are taken
+	flushing bool // no more messages are taken, and no timers fire
 	closed   bool // no more steps are taken
 }
 
@@ -108,7 +111,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d.closed = err != nil
 	d.unlock()
 	if err != nil {
-		return nil, errors.Join(err, d.free())
+		return nil, errors.Join(err, d.free(false))
 	}
 	d.running.Go(d.runTimers)
 	d.running.Go(d.runWork)
@@ -134,10 +137,7 @@ func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 		if d.store, err = store.Open(fsys, dir, owner); err != nil {
 			return err
 		}
-		if stored, err = d.store.Stored(); err != nil {
-			return err
-		}
-		env.Spools = d.store.Spools
+		stored, env.Spools = d.store.Stored(), d.store.Spools
 	}
 	if config.Clustered {
 		if config.Address, err = d.listen(); err != nil {
@@ -154,13 +154,20 @@ func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 		return err
 	}
 	d.flushTrace()
+	d.booted(d.allShards())
 	if d.store != nil {
-		d.store.EndReads()
-		if err := d.store.Started(); err != nil {
-			return err
+		err = d.reviewBoot()
+		if err == nil {
+			err = d.store.Started()
 		}
 	}
-	d.booted(d.allShards())
+	if vfs.IsFull(err) {
+		d.openForReads(err)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	d.advance(nil)
 	return d.disk.failure
 }
@@ -202,6 +209,8 @@ func (d *DB) shutDown() error {
 		d.storeReadiness(ctx)
 	}
 
+	flushed := d.store != nil && d.finish(ctx) == nil
+
 	d.lock()
 	d.closed = true
 	d.abandonWrites(ErrClosed)
@@ -209,13 +218,14 @@ func (d *DB) shutDown() error {
 		d.unwatch(d.watchers[0])
 	}
 	d.unlock()
-	return d.free()
+	return d.free(flushed)
 }
 
 const closeTimeout = 15 * time.Second
 
-// free stops the goroutines and closes what has been opened.
-func (d *DB) free() (err error) {
+// free stops the goroutines and closes what has been opened. flushed says that
+// the state file holds all that the log does.
+func (d *DB) free(flushed bool) (err error) {
 	d.stop()
 	if d.net.transport != nil {
 		err = d.net.transport.Close()
@@ -223,6 +233,11 @@ func (d *DB) free() (err error) {
 	d.running.Wait()
 	if d.trace != nil {
 		err = errors.Join(err, d.trace.Close())
+	}
+	if flushed {
+		if err := d.store.Stopped(); err != nil {
+			d.logger.Warn("cannot note the clean stop; the next start takes it for a crash", "error", err)
+		}
 	}
 	if d.store != nil {
 		err = errors.Join(err, d.store.Close())

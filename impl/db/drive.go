@@ -37,14 +37,7 @@ func (d *DB) lock() {
 	d.now = replica.Moment{Wall: now, Elapsed: now.Sub(d.started)}
 }
 
-// unlock keeps the store's read transaction for the next call, while nothing
-// can write to the state file or close it.
-func (d *DB) unlock() {
-	if d.store != nil && (d.disk.saving || d.halted() != nil) {
-		d.store.EndReads()
-	}
-	d.mu.Unlock()
-}
+func (d *DB) unlock() { d.mu.Unlock() }
 
 // halted returns why the machine may take no step, or nil.
 func (d *DB) halted() error {
@@ -136,7 +129,12 @@ func (d *DB) runTimers() {
 	for {
 		select {
 		case <-ticker.C:
-			d.step(func() error { return d.node.Tick() })
+			d.step(func() error {
+				if d.flushing {
+					return nil
+				}
+				return d.node.Tick()
+			})
 		case <-d.life.Done():
 			return
 		}

@@ -1,15 +1,21 @@
 package db_test
 
 import (
+	"bytes"
+	"encoding/binary"
+	"errors"
 	"flag"
 	"fmt"
+	"hash/crc32"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.etcd.io/bbolt"
 
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/store"
@@ -77,5 +83,51 @@ func makeFixture(t *testing.T) string {
 	a = open(t, dir, options)
 	time.Sleep(time.Second) // past the first cycle, which comes at once
 	add(t, a, "admins", "in the log")
-	return copyDir(t, dir)
+	killed := copyDir(t, dir)
+	require.NoError(t, errors.Join(a.Close(), os.RemoveAll(filepath.Join(killed, "reserve"))))
+	return killed
+}
+
+// These were taken from a node of format 1, by its backup command and from its HTTP API.
+func TestEarlierBackupsOpenWholeAndGainTheirDigests(t *testing.T) {
+	want := ledger{}
+	want.write(t, openInMemory(t, quick("a")), 0, every(1, 150)...)
+	saved := filepath.Join(t.TempDir(), "backup")
+	require.NoError(t, db.SaveBackup(saved, bytes.NewReader(must(os.ReadFile("testdata/backup-1.stream")))))
+	for _, dir := range []string{copyDir(t, "testdata/backup-1"), saved} {
+		for range 2 {
+			a := open(t, dir, quick("a"))
+			require.Zero(t, want.check(t, a))
+			require.Empty(t, a.Status().Alarms)
+			require.NoError(t, a.Close())
+		}
+		// A changed row with a valid seal stands for an older leaf. Only a digest shows it.
+		require.NoError(t, os.Remove(filepath.Join(dir, store.SpareFile)))
+		forgeRow(t, dir)
+		require.NotZero(t, want.check(t, open(t, dir, quick("a"))))
+	}
+}
+
+func TestEarlierDirectoryThatHasLostARowIsNotTakenForWhole(t *testing.T) {
+	want, damaged := ledger{}, readFiles(t, "testdata/backup-1")
+	want.write(t, openInMemory(t, quick("a")), 0, every(1, 150)...)
+	state := dissect(t, damaged[store.StateFile])
+	structuralDamage["a leaf's row count"](state, state)
+	damaged[store.StateFile] = state.data
+	require.NotZero(t, want.check(t, open(t, damaged.write(t), quick("a"))))
+}
+
+// forgeRow changes the end of one cell's row, and gives it a valid seal again.
+func forgeRow(t *testing.T, dir string) {
+	path := filepath.Join(dir, store.StateFile)
+	cells := dissect(t, must(os.ReadFile(path))).cells
+	bolt := must(bbolt.Open(path, 0o600, nil))
+	require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error {
+		key, row := tx.Bucket(cells).Cursor().First()
+		value := slices.Clone(row[:len(row)-crc32.Size])
+		value[len(value)-1] ^= 1
+		seal := crc32.Checksum(slices.Concat(key, value), crc32.MakeTable(crc32.Castagnoli))
+		return tx.Bucket(cells).Put(key, binary.LittleEndian.AppendUint32(value, seal))
+	}))
+	require.NoError(t, bolt.Close())
 }

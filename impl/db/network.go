@@ -55,6 +55,9 @@ func (d *DB) Addr() string {
 
 func (d *DB) receive(from string, data []byte) {
 	d.step(func() error {
+		if d.flushing {
+			return nil
+		}
 		d.traffic.ReceivedBytes += uint64(len(data))
 		return d.node.Deliver(from, data)
 	})

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"slices"
 )
 
 // Ready returns nil if it is safe to send this member traffic and to restart the
@@ -15,7 +14,7 @@ func (d *DB) Ready() error {
 	return d.ready()
 }
 
-func (d *DB) ready() error { return cmp.Or(d.refusesChanges(), d.node.Ready()) }
+func (d *DB) ready() error { return cmp.Or(d.refusesChanges(), asDamage(d.node.Ready())) }
 
 // WaitReady waits until Ready returns nil, or an error other than ErrNotReady.
 // If ctx ends first, the error also says what the member was waiting for.
@@ -37,7 +36,12 @@ func (d *DB) WaitReady(ctx context.Context) error {
 // untilServing waits until the shards take reads.
 func (d *DB) untilServing(ctx context.Context, shards []ShardID) error {
 	return d.until(ctx, func() (bool, error) {
-		return !slices.ContainsFunc(shards, func(id ShardID) bool { return !d.node.Serves(id) }), d.disk.failure
+		for _, id := range shards {
+			if !d.node.Serves(id) {
+				return false, cmp.Or(d.disk.failure, asDamage(d.node.CellsLost(id)))
+			}
+		}
+		return true, d.disk.failure
 	})
 }
 

@@ -8,8 +8,9 @@ import (
 
 // The alarms that this package adds to those of package node.
 const (
-	AlarmStorage = "storage_failed"
-	AlarmTrace   = "trace_failed"
+	AlarmStorage     = "storage_failed"
+	AlarmDamageFound = "damage_found"
+	AlarmTrace       = "trace_failed"
 )
 
 // Status is a copy of what an operator may want to know.
@@ -29,6 +30,7 @@ type Traffic struct {
 	SentBytes, ReceivedBytes     uint64
 	DroppedMessages              uint64 // for a member that was not connected, or too slow
 	StorageFailures              uint64
+	DamageFound                  uint64 // times that stored bytes were not as written
 }
 
 // Status describes the database. Members with equal FrontierHash read equal values.
@@ -39,6 +41,7 @@ func (d *DB) Status() Status {
 	if err := d.diskRefusal(); err != nil {
 		status.Alarms = append(status.Alarms, node.Alarm{Name: AlarmStorage, Detail: err.Error()})
 	}
+	status.Alarms = append(status.Alarms, d.damageAlarms()...)
 	if d.traceErr != nil {
 		status.Alarms = append(status.Alarms, node.Alarm{Name: AlarmTrace, Detail: d.traceErr.Error()})
 	}
@@ -58,6 +61,7 @@ func Alarms() []string {
 	return []string{
 		node.AlarmHole, node.AlarmOrphan, node.AlarmSkew, node.AlarmStalled, node.AlarmLostPages,
 		node.AlarmSilent, node.AlarmNotCaughtUp, node.AlarmStartedEmpty,
+		node.AlarmCellsDamaged, node.AlarmDataLost, node.AlarmContentsDiffer, AlarmDamageFound,
 		node.AlarmRemoved, node.AlarmConflict, AlarmStorage, AlarmTrace,
 	}
 }

@@ -103,7 +103,7 @@ func (d *DB) runLog(ctx context.Context) {
 			err = log.Rotate()
 		}
 		if err != nil {
-			d.failedToWrite(err)
+			d.storageFailed(err)
 			return
 		}
 	}
@@ -119,30 +119,50 @@ func appendAndSync(log *wal.Log, records [][]byte) (size uint64, err error) {
 	return size, log.Sync()
 }
 
+// runCheckpoints scrubs between checkpoints, so that the scrub never reads a page that one is freeing.
 func (d *DB) runCheckpoints(ctx context.Context) {
-	for d.disk.checkpointDue.wait(ctx) {
-		d.mu.Lock()
-		checkpoint := d.disk.checkpoint
-		d.disk.checkpoint = nil
-		d.mu.Unlock()
-		if checkpoint == nil {
-			continue
+	scrubDue := time.NewTimer(scrubInterval)
+	defer scrubDue.Stop()
+	for ctx.Err() == nil {
+		var err error
+		select {
+		case <-d.disk.checkpointDue:
+			err = d.storeCheckpoint()
+		case <-scrubDue.C:
+			var rest time.Duration
+			rest, err = d.scrub()
+			scrubDue.Reset(rest)
+		case <-ctx.Done():
 		}
-		size, err := d.store.Commit(checkpoint)
 		if err != nil {
-			d.failedToWrite(err)
+			d.storageFailed(err)
 			return
 		}
-		d.step(func() error {
-			d.traffic.CheckpointBytes, d.traffic.Checkpoints = d.traffic.CheckpointBytes+uint64(size), d.traffic.Checkpoints+1
-			d.disk.releasable, d.disk.saving = checkpoint.Release, false
-			d.disk.logDue.raise()
-			return d.node.CheckpointDone()
-		})
 	}
 }
 
-func (d *DB) failedToWrite(cause error) {
+func (d *DB) storeCheckpoint() error {
+	d.mu.Lock()
+	checkpoint := d.disk.checkpoint
+	d.disk.checkpoint = nil
+	d.mu.Unlock()
+	if checkpoint == nil {
+		return nil
+	}
+	size, err := d.store.Commit(checkpoint)
+	if err != nil {
+		return err
+	}
+	d.step(func() error {
+		d.traffic.CheckpointBytes, d.traffic.Checkpoints = d.traffic.CheckpointBytes+uint64(size), d.traffic.Checkpoints+1
+		d.disk.releasable, d.disk.saving = checkpoint.Release, false
+		d.disk.logDue.raise()
+		return d.node.CheckpointDone()
+	})
+	return nil
+}
+
+func (d *DB) storageFailed(cause error) {
 	d.lock()
 	defer d.unlock()
 	d.fail(cause)
@@ -153,6 +173,9 @@ func (d *DB) fail(cause error) {
 	if d.halted() != nil {
 		return
 	}
+	if isDamage(cause) {
+		d.noteDamage(cause)
+	}
 	d.logger.Error("storage has failed; writes are refused until it works again", "error", cause)
 	d.disk.failure = fmt.Errorf("%w: %w", ErrStorage, cause)
 	d.disk.records, d.disk.checkpoint, d.disk.releasable = nil, nil, 0
@@ -161,12 +184,23 @@ func (d *DB) fail(cause error) {
 	d.disk.failed.raise()
 }
 
+// openForReads folds the log of a directory that takes no writes at all. The
+// machine's effects stay with it until the storage has been reopened.
+func (d *DB) openForReads(cause error) {
+	var err error
+	for more := true; more && err == nil; {
+		more, err = d.node.Work()
+	}
+	d.flushTrace()
+	d.disk.unreadable = err != nil
+	d.fail(cause)
+}
+
 // reboot starts the durable shards again from what the disk holds, and reports whether it could.
 func (d *DB) reboot() bool {
 	err := d.store.Reopen()
-	var stored *node.Stored
 	if err == nil {
-		stored, err = d.store.Stored()
+		err = d.store.Started()
 	}
 	d.lock()
 	defer d.unlock()
@@ -174,8 +208,11 @@ func (d *DB) reboot() bool {
 		return false
 	}
 	if err == nil {
-		err = d.node.Reboot(stored)
+		err = d.node.Reboot(d.store.Stored())
 		d.disk.unreadable = err != nil
+	}
+	if err == nil {
+		err = d.reviewBoot()
 	}
 	if err != nil {
 		d.logger.Error("cannot reopen the storage", "error", err)
@@ -183,7 +220,7 @@ func (d *DB) reboot() bool {
 		return false
 	}
 	d.logger.Info("storage reopened")
-	d.disk.failure = nil
+	d.disk.failure, d.disk.saving = nil, false
 	d.booted(d.mainShards())
 	d.advance(d.greetAgain())
 	d.announceProgress()
@@ -212,6 +249,38 @@ func (d *DB) checkpoint(ctx context.Context) error {
 		}
 		d.advance(d.node.Checkpoint())
 		return false
+	})
+}
+
+// checkpointRoster waits until the state file has the present members and tables.
+func (d *DB) checkpointRoster(ctx context.Context) error {
+	d.lock()
+	issued, _ := d.node.Logged()
+	d.unlock()
+	return d.untilStored(ctx, func() (bool, error) { return d.node.CheckpointAfter(issued) })
+}
+
+// finish ends the machine's run, once the state file holds all that the log does.
+func (d *DB) finish(ctx context.Context) error {
+	return d.untilStored(ctx, func() (flushed bool, err error) {
+		d.flushing = true
+		flushed, err = d.node.Flush()
+		d.closed = flushed
+		return flushed, err
+	})
+}
+
+// untilStored repeats a call of the machine that may start a checkpoint, until it reports that none is needed.
+func (d *DB) untilStored(ctx context.Context, call func() (bool, error)) error {
+	return d.until(ctx, func() (bool, error) {
+		if d.disk.failure != nil {
+			return true, d.disk.failure
+		}
+		stored, err := call()
+		if !stored {
+			d.advance(err)
+		}
+		return stored, d.disk.failure
 	})
 }
 

@@ -56,6 +56,7 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 	add(t, d, "k", "first")
 	add(t, d, "k", "second")
 	require.NoError(t, d.Close())
+	require.NoError(t, os.Remove(filepath.Join(good, store.SpareFile))) // which would make up for most of these faults
 
 	state := func(dir string) string { return filepath.Join(dir, store.StateFile) }
 	for name, c := range map[string]struct {
@@ -73,7 +74,7 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 		"registry shards": {func(_ string, o *db.Options) { o.Config.RegistryShards = 3 }, db.ErrMismatch, "db.registry.shard_count"},
 		"newer format": {func(dir string, _ *db.Options) {
 			bolt := must(bbolt.Open(state(dir), 0o600, nil))
-			require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte("2")) }))
+			require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte(strconv.Itoa(store.FormatVersion+1))) }))
 			require.NoError(t, bolt.Close())
 		}, db.ErrFormat, "newer release"},
 		"damaged log": {func(dir string, _ *db.Options) { spoil(t, filepath.Join(dir, firstSegment), "first") }, db.ErrDamaged, ".wal is damaged at byte"},
@@ -108,22 +109,6 @@ func TestTornTailIsDropped(t *testing.T) {
 	dir := killed(t, "kept", "torn")
 	editFile(t, filepath.Join(dir, firstSegment), func(data []byte) []byte { return data[:bytes.Index(data, []byte("torn"))+2] })
 	assert.Equal(t, map[string][]string{"k": {"kept"}}, contents(t, open(t, dir, quick("a"))))
-}
-
-func TestDamagedRowIsAnErrorAndNotAValue(t *testing.T) {
-	dir := t.TempDir()
-	d := open(t, dir, quick("a"))
-	add(t, d, "k", "precious")
-	add(t, d, "other", "fine")
-	compacted(t, d)
-	require.NoError(t, d.Close())
-	spoil(t, filepath.Join(dir, store.StateFile), "precious")
-
-	d = open(t, dir, quick("a"))
-	_, err := groups(t, d).Get(t.Context(), "k")
-	require.ErrorIs(t, err, db.ErrDamaged)
-	assert.Equal(t, []string{"fine"}, must(groups(t, d).Get(t.Context(), "other")))
-	require.ErrorIs(t, d.Backup(t.Context(), t.TempDir()), db.ErrDamaged)
 }
 
 // faultyFS is the real file system, with a hook before each sync.

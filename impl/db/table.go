@@ -1,9 +1,9 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
@@ -95,10 +95,10 @@ func (d *DB) read(ctx context.Context, id ShardID, look func(cell.Reader) error)
 			return true, d.net.twin
 		}
 		if d.disk.unreadable || !d.node.Serves(id) {
-			return false, d.disk.failure
+			return false, cmp.Or(d.disk.failure, asDamage(d.node.CellsLost(id)))
 		}
 		if err := look(shard.Cells()); err != nil {
-			return true, fmt.Errorf("%w: %w", ErrStorage, err)
+			return true, d.failedToRead(err)
 		}
 		return true, nil
 	})

@@ -79,8 +79,8 @@ func (d *DB) issue(w *Write, o *Outcome) bool {
 	switch {
 	case errors.Is(err, node.ErrBusy):
 		return false
-	case errors.Is(err, ErrOverflow), errors.Is(err, ErrRemoved):
-		o.Err = err
+	case errors.Is(err, ErrOverflow), errors.Is(err, ErrRemoved), errors.Is(err, node.ErrCellsLost):
+		o.Err = asDamage(err)
 		return true
 	case err == nil:
 		d.traffic.Writes++

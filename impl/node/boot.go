@@ -91,7 +91,7 @@ func (n *Node) boot(s *shard, found replica.Found) error {
 	if err != nil {
 		return fmt.Errorf("shard %s: %w", s.id, err)
 	}
-	s.Replica, s.unacked = booted, nil
+	s.Replica, s.unacked, s.adoption, s.bootedAt = booted, nil, found.Adoption, n.env.Now.Elapsed
 	n.wake(s)
 	return nil
 }
@@ -130,20 +130,27 @@ func (n *Node) bootDurable(stored *Stored) error {
 			return fmt.Errorf("stored membership: %w", err)
 		}
 	}
-	logs := make([][]oplog.Record, len(n.main))
+	found := make([]replica.Found, len(n.main))
+	shardOf := func(r *codec.Reader) *replica.Found {
+		if i := r.Uvarint(); i < uint64(len(found)) {
+			return &found[i]
+		}
+		r.Fail("unknown shard")
+		return &replica.Found{}
+	}
 	err := stored.Log.Replay(stored.Log.First(), func(index uint64, record []byte) error {
 		r := codec.NewReader(slices.Clone(record))
 		switch r.Byte() {
 		case recordRoster:
 			n.restoreRoster(wire.ReadStoredRoster(r))
 		case recordOps:
-			if i := r.Uvarint(); i < uint64(len(logs)) {
-				logs[i] = append(logs[i], codec.List(r, oplog.MinRecordSize, oplog.ReadRecord)...)
-				break
-			}
-			fallthrough
+			shard := shardOf(r)
+			shard.Log = append(shard.Log, codec.List(r, oplog.MinRecordSize, oplog.ReadRecord)...)
+		case recordAdoption:
+			shard := shardOf(r)
+			shard.Adoption = readAdoption(r)
 		default:
-			r.Fail("unknown kind or shard")
+			r.Fail("unknown kind")
 		}
 		if err := r.Finish(); err != nil {
 			return fmt.Errorf("log record %d: %w", index, err)
@@ -156,8 +163,8 @@ func (n *Node) bootDurable(stored *Stored) error {
 	n.storage = storage{durable: true, persisted: stored.Log.Next() - 1}
 	for i, s := range n.main {
 		s.keepFrom = stored.Log.First()
-		found := replica.Found{Start: stored.Start, Store: stored.Shard(s.id.Index), Log: logs[i]}
-		if err := n.boot(s, found); err != nil {
+		found[i].Start, found[i].Store = stored.Start, stored.Shard(s.id.Index)
+		if err := n.boot(s, found[i]); err != nil {
 			return err
 		}
 	}

@@ -2,6 +2,7 @@ package node
 
 import (
 	"errors"
+	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/replica"
 	"github.com/tidemark-project/tidemark/impl/store/kv"
@@ -13,6 +14,8 @@ type Checkpoint struct {
 	Roster []byte
 	// Release is the first log record that is still needed once this is durable.
 	Release uint64
+
+	issued uint64 // the last log record that had been issued when it began
 }
 
 // ShardChanges is one shard's part of a Checkpoint.
@@ -51,11 +54,42 @@ func (n *Node) checkpointInMemory(s *shard) error {
 	return n.collect(s, s.CheckpointDone())
 }
 
-func (n *Node) checkpoint() error {
-	if n.storage.due = n.storage.saving != nil; n.storage.due || !n.storage.durable {
+// CheckpointAfter reports whether a stored checkpoint began after a log record was
+// issued, and so has the roster of that time. If not, it sees that one is under way.
+func (n *Node) CheckpointAfter(record uint64) (stored bool, err error) {
+	if saved := n.storage.saved; saved != nil && saved.issued >= record {
+		return true, nil
+	}
+	return false, n.checkpointIf(true)
+}
+
+// Flush reports whether the store holds everything, so that the log is not needed.
+// If not, it starts the next checkpoint that this takes.
+func (n *Node) Flush() (flushed bool, err error) {
+	issued, persisted := n.Logged()
+	if n.storage.saving != nil || persisted < issued {
+		return false, nil
+	}
+	unsaved := slices.ContainsFunc(n.main, func(s *shard) bool {
+		unsaved, _ := s.NeedsCheckpoint()
+		return unsaved
+	})
+	if saved := n.storage.saved; saved != nil && saved.Release == issued+1 && !unsaved {
+		return true, nil
+	}
+	return false, n.checkpointIf(true)
+}
+
+func (n *Node) checkpoint() error { return n.checkpointIf(false) }
+
+// checkpointIf starts a checkpoint if a shard has changed, or if forced to.
+func (n *Node) checkpointIf(forced bool) error {
+	n.storage.due = n.storage.saving != nil
+	if n.storage.due || !n.storage.durable {
 		return nil
 	}
 	c := &Checkpoint{Release: n.storage.persisted + 1}
+	c.issued, _ = n.Logged()
 	for _, s := range n.main {
 		unsaved, _ := s.NeedsCheckpoint()
 		if unsaved {
@@ -67,12 +101,14 @@ func (n *Node) checkpoint() error {
 				c.Shards = append(c.Shards, ShardChanges{s.id.Index, changes})
 			}
 		}
-		if !unsaved {
+		// A write that is stored but not folded would have its only copy in a page of the
+		// tree, and no frontier would show it missing. The log keeps a second one meanwhile.
+		if !unsaved && !s.holdsUnfoldedWrite() {
 			s.keepFrom = n.storage.persisted + 1
 		}
 		c.Release = min(c.Release, s.keepFrom)
 	}
-	if len(c.Shards) > 0 {
+	if len(c.Shards) > 0 || forced {
 		c.Roster = n.storedRoster().AppendTo(nil)
 		n.storage.saving, n.effects.Checkpoint = c, c
 	}
@@ -82,12 +118,17 @@ func (n *Node) checkpoint() error {
 // CheckpointDone says that the last Effects.Checkpoint is durable.
 func (n *Node) CheckpointDone() error {
 	saved := n.storage.saving
-	n.storage.saving = nil
+	n.storage.saving, n.storage.saved = nil, &Checkpoint{Release: saved.Release, issued: saved.issued}
 	for _, part := range saved.Shards {
 		s := n.main[part.Index]
 		if err := n.collect(s, s.CheckpointDone()); err != nil {
 			return err
 		}
+		n.logAdoption(s)
 	}
 	return nil
+}
+
+func (s *shard) holdsUnfoldedWrite() bool {
+	return len(s.unacked) > 0 && s.InTree(s.unacked[0]) && !s.Applied(s.unacked[0])
 }

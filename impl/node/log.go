@@ -15,11 +15,12 @@ type storage struct {
 	unlogged  []unlogged // the records after it
 	backlog   int        // their size
 	saving    *Checkpoint
-	due       bool // another checkpoint is wanted once that one is done
+	saved     *Checkpoint // the last one that this run has stored, without its changes
+	due       bool        // another checkpoint is wanted once that one is done
 }
 
 type unlogged struct {
-	shard *shard // nil for a roster
+	shard *shard // nil unless it holds operations
 	size  int
 }
 
@@ -27,6 +28,7 @@ type unlogged struct {
 const (
 	recordOps = 1 + iota
 	recordRoster
+	recordAdoption
 )
 
 func (n *Node) log(s *shard, record []byte) {

@@ -99,8 +99,10 @@ type Node struct {
 type shard struct {
 	*replica.Replica
 	id        wire.ShardID
-	memory    *kv.Memory // its store, unless it is durable
-	keepFrom  uint64     // the first log record that its checkpoint may not hold
+	memory    *kv.Memory       // its store, unless it is durable
+	keepFrom  uint64           // the first log record that its checkpoint may not hold
+	adoption  replica.Adoption // the last that the log has
+	bootedAt  time.Duration
 	unacked   []frontier.Dot
 	working   bool
 	busy      bool // its last slice left more to do

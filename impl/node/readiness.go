@@ -114,14 +114,15 @@ func (n *Node) Serves(id wire.ShardID) bool { return n.serves(n.shard(id)) }
 
 func (n *Node) serves(s *shard) bool {
 	waiting := n.review(s)
-	return s.Open() && (!waiting || s.catchUp.caughtUp)
+	return s.Replica.Serves() && (!waiting || s.catchUp.caughtUp)
 }
 
 // hasData reports whether a member may rely on this node's copy of an open shard.
 // One that is empty only because everybody that it knows is, vouches for nothing.
 func (n *Node) hasData(s *shard) bool {
 	n.review(s)
-	return s.catchUp == nil || (s.catchUp.caughtUp && !n.startedEmpty(s))
+	caughtUp := s.catchUp == nil || (s.catchUp.caughtUp && !n.startedEmpty(s))
+	return caughtUp && !s.CellsLost()
 }
 
 // startedEmpty reports whether a shard has lately found that nobody had anything for it.
@@ -146,9 +147,12 @@ func (n *Node) awaited() (shards []*shard) {
 }
 
 // Ready returns nil once it is safe to send this node traffic and to restart the
-// next one. Otherwise it returns ErrRemoved, or an ErrNotReady that says why.
+// next one. Otherwise it returns ErrRemoved, ErrCellsLost, or an ErrNotReady that says why.
 func (n *Node) Ready() error {
 	if err := n.Removed(); err != nil {
+		return err
+	}
+	if err := n.awaitsRepair(); err != nil {
 		return err
 	}
 	awaited, behind := n.awaited(), 0

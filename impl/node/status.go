@@ -2,6 +2,7 @@ package node
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"fmt"
 	"slices"
 	"time"
@@ -23,6 +24,10 @@ const (
 	AlarmSilent       = "member_silent"
 	AlarmNotCaughtUp  = "not_caught_up"
 	AlarmStartedEmpty = "started_empty"
+
+	AlarmCellsDamaged   = "cells_damaged"
+	AlarmDataLost       = "data_lost"
+	AlarmContentsDiffer = "contents_differ"
 )
 
 // Alarm is a condition that an operator should look at. It clears by itself.
@@ -36,7 +41,7 @@ type Alarm struct {
 type Status struct {
 	Name    string
 	Members []string // the others
-	// FrontierHash covers all shards. Nodes with equal hashes read equal values.
+	// FrontierHash covers the frontier and the contents of every shard. Nodes with equal hashes read equal values.
 	FrontierHash [sha256.Size]byte
 	Shards       []ShardStatus
 	Alarms       []Alarm
@@ -58,7 +63,8 @@ func (n *Node) Status() Status {
 	for _, s := range n.shards {
 		shard := ShardStatus{ID: s.id, Status: s.Status()}
 		shard.FrontierHash = sha256.Sum256(shard.Frontier.AppendTo(nil))
-		status.Shards, hashes = append(status.Shards, shard), append(hashes, shard.FrontierHash[:]...)
+		status.Shards = append(status.Shards, shard)
+		hashes = binary.BigEndian.AppendUint64(append(hashes, shard.FrontierHash[:]...), shard.Contents)
 		status.Alarms = append(status.Alarms, n.shardAlarms(&shard)...)
 	}
 	status.FrontierHash = sha256.Sum256(hashes)
@@ -80,7 +86,7 @@ func (n *Node) shardAlarms(s *ShardStatus) (alarms []Alarm) {
 	if s.Damaged {
 		alarms = append(alarms, Alarm{AlarmLostPages, s.ID.String(), "the tree is not served until every member covers it"})
 	}
-	return alarms
+	return append(alarms, repairAlarms(s)...)
 }
 
 func (n *Node) nodeAlarms(shards []ShardStatus) (alarms []Alarm) {

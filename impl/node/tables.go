@@ -178,7 +178,7 @@ func (n *Node) Keys(table *Table, prefix, from string, limit int) ([]string, err
 	var keys []string
 	for _, s := range n.shardsOf(table.Registry) {
 		if !n.serves(s) {
-			return nil, ErrBusy
+			return nil, n.refusal(s)
 		}
 		found, err := s.Cells().Keys(table.id, prefix, from, limit)
 		if err != nil {
@@ -199,8 +199,8 @@ func (n *Node) Write(table *Table, change *cell.Change) (Receipt, error) {
 	if err := n.Removed(); err != nil {
 		return Receipt{}, err
 	}
-	if !s.Open() || n.congested(s) || (change.Removes() && !n.serves(s)) {
-		return Receipt{}, ErrBusy
+	if !s.Serves() || n.congested(s) || (change.Removes() && !n.serves(s)) {
+		return Receipt{}, n.refusal(s)
 	}
 	dot, err := s.Write(change)
 	if err != nil {
@@ -214,7 +214,7 @@ func (n *Node) Write(table *Table, change *cell.Change) (Receipt, error) {
 func (n *Node) Read(table *Table, key string) ([]cell.Element, error) {
 	s := n.shardFor(table, key)
 	if !n.serves(s) {
-		return nil, ErrBusy
+		return nil, n.refusal(s)
 	}
 	return s.Cells().Cell(table.Cell(key))
 }

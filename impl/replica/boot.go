@@ -18,8 +18,8 @@ import (
 // behaves the same after each; they differ in what a trace may then show.
 type Start string
 
-// The starts, named as their actions are. The fourth action, LosePages, is a
-// Recover that finds pages missing.
+// The starts, named as their actions are. The other two, LosePages and LoseCells,
+// are a Recover that finds damage.
 const (
 	Wipe    Start = "Wipe"    // the storage is new
 	Recover Start = "Recover" // it is as the replica left it
@@ -33,6 +33,8 @@ type Found struct {
 	Tables  []string
 	Store   kv.Reader
 	Log     []oplog.Record // all that has not been released, and perhaps more
+	// Adoption is the last one that the log has, if any.
+	Adoption Adoption
 	// Counters carry on from those of a replica that this one replaces in the same process.
 	Counters Counters
 	// Origin is the one that the replica had. Only with the fresh-origin guard
@@ -47,6 +49,22 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 		return nil, err
 	}
 	env.Logger = cmp.Or(env.Logger, slog.New(slog.DiscardHandler))
+	intact, err := saved.checkCells(found.Store)
+	if err != nil {
+		return nil, err
+	}
+	if !intact && env.Guards.On(guard.CellCheck) {
+		env.Logger.Error("the cells do not match their digest, and are discarded")
+		saved.discardCells()
+		found.Counters.CellLosses++
+	}
+	rolledBack := saved.installs < found.Adoption.Install
+	if rolledBack {
+		env.Logger.Error("the checkpoint is older than a snapshot that was installed")
+		saved.lost, saved.installs = new(frontier.Highest(saved.reached(), found.Adoption.Frontier)), found.Adoption.Install
+		found.Start = Restore
+		found.Counters.CellLosses++
+	}
 	r := &Replica{
 		config: config, env: env,
 		tables:    setOf(found.Tables),
@@ -56,13 +74,19 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 		pulled:    map[mst.Hash]bool{},
 		mark:      new(frontier.Vector),
 		damage:    saved.damage,
+		lost:      saved.lost,
+		installs:  saved.installs,
 		stored:    found.Store,
 		overlay:   kv.NewOverlay(found.Store),
 		counters:  found.Counters,
-		upkeep:    upkeep{foldable: true},
+		upkeep:    upkeep{foldable: true, unsaved: saved.discarded || saved.format1 || rolledBack},
 	}
 	r.cells = cell.NewStore(r.overlay, saved.cellSpace)
+	r.cells.Digest = saved.digest
 	maps.Copy(r.cells.Live, saved.live)
+	if saved.discarded {
+		r.overlay.Clear(saved.cellSpace)
+	}
 	r.overlay.Clear(otherCellSpace(saved.cellSpace)) // an install may have been cut short
 	r.clock.Observe(saved.clock)
 	for _, name := range slices.Sorted(slices.Values(found.Members)) {
@@ -71,12 +95,14 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 			r.owe(p, TriggerOwed)
 		}
 	}
-	lost, err := r.loadTree()
+	pagesLost, err := r.loadTree()
 	if err != nil {
 		return nil, err
 	}
 	action := string(found.Start)
-	if lost && found.Start == Recover {
+	if found.Start == Recover && !intact {
+		action = "LoseCells"
+	} else if found.Start == Recover && pagesLost {
 		action = "LosePages"
 	}
 	savedTree := r.tree.Clone()
@@ -129,7 +155,7 @@ func (r *Replica) loadTree() (lost bool, err error) {
 	if err != nil || !lost {
 		return false, err
 	}
-	r.tree, r.damage, r.upkeep.unsaved = stored.At(mst.Hash{}), new(r.saved.frontier), true
+	r.tree, r.damage, r.upkeep.unsaved = stored.At(mst.Hash{}), new(r.saved.reached()), true
 	return true, salvage(func(record oplog.Record) error {
 		_, err := r.insert(record)
 		return err

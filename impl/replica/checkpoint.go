@@ -22,6 +22,9 @@ func (r *Replica) Checkpoint() error {
 		clock:     r.clock.Last(),
 		watermark: r.watermark,
 		damage:    r.damage,
+		digest:    r.cells.Digest,
+		lost:      r.lost,
+		installs:  r.installs,
 		witnesses: map[string]frontier.Vector{},
 	}
 	for _, p := range r.peers {
@@ -33,7 +36,7 @@ func (r *Replica) Checkpoint() error {
 		}
 	}
 	r.saveTables()
-	r.overlay.Put(ImageSpace, imageKey, r.saving.encode())
+	r.overlay.Put(ImageSpace, ImageKey, r.saving.encode())
 	r.effects.Checkpoint, r.upkeep.unsaved, r.upkeep.spooled = r.overlay.Freeze(), false, false
 	r.tree.Trim(r.config.CacheBytes)
 	r.tracer.step("Checkpoint")

@@ -11,6 +11,8 @@ type Counters struct {
 	PagesPulled     uint64
 	Installs        uint64
 	Rebuilds        uint64
+	CellLosses      uint64 // boots that found the cells damaged
+	Repairs         uint64
 	Rebootstraps    [TriggerOwed + 1]uint64
 	Refusals        [RefusalTables + 1]uint64
 	SweepAborts     [LayerTree + 1]uint64

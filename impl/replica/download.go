@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"errors"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -63,9 +62,9 @@ func (r *Replica) askForChunk(p *peer) {
 
 func (d *download) complete(spools Spools) error {
 	if d.received != d.size || d.hash.Sum128().Bytes() != d.id {
-		return errors.New("the snapshot does not match its checksum")
+		return errChecksum
 	}
-	d.spool = spoolReader{spools: spools, name: InstallSpool, size: d.size}
+	d.spool = d.newSpoolReader(spools)
 	head, err := d.spool.head()
 	d.head = &head
 	return err

@@ -12,9 +12,12 @@ import (
 func (r *Replica) Applied(dot frontier.Dot) bool { return r.frontier.Contains(dot) }
 
 // known reports whether an operation is applied, or at least in the tree.
-func (r *Replica) known(dot frontier.Dot) bool {
-	_, inTree := r.index.Find(dot)
-	return inTree || r.Applied(dot)
+func (r *Replica) known(dot frontier.Dot) bool { return r.InTree(dot) || r.Applied(dot) }
+
+// InTree reports whether the history has an operation.
+func (r *Replica) InTree(dot frontier.Dot) bool {
+	_, found := r.index.Find(dot)
+	return found
 }
 
 // record reads an operation of the tree.
@@ -129,17 +132,22 @@ func (r *Replica) Resume() error {
 	if r.Open() || !r.saved.frontier.CoversAll(*r.mark) {
 		return ErrNotEnabled
 	}
-	unfolded, err := r.offer(func(key oplog.Key) (bool, error) {
-		op, err := r.ready(key)
-		return op != nil, err
-	})
-	if err != nil {
+	if err := r.requireNothingReady(); err != nil {
 		return err
-	}
-	if unfolded {
-		return ErrNotEnabled
 	}
 	r.mark = nil
 	r.tracer.step("Resume")
 	return nil
+}
+
+// requireNothingReady returns ErrNotEnabled if an operation of the tree could fold.
+func (r *Replica) requireNothingReady() error {
+	anyReady, err := r.offer(func(key oplog.Key) (bool, error) {
+		op, err := r.ready(key)
+		return op != nil, err
+	})
+	if err == nil && anyReady {
+		return ErrNotEnabled
+	}
+	return err
 }

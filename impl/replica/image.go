@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
 	"github.com/tidemark-project/tidemark/impl/hlc"
 	"github.com/tidemark-project/tidemark/impl/internal/codec"
@@ -21,9 +22,10 @@ const (
 	PageSpace
 	cellSpaceA
 	cellSpaceB
-
-	imageKey = "image"
 )
+
+// ImageKey is the row of ImageSpace that holds the image.
+const ImageKey = "image"
 
 func otherCellSpace(space kv.Space) kv.Space { return cellSpaceA + cellSpaceB - space }
 
@@ -39,6 +41,14 @@ type image struct {
 	owed      []string
 	damage    *frontier.Vector
 	witnesses map[string]frontier.Vector
+	digest    cell.Digest      // of the rows in cellSpace
+	lost      *frontier.Vector // see Replica.lost
+	installs  uint64           // see Adoption
+
+	// These say what a boot found, and are not stored.
+	absent    bool // the shard has never had a checkpoint
+	format1   bool // the row ends after witnesses
+	discarded bool // the rows in cellSpace are damaged, and count as none
 }
 
 // ImageOf returns the row of ImageSpace that makes a shard of a stored tree, as
@@ -53,16 +63,32 @@ func (m *image) encode() []byte {
 	dst = appendByName(dst, m.live, func(count uint64, dst []byte) []byte { return binary.AppendUvarint(dst, count) })
 	dst = codec.AppendList(m.frontier.AppendTo(dst), m.pending, frontier.Dot.AppendTo)
 	dst = m.watermark.AppendTo(binary.AppendUvarint(dst, uint64(m.clock)))
-	if dst = codec.AppendBool(codec.AppendNames(dst, m.owed), m.damage != nil); m.damage != nil {
-		dst = m.damage.AppendTo(dst)
+	dst = appendOptional(codec.AppendNames(dst, m.owed), m.damage)
+	dst = appendByName(dst, m.witnesses, func(v frontier.Vector, dst []byte) []byte { return v.AppendDelta(dst, m.frontier) })
+	dst = binary.AppendUvarint(binary.AppendUvarint(dst, m.digest.Contents), m.digest.Tallies)
+	return binary.AppendUvarint(appendOptional(dst, m.lost), m.installs)
+}
+
+func appendOptional(dst []byte, v *frontier.Vector) []byte {
+	dst = codec.AppendBool(dst, v != nil)
+	if v == nil {
+		return dst
 	}
-	return appendByName(dst, m.witnesses, func(v frontier.Vector, dst []byte) []byte { return v.AppendDelta(dst, m.frontier) })
+	return v.AppendTo(dst)
+}
+
+func readOptional(r *codec.Reader) *frontier.Vector {
+	if !r.Bool() {
+		return nil
+	}
+	return new(frontier.ReadVector(r))
 }
 
 func loadImage(stored kv.Reader) (image, error) {
 	m := image{cellSpace: cellSpaceA}
-	row, err := stored.Get(ImageSpace, imageKey)
-	if row == nil || err != nil {
+	row, err := stored.Get(ImageSpace, ImageKey)
+	m.absent = row == nil
+	if m.absent || err != nil {
 		return m, err
 	}
 	r := codec.NewReader(row)
@@ -73,10 +99,12 @@ func loadImage(stored kv.Reader) (image, error) {
 	m.live = readByName(r, (*codec.Reader).Uvarint)
 	m.frontier, m.pending = frontier.ReadVector(r), codec.List(r, frontier.MinDotSize, frontier.ReadDot)
 	m.clock, m.watermark, m.owed = hlc.Timestamp(r.Uvarint()), oplog.ReadKey(r), r.Names()
-	if r.Bool() {
-		m.damage = new(frontier.ReadVector(r))
-	}
+	m.damage = readOptional(r)
 	m.witnesses = readByName(r, func(r *codec.Reader) frontier.Vector { return frontier.ReadDelta(r, m.frontier) })
+	m.format1 = !r.More()
+	if !m.format1 {
+		m.digest, m.lost, m.installs = cell.Digest{Contents: r.Uvarint(), Tallies: r.Uvarint()}, readOptional(r), r.Uvarint()
+	}
 	if err := r.Finish(); err != nil {
 		return m, fmt.Errorf("checkpoint: %w", err)
 	}

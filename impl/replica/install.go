@@ -100,6 +100,7 @@ func (r *Replica) install(action, from string, want outcome) error {
 		r.mark = &adopted
 	}
 	r.upkeep.unsaved, r.upkeep.foldable = true, true
+	r.installs++
 	r.counters.Installs++
 	r.env.Logger.Info("snapshot installed", "peer", from, "bytes", d.size)
 	r.tracer.install(action, d)

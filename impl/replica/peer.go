@@ -30,6 +30,7 @@ type peer struct {
 	fetching  bool          // its request for a snapshot is waiting
 	upload    *upload       // the spooled snapshot that it is reading
 	verdicts  uint64
+	differs   bool // its contents did, when the two were last at one frontier
 }
 
 // lease keeps a root's pages from the sweep for a while.

@@ -88,6 +88,7 @@ func (r *Replica) onAsk(p *peer, m wire.Ask) error {
 
 func (r *Replica) onReport(p *peer, m wire.Report) (again bool, err error) {
 	again = m.More && p.round.gained
+	r.compareContents(p, m.Frontier, m.Contents)
 	if !m.Servable {
 		return again, r.ReceiveRefusal(p.name, m)
 	}

@@ -3,7 +3,7 @@
 // of its own, so any run can be replayed.
 //
 // Every action of tla/Convergence.tla is a method with the same name, which
-// takes exactly that step or returns ErrNotEnabled. Only the four starts differ:
+// takes exactly that step or returns ErrNotEnabled. Only the five starts differ:
 // they are all Boot, since there is no replica yet. The files follow the modules:
 //
 //	PrefixClosure      write.go, fold.go, tables.go
@@ -11,7 +11,7 @@
 //	WatermarkDoor      door.go
 //	SyncRound          pull.go, source.go, pages.go
 //	Rebootstrap        gap.go, snapshot.go, download.go, install.go
-//	Recovery           boot.go
+//	Recovery           boot.go, repair.go
 //
 // The specification says what may happen. Which step to take next is policy:
 // policy.go answers messages, work.go does what needs none, and timers.go,
@@ -106,6 +106,7 @@ type Replica struct {
 	serving   *upload
 	mark      *frontier.Vector
 	damage    *frontier.Vector
+	lost      *frontier.Vector // after cells were found damaged: the frontier that they had
 
 	stored   kv.Reader
 	overlay  *kv.Overlay
@@ -113,6 +114,7 @@ type Replica struct {
 	offered  oplog.Operation // see ready
 	writer   cell.Writer
 	download *download
+	installs uint64 // in the life of the store; see Adoption
 	retry    backoff
 	upkeep   upkeep
 	retained retained
@@ -144,8 +146,8 @@ func (r *Replica) TakeEffects() Effects {
 	return effects
 }
 
-// Open reports whether the replica serves reads and writes. It does not while
-// it folds its history again, after a boot or an install.
+// Open reports whether the replica takes part in the protocol. It does not while
+// it folds its history again, after a boot or an install. Clients also need Serves.
 func (r *Replica) Open() bool { return r.mark == nil }
 
 // Cells returns a reader of the cells, valid until the next step.

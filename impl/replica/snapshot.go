@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/store/kv"
 	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
@@ -56,6 +57,9 @@ func (r *Replica) BeginSnapshot(from string) error {
 }
 
 func (r *Replica) savedCells() cell.Reader {
+	if r.saved.discarded {
+		return cell.Reader{Rows: &kv.Memory{}}
+	}
 	return cell.Reader{Rows: r.stored, Space: r.saved.cellSpace}
 }
 

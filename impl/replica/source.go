@@ -18,7 +18,7 @@ func (r *Replica) Answer(from string, m wire.Ask, guided []oplog.Record, more bo
 		return ErrNotEnabled
 	}
 	r.witness(p, m.Frontier)
-	report := wire.Report{Frontier: r.reported(), Servable: r.damage == nil, More: more}
+	report := wire.Report{Frontier: r.reported(), Servable: r.damage == nil, More: more, Contents: r.saved.digest.Contents}
 	if report.Servable {
 		report.Root = r.flush()
 	}

@@ -2,8 +2,11 @@ package replica
 
 import (
 	"encoding/binary"
+	"errors"
 	"fmt"
 	"io"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
@@ -83,12 +86,20 @@ func elementsFrame(elements []cell.Element) []byte {
 	return frame(func(dst []byte) []byte { return codec.AppendList(dst, elements, cell.Element.AppendTo) })
 }
 
-// spoolReader reads the frames of a snapshot.
+// spoolReader reads the frames of a snapshot. The disk may have changed them since
+// they arrived, so the last frame is given out only if all match the snapshot's id.
 type spoolReader struct {
 	spools       Spools
-	name         string
+	id           wire.SnapshotID
 	offset, size uint64
+	hash         *xxh3.Hasher // of the bytes before offset
 }
+
+func (d *download) newSpoolReader(spools Spools) spoolReader {
+	return spoolReader{spools: spools, id: d.id, size: d.size, hash: xxh3.New()}
+}
+
+var errChecksum = errors.New("the snapshot does not match its checksum")
 
 func (s *spoolReader) done() bool { return s.offset == s.size }
 
@@ -97,8 +108,15 @@ func (s *spoolReader) take(n uint64) ([]byte, error) {
 		return nil, fmt.Errorf("%w: a snapshot frame of %d bytes", codec.ErrMalformed, n)
 	}
 	data := make([]byte, n)
+	if err := s.spools.ReadAt(InstallSpool, data, int64(s.offset)); err != nil {
+		return nil, err
+	}
+	_, _ = s.hash.Write(data) // a hash does not fail
 	s.offset += n
-	return data, s.spools.ReadAt(s.name, data, int64(s.offset-n))
+	if s.done() && s.hash.Sum128().Bytes() != s.id {
+		return nil, errChecksum
+	}
+	return data, nil
 }
 
 func (s *spoolReader) frame(read func(*codec.Reader)) error {

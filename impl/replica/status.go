@@ -11,19 +11,24 @@ import (
 
 // Status is a copy of what an operator may want to know about a shard.
 type Status struct {
-	Open       bool
-	Origin     frontier.Origin
-	Frontier   frontier.Vector
-	Durable    frontier.Vector
-	Watermark  oplog.Key
-	Retained   int // operations in the tree
-	Unfolded   int // those of them that are not applied
-	Holes      []Hole
-	Damaged    bool
-	Installing bool
-	Stalled    bool // clustered with no other member, so nothing is truncated
-	Peers      []PeerStatus
-	Counters   Counters
+	Open      bool
+	Serves    bool
+	Origin    frontier.Origin
+	Frontier  frontier.Vector
+	Durable   frontier.Vector
+	Watermark oplog.Key
+	Retained  int // operations in the tree
+	Unfolded  int // those of them that are not applied
+	Holes     []Hole
+	Damaged   bool   // the tree has lost pages
+	Contents  uint64 // the digest of the cells
+	CellsLost bool   // cells were damaged, and are not repaired yet
+	// Unrecoverable bounds the operations that those cells held and that nobody is known to have.
+	Unrecoverable uint64
+	Installing    bool
+	Stalled       bool // clustered with no other member, so nothing is truncated
+	Peers         []PeerStatus
+	Counters      Counters
 }
 
 // Hole is the first held operation of an origin.
@@ -42,15 +47,17 @@ type PeerStatus struct {
 	Strikes     int
 	Owed        bool
 	GapVerdicts uint64
+	Differs     bool // it had other contents at the same frontier
 }
 
 // Status describes the shard.
 func (r *Replica) Status() Status {
 	s := Status{
-		Open: r.Open(), Origin: r.origin,
+		Open: r.Open(), Serves: r.Serves(), Origin: r.origin,
 		Frontier: slices.Clone(r.frontier.Bounds()), Durable: r.saved.frontier,
 		Watermark: r.watermark, Retained: r.index.Len(), Unfolded: r.index.CountBeyond(r.frontier.Bounds()),
 		Damaged: r.damage != nil, Installing: r.download != nil, Stalled: r.stalled(),
+		Contents: r.cells.Digest.Contents, CellsLost: r.CellsLost(), Unrecoverable: r.Unrecoverable(),
 		Counters: r.counters,
 	}
 	for _, head := range r.index.Heads(r.frontier.Bounds()) {
@@ -60,7 +67,7 @@ func (r *Replica) Status() Status {
 	}
 	for _, p := range r.peers {
 		s.Peers = append(s.Peers, PeerStatus{
-			p.name, p.witness, r.index.CountBeyond(p.witness), r.now() - p.heardAt, p.strikes, p.owed, p.verdicts,
+			p.name, p.witness, r.index.CountBeyond(p.witness), r.now() - p.heardAt, p.strikes, p.owed, p.verdicts, p.differs,
 		})
 	}
 	return s

@@ -30,6 +30,7 @@ type seenState struct {
 	pages           seen[[]mst.Hash]
 	serving         seen[*upload]
 	mark, damage    seen[*frontier.Vector]
+	lost            seen[*frontier.Vector]
 	frontier        seen[frontier.Vector]
 	peers           map[string]*seenPeer
 	tree            *mst.Tree
@@ -110,6 +111,7 @@ func (t *tracer) noteChanges() {
 	note(t, &s.serving, r.serving, serving, "serving")
 	note(t, &s.mark, r.mark, t.optionalVector, "mark")
 	note(t, &s.damage, r.damage, t.optionalVector, "damage")
+	note(t, &s.lost, r.lost, t.optionalVector, "lost")
 }
 
 func (t *tracer) queue(batches []batch) trace.Value {

@@ -157,7 +157,7 @@ func (t *tracer) install(action string, d *download) {
 	if t == nil {
 		return
 	}
-	spool := spoolReader{spools: d.spool.spools, name: d.spool.name, size: d.size}
+	spool := d.newSpoolReader(t.r.env.Spools)
 	head, err := spool.head()
 	var shipped []trace.Value
 	for err == nil && !spool.done() {
@@ -192,6 +192,7 @@ func (t *tracer) boot(action string, savedTree *mst.Tree, log []oplog.Record) {
 		trace.F("watermark", point(r.saved.watermark)),
 		trace.F("owed", names(r.saved.owed)),
 		trace.F("damage", t.optionalVector(r.damage)),
+		trace.F("lost", t.optionalVector(r.saved.lost)),
 		trace.F("witnesses", trace.Set(witnesses...)))
 	t.step(action, setup, saved, t.ops(log))
 }

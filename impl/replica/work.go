@@ -28,6 +28,9 @@ func (r *Replica) Work() (more bool, err error) {
 		err = ifEnabled(r.Resume())
 		more = more || r.Open()
 	}
+	if err == nil && r.lost != nil && !r.upkeep.foldable {
+		err = ifEnabled(r.Repaired())
+	}
 	for _, p := range r.peers {
 		if err == nil && p.asking != nil {
 			err = ifEnabled(r.onAsk(p, *p.asking))

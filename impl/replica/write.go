@@ -20,7 +20,7 @@ type batch struct {
 // is acknowledged once Applied reports its dot. The errors of package cell
 // that refuse a change leave the replica as it was.
 func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
-	if !r.Open() || !r.tables[change.Cell.Table] {
+	if !r.Serves() || !r.tables[change.Cell.Table] {
 		return frontier.Dot{}, ErrNotEnabled
 	}
 	if err := change.Validate(); err != nil {

@@ -76,6 +76,7 @@ func (s scrape) shard(shard *node.ShardStatus) {
 	s.counter("oplog_pages_pulled", "Pages received from members.", c.PagesPulled, instance, id)
 	s.counter("oplog_installs", "Snapshots installed or merged.", c.Installs, instance, id)
 	s.counter("oplog_mst_rebuilt", "Trees rebuilt after losing pages. It should stay zero.", c.Rebuilds, instance, id)
+	s.counter("oplog_cells_repaired", "Repairs of damaged cells. It should stay zero.", c.Repairs, instance, id)
 	for trigger, count := range c.Rebootstraps {
 		s.counter("oplog_rebootstraps_scheduled", "Re-bootstraps scheduled.", count, instance, id, "reason", replica.Trigger(trigger).String())
 	}
@@ -91,7 +92,7 @@ func (s scrape) shard(shard *node.ShardStatus) {
 }
 
 func (s scrape) node(status *db.Status) {
-	s.gauge("frontier_hash", "Hash of all the shards' frontiers.", hashValue(status.FrontierHash))
+	s.gauge("frontier_hash", "Hash of all the shards' frontiers and contents.", hashValue(status.FrontierHash))
 	for _, p := range peers(status) {
 		s.gauge("peer_connected", "1 while there is a connection to the member.", flag(p.Connected), "peer", p.Name)
 		s.gauge("peer_unconfirmed_events", "Retained operations that the member has not confirmed.", float64(p.Unconfirmed), "peer", p.Name)
@@ -114,4 +115,5 @@ func (s scrape) node(status *db.Status) {
 	s.counter("received_bytes", "Bytes of messages from members.", t.ReceivedBytes)
 	s.counter("dropped_messages", "Messages for a member that was away or too slow.", t.DroppedMessages)
 	s.counter("storage_failures", "Times that the storage has failed.", t.StorageFailures)
+	s.counter("damage_found", "Times that stored bytes were not as they had been written.", t.DamageFound)
 }

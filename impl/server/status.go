@@ -2,6 +2,7 @@ package server
 
 import (
 	"encoding/hex"
+	"fmt"
 	"math"
 	"net/http"
 	"slices"
@@ -33,7 +34,8 @@ func (s *server) getStatus(w http.ResponseWriter, _ *http.Request) error {
 		}
 		answer.Shards = append(answer.Shards, api.Shard{
 			Instance: shard.ID.String(), FrontierHash: hex.EncodeToString(shard.FrontierHash[:]), Frontier: frontier,
-			Retained: shard.Retained, Holes: len(shard.Holes), Repair: repair(&shard), Installs: shard.Counters.Installs,
+			ContentHash: fmt.Sprintf("%016x", shard.Contents),
+			Retained:    shard.Retained, Holes: len(shard.Holes), Repair: repair(&shard), Installs: shard.Counters.Installs,
 		})
 	}
 	return httpapi.WriteJSON(w, http.StatusOK, answer)
@@ -41,6 +43,8 @@ func (s *server) getStatus(w http.ResponseWriter, _ *http.Request) error {
 
 func repair(shard *node.ShardStatus) string {
 	switch {
+	case shard.CellsLost:
+		return "damaged"
 	case !shard.Open:
 		return "refolding"
 	case shard.Installing:

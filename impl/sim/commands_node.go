@@ -37,9 +37,10 @@ var nodeVerbs = map[string]verb[*machine]{
 	"crash":      bare(func(m *machine) { m.restart(nil) }),
 	"fail-write": bare(func(m *machine) { m.disk.failing = true }),
 	"lose-page":  bare((*machine).losePage),
+	"damage":     plain(1, (*machine).damageCells),
 	"backup":     bare(func(m *machine) { m.backup = m.disk.clone() }),
 	"restore":    plain(0, (*machine).restore),
-	"wipe":       bare(func(m *machine) { m.restart(func() { m.disk = newDisk(len(m.disk.shards)) }) }),
+	"wipe":       bare((*machine).wipe),
 	"roll-back":  bare((*machine).rollBack),
 	"lose-log":   bare(func(m *machine) { m.restart(func() { m.disk.fs, m.disk.start = vfs.NewMem(), replica.Restore }) }),
 }
@@ -154,3 +155,5 @@ func (m *machine) restore([]string) error {
 	m.restart(func() { m.disk = m.backup.clone() })
 	return nil
 }
+
+func (m *machine) wipe() { m.restart(func() { m.disk = newDisk(len(m.disk.shards)) }) }

@@ -20,7 +20,7 @@ func addCounts(counts map[string]int, s *replica.Status) {
 	for name, count := range map[string]uint64{
 		"doored": c.Doored, "held": c.Held, "truncated": c.Truncated, "compaction_holds": c.CompactionHolds,
 		"complete_rounds": c.CompleteRounds, "capped_rounds": c.CappedRounds, "pages_pulled": c.PagesPulled,
-		"installs": c.Installs, "rebuilds": c.Rebuilds, "gap_verdicts": 0,
+		"installs": c.Installs, "rebuilds": c.Rebuilds, "repairs": c.Repairs, "gap_verdicts": 0,
 	} {
 		counts[name] += int(count)
 	}
@@ -95,6 +95,9 @@ func (m *machine) observe(fact string, given map[string]string) ([]string, error
 		values, err := m.read(table, key)
 		if errors.Is(err, node.ErrBusy) {
 			return []string{"busy"}, nil // a script may expect a closed shard
+		}
+		if errors.Is(err, node.ErrCellsLost) {
+			return []string{"damaged"}, nil
 		}
 		return values, err
 	}

@@ -27,7 +27,7 @@ func Generate(name string, choices world.Chooser) Script {
 		}
 	}
 	g.healthy = g.chance(35)
-	for _, fault := range []func(){g.loseData, g.losePage, g.leave} {
+	for _, fault := range []func(){g.loseData, g.losePage, g.damageCells, g.leave} {
 		if !g.healthy && g.chance(40) {
 			moves = append(moves, fault)
 		}

@@ -40,6 +40,8 @@ type machine struct {
 	skew   time.Duration
 	disk   *disk
 	backup *disk
+	// lossSeenAt is since when the operator has seen the alarm data_lost.
+	lossSeenAt *time.Duration
 
 	tables  []tableSpec // what its application opens
 	waiting []*write    // refused as busy, to be tried again
@@ -236,7 +238,7 @@ func (m *machine) retryWrites() error {
 		switch {
 		case err == nil:
 			m.c.oracle.issue(w, receipt, saw)
-		case errors.Is(err, node.ErrRemoved): // its client gives up
+		case errors.Is(err, node.ErrRemoved), errors.Is(err, node.ErrCellsLost): // its client gives up
 		case errors.Is(err, node.ErrBusy):
 			return nil
 		default:

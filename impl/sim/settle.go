@@ -25,6 +25,7 @@ func (c *cluster) settle() {
 	c.run(settleLimit, func() bool {
 		for _, m := range c.machines {
 			c.repair(m)
+			c.replaceIfBeyondRepair(m)
 		}
 		return c.violation != nil || c.unsettled() == ""
 	})
@@ -72,11 +73,11 @@ func (c *cluster) unsettled() string {
 		if err := m.node.Ready(); err != nil && len(c.machines) > 1 {
 			return m.name + ": " + err.Error()
 		}
-		if status.FrontierHash != first.FrontierHash {
+		if !slices.EqualFunc(status.Shards, first.Shards, sameFrontier) {
 			return "the frontiers of " + first.Name + " and " + m.name + " differ"
 		}
 		for _, s := range status.Shards {
-			if !s.Open || s.Damaged || s.Installing || m.node.Shard(s.ID).Owes() {
+			if !s.Serves || s.Damaged || s.Installing || m.node.Shard(s.ID).Owes() {
 				return m.name + " is still repairing " + s.ID.String()
 			}
 			onlyOrphans := s.Retained == s.Unfolded && (s.Retained == 0 || len(s.Holes) > 0) &&
@@ -88,6 +89,9 @@ func (c *cluster) unsettled() string {
 	}
 	return ""
 }
+
+// sameFrontier leaves the contents to the audit, which can say whose are wrong.
+func sameFrontier(a, b node.ShardStatus) bool { return a.FrontierHash == b.FrontierHash }
 
 func (c *cluster) audit(m *machine) {
 	survives := func(w *write) bool { return m.node.Shard(w.receipt.Shard).Applied(w.receipt.Dot) }

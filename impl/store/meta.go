@@ -3,20 +3,22 @@ package store
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strconv"
 
-	"go.etcd.io/bbolt"
+	"github.com/zeebo/xxh3"
 
 	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
 )
 
 // FormatVersion changes whenever an older program could misread a directory.
-const FormatVersion = 1
+const FormatVersion = 2
 
-var (
-	metaBucket = []byte("meta")
-	formatKey  = []byte("format")
-	nodeKey    = []byte("node")
+const (
+	metaBucket = "meta"
+	formatKey  = "format"
+	nodeKey    = "node"
 )
 
 // Identity is what a directory is bound to for life.
@@ -32,9 +34,29 @@ type meta struct {
 	Start   replica.Start `json:"start"`    // what the next start is, to a trace
 	LogFrom uint64        `json:"log_from"` // the first log record that is still needed
 	Roster  []byte        `json:"roster"`
+	// Images has the imageSum of each shard. An image vouches for its shard's pages
+	// and cells, and this for the images: none can be missing or old unnoticed.
+	Images []uint32 `json:"images"`
+
+	format int // as stored
 }
 
-func newMeta(owner Identity) meta { return meta{Identity: owner, Start: replica.Wipe, LogFrom: 1} }
+func newMeta(owner Identity) meta {
+	return meta{Identity: owner, Start: replica.Wipe, LogFrom: 1, Images: make([]uint32, owner.Shards)}
+}
+
+func (m meta) clone() meta {
+	m.Images = slices.Clone(m.Images)
+	return m
+}
+
+// imageSum is 0 only for a shard with no image.
+func imageSum(image []byte) uint32 {
+	if image == nil {
+		return 0
+	}
+	return uint32(xxh3.Hash(image)) | 1
+}
 
 func (m meta) admit(owner Identity) error {
 	switch {
@@ -49,63 +71,61 @@ func (m meta) admit(owner Identity) error {
 	return nil
 }
 
-func (m meta) put(tx *bbolt.Tx) error {
-	bucket, err := tx.CreateBucketIfNotExists(metaBucket)
-	if err != nil {
-		return err
-	}
-	if err := bucket.Put(formatKey, []byte(strconv.Itoa(FormatVersion))); err != nil {
-		return err
-	}
-	row, err := json.Marshal(m)
-	if err != nil {
-		return err
-	}
-	return bucket.Put(nodeKey, seal(nodeKey, row))
+// change returns the rows that store m, in the present format.
+func (m meta) change() checkedbolt.Change {
+	row, _ := json.Marshal(m) // strings, numbers and bytes always encode
+	return checkedbolt.Change{Bucket: metaBucket, Rows: func(yield func(string, []byte) bool) {
+		_ = yield(formatKey, []byte(strconv.Itoa(FormatVersion))) && yield(nodeKey, seal([]byte(nodeKey), row))
+	}}
 }
 
-func getMeta(tx *bbolt.Tx) (m meta, err error) {
-	bucket := tx.Bucket(metaBucket)
-	if bucket == nil {
-		return m, fmt.Errorf("%w: %s is not Tidemark's", ErrDamaged, StateFile)
+// commit stores changes with the meta that describes them.
+func (s *Store) commit(m meta, changes ...checkedbolt.Change) error {
+	if err := s.file.Commit(append(changes, m.change())...); err != nil {
+		return inStateFile(err)
 	}
-	if format := string(bucket.Get(formatKey)); format != strconv.Itoa(FormatVersion) {
-		return m, fmt.Errorf("%w: it has version %q, and this program reads version %d: use a newer release",
-			ErrFormat, format, FormatVersion)
-	}
-	row, err := unseal(nodeKey, bucket.Get(nodeKey))
+	s.meta = m
+	return nil
+}
+
+// readMeta reads the meta of a state file, and holds the images to it.
+func readMeta(file *checkedbolt.File) (m meta, err error) {
+	reader := file.NewReader()
+	format, err := reader.Get(metaBucket, formatKey)
 	if err != nil {
 		return m, err
 	}
-	return m, json.Unmarshal(row, &m)
-}
-
-func readMeta(bolt *bbolt.DB) (m meta, err error) {
-	err = guarded(func() error {
-		return bolt.View(func(tx *bbolt.Tx) (err error) {
-			m, err = getMeta(tx)
-			return err
-		})
-	})
-	return m, err
-}
-
-func editMeta(tx *bbolt.Tx, edit func(*meta)) error {
-	m, err := getMeta(tx)
+	m.format, _ = strconv.Atoi(string(format))
+	if m.format < 1 {
+		return m, fmt.Errorf("%w: %s is not Tidemark's, or has lost its description", ErrDamaged, StateFile)
+	}
+	if m.format > FormatVersion {
+		return m, fmt.Errorf("%w: it has version %d, and this program reads up to version %d: use a newer release",
+			ErrFormat, m.format, FormatVersion)
+	}
+	row, err := reader.Get(metaBucket, nodeKey)
+	if err == nil {
+		row, err = unseal([]byte(nodeKey), row)
+	}
+	if err == nil {
+		err = json.Unmarshal(row, &m)
+	}
 	if err != nil {
-		return err
+		return m, err
 	}
-	edit(&m)
-	return m.put(tx)
-}
-
-// Started notes that a node has booted from the directory, so that its next
-// start is a recovery. It must come before any of that node's effects.
-func (s *Store) Started() error {
-	if m, err := readMeta(s.bolt); err != nil || m.Start == replica.Recover {
-		return err
+	found := make([]uint32, m.Shards)
+	for i := range found {
+		image, err := rowsOf(reader, uint16(i)).Get(replica.ImageSpace, replica.ImageKey)
+		if err != nil {
+			return m, err
+		}
+		found[i] = imageSum(image)
 	}
-	return update(s.bolt, func(tx *bbolt.Tx) error {
-		return editMeta(tx, func(m *meta) { m.Start = replica.Recover })
-	})
+	if m.Images == nil { // format 1
+		m.Images = found
+	}
+	if !slices.Equal(m.Images, found) {
+		return m, fmt.Errorf("%w: a shard's checkpoint in %s is missing, or is an older one", ErrDamaged, StateFile)
+	}
+	return m, nil
 }

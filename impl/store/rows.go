@@ -2,30 +2,33 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
-	"errors"
 	"fmt"
 	"hash/crc32"
 
-	"go.etcd.io/bbolt"
-	bolterrors "go.etcd.io/bbolt/errors"
-
 	"github.com/tidemark-project/tidemark/impl/node"
 	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
 	"github.com/tidemark-project/tidemark/impl/store/kv"
 )
 
-// bucketName is a shard's index and one of its spaces.
-type bucketName [3]byte
-
-func nameOf(shard uint16, space kv.Space) bucketName {
-	return bucketName{byte(shard >> 8), byte(shard), byte(space)}
+// bucketOf names the bucket of one of a shard's spaces.
+func bucketOf(shard uint16, space kv.Space) string {
+	return string([]byte{byte(shard >> 8), byte(shard), byte(space)})
 }
 
-func (n bucketName) space() kv.Space { return kv.Space(n[2]) }
+// spaceOf returns the space of a bucket, if that belongs to one of so many shards.
+func spaceOf(bucket string, shards int) (space kv.Space, ok bool) {
+	if len(bucket) != 3 {
+		return 0, false
+	}
+	shard, space := int(bucket[0])<<8|int(bucket[1]), kv.Space(bucket[2])
+	return space, shard < shards && space < kv.Spaces
+}
 
-// bbolt has no checksums on its data, so every row ends in one. Pages go
-// without: their key is their hash, and the protocol repairs a bad one.
+// sealed reports whether a space's rows end in a checksum, which tells the rows
+// worth saving from a damaged file. A page of the tree needs none: its key is its hash.
 func sealed(space kv.Space) bool { return space != replica.PageSpace }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
@@ -42,79 +45,9 @@ func seal(key, value []byte) []byte {
 func unseal(key, row []byte) ([]byte, error) {
 	size := len(row) - crc32.Size
 	if size < 0 || binary.LittleEndian.Uint32(row[size:]) != checksum(key, row[:size]) {
-		return nil, fmt.Errorf("%w: row %.80q of %s does not match its checksum", ErrDamaged, key, StateFile)
+		return nil, fmt.Errorf("%w: %.80q in %s", kv.ErrBadRow, key, StateFile)
 	}
 	return row[:size], nil
-}
-
-// reading is one read transaction, shared by a burst of reads.
-type reading struct {
-	tx      *bbolt.Tx
-	cursors map[bucketName]*bbolt.Cursor // nil for a space with no rows
-}
-
-// EndReads ends a burst of reads. Until then they see no new checkpoint, and
-// may hold one up.
-func (s *Store) EndReads() {
-	if s.reading != nil {
-		_ = s.reading.tx.Rollback() // fails only if it is closed already
-		s.reading = nil
-	}
-}
-
-func (s *Store) cursor(name bucketName) (*bbolt.Cursor, error) {
-	if s.reading == nil {
-		tx, err := s.bolt.Begin(false)
-		if err != nil {
-			return nil, err
-		}
-		s.reading = &reading{tx, map[bucketName]*bbolt.Cursor{}}
-	}
-	cursor, known := s.reading.cursors[name]
-	if !known {
-		if bucket := s.reading.tx.Bucket(name[:]); bucket != nil {
-			cursor = bucket.Cursor()
-		}
-		s.reading.cursors[name] = cursor
-	}
-	return cursor, nil
-}
-
-// shardRows is one shard's part of the state file, as a kv.Reader.
-type shardRows struct {
-	store *Store
-	index uint16
-}
-
-func (r shardRows) Get(space kv.Space, key string) (value []byte, err error) {
-	err = guarded(func() error {
-		cursor, err := r.store.cursor(nameOf(r.index, space))
-		if cursor == nil {
-			return err
-		}
-		if found, row := cursor.Seek([]byte(key)); string(found) == key {
-			value, err = valueOf(space, found, row)
-			value = bytes.Clone(value)
-		}
-		return err
-	})
-	return value, err
-}
-
-func (r shardRows) Scan(space kv.Space, from string, visit func(string, []byte) bool) error {
-	return guarded(func() error {
-		cursor, err := r.store.cursor(nameOf(r.index, space))
-		if cursor == nil {
-			return err
-		}
-		for key, row := cursor.Seek([]byte(from)); key != nil; key, row = cursor.Next() {
-			value, err := valueOf(space, key, row)
-			if err != nil || !visit(string(key), value) {
-				return err
-			}
-		}
-		return nil
-	})
 }
 
 func valueOf(space kv.Space, key, row []byte) ([]byte, error) {
@@ -124,47 +57,72 @@ func valueOf(space kv.Space, key, row []byte) ([]byte, error) {
 	return row, nil
 }
 
+// shardRows is one shard's part of the state file, as a kv.Reader.
+type shardRows struct {
+	reader  *checkedbolt.Reader
+	buckets [kv.Spaces]string
+	// skipBad makes a scan pass over a row that fails its checksum. It is for a salvage.
+	skipBad bool
+}
+
+func rowsOf(reader *checkedbolt.Reader, shard uint16) *shardRows {
+	r := &shardRows{reader: reader}
+	for space := range kv.Space(kv.Spaces) {
+		r.buckets[space] = bucketOf(shard, space)
+	}
+	return r
+}
+
+func (r *shardRows) Get(space kv.Space, key string) ([]byte, error) {
+	row, err := r.reader.Get(r.buckets[space], key)
+	if row == nil {
+		return nil, inStateFile(err)
+	}
+	value, err := valueOf(space, []byte(key), row)
+	return bytes.Clone(value), err
+}
+
+func (r *shardRows) Scan(space kv.Space, from string, visit func(string, []byte) bool) error {
+	var badRow error
+	err := r.reader.Scan(r.buckets[space], from, func(key, row []byte) bool {
+		value, err := valueOf(space, key, row)
+		if err != nil && !r.skipBad {
+			badRow = err
+			return false
+		}
+		return err != nil || visit(string(key), value)
+	})
+	return cmp.Or(inStateFile(err), badRow)
+}
+
+func inStateFile(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s: %w", StateFile, err)
+}
+
 // Commit stores a checkpoint in one transaction, and returns the size of its
 // rows. The log may then be released up to the checkpoint's Release.
 func (s *Store) Commit(c *node.Checkpoint) (size int, err error) {
-	err = update(s.bolt, func(tx *bbolt.Tx) error {
-		for _, shard := range c.Shards {
-			for space := range kv.Space(kv.Spaces) {
-				written, err := writeSpace(tx, shard, space)
-				if size += written; err != nil {
-					return err
-				}
+	m := s.meta.clone()
+	m.Roster, m.LogFrom = c.Roster, c.Release
+	var changes []checkedbolt.Change
+	for _, shard := range c.Shards {
+		for space := range kv.Space(kv.Spaces) {
+			rows := func(yield func(string, []byte) bool) {
+				shard.Changes.Each(space, func(key string, value []byte) bool {
+					size += len(key) + len(value)
+					if value != nil && sealed(space) {
+						value = seal([]byte(key), value)
+					}
+					return yield(key, value)
+				})
 			}
+			changes = append(changes, checkedbolt.Change{Bucket: bucketOf(shard.Index, space), Clear: shard.Changes.Cleared(space), Rows: rows})
 		}
-		return editMeta(tx, func(m *meta) { m.Roster, m.LogFrom = c.Roster, c.Release })
-	})
-	return size, err
-}
-
-func writeSpace(tx *bbolt.Tx, shard node.ShardChanges, space kv.Space) (size int, err error) {
-	name := nameOf(shard.Index, space)
-	if shard.Changes.Cleared(space) {
-		if err := tx.DeleteBucket(name[:]); err != nil && !errors.Is(err, bolterrors.ErrBucketNotFound) {
-			return 0, err
-		}
+		m.Images[shard.Index] = imageSum(shard.Changes.Get(replica.ImageSpace, replica.ImageKey))
 	}
-	var bucket *bbolt.Bucket
-	shard.Changes.Each(space, func(text string, value []byte) bool {
-		if bucket == nil {
-			if bucket, err = tx.CreateBucketIfNotExists(name[:]); err != nil {
-				return false
-			}
-		}
-		switch key := []byte(text); {
-		case value == nil:
-			err = bucket.Delete(key)
-		case sealed(space):
-			err = bucket.Put(key, seal(key, value))
-		default:
-			err = bucket.Put(key, value)
-		}
-		size += len(text) + len(value)
-		return err == nil
-	})
+	err = s.commit(m, changes...)
 	return size, err
 }

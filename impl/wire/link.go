@@ -37,7 +37,7 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 		dst = codec.AppendBool(dst, m.Guided)
 	case Report:
 		dst = append(l.basesOf(shard).append(dst, m.Frontier), m.Root[:]...)
-		dst = codec.AppendBool(codec.AppendBool(dst, m.Servable), m.More)
+		dst = binary.AppendUvarint(codec.AppendBool(codec.AppendBool(dst, m.Servable), m.More), m.Contents)
 	case Request:
 		dst = codec.AppendList(dst, m.Pages, func(h mst.Hash, dst []byte) []byte { return append(dst, h[:]...) })
 	case Pages:
@@ -82,7 +82,7 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	case kindReport:
 		var m Report
 		m.Frontier, err = l.basesOf(shard).read(r)
-		m.Root, m.Servable, m.More = readHash(r), r.Bool(), r.Bool()
+		m.Root, m.Servable, m.More, m.Contents = readHash(r), r.Bool(), r.Bool(), r.Uvarint()
 		message = m
 	case kindRequest:
 		message = Request{codec.List(r, len(mst.Hash{}), readHash)}

@@ -49,7 +49,8 @@ type Report struct {
 	Frontier frontier.Vector
 	Servable bool
 	Root     mst.Hash
-	More     bool // the guided push was cut short
+	More     bool   // the guided push was cut short
+	Contents uint64 // the digest of the cells at Frontier
 }
 
 // Request asks for pages.

@@ -20,7 +20,7 @@ var convergence = view.Protocol{
 	Present:    presentReplica,
 	Boots:      []string{"Wipe", "Join", "RegisterTable", "Resume"},
 	WritesDisk: []string{"Persist", "Checkpoint", "CheckpointDone"},
-	ReadsDisk:  []string{"Recover", "Restore", "LosePages", "SendSnapshot"},
+	ReadsDisk:  []string{"Recover", "Restore", "LosePages", "LoseCells", "SendSnapshot"},
 	Notation:   newNotation,
 	Narrate:    narrate,
 	Properties: map[string]string{

@@ -88,7 +88,7 @@ func lastingDivergence(a, b replay.Reading) string {
 
 func forgottenWrite(end *replay.Inspection, r replay.Reading, w *replay.Write) string {
 	missing := func(element string) bool { return !slices.Contains(r.Elements, element) }
-	if !r.Open || w.By != r.Name || !w.Acknowledged || !slices.ContainsFunc(surviving(w, end.Writes), missing) {
+	if !r.Serves || w.By != r.Name || !w.Acknowledged || !slices.ContainsFunc(surviving(w, end.Writes), missing) {
 		return ""
 	}
 	return fmt.Sprintf("%s reads %v after it acknowledged %s", r.Name, r.Elements, w)

@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/oplog"
 	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/store/kv"
 	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
@@ -68,6 +69,8 @@ var actions = map[string]action{
 	"Wipe":      (*call).wipe,
 	"Restore":   (*call).restore,
 	"LosePages": (*call).losePages,
+	"LoseCells": (*call).loseCells,
+	"Repaired":  plain((*host).Repaired),
 	"Rebuild":   func(c *call) error { return c.Rebuild(c.point()) },
 }
 
@@ -225,6 +228,16 @@ func (c *call) losePages() error {
 	if err := c.losePage(check.ValueOf(check.Set[check.Value](lost))); err != nil {
 		return err
 	}
+	return c.start(replica.Recover, c.args[0])
+}
+
+// loseCells deletes every stored row of the cells.
+func (c *call) loseCells() error {
+	loss := kv.NewOverlay(c.disk.store)
+	for space := replica.PageSpace + 1; space < kv.Spaces; space++ {
+		loss.Clear(space)
+	}
+	c.disk.store.Apply(loss.Freeze())
 	return c.start(replica.Recover, c.args[0])
 }
 

@@ -38,6 +38,8 @@ const (
 	RebuildCover
 	FreshOrigin
 	MergeInstall
+	CellCheck
+	RepairWait
 )
 
 var names = [...]string{
@@ -64,6 +66,8 @@ var names = [...]string{
 	RebuildCover:   "rebuild-cover",
 	FreshOrigin:    "fresh-origin",
 	MergeInstall:   "merge-install",
+	CellCheck:      "cell-check",
+	RepairWait:     "repair-wait",
 }
 
 // Names lists every guard.

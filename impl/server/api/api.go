@@ -114,11 +114,13 @@ type Alarm struct {
 type Shard struct {
 	Instance     string `json:"instance"`
 	FrontierHash string `json:"frontier_hash"`
+	// ContentHash sums up the cells. Equal frontiers give equal ones.
+	ContentHash string `json:"content_hash"`
 	// Frontier has, for each origin, how many of its operations are applied.
 	Frontier map[string]uint64 `json:"frontier"`
 	Retained int               `json:"retained"`
 	Holes    int               `json:"holes"`
-	// Repair is "", "scheduled", "installing" or "refolding".
+	// Repair is "", "scheduled", "installing", "refolding" or "damaged".
 	Repair   string `json:"repair,omitempty"`
 	Installs uint64 `json:"installs"`
 }

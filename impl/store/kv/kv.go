@@ -3,7 +3,18 @@
 // yet. It hands those to the driver as one atomic set of Changes.
 package kv
 
-import "strings"
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+var (
+	// ErrDamaged says that stored bytes are not as they were written.
+	ErrDamaged = errors.New("data directory is damaged")
+	// ErrBadRow is damage to one row, in a store that is otherwise readable.
+	ErrBadRow = fmt.Errorf("%w: a row does not match its checksum", ErrDamaged)
+)
 
 // Space is one of a store's separate key ranges.
 type Space uint8
@@ -41,6 +52,17 @@ type Changes struct {
 
 // Cleared reports whether the space is to be emptied before its rows are written.
 func (c *Changes) Cleared(space Space) bool { return c.cleared[space] }
+
+// Get returns the value that the changes write to a row, or nil.
+func (c *Changes) Get(space Space, key string) (value []byte) {
+	c.Each(space, func(k string, v []byte) bool { // a search would move the rows' cursor, and the owner may be reading
+		if k == key {
+			value = v
+		}
+		return k < key
+	})
+	return value
+}
 
 // Each visits a space's changed rows in order. A nil value deletes the row.
 func (c *Changes) Each(space Space, visit func(key string, value []byte) bool) {

@@ -1,0 +1,131 @@
+package db
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/store"
+)
+
+// Damage has one way to its repair. Whoever notices it (a read, a fold, a
+// checkpoint, a backup or the scrub) reports a storage failure. The store is then
+// opened again as at a start, which checks all of it, and the shards boot. One that
+// has lost cells fetches them from a member. spec/recovery.md has the rules.
+
+const (
+	// The scrub reads scrubBytes in each scrubInterval, which is 4 MiB a second,
+	// and rests for scrubRest after each pass over the state file.
+	scrubBytes    = 256 << 10
+	scrubInterval = time.Second / 16
+	scrubRest     = 10 * time.Second
+
+	// damageMemory is how long the alarm lasts. A repair can be over before anybody looks.
+	damageMemory = time.Hour
+)
+
+// damage is what the database has found wrong with its directory.
+type damage struct {
+	last    error
+	foundAt time.Time
+	losses  uint64 // the sum of the shards' CellLosses, as last seen
+	// setAside says that the directory may hold copies of a damaged state file.
+	setAside bool
+}
+
+func isDamage(err error) bool { return errors.Is(err, ErrDamaged) || mst.IsLost(err) }
+
+func (d *DB) noteDamage(found error) {
+	d.logger.Error("the data directory is damaged; check the disk", "error", found)
+	d.damage.last, d.damage.foundAt = found, time.Now()
+	d.traffic.DamageFound++
+}
+
+// reviewBoot follows each boot of the durable shards, before any checkpoint.
+func (d *DB) reviewBoot() error {
+	found, status := d.store.TakeDamage(), d.node.Status()
+	var losses, unrecoverable uint64
+	for _, shard := range status.Shards {
+		losses, unrecoverable = losses+shard.Counters.CellLosses, unrecoverable+shard.Unrecoverable
+		if shard.Damaged && found == nil && d.damage.last == nil {
+			found = fmt.Errorf("%w: shard %s has lost pages of its history", ErrDamaged, shard.ID)
+		}
+	}
+	lostCells := losses > d.damage.losses
+	if lostCells {
+		found = errors.Join(found, fmt.Errorf("%w: the cells of %d shards are not as they were stored", ErrDamaged, losses-d.damage.losses))
+	}
+	if found != nil {
+		d.noteDamage(found)
+	}
+	d.damage.losses, d.damage.setAside = losses, true
+	if lostCells && unrecoverable > 0 {
+		return d.store.KeepDamaged()
+	}
+	return nil
+}
+
+// forgetDamagedFiles frees the space of the files that were set aside, once nothing is missing.
+func (d *DB) forgetDamagedFiles() {
+	d.lock()
+	due := d.damage.setAside && d.halted() == nil && d.node.Repairing() == 0
+	d.damage.setAside = d.damage.setAside && !due
+	d.unlock()
+	if !due {
+		return
+	}
+	if err := d.store.ForgetDamaged(); err != nil {
+		d.logger.Warn("cannot delete the copy of a damaged state file", "error", err)
+	}
+}
+
+// checkpointRepairs reports whether the state file lacks no cells. If it does, it starts a checkpoint.
+func (d *DB) checkpointRepairs() (stored bool, err error) {
+	if d.node.Repairing() == 0 {
+		return true, nil
+	}
+	return false, d.node.Checkpoint()
+}
+
+// scrub checks the next part of the state file, and returns how long to wait before the one after.
+func (d *DB) scrub() (time.Duration, error) {
+	passEnded, err := d.store.Scrub(scrubBytes)
+	if !passEnded {
+		return scrubInterval, err
+	}
+	d.forgetDamagedFiles()
+	return scrubRest, nil
+}
+
+// failedToRead is called under the lock. It returns a failed read's error, and starts the repair if that is damage.
+func (d *DB) failedToRead(cause error) error {
+	if d.store != nil && isDamage(cause) {
+		d.fail(cause)
+	}
+	return fmt.Errorf("%w: %w", ErrStorage, cause)
+}
+
+// asDamage gives node.ErrCellsLost the errors that callers test for, and leaves any other as it is.
+func asDamage(err error) error {
+	if !errors.Is(err, node.ErrCellsLost) {
+		return err
+	}
+	return fmt.Errorf("%w: %w: %w", ErrStorage, ErrDamaged, err)
+}
+
+func (d *DB) damageAlarms() []node.Alarm {
+	if d.damage.last == nil || time.Since(d.damage.foundAt) > damageMemory {
+		return nil
+	}
+	return []node.Alarm{{Name: AlarmDamageFound, Detail: d.damage.last.Error()}}
+}
+
+// Salvaged says what Salvage did.
+type Salvaged = store.Salvaged
+
+// Salvage is the last resort for a database with no other member and no backup,
+// once it has raised the alarm data_lost. It keeps the cells that are intact in the
+// damaged shards, and gives up the rest. The directory must not be open.
+func Salvage(dir string) (Salvaged, error) { return store.Salvage(dir) }

@@ -1,0 +1,103 @@
+package node
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/wire"
+)
+
+// ErrCellsLost refuses a read or a write of a shard whose cells were damaged and are not repaired.
+var ErrCellsLost = errors.New("a shard's cells were damaged")
+
+// repairPatience is how long a request waits for a repair before it is refused.
+const repairPatience = 5 * time.Second
+
+// CellsLost returns ErrCellsLost if a request for a shard should not wait for its repair.
+func (n *Node) CellsLost(id wire.ShardID) error { return n.cellsLost(n.shard(id)) }
+
+func (n *Node) cellsLost(s *shard) error {
+	switch {
+	case !s.CellsLost() || !s.Open() || s.Backlogged(): // its own log and tree may yet repair it
+		return nil
+	case s.Unrecoverable() > 0:
+		return fmt.Errorf("%w: %s held the only copy of some writes", ErrCellsLost, s.id)
+	case n.env.Now.Elapsed > s.bootedAt+repairPatience:
+		return fmt.Errorf("%w: %s awaits its repair from a member", ErrCellsLost, s.id)
+	}
+	return nil
+}
+
+// refusal returns why a shard that does not serve refuses a request.
+func (n *Node) refusal(s *shard) error {
+	if err := n.cellsLost(s); err != nil {
+		return err
+	}
+	return ErrBusy
+}
+
+// awaitsRepair is Ready's view of damage: a loss that no member can make up for is not worth waiting on.
+func (n *Node) awaitsRepair() (err error) {
+	for _, s := range n.main {
+		if final := n.cellsLost(s); final != nil && s.Unrecoverable() > 0 {
+			return final
+		}
+		if s.CellsLost() {
+			err = fmt.Errorf("%w: %s is repairing its cells", ErrNotReady, s.id)
+		}
+	}
+	return err
+}
+
+// Repairing counts the shards that lack cells that they once had, and those
+// whose repair is not in a checkpoint yet.
+func (n *Node) Repairing() (count int) {
+	for _, s := range n.main {
+		if s.CellsLost() || s.CheckpointLacksCells() {
+			count++
+		}
+	}
+	return count
+}
+
+// StoredMembers lists the other nodes that a node's stored roster has as members.
+func StoredMembers(self string, stored []byte) []string {
+	r := newRoster(Config{Name: self, Clustered: true}, 0, &replica.Moment{})
+	r.restore(wire.ReadStoredRoster(codec.NewReader(stored)).Roster)
+	return slices.DeleteFunc(r.contacts, func(name string) bool { return !r.lists(name) })
+}
+
+func repairAlarms(s *ShardStatus) (alarms []Alarm) {
+	raise := func(name, format string, args ...any) {
+		alarms = append(alarms, Alarm{name, s.ID.String(), fmt.Sprintf(format, args...)})
+	}
+	if s.Unrecoverable > 0 {
+		raise(AlarmDataLost, "the cells were damaged, and no member is known to have up to %d of the writes in them", s.Unrecoverable)
+	} else if s.CellsLost {
+		raise(AlarmCellsDamaged, "the cells were damaged, and are not served until a member has supplied them again")
+	}
+	if i := slices.IndexFunc(s.Peers, func(p replica.PeerStatus) bool { return p.Differs }); i >= 0 {
+		raise(AlarmContentsDiffer, "member %s has applied the same operations and holds other contents", s.Peers[i].Name)
+	}
+	return alarms
+}
+
+// logAdoption follows a checkpoint of a shard, and logs an install that it is the first to hold.
+func (n *Node) logAdoption(s *shard) {
+	adoption := s.Adoption()
+	if adoption.Install > s.adoption.Install {
+		s.adoption = adoption
+		record := binary.AppendUvarint([]byte{recordAdoption}, uint64(s.id.Index))
+		n.log(nil, adoption.Frontier.AppendTo(binary.AppendUvarint(record, adoption.Install)))
+	}
+}
+
+func readAdoption(r *codec.Reader) replica.Adoption {
+	return replica.Adoption{Install: r.Uvarint(), Frontier: frontier.ReadVector(r)}
+}

@@ -1,0 +1,169 @@
+package checkedbolt
+
+import (
+	"errors"
+	"iter"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// Change is what a commit does to one bucket.
+type Change struct {
+	Bucket string
+	// Clear empties the bucket first.
+	Clear bool
+	// Rows yields keys and their new values; nil deletes. It is run once, or twice
+	// if the first try is rolled back, and is fastest in key order.
+	Rows iter.Seq2[string, []byte]
+}
+
+// Commit stores changes in one durable transaction. After an error they may
+// have been stored or not, and the file must be opened again.
+func (f *File) Commit(changes ...Change) error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.bolt == nil {
+		return errDetached
+	}
+	old := f.current.Load()
+	c := &commit{File: f, old: old, id: old.commit + 1}
+	for _, p := range []*page{old.metas[0], old.metas[1], old.freelist} {
+		c.check(p)
+	}
+	if c.err != nil {
+		return c.err
+	}
+	err := c.write(changes)
+	if errors.Is(err, bolterrors.ErrMaxSizeReached) {
+		f.dropPins() // a copy must not hold up the writers
+		err = c.write(changes)
+	}
+	if err != nil {
+		return err
+	}
+	return c.follow()
+}
+
+// commit is one call of Commit.
+type commit struct {
+	*File
+	old *version
+	id  uint64 // of the transaction
+	err error  // the first damage found
+}
+
+func (c *commit) check(p *page) {
+	if c.err != nil || p.inline() || p.checkedBy == c.id {
+		return
+	}
+	p.checkedBy = c.id
+	c.buffer, c.err = c.old.read(p, c.buffer)
+}
+
+// checkPath checks the pages that bbolt follows to a key. The keys from that one
+// up to below, or all if that is nil, lie on the same path.
+func (c *commit) checkPath(p *page, key string) (below []byte) {
+	for p != nil {
+		c.check(p)
+		if !p.branch() {
+			break
+		}
+		i := p.data.childFor(key)
+		if i+1 < len(p.children) {
+			below = p.data.key(i + 1)
+		}
+		p = p.children[i]
+	}
+	return below
+}
+
+func (c *commit) write(changes []Change) error {
+	return c.guarded(func() error {
+		// bbolt cannot enlarge its map while a pin is held, and would wait.
+		c.bolt.MaxSize = 0
+		if len(c.pins) > 0 {
+			c.bolt.MaxSize = c.mapped - 1
+		}
+		return c.bolt.Update(func(tx *bbolt.Tx) error {
+			for _, change := range changes {
+				if err := c.apply(tx, change); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	})
+}
+
+func (c *commit) apply(tx *bbolt.Tx, change Change) error {
+	name, root := []byte(change.Bucket), c.old.buckets[change.Bucket]
+	c.checkPath(c.old.root, change.Bucket)
+	if change.Clear && root != nil {
+		root.walk(func(p *page) bool {
+			c.check(p)
+			return true
+		})
+		root = nil
+		if c.err == nil {
+			c.err = tx.DeleteBucket(name)
+		}
+	}
+	var bucket *bbolt.Bucket
+	var from string // the keys from this one up to below lie on a path that has been checked
+	var below []byte
+	for key, value := range change.Rows {
+		if bucket == nil || key < from || (below != nil && key >= string(below)) {
+			from, below = key, c.checkPath(root, key)
+		}
+		err := c.err
+		if err == nil && bucket == nil {
+			bucket, err = tx.CreateBucketIfNotExists(name)
+		}
+		if err != nil {
+			return err
+		}
+		if value == nil {
+			err = bucket.Delete([]byte(key))
+		} else {
+			err = bucket.Put([]byte(key), value)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return c.err
+}
+
+// follow loads the version that bbolt has just written. A commit writes over no
+// page of the version before it, so a page of that version is known by its id.
+func (c *commit) follow() error {
+	l, err := load(c.file, func(id uint64) *page {
+		if id >= uint64(len(c.live)) || c.live[id] == nil {
+			return nil
+		}
+		c.live[id].keptBy = c.id
+		return c.live[id]
+	})
+	if err != nil {
+		return err
+	}
+	if len(l.faults) > 0 {
+		return errors.Join(l.faults...)
+	}
+	// bbolt also reads the neighbours that it merges a page with. Damage to one is now
+	// in a new page, but still shows in the old, and the old version is still whole.
+	c.live[c.old.freelist.id] = nil
+	c.old.root.walk(func(p *page) bool {
+		if p.keptBy == c.id {
+			return false
+		}
+		c.check(p)
+		c.live[p.id] = nil
+		return true
+	})
+	if c.err == nil {
+		c.adopt(l)
+	}
+	return c.err
+}

@@ -1,0 +1,164 @@
+package checkedbolt
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// File is an open file. Readers and copies may run beside each other, and beside
+// one Commit. A read must end before the second commit after its start.
+type File struct {
+	file    *os.File
+	faults  error
+	current atomic.Pointer[version]
+
+	mu       sync.Mutex // for the fields below, and for as long as a commit takes
+	bolt     *bbolt.DB  // nil unless the file is attached
+	boltFile *os.File
+	mapped   int                // at least this many bytes are in bbolt's memory map
+	pins     map[*bbolt.Tx]bool // each keeps the pages of a Copy from being used again
+	live     []*page            // the pages of the current version, by id
+	scrubbed int                // the id at which Scrub goes on
+	buffer   []byte
+}
+
+// Create makes a file with no buckets.
+func Create(path string) error {
+	bolt, err := bbolt.Open(path, 0o600, nil)
+	if err != nil {
+		return err
+	}
+	return bolt.Close()
+}
+
+// Open reads and checks a whole file, and changes nothing. A file with faults
+// opens too, for what can be read of it; only one that is ruined does not.
+//
+// If the spare, which may be nil, shows damage, its pages are read in place of
+// the file's. It is ignored beside a sound file with a later commit.
+func Open(path string, spare *Spare) (*File, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	// The tree's order is not the file's, and a cold disk is far faster in the latter.
+	// An error here comes again at the page that has it.
+	_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{file}, make([]byte, 256<<10))
+
+	l, err := loadWhole(file)
+	if spare != nil && (err != nil || len(l.faults) > 0 || l.commit <= spare.commit) {
+		if difference := spare.compare(file); difference != nil {
+			if l, err = loadWhole(patched{file, spare}); err == nil {
+				l.faults = append([]error{difference}, l.faults...)
+			}
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, file.Close())
+	}
+	f := &File{file: file, faults: errors.Join(l.faults...), pins: map[*bbolt.Tx]bool{}}
+	f.adopt(l)
+	return f, nil
+}
+
+func loadWhole(source io.ReaderAt) (*loader, error) {
+	l, err := load(source, func(uint64) *page { return nil })
+	if err == nil {
+		l.checkAllocation()
+	}
+	return l, err
+}
+
+// adopt makes a loaded version the current one.
+func (f *File) adopt(l *loader) {
+	for id, p := range l.loaded {
+		for uint64(len(f.live)) <= id {
+			f.live = append(f.live, nil)
+		}
+		f.live[id] = p
+	}
+	f.current.Store(l.version)
+}
+
+// Faults returns what Open found wrong, or nil. A file with faults cannot be
+// attached, and may hide rows from a Reader. Salvage makes a sound one of it.
+func (f *File) Faults() error { return f.faults }
+
+// Attach hands a sound file to bbolt, for commits and copies. It writes nothing.
+func (f *File) Attach() error {
+	if f.faults != nil {
+		return f.faults
+	}
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.attach(0)
+}
+
+func (f *File) attach(mapped int) error {
+	const growthStep = 256 << 10
+	options := &bbolt.Options{
+		Timeout: time.Second, InitialMmapSize: mapped, FreelistType: bbolt.FreelistMapType, NoStatistics: true,
+		OpenFile: func(name string, _ int, _ fs.FileMode) (file *os.File, err error) {
+			f.boltFile, err = os.OpenFile(name, os.O_RDWR, 0)
+			return f.boltFile, err
+		},
+	}
+	err := f.guarded(func() (err error) {
+		f.bolt, err = bbolt.Open(f.file.Name(), 0, options)
+		return err
+	})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return ErrInUse
+	}
+	if err == nil {
+		f.bolt.AllocSize, f.mapped = growthStep, mapped
+	}
+	return err
+}
+
+// guarded is for damage that strikes after a page was checked and before bbolt
+// reads it. bbolt then panics or faults, perhaps with its locks held, so it is
+// abandoned. That leaks its memory map, and with it the lock on the damaged file.
+func (f *File) guarded(use func() error) (err error) {
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = errors.Join(fmt.Errorf("%w: bbolt failed: %v", ErrDamaged, cause), f.boltFile.Close())
+			f.bolt = nil
+			clear(f.pins)
+		}
+	}()
+	return use()
+}
+
+var errDetached = errors.New("the file is not open for writing")
+
+// Detach takes the file away from bbolt. Reads go on, and copies under way fail.
+func (f *File) Detach() error {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.detach()
+}
+
+func (f *File) detach() error {
+	if f.bolt == nil {
+		return nil
+	}
+	f.dropPins()
+	bolt := f.bolt
+	f.bolt = nil
+	return bolt.Close()
+}
+
+// Close closes the file, once its readers have stopped.
+func (f *File) Close() error { return errors.Join(f.Detach(), f.file.Close()) }

@@ -1,0 +1,22 @@
+package checkedbolt
+
+// Scrub checks the next pages in use, about budget bytes of them, and reports
+// whether that ended a pass over the file.
+func (f *File) Scrub(budget int) (passEnded bool, err error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	v := f.current.Load()
+	for ; f.scrubbed < len(f.live) && budget > 0; f.scrubbed++ {
+		if p := f.live[f.scrubbed]; p != nil {
+			if f.buffer, err = v.read(p, f.buffer); err != nil {
+				return false, err
+			}
+			budget -= p.size
+		}
+	}
+	if f.scrubbed < len(f.live) {
+		return false, nil
+	}
+	f.scrubbed = 0
+	return true, nil
+}

@@ -1,0 +1,95 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
+	"github.com/tidemark-project/tidemark/impl/store/vfs"
+)
+
+// Salvaged says what a salvage did.
+type Salvaged struct {
+	// Shards counts those that had lost cells, and serve again.
+	Shards int `json:"shards"`
+	// Gone is by how many their live entries have fallen: set elements, register values and counter shares.
+	Gone uint64 `json:"gone"`
+}
+
+// Salvage gives each shard that has lost cells the rows that are intact in the
+// damaged file, and accepts the loss of the rest. The directory must not be in
+// use, and must have no other member, to whom the loss would spread.
+func Salvage(dir string) (done Salvaged, err error) {
+	if _, err := os.Stat(filepath.Join(dir, StateFile)); err != nil {
+		return done, err
+	}
+	s, err := lock(vfs.OS, dir)
+	if err != nil {
+		return done, err
+	}
+	defer func() { err = errors.Join(err, s.Close()) }()
+	if err := s.open(s.readSpare(), refuseMembers); err != nil {
+		return done, err
+	}
+	names, err := s.damagedFiles()
+	if err != nil {
+		return done, err
+	}
+	for _, name := range slices.Backward(names) {
+		if err := s.salvageFrom(name, &done); err != nil {
+			return done, fmt.Errorf("%s: %w", name, err)
+		}
+	}
+	for i := range uint16(s.meta.Shards) {
+		if err := replica.CheckStore(rowsOf(s.file.NewReader(), i)); err != nil {
+			return done, fmt.Errorf("shard main/%d: %w, and no file was set aside for it: start the node once, stop it, and try again", i, err)
+		}
+	}
+	for _, name := range names { // or the next start would delete them
+		err = errors.Join(err, os.Rename(s.path(name), s.path("salvaged-"+strings.TrimPrefix(name, damagedPrefix))))
+	}
+	return done, err
+}
+
+func refuseMembers(m meta) error {
+	if members := node.StoredMembers(m.Name, m.Roster); len(members) > 0 {
+		return fmt.Errorf("node %q has the member %q, which would take every missing entry for a removal: "+
+			"let it repair itself from the members, or replace its disk", m.Name, members[0])
+	}
+	return nil
+}
+
+func (s *Store) salvageFrom(name string, done *Salvaged) (err error) {
+	damaged, err := checkedbolt.Open(s.path(name), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, damaged.Close()) }()
+	for i := range uint16(s.meta.Shards) {
+		survivors := rowsOf(damaged.NewReader(), i)
+		survivors.skipBad = true
+		changes, gone, err := replica.Salvage(rowsOf(s.file.NewReader(), i), survivors)
+		if errors.Is(err, replica.ErrOtherCheckpoint) || (err == nil && changes == nil) {
+			continue
+		}
+		if err == nil {
+			err = s.Started()
+		}
+		if err == nil {
+			_, err = s.Commit(&node.Checkpoint{
+				Shards: []node.ShardChanges{{Index: i, Changes: changes}}, Roster: s.meta.Roster, Release: s.meta.LogFrom,
+			})
+		}
+		if err != nil {
+			return err
+		}
+		done.Shards, done.Gone = done.Shards+1, done.Gone+gone
+	}
+	return nil
+}
