@@ -42,11 +42,12 @@ func TestMembersSyncADatabaseThatTheyHaveNoTableIn(t *testing.T) {
 	_, err = canary.Write(table, new(cell.EditSet(table.Cell("k"), []string{"x"}, nil)))
 	require.NoError(t, err)
 	c.intervals(8)
+	written := canary.Status().FrontierHash
 	require.NoError(t, a.Leave("canary"))
 	delete(c.nodes, "canary")
 
 	joiner := c.start("b", cell.Set, "a")
 	c.intervals(20)
-	assert.Equal(t, a.Status().FrontierHash, joiner.Status().FrontierHash)
+	assert.Equal(t, written, joiner.Status().FrontierHash)
 	assert.Nil(t, joiner.Table("sessions"), "it is carried, and not open")
 }
