@@ -25,12 +25,15 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 )
 
-var examplesDir = flag.String("examples", "", "a checkout of github.com/tlaplus/Examples")
+var (
+	examplesDir    = flag.String("examples", "", "a checkout of github.com/tlaplus/Examples")
+	libraryPath    = flag.String("library", "", "the module directories of CommunityModules and of tlapm, as a path list")
+	exampleTimeout = flag.Duration("each", 2*time.Minute, "the time allowed for one model")
+)
 
 const (
 	longestExample = "00:00:30" // TLC's run time, as the manifests write it
-	exampleTimeout = 2 * time.Minute
-	leastRight     = 70
+	leastRight     = 130
 )
 
 // example is a model as a manifest of tlaplus/Examples describes it.
@@ -60,7 +63,8 @@ func quickExamples(t *testing.T, dir string) (examples []example) {
 		require.NoError(t, json.Unmarshal(text, &manifest), file)
 		for _, module := range manifest.Modules {
 			for _, e := range module.Models {
-				if e.Module = module.Path; string(e.Mode) == `"exhaustive search"` && e.Runtime <= longestExample {
+				e.Module = module.Path
+				if string(e.Mode) == `"exhaustive search"` && e.Runtime <= longestExample {
 					examples = append(examples, e)
 				}
 			}
@@ -89,10 +93,14 @@ func manifestResult(t *testing.T, m *Model, r *Result) string {
 }
 
 // Any other error blames a model that TLC can check, and so is a wrong answer.
-var refusal = regexp.MustCompile(`does not support [^;]+|there is no module \w+`)
+var refusal = regexp.MustCompile(`does not support [^;]+`)
 
 // refusalIn returns the reason if err is a refusal that gives its file and line, and else "".
+// TLC passes a liveness check with no fair behaviour, which both engines here refuse to.
 func refusalIn(err error) string {
+	if errors.Is(err, search.ErrNoFairBehaviour) {
+		return "there is no fair behaviour"
+	}
 	located, ok := errors.AsType[*syntax.Error](err)
 	if !ok || located.Pos.File == "" || located.Pos.Line == 0 {
 		return ""
@@ -102,15 +110,17 @@ func refusalIn(err error) string {
 
 func TestEmbeddedCheckerAgreesWithExamples(t *testing.T) {
 	require.NotEmpty(t, *examplesDir, "name a checkout of github.com/tlaplus/Examples: make examples EXAMPLES=DIR")
+	require.NotEmpty(t, *libraryPath, "name the library directories: make examples LIBRARY=DIR:DIR")
+	t.Chdir(*examplesDir) // some models read files from there
 	var ran, right, counted, refused int
 	reasons := map[string]int{}
-	for _, e := range quickExamples(t, *examplesDir) {
+	for _, e := range quickExamples(t, ".") {
 		t.Run(strings.TrimPrefix(e.Config, "specifications/"), func(t *testing.T) {
 			ran++
-			ctx, cancel := context.WithTimeout(t.Context(), exampleTimeout)
+			ctx, cancel := context.WithTimeout(t.Context(), *exampleTimeout)
 			defer cancel()
-			// These two calls are tidemark check FILE.tla --config FILE.cfg.
-			m, err := OpenFile(filepath.Join(*examplesDir, e.Module), filepath.Join(*examplesDir, e.Config))
+			// These two calls are tidemark check FILE.tla --config FILE.cfg --library DIR.
+			m, err := OpenFile(e.Module, e.Config, filepath.SplitList(*libraryPath)...)
 			require.NoError(t, err)
 			result, err := m.Run(ctx, Options{})
 			if reason := refusalIn(err); reason != "" {

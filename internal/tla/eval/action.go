@@ -49,10 +49,14 @@ func (c *compiler) action(e *syntax.Expr, en env) *plan {
 		if body, inner, ok := c.unfold(e, en); ok {
 			return c.actionCall(e, en, c.action(body, inner))
 		}
-		if s := c.resolve(e, en); s.kind == definitionSymbol {
-			p = c.recursiveAction(s, e, en)
-		} else {
+		if s := c.resolve(e, en); s.kind != definitionSymbol {
 			p = c.standardAction(e, en)
+		} else if body := c.recursiveAction(s, e, en); body != nil {
+			return c.actionCall(e, en, body)
+		}
+	case syntax.Index:
+		if s := c.functionDefinition(e.Args[0], en); s != nil {
+			p = c.recursiveAction(s, e, en)
 		}
 	case syntax.Or:
 		p = disjoin(c.actions(e.Args, en)...)

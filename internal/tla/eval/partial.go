@@ -61,18 +61,24 @@ func (c *compiler) everyAction(e *syntax.Expr, en env) *plan {
 	})
 }
 
-// recursiveAction compiles a call of a RECURSIVE operator. It returns nil if
-// the operator gives no variable a value, and so is only a guard.
+// recursiveAction compiles a call of a RECURSIVE operator, or a point of a defined
+// function. It returns nil if that gives no variable a value, and so is only a guard.
 func (c *compiler) recursiveAction(s *symbol, e *syntax.Expr, en env) *plan {
-	assignments := c.assignments
-	call := c.recursiveCall(callee{of: s, isAction: true}, e, en, func(body *syntax.Expr, inner env) code {
+	assignments, target := c.assignments, callee{of: s, isAction: true}
+	compileBody := func(body *syntax.Expr, inner env) code {
 		return boolean(c.action(body, inner).link(collectPartial, false))
-	})
+	}
+	var call code
+	if e.Kind == syntax.Index {
+		call = c.call(target, e, en, c.values(e.Args[1:], en), func(f *frame, en env) { c.defineFunction(f, en, compileBody) })
+	} else {
+		call = c.recursiveCall(target, e, en, compileBody)
+	}
 	// Inside a recursive action, the assignments may be in text that is not compiled yet.
 	if c.assignments == assignments && !en.frame.withinAction() {
 		return nil
 	}
-	return c.actionCall(e, en, collecting(e, true, func(m *Machine, _ State) { call(m) }))
+	return collecting(e, true, func(m *Machine, _ State) { call(m) })
 }
 
 // composition compiles A \cdot B: an A step and then a B step, as one.

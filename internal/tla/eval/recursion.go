@@ -132,7 +132,7 @@ func (c *compiler) functionCall(s *symbol, e *syntax.Expr, en env) (run code) {
 	r := c.measure(func() {
 		run = c.call(callee{of: s}, e, en, args, func(f *frame, en env) {
 			defined = f
-			c.defineFunction(f, s.substitute(nil, en))
+			c.defineFunction(f, en, c.value)
 		})
 	})
 	if defined != nil && r.effects == 0 {
@@ -141,12 +141,13 @@ func (c *compiler) functionCall(s *symbol, e *syntax.Expr, en env) (run code) {
 	return run
 }
 
-func (c *compiler) defineFunction(f *frame, en env) {
+func (c *compiler) defineFunction(f *frame, en env, compileBody func(*syntax.Expr, env) code) {
 	s, key := f.of, c.newBinder(en).binder.slot
+	en = s.substitute(nil, en)
 	f.params = []*pattern{{slot: key}}
 	inDomain := c.member(domainOf(s.body), en)
 	p, inner := c.pattern(s.body.Bounds, en)
-	result := c.value(s.body.Args[0], inner)
+	result := compileBody(s.body.Args[0], inner)
 	f.body = func(m *Machine) value.Value {
 		x := m.slots[key].value
 		if !inDomain(m, x) {
