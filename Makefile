@@ -28,9 +28,11 @@ tlc: ## Check a tier of models (TIER=quick or full), and traces, with real TLC
 	$(TIDEMARK) check --engine tlc --tier $(TIER)
 	go test -count=1 -timeout 120m -tags tlc ./internal/tlc ./internal/model ./cmd/tidemark ./internal/tracecheck ./internal/simcheck ./internal/designs
 
-examples: ## Hold the embedded checker to a checkout of tlaplus/Examples (EXAMPLES=DIR)
+examples: ## Hold the embedded checker to a checkout of tlaplus/Examples (EXAMPLES=DIR LIBRARY='DIR DIR')
 	$(if $(EXAMPLES),,$(error name a checkout of github.com/tlaplus/Examples: make examples EXAMPLES=DIR))
-	go test -count=1 -timeout 60m -v -tags examples ./internal/model -run Examples -examples "$$(realpath '$(EXAMPLES)')"
+	$(if $(LIBRARY),,$(error name the module directories of CommunityModules and tlapm: LIBRARY='DIR DIR'))
+	go test -count=1 -timeout 60m -v -tags examples ./internal/model -run Examples -examples "$$(realpath '$(EXAMPLES)')" \
+		-library "$$(realpath $(LIBRARY) | paste -sd: -)"
 
 full: ## Check the full tier with the embedded checker
 	$(TIDEMARK) check --tier full

@@ -110,7 +110,7 @@ func refusalIn(err error) string {
 
 func TestEmbeddedCheckerAgreesWithExamples(t *testing.T) {
 	require.NotEmpty(t, *examplesDir, "name a checkout of github.com/tlaplus/Examples: make examples EXAMPLES=DIR")
-	require.NotEmpty(t, *libraryPath, "name the library directories: make examples LIBRARY=DIR:DIR")
+	require.NotEmpty(t, *libraryPath, "name the library directories: make examples LIBRARY='DIR DIR'")
 	t.Chdir(*examplesDir) // some models read files from there
 	var ran, right, counted, refused int
 	reasons := map[string]int{}

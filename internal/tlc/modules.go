@@ -9,6 +9,8 @@ import (
 	"unicode"
 
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
+
+	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 )
 
 // Source is a file for TLC to read.
@@ -23,7 +25,7 @@ func (s Source) Name() string { return strings.TrimSuffix(path.Base(s.Path), pat
 // ReadSource reads a file, without the byte order mark that TLC would refuse.
 func ReadSource(fsys fs.FS, file string) (Source, error) {
 	text, err := fs.ReadFile(fsys, file)
-	return Source{Path: file, Text: strings.TrimPrefix(string(text), "\uFEFF")}, err
+	return Source{Path: file, Text: syntax.Text(text)}, err
 }
 
 var (

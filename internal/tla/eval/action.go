@@ -61,7 +61,7 @@ func (c *compiler) action(e *syntax.Expr, en env) *plan {
 	case syntax.Or:
 		p = disjoin(c.actions(e.Args, en)...)
 	case syntax.Square:
-		p = disjoin(c.action(e.Args[0], en), c.keepAll(e, e.Args[1], en))
+		p = disjoin(c.action(e.Args[0], en), c.unchangedAction(e, e.Args[1], en))
 	case syntax.Exists:
 		l, inner := c.loop(e, en)
 		body := c.action(e.Args[0], inner)
@@ -91,7 +91,7 @@ func (c *compiler) actions(es []*syntax.Expr, en env) []*plan {
 func (c *compiler) standardAction(e *syntax.Expr, en env) *plan {
 	switch name := c.standard(e, en); name {
 	case "UNCHANGED":
-		return c.keepAll(e, e.Args[0], en)
+		return c.unchangedAction(e, e.Args[0], en)
 	case `\cdot`:
 		return c.composition(e, en)
 	case "=>":
@@ -133,7 +133,7 @@ func (c *compiler) target(e *syntax.Expr, en env) (int, bool) {
 	return s.index, true
 }
 
-// conjunct makes a plan of a part that has no parts of its own.
+// conjunct makes the plan of an indivisible part of an action.
 func conjunct(e *syntax.Expr, assigns bool, link func(rest test) test) *plan {
 	return &plan{assigns: assigns, link: func(rest test, traced bool) test { return attempt(e, link(rest), traced) }}
 }
@@ -182,8 +182,8 @@ func assignEach(e *syntax.Expr, variable int, list members, in member) *plan {
 	})
 }
 
-// keepAll compiles UNCHANGED kept, which is the conjunct e.
-func (c *compiler) keepAll(e, kept *syntax.Expr, en env) *plan {
+// unchangedAction compiles UNCHANGED kept, which is the conjunct e.
+func (c *compiler) unchangedAction(e, kept *syntax.Expr, en env) *plan {
 	var plans []*plan
 	for _, p := range c.components(kept, en) {
 		if i, ok := c.target(p.expr, prime(e, p.env)); ok {

@@ -93,7 +93,7 @@ type loopBound struct {
 	members members
 }
 
-// loop compiles the bounds of e and returns the surroundings of its body.
+// loop compiles the bounds of e and returns the environment of its body.
 func (c *compiler) loop(e *syntax.Expr, en env) (loop, env) {
 	var l loop
 	inner := en

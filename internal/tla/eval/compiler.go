@@ -28,7 +28,7 @@ const (
 	levels
 )
 
-// binder is a bound variable. One bound inside another has a higher slot.
+// binder is a bound variable. An inner variable has a higher slot than those around it.
 type binder struct {
 	slot  int
 	frame *frame
@@ -78,8 +78,9 @@ func (r *reads) add(other reads) {
 
 func (r *reads) constant() bool { return r.lifetime() == constantLevel && len(r.binders) == 0 }
 
-// innermost returns the binder that changes whenever any of them does. For a
-// closed expression it is one whose slot is never written.
+// innermost returns the innermost bound variable that is read. It is bound anew after
+// any outer one is, so its stamp alone tells whether a cached value is still valid.
+// If none is read, the result has slot 0, whose stamp never changes.
 func (r *reads) innermost() *binder {
 	if len(r.binders) == 0 {
 		return &binder{}
@@ -92,7 +93,7 @@ type compiled struct {
 	reads
 }
 
-// placed is an expression with its surroundings.
+// placed is an expression with its environment.
 type placed struct {
 	expr *syntax.Expr
 	env  env
@@ -130,6 +131,7 @@ func (c *compiler) warn(pos syntax.Pos, text string) {
 	c.model.Warnings = append(c.model.Warnings, pos.String()+": "+text)
 }
 
+// spend counts one step of compilation against the limit.
 func (c *compiler) spend(pos syntax.Pos) {
 	c.work++
 	if c.work > maxWork {
@@ -137,7 +139,7 @@ func (c *compiler) spend(pos syntax.Pos) {
 	}
 }
 
-// enter accounts for one level of nesting, until its result is called.
+// enter counts one level of nesting against the limits. Call leave when done with e.
 func (c *compiler) enter(e *syntax.Expr) (leave func()) {
 	c.spend(e.Pos)
 	c.depth++
@@ -160,7 +162,7 @@ func (c *compiler) newBinder(en env) *symbol {
 	return &symbol{kind: boundSymbol, binder: &binder{c.newSlot(en.frame), en.frame}}
 }
 
-// measure runs compile and returns what its code reads from outside itself.
+// measure runs compile, and returns the free variables and the state that its code depends on.
 func (c *compiler) measure(compile func()) reads {
 	outer, first := c.reads, c.slots
 	c.reads = reads{}

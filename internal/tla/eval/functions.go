@@ -54,10 +54,10 @@ func (c *compiler) index(e *syntax.Expr, en env) code {
 	before := slices.Clone(c.reads.inputs)
 	f, key := c.value(e.Args[0], en), c.value(e.Args[1], en)
 	if in, ok := c.inputOf(e, en); ok {
-		c.reads.inputs = addInput(before, in) // and not all of the function
+		c.reads.inputs = addInput(before, in) // only this point is read, not the whole function
 	}
 	// Most of a specification's time goes here, so the usual shapes get their own code.
-	site := &lookup{pos: e.Pos}
+	site := &applySite{pos: e.Pos}
 	field, fSlot, keySlot := e.Args[1].Value, c.slotOf(e.Args[0], en), c.slotOf(e.Args[1], en)
 	switch {
 	case !field.IsZero() && fSlot != 0:
@@ -70,13 +70,13 @@ func (c *compiler) index(e *syntax.Expr, en env) code {
 	return func(m *Machine) value.Value { return site.get(f(m), key(m)) }
 }
 
-// lookup is a place where a function is applied.
-type lookup struct {
+// applySite is a place in the text where a function is applied.
+type applySite struct {
 	pos   syntax.Pos
-	guess atomic.Int32 // where its field was in the first record
+	guess atomic.Int32 // the field's index in the first record seen here, which later ones mostly share
 }
 
-func (l *lookup) get(f, key value.Value) value.Value {
+func (l *applySite) get(f, key value.Value) value.Value {
 	i := f.Index(key)
 	if i < 0 {
 		syntax.Fail(l.pos, "%v", value.NotInDomain(f, key))
@@ -84,12 +84,12 @@ func (l *lookup) get(f, key value.Value) value.Value {
 	return f.Elems()[i]
 }
 
-func (l *lookup) field(f, name value.Value) value.Value {
+func (l *applySite) field(f, name value.Value) value.Value {
 	guess := int(l.guess.Load())
 	if f.HasKeyAt(guess, name) {
 		return f.Elems()[guess]
 	}
-	if guess == 0 && !f.IsSeq() { // set once, or the cores would fight over it
+	if guess == 0 && !f.IsSeq() { // written only once, to avoid cache-line contention between workers
 		l.guess.Store(int32(max(f.Index(name), 0)))
 	}
 	return l.get(f, name)

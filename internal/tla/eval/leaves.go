@@ -52,12 +52,13 @@ func (p *plan) acting() []*plan {
 }
 
 // dispatches reports whether a call does nothing but choose among other calls.
-// One that always ends in the same helper is an action in its own right.
+// A definition that always calls the same helper counts as an action itself.
 func (p *plan) dispatches() bool {
 	onlyCalls, chooses := p.parts[0].shape()
 	return onlyCalls && chooses
 }
 
+// shape reports whether p assigns variables only through calls, and whether it has a choice of them.
 func (p *plan) shape() (onlyCalls, chooses bool) {
 	acting := p.acting()
 	switch {

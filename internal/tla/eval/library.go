@@ -79,7 +79,7 @@ func foldSet(m *Machine, args []*operand) value.Value {
 }
 
 func foldFunctionOnSet(m *Machine, args []*operand) value.Value {
-	op, result, f, site := args[0], args[1].run(m), args[2].function(m), lookup{pos: args[2].expr.Pos}
+	op, result, f, site := args[0], args[1].run(m), args[2].function(m), applySite{pos: args[2].expr.Pos}
 	for _, key := range m.inOrder(args[3].set(m).Elems()) {
 		result = op.call(m, site.get(f, key), result)
 	}

@@ -249,8 +249,8 @@ type Refusal struct {
 	Text string
 }
 
-// Explain returns the false conjunct that the step got furthest before, or nil
-// if the step has a successor.
+// Explain returns the conjunct that was false on the path that satisfied the most
+// conjuncts, or nil if the step has a successor.
 func (m *Machine) Explain(step Step) (*Refusal, error) {
 	enabled := false
 	err := m.take(step, step.Action.traced, func(State) bool { enabled = true; return false })

@@ -51,7 +51,7 @@ func (c *compiler) membership(e *syntax.Expr, en env, want bool) test {
 	return func(m *Machine) bool { return set.set(m).Contains(x(m)) == want }
 }
 
-// probe compiles a value that is only looked for, so a tuple need not be built.
+// probe compiles the x of x \in S. Only its fingerprint is needed, so a tuple is not built.
 func (c *compiler) probe(e *syntax.Expr, en env) code {
 	if e.Kind == syntax.Tuple {
 		return gather(c.values(e.Args, en), value.SeqProbe)
@@ -81,8 +81,8 @@ func (c *compiler) listed(e *syntax.Expr, en env) member {
 	return func(m *Machine, v value.Value) bool { return set.set(m).Contains(v) }
 }
 
-// symbolic compiles a test that follows the way e is built, for sets that may
-// be too large to list. It returns nil if e is best listed.
+// symbolic compiles a test of membership by the structure of the expression e, for
+// sets that may be too large to list. It returns nil if e is best listed.
 func (c *compiler) symbolic(e *syntax.Expr, en env) (in member) {
 	defer c.enter(e)()
 	r := c.measure(func() { in = c.byConstruction(e, en) })

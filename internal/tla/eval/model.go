@@ -82,7 +82,7 @@ type Action struct {
 	plan        *plan
 }
 
-// entry is what a machine needs before it runs compiled code.
+// entry tells a machine how to set up for compiled code: where its arguments go, and how many slots it uses.
 type entry struct {
 	params []*binder
 	slots  int

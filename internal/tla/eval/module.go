@@ -7,8 +7,8 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 )
 
-// assembly is a module and those it extends, under one meaning of their
-// constants and variables.
+// assembly is a module and those it extends, loaded either as the root or for one
+// INSTANCE, which decides what their constants and variables stand for.
 type assembly struct {
 	modules   map[string]*scope
 	parameter func(*syntax.Decl) *symbol
@@ -107,7 +107,7 @@ func (s *scope) add(name string, n named, pos syntax.Pos) {
 	}
 }
 
-// let returns the surroundings of a LET's body.
+// let returns the environment of a LET's body.
 func (c *compiler) let(e *syntax.Expr, en env, check bool) env {
 	en.scope = en.scope.child()
 	c.declareAll(e.Decls, en, nil, check)

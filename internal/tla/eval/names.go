@@ -3,7 +3,7 @@ package eval
 import "github.com/tidemark-project/tidemark/internal/tla/syntax"
 
 // This pass checks every name and every call once, used or not, so that the
-// compiler can take them on trust.
+// compiler can assume that names are defined and arities match.
 
 func placeholders(params []syntax.Param) []*symbol {
 	symbols := make([]*symbol, len(params))

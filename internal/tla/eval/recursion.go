@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
-// maxRecursion bounds the nesting of expressions, summed over suspended calls.
+// maxRecursion protects Go's stack. It bounds the nesting of expressions, summed over the calls in progress.
 const maxRecursion = 1_000_000
 
 // callee is a recursive definition, and how a call uses it.
@@ -47,7 +47,7 @@ func (c *compiler) call(target callee, e *syntax.Expr, en env, args []code, defi
 		f = f.parent
 	}
 	if f != nil {
-		c.use(f.call) // stands for all that the unfinished body reads
+		c.use(f.call) // the body's reads are not known yet, so assume that they change with every call
 	} else {
 		f = &frame{callee: target, parent: en.frame, mode: en.mode, depth: c.depth}
 		en.frame = f

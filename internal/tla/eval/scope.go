@@ -27,7 +27,7 @@ type symbol struct {
 
 	decl      *syntax.Decl // of a definition or instance; nil for an argument
 	body      *syntax.Expr
-	env       env // where body stands
+	env       env // in which body is written
 	recursive bool
 	shared    map[mode]*compiled // body, if it has no parameters
 	concrete  bool               // body is known to need no symbolic membership test
@@ -89,8 +89,10 @@ type mode struct {
 	// enabling is where the enclosing ENABLED is written. It ranges over that
 	// module's own primed variables, whatever an INSTANCE puts in their place.
 	enabling *assembly
-	foreign  bool // this text came into that ENABLED from outside the module
-	shown    bool // the value is only for a person to read
+	// foreign marks text from outside that module, such as an argument. Its variables
+	// keep their substitutions.
+	foreign bool
+	shown   bool // the value is only for a person to read
 }
 
 // entering returns the mode in which the body of s is read.
@@ -105,7 +107,7 @@ func (how mode) entering(s *symbol) mode {
 	return how
 }
 
-// env is the surroundings of an expression.
+// env is the environment in which an expression is compiled.
 type env struct {
 	mode
 	scope *scope
@@ -207,7 +209,7 @@ func (c *compiler) arguments(args []*syntax.Expr, en env) []*symbol {
 	return symbols
 }
 
-// substitute returns the surroundings of s's body in a call from en.
+// substitute returns the environment of s's body in a call from en.
 func (s *symbol) substitute(args []*symbol, en env) env {
 	en.scope, en.mode = s.env.scope.child(), en.entering(s)
 	for i, p := range s.params {
@@ -216,7 +218,7 @@ func (s *symbol) substitute(args []*symbol, en env) env {
 	return en
 }
 
-// unfold steps into a LET, or into a definition that is not recursive.
+// unfold replaces a LET, or a call of a definition that is not recursive, by its body.
 func (c *compiler) unfold(e *syntax.Expr, en env) (*syntax.Expr, env, bool) {
 	switch e.Kind {
 	case syntax.Let:
@@ -229,7 +231,7 @@ func (c *compiler) unfold(e *syntax.Expr, en env) (*syntax.Expr, env, bool) {
 	return e, en, false
 }
 
-// head unfolds e as far as it goes.
+// head unfolds e until its outermost operator is no longer a LET or such a call.
 func (c *compiler) head(e *syntax.Expr, en env) (*syntax.Expr, env) {
 	for more := true; more; {
 		c.spend(e.Pos)

@@ -85,7 +85,7 @@ func flatten(m *Machine, a *operand) value.Value {
 	return value.Set(m.pop(base)...)
 }
 
-// union spares S \cup {x} the making of {x}.
+// union compiles S \cup {x} without building the set {x}.
 func (c *compiler) union(e *syntax.Expr, en env) code {
 	a := c.operand(e.Args[0], en)
 	if right := e.Args[1]; right.Kind == syntax.SetOf && len(right.Args) == 1 {
@@ -96,19 +96,20 @@ func (c *compiler) union(e *syntax.Expr, en env) code {
 	return func(m *Machine) value.Value { return value.Union(a.set(m), b.set(m)) }
 }
 
-// intersection needs to list only one side, and difference only the left.
+// intersection lists only one of its sets, so the other may be infinite.
 func (c *compiler) intersection(e *syntax.Expr, en env) code {
 	if c.infinite(e.Args[0], en) {
-		return keep(c.operand(e.Args[1], en), c.member(e.Args[0], en), true)
+		return filterByMembership(c.operand(e.Args[1], en), c.member(e.Args[0], en), true)
 	}
 	a := c.operand(e.Args[0], en)
 	if in := c.symbolic(e.Args[1], en); in != nil {
-		return keep(a, in, true)
+		return filterByMembership(a, in, true)
 	}
 	b := c.operand(e.Args[1], en)
 	return func(m *Machine) value.Value { return value.Intersection(a.set(m), b.set(m)) }
 }
 
+// difference lists only its left set.
 func (c *compiler) difference(e *syntax.Expr, en env) code {
 	a := c.operand(e.Args[0], en)
 	if right := e.Args[1]; right.Kind == syntax.SetOf && len(right.Args) == 1 {
@@ -116,14 +117,14 @@ func (c *compiler) difference(e *syntax.Expr, en env) code {
 		return func(m *Machine) value.Value { return a.set(m).Remove(x(m)) }
 	}
 	if in := c.symbolic(e.Args[1], en); in != nil {
-		return keep(a, in, false)
+		return filterByMembership(a, in, false)
 	}
 	b := c.operand(e.Args[1], en)
 	return func(m *Machine) value.Value { return value.Difference(a.set(m), b.set(m)) }
 }
 
-// keep returns the members of a set whose membership of another is as wanted.
-func keep(from *operand, in member, want bool) code {
+// filterByMembership returns the members of a set whose membership of another is as wanted.
+func filterByMembership(from *operand, in member, want bool) code {
 	return func(m *Machine) value.Value {
 		set, base := from.set(m), len(m.stack)
 		for _, v := range set.Elems() {

@@ -44,13 +44,13 @@ type Property struct {
 	Formula *Formula
 }
 
-// template is a temporal formula that waits for the values of constants.
+// template is a temporal formula whose quantifiers are not yet expanded, since that needs the values of constants.
 type template struct {
 	op    Connective
 	args  []*template
 	loop  loop // makes And and Or quantifiers over their one argument
 	pos   syntax.Pos
-	holds test // of an atom, as are the rest
+	holds test // this field and the next three are for an atom
 	atom  *Operator
 	level level
 	boxed bool // it is [A]_v

@@ -21,7 +21,7 @@ func (p Pos) String() string {
 	return fmt.Sprintf("%s:%d:%d", p.File, p.Line, p.Col)
 }
 
-// Name is an identifier and where it stands.
+// Name is an identifier with its position.
 type Name struct {
 	Text string
 	Pos  Pos

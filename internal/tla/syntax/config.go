@@ -62,7 +62,7 @@ type configParser struct {
 func ParseConfig(file string, src []byte) (_ *Config, err error) {
 	defer Catch(&err)
 	p := configParser{
-		literalParser: literalParser{parser: newParser(file, sourceText(src), 0)},
+		literalParser: literalParser{parser: newParser(file, Text(src), 0)},
 		Config:        &Config{File: file, CheckDeadlock: true},
 		byKeyword:     map[string]section{},
 	}

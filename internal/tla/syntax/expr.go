@@ -4,7 +4,7 @@ import "github.com/tidemark-project/tidemark/internal/tla/value"
 
 var junctions = map[string]Kind{`/\`: And, `\/`: Or, `\X`: Product}
 
-// finish records that e runs from the first token to the last one consumed.
+// finish sets the position and text of e, which runs from first to the last token consumed.
 func (p *parser) finish(first token, e *Expr) *Expr {
 	e.Pos, e.Text = p.pos(first), p.src[first.start:p.tokens[p.at-1].end]
 	return e
@@ -74,13 +74,13 @@ func (p *parser) unary() *Expr {
 
 // bullets parses a list of /\ or \/ items, which indentation alone delimits.
 func (p *parser) bullets() *Expr {
-	first, outer := p.peek(), p.fence
+	first, outer := p.peek(), p.bulletColumn
 	e := &Expr{Kind: junctions[first.text], Bulleted: true}
 	for p.sees(first.text) && p.peek().col == first.col {
 		p.next()
-		p.fence = first.col
+		p.bulletColumn = first.col
 		e.Args = append(e.Args, p.expr())
-		p.fence = outer
+		p.bulletColumn = outer
 	}
 	return p.finish(first, e)
 }
@@ -199,7 +199,7 @@ func (p *parser) argument() *Expr {
 // bounds parses x, y \in S, <<a, b>> \in T, giving each variable its own Bound.
 func (p *parser) bounds(needSet bool) []Bound {
 	var bounds []Bound
-	for waiting := 0; ; {
+	for withoutSet := 0; ; { // the index of the first variable whose set is still to come
 		if p.accept("<<") {
 			bounds = append(bounds, Bound{Names: list(p, p.name), Tuple: true})
 			p.expect(">>")
@@ -207,12 +207,12 @@ func (p *parser) bounds(needSet bool) []Bound {
 			bounds = append(bounds, Bound{Names: []Name{p.name()}})
 		}
 		if p.accept(`\in`) {
-			for set := p.expr(); waiting < len(bounds); waiting++ {
-				bounds[waiting].Set = set
+			for set := p.expr(); withoutSet < len(bounds); withoutSet++ {
+				bounds[withoutSet].Set = set
 			}
 		}
 		if !p.accept(",") {
-			if waiting < len(bounds) && (needSet || waiting > 0) {
+			if withoutSet < len(bounds) && (needSet || withoutSet > 0) {
 				p.expected("`\\in`")
 			}
 			return bounds

@@ -11,7 +11,7 @@ var (
 // ParseModule parses the first module in a file. Errors are of type *Error.
 func ParseModule(file string, src []byte) (_ *Module, err error) {
 	defer Catch(&err)
-	text := sourceText(src)
+	text := Text(src)
 	start := moduleStart.FindStringIndex(text)
 	if start == nil {
 		Fail(Pos{file, 1, 1}, "no module here: expected a line such as ---- MODULE Name ----")
@@ -23,7 +23,7 @@ func ParseModule(file string, src []byte) (_ *Module, err error) {
 // another. It returns nil if the file has none of that name.
 func FindModule(file string, src []byte, name string) (_ *Module, err error) {
 	defer Catch(&err)
-	text := sourceText(src)
+	text := Text(src)
 	for _, at := range laterModuleStart.FindAllStringSubmatchIndex(text, -1) {
 		keywordEnd, found := at[3], text[at[4]:at[5]]
 		if found == name {

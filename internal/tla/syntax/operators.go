@@ -11,7 +11,7 @@ type operator struct {
 }
 
 var (
-	infix = table([]operator{
+	infix = operatorTable([]operator{
 		{`=>`, 1, 1, false},
 		{`<=> ~> -+->`, 2, 2, false},
 		{`/\ \/`, 3, 3, true},
@@ -36,7 +36,7 @@ var (
 		{`/ // \div \oslash`, 13, 13, false},
 		{`^ ^^`, 14, 14, false},
 	})
-	prefix = table([]operator{
+	prefix = operatorTable([]operator{
 		{`~`, 4, 4, false},
 		{`ENABLED UNCHANGED [] <>`, 4, 15, false},
 		{`SUBSET UNION DOMAIN`, 10, 13, false},
@@ -62,7 +62,7 @@ func isSymbol(s string) bool {
 	return punctuation[s] || infix[s] != nil || prefix[s] != nil || postfix[s] || synonyms[s] != ""
 }
 
-func table(rows []operator) map[string]*operator {
+func operatorTable(rows []operator) map[string]*operator {
 	ops := map[string]*operator{}
 	for _, row := range rows {
 		for name := range strings.FieldsSeq(row.name) {

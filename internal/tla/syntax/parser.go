@@ -17,9 +17,9 @@ type parser struct {
 	tokens    []token
 	at        int
 	depth     int
-	// fence is the column of the innermost bullet. A token at or left of it
-	// ends the bullet's item.
-	fence int
+	// bulletColumn is the column of the innermost /\ or \/ of a list. A token at or
+	// left of it ends the list's current item.
+	bulletColumn int
 }
 
 func newParser(file, src string, offset int) *parser {
@@ -29,13 +29,14 @@ func newParser(file, src string, offset int) *parser {
 // lineEnds turns a lone carriage return, which SANY takes for a line's end, into a line feed.
 var lineEnds = strings.NewReplacer("\r\n", "\r\n", "\r", "\n")
 
-func sourceText(src []byte) string {
+// Text returns a file as the parsers read it: with no byte order mark, and a line feed ending every line.
+func Text(src []byte) string {
 	return lineEnds.Replace(strings.TrimPrefix(string(src), "\ufeff"))
 }
 
 func (p *parser) ahead(n int) token {
 	t := p.tokens[min(p.at+n, len(p.tokens)-1)]
-	if t.col <= p.fence {
+	if t.col <= p.bulletColumn {
 		t.kind = tokEnd
 	}
 	return t
@@ -83,7 +84,7 @@ func (p *parser) expected(what string) {
 	if t.end > t.start {
 		found = fmt.Sprintf("`%.40s`", p.src[t.start:t.end])
 	}
-	if t.col <= p.fence && p.at < len(p.tokens)-1 {
+	if t.col <= p.bulletColumn && p.at < len(p.tokens)-1 {
 		found += ", which is not indented past its bullet"
 	}
 	Fail(p.pos(t), "expected %s, found %s", what, found)

@@ -28,7 +28,7 @@ func NewSymmetry(group []Value) *Symmetry {
 // Fingerprint is the least fingerprint of the list under any permutation.
 func (s *Symmetry) Fingerprint(vs []Value) uint64 {
 	least := slices.Min(s.images(Value{obj: &object{kind: KindFunc, elems: vs}}, 0))
-	return uint64(mix(least)) // a minimum is not uniform
+	return uint64(mix(least)) // a minimum is biased to low values, so mix it for hash tables
 }
 
 // cachedImages returns v's fingerprint under each permutation, or nil if v is
