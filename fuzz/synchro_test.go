@@ -17,6 +17,7 @@ import (
 // notOurs are the actions of tla/Synchro.tla that no trace of our design holds.
 var notOurs = []string{
 	"Lose", "Wipe", "Rollback", "OnJoin", "Drain", "LimboTimeout", "CheckpointTimeout", "CatchUp", "CatchUpTimeout",
+	"OnFork",
 }
 
 // FuzzSynchro lets the bytes choose the faults and the schedule of up to five

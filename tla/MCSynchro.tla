@@ -15,7 +15,7 @@ EXTENDS Synchro
 
 CONSTANTS
     Setup, Eager,
-    Writes, Timeouts, Rollbacks, Refusals, Demotions, Expulsions, Compactions,
+    Writes, Timeouts, Rollbacks, Refusals, Demotions, Expulsions, Readdressings, Compactions,
     Crashes, Crashable,    \* these nodes crash at any point, and start again
     Wipes,                 \* ... or lose their disks
     Elections, Candidates,
@@ -58,7 +58,7 @@ Scripted == pc <= Len(Script)
 Budget ==
     [Write |-> Writes, Timeout |-> Timeouts, Rollback |-> Rollbacks, Refuse |-> Refusals,
      Demote |-> Demotions, Expel |-> Expulsions, Compact |-> Compactions, Crash |-> Crashes,
-     Wipe |-> Wipes, Campaign |-> Elections]
+     Wipe |-> Wipes, Readdress |-> Readdressings, Campaign |-> Elections]
 
 Account(do) == IF do \in {"CheckpointTimeout", "CatchUpTimeout", "LimboTimeout"} THEN "Timeout" ELSE do
 
@@ -89,6 +89,7 @@ Apply(x) ==
           [] x.do = "Rollback"   -> Rollback(n)
           [] x.do = "Demote"     -> Demote(n, p)
           [] x.do = "Expel"      -> Expel(n, p)
+          [] x.do = "Readdress"  -> Readdress(n, p)
           [] x.do = "Compact"    -> Compact(n, x.k)
           [] x.do = "CheckpointTimeout" -> CheckpointTimeout(n)
           [] x.do = "CatchUpTimeout"    -> CatchUpTimeout(n)
@@ -149,6 +150,7 @@ Events ==
     Allowed("Rollback", {Own("Rollback", n) : n \in Leaders}) \cup
     Allowed("Demote", {Move("Demote", n, p, 0) : n \in Leaders, p \in DOMAIN node}) \cup
     Allowed("Expel", {Move("Expel", n, p, 0) : n \in Leaders, p \in DOMAIN node}) \cup
+    Allowed("Readdress", {Move("Readdress", n, p, 0) : n \in Leaders, p \in DOMAIN node}) \cup
     Allowed("Compact", {Move("Compact", n, "", node[n].commit) : n \in Leaders}) \cup
     Allowed("Crash", {Own("Crash", n) : n \in Crashable}) \cup
     Allowed("Wipe", {Own("Wipe", n) : n \in Crashable}) \cup
@@ -174,6 +176,7 @@ Receive(n, m) ==
     \/ OnRows(n, m) \/ OnAck(n, m) \/ OnCanvass(n, m) \/ OnVote(n, m)
     \/ OnBallot(n, m) \/ OnSnapshot(n, m) \/ OnTail(n, m) \/ OnError(n, m)
     \/ OnConnect(n, m) \/ OnFetch(n, m) \/ OnJoin(n, m) \/ OnRegister(n, m) \/ OnSubscribe(n, m)
+    \/ OnFork(n, m)
 
 \* At most one message is in flight from one node to another, so a move names it.
 Slot(m) == Place[m.to] * 10 + Place[m.from]
@@ -260,4 +263,14 @@ RestartFinishes ==
 KeepsFetchedData == \A n \in DOMAIN node : node[n].data = "disk" => node[n].link \notin {"fetch", "join"}
 
 Finishes == <>[](~Scripted /\ Finished)
+
+-----------------------------------------------------------------------------
+\* What is left of safety when a disk forgets: commits can be lost, but no node
+\* follows a leader whose rows differ from those that it has committed.
+NoSilentFork ==
+    \A l \in Leaders : \A n \in DOMAIN node[l].peers :
+        LET s == node[n] IN
+        InPhase(node[l], n, Subscribed) /\ s.term = node[l].term =>
+            \A i \in Max({s.base, node[l].base}) + 1 .. s.commit :
+                i <= End(node[l]) /\ RowAt(s, i) = RowAt(node[l], i)
 =============================================================================

@@ -295,7 +295,7 @@ Request(n) ==
         request == NextRequest(n, s)
     IN  /\ s.link = "ready"
         /\ Do(n, [s EXCEPT !.link = request],
-              {Message(request, n, s.upstream) @@ [index |-> s.commit]})
+              {Message(request, n, s.upstream) @@ [index |-> s.commit, indexTerm |-> TermAt(s, s.commit)]})
 
 OnSnapshot(n, m) ==
     LET s == node[n]
@@ -319,7 +319,8 @@ OnError(n, m) ==
     /\ FromUpstream(n, m, {"error"})
     /\ IF Retriable(m.code)
        THEN Handle(m, [Unlinked(s) EXCEPT !.stale = (m.code = "ER_XLOG_GAP")], {})
-       ELSE s.link \in {"join", "final", "register", "anonymous"} /\ Handle(m, Failed(s, m.code), {})
+       ELSE /\ s.link \in {"join", "final", "register", "anonymous"} \/ m.code = "ER_SPLIT_BRAIN"
+            /\ Handle(m, Failed(s, m.code), {})
 
 \* An anonymous subscriber finds itself within `lag` rows, and goes to register.
 CatchUp(n, lag) ==
@@ -349,14 +350,22 @@ OnJoin(n, m) ==
     /\ AtLeader(n, m, {"join"})
     /\ Handle(m, Opened(node[n], m.from, "admitting", node[n].commit), {Snapshot(n, m.from)})
 
+\* The sender of request m has committed a history other than the leader's.
+Forked(n, m) == On("same-history") /\ Contradicts(node[n], m)
+
+\* Neither history may replace the other, so the sender is told to stop.
+OnFork(n, m) ==
+    /\ AtLeader(n, m, Subscribed \cup {"register"}) /\ Forked(n, m)
+    /\ Handle(m, Closed(node[n], m.from), {Error(n, m.from, "ER_SPLIT_BRAIN")})
+
 OnRegister(n, m) ==
-    /\ AtLeader(n, m, {"register"}) /\ m.index <= End(node[n])
+    /\ AtLeader(n, m, {"register"}) /\ m.index <= End(node[n]) /\ ~Forked(n, m)
     /\ IF m.from \in Listed(node[n])
        THEN Handle(m, node[n], {Error(n, m.from, "ER_REPLICA_NOT_ANON")})
        ELSE Handle(m, Opened(node[n], m.from, "admitting", m.index), {})
 
 OnSubscribe(n, m) ==
-    /\ AtLeader(n, m, Subscribed) /\ m.index <= End(node[n])
+    /\ AtLeader(n, m, Subscribed) /\ m.index <= End(node[n]) /\ ~Forked(n, m)
     /\ IF m.type = "anonymous" /\ m.from \in Listed(node[n])
        THEN Handle(m, node[n], {Error(n, m.from, "ER_PROTOCOL")})
        ELSE Handle(m, Opened(node[n], m.from, m.type, m.index), {})
@@ -433,6 +442,13 @@ Expel(n, p) ==
     /\ p \in Registered(node[n]) \ {n} /\ MayChangeMembers(n)
     /\ Do(n, WithRole(node[n], p, "none"), {})
 
+\* A member, perhaps the leader itself, has moved.  The row that carries its new
+\* address repeats its role.  No step reads an address, so rows here have none.
+Readdress(n, p) ==
+    LET s == node[n] IN
+    /\ p \in Registered(s) /\ MayChangeMembers(n) /\ \A i \in PendingChanges(s) : RowAt(s, i).who # p
+    /\ Do(n, WithRole(s, p, IF p \in s.voters THEN "voter" ELSE "learner"), {})
+
 -----------------------------------------------------------------------------
 
 Init ==
@@ -454,13 +470,13 @@ Next ==
         \/ \E k \in Nat : Write(n, k) \/ Confirm(n, k) \/ Compact(n, k) \/ CatchUp(n, k)
         \/ \E p \in Node :
             \/ Connect(n, p) \/ Enrol(n, p) \/ Drain(n, p) \/ SendTail(n, p)
-            \/ LimboTimeout(n, p) \/ Evict(n, p) \/ Demote(n, p) \/ Expel(n, p)
+            \/ LimboTimeout(n, p) \/ Evict(n, p) \/ Demote(n, p) \/ Expel(n, p) \/ Readdress(n, p)
             \/ \E k \in Nat : Capture(n, p, k) \/ Admit(n, p, k) \/ \E j \in Nat : Relay(n, p, j, k)
         \/ \E m \in net :
             \/ ObserveTerm(n, m) \/ OnRows(n, m) \/ OnAck(n, m) \/ OnCanvass(n, m) \/ OnVote(n, m)
             \/ OnBallot(n, m) \/ OnSnapshot(n, m) \/ OnTail(n, m) \/ OnError(n, m)
             \/ OnConnect(n, m) \/ OnFetch(n, m) \/ OnJoin(n, m) \/ OnRegister(n, m)
-            \/ OnSubscribe(n, m) \/ \E code \in LateErrors : Refuse(n, code, m)
+            \/ OnSubscribe(n, m) \/ OnFork(n, m) \/ \E code \in LateErrors : Refuse(n, code, m)
 
 Spec == Init /\ [][Next]_vars
 

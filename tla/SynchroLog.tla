@@ -54,7 +54,12 @@ Committed(s, k) ==
     IN  [s EXCEPT !.commit = k, !.voters = With("voter", @), !.learners = With("learner", @)]
 
 \* The rows of m continue this log.
-Fits(s, m) == m.prev <= s.commit \/ (m.prev <= End(s) /\ TermAt(s, m.prev) = m.prevTerm)
+Fits(s, m) == m.prev < s.base \/ (m.prev <= End(s) /\ TermAt(s, m.prev) = m.prevTerm)
+
+\* This log lacks the row that the sender of request m has committed last.  In
+\* a leader's log that takes a disk that has lost what it had stored.
+Contradicts(s, m) ==
+    IF m.index > End(s) THEN TRUE ELSE m.index >= s.base /\ TermAt(s, m.index) # m.indexTerm
 
 \* Takes in the rows of m and obeys their CONFIRMs.  Where a row of another
 \* term is in the way, the old suffix goes: this is how PROMOTE drops the rest.

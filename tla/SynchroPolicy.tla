@@ -22,6 +22,7 @@ Guards ==
      "voter-votes",      \* the candidate counts only those it knows as voters
      "always-vote",      \* a node takes part in elections even if it thinks itself a learner
      "subscribe-acks",   \* acknowledgements start with SUBSCRIBE
+     "same-history",     \* a leader that lacks a node's committed rows stops that node
      "keep-unconfirmed"} \* a timeout writes no ROLLBACK
 
 ASSUME Variant \in Variants /\ Off \subseteq Guards

@@ -141,6 +141,9 @@ func key(i int) string { return fmt.Sprintf("key-%09d", i) }
 
 // fill writes the keys through the library, which is quicker than HTTP.
 func (w workload) fill(ctx context.Context, dir string) error {
+	if err := node.Init(dir, "a"); err != nil {
+		return err
+	}
 	n, err := node.Open(node.Config{Name: "a", Dir: dir, Key: transport.NewKey(), Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err

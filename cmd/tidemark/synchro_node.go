@@ -25,10 +25,11 @@ func synchroNodeCommand(a *app) *cobra.Command {
 		Short: "Run a member of a key-value store with one leader",
 		Long: `Run a member of a key-value store with one leader, until interrupted.
 
-The first node founds the cluster. Each later one names any member with --join:
-it fetches a snapshot, registers as a learner, and becomes a voter once it has
-caught up. It prints its addresses once it serves, and logs to standard error.`,
-		Example: `  tidemark synchro node --name a --data a.data --cluster-key cluster.key
+The first node needs "synchro init", once. Each later one names any member with
+--join: it fetches a snapshot, registers as a learner, and becomes a voter once it
+has caught up. It prints its addresses once it serves, and logs to standard error.`,
+		Example: `  tidemark synchro init --name a --data a.data
+  tidemark synchro node --name a --data a.data --cluster-key cluster.key
   tidemark synchro node --name b --data b.data --cluster-key cluster.key \
       --listen 127.0.0.1:7002 --http 127.0.0.1:8002 --join 127.0.0.1:7001`,
 		Args: cobra.NoArgs,

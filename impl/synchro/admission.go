@@ -25,9 +25,9 @@ func (m *Machine) receiveAsLeader(msg *Message) bool {
 	case MsgJoin:
 		return m.onJoin(msg)
 	case MsgRegister:
-		return m.onRegister(msg)
+		return m.onFork(msg) || m.onRegister(msg)
 	case MsgAnonymous, MsgNamed:
-		return m.onSubscribe(msg)
+		return m.onFork(msg) || m.onSubscribe(msg)
 	default:
 		return false
 	}
@@ -47,6 +47,16 @@ func (m *Machine) onFetch(msg *Message) bool {
 func (m *Machine) onJoin(msg *Message) bool {
 	m.openSession(msg, PhaseAdmitting, m.Commit)
 	return m.took(Step{Action: "OnJoin", Recv: msg}, m.snapshot(msg.From))
+}
+
+// onFork stops a replica that has committed a row which this leader lacks. That
+// takes a disk that has lost what it had stored.
+func (m *Machine) onFork(msg *Message) bool {
+	if !m.policy.On(policy.SameHistory) || m.fits(msg) {
+		return false
+	}
+	m.closeSession(msg.From)
+	return m.took(Step{Action: "OnFork", Recv: msg}, m.refusal(msg.From, ErrSplitBrain))
 }
 
 func (m *Machine) onRegister(msg *Message) bool {

@@ -56,7 +56,10 @@ func (m *Machine) Request() bool {
 	})
 	m.Link = Link(request)
 	msg := m.message(Type(request), m.Upstream)
-	msg.Index = m.Commit
+	msg.Index, msg.IndexTerm = m.Commit, m.TermAt(m.Commit)
+	if m.Link == LinkRegister || m.Link == LinkJoin {
+		msg.Addr = m.config.Addr
+	}
 	return m.took(Step{Action: "Request"}, msg)
 }
 
@@ -140,7 +143,7 @@ func (m *Machine) onError(msg *Message) bool {
 	case m.retriable(msg.Code):
 		m.unlink()
 		m.Stale = msg.Code == ErrLogGap
-	case m.Link == LinkJoin || m.Link == LinkFinal || m.Link == LinkRegister || m.Link == LinkAnonymous:
+	case m.Link == LinkJoin || m.Link == LinkFinal || m.Link == LinkRegister || m.Link == LinkAnonymous, msg.Code == ErrSplitBrain:
 		m.stop(msg.Code)
 	default:
 		return false

@@ -14,11 +14,11 @@ var (
 	wireTypes = []Type{
 		MsgConnect, MsgBallot, MsgJoin, MsgFetch, MsgRegister, MsgAnonymous, MsgNamed, MsgSnapshot, MsgTail,
 		MsgRows, MsgAck, MsgError, MsgCanvass, MsgVote, HintProbe, HintLeader, HintYield, HintTakeOver,
-		HintUnlisted,
+		HintUnlisted, HintMoved, HintDigest,
 	}
 	wireCodes = []Code{
 		"", ErrProtocol, ErrNotAnonymous, ErrNameMismatch, ErrDrainTimeout, ErrQuorumTimeout, ErrCatchUpTimeout,
-		ErrUnknownReplica, ErrLogGap, ErrReadOnly, ErrAccessDenied, ErrNameTaken,
+		ErrUnknownReplica, ErrLogGap, ErrReadOnly, ErrAccessDenied, ErrNameTaken, ErrSplitBrain,
 	}
 )
 
@@ -105,7 +105,7 @@ func readRows(r *codec.Reader, after uint64) []Row {
 func (m *Message) Append(dst []byte) []byte {
 	dst = appendEnum(appendEnum(dst, wireTypes, m.Type), wireCodes, m.Code)
 	dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, m.From), m.To), m.Addr)
-	dst = codec.AppendBool(appendNumbers(dst, m.Term, m.Index, m.IndexTerm, m.End, m.Commit), m.Listed)
+	dst = codec.AppendBool(appendNumbers(dst, m.Term, m.Index, m.IndexTerm, m.End, m.Commit, m.Digest), m.Listed)
 	return codec.AppendList(codec.AppendList(dst, m.Table, Member.append), m.Rows, Row.append)
 }
 
@@ -114,7 +114,7 @@ func DecodeMessage(data []byte) (*Message, error) {
 	r := codec.NewReader(data)
 	m := &Message{Type: readEnum(r, wireTypes), Code: readEnum(r, wireCodes), From: r.Text(), To: r.Text(), Addr: r.Text()}
 	readNumbers(r, &m.Term, &m.Index, &m.IndexTerm, &m.End, &m.Commit)
-	m.Listed, m.Table = r.Bool(), readTable(r)
+	m.Digest, m.Listed, m.Table = r.Uvarint(), r.Bool(), readTable(r)
 	m.Rows = readRows(r, m.Index)
 	if m.Commit > m.last() {
 		r.Fail("a message commits rows that come after it")

@@ -12,5 +12,6 @@
 //
 // To read the source, start with log.go and machine.go. The machine's steps are
 // in limbo.go, election.go, applier.go, admission.go and membership.go. The
-// driver is in driver.go, relay.go, succession.go and removal.go.
+// driver is in driver.go, relay.go and succession.go, with one file for each
+// further duty: removal.go, expulsion.go, addresses.go, audit.go and readiness.go.
 package synchro

@@ -35,7 +35,7 @@ func DefaultSettings() Settings {
 
 // Driver chooses a Machine's steps, from messages and the passing of time. The
 // host still takes those that need it: Found, Write, Checkpoint, Compact, Demote
-// and Expel.
+// and, through Pursue, Expel.
 type Driver struct {
 	*Machine
 	settings Settings
@@ -46,8 +46,12 @@ type Driver struct {
 	heardAt  time.Duration // when the upstream last made sense
 	relays   map[string]*relay
 	limboAt  time.Duration // when the limbo was last empty, or moved
+
+	backlog     backlog
+	announceDue time.Duration // when a node that has moved next says so
 	succession
 	removal
+	audit
 }
 
 // NewDriver starts to drive m at the given time. Times are offsets from any
@@ -75,6 +79,9 @@ func (d *Driver) Deliver(now time.Duration, msg *Message) {
 	switch received := d.Receive(msg); {
 	case received && upstream:
 		d.heardAt = now
+		if msg.Type == MsgRows {
+			d.backlog.note(msg)
+		}
 	case received && msg.Type == MsgAck:
 		d.relayOf(d.Session(msg.From)).aliveUntil = now + 2*d.settings.Heartbeat
 	case upstream && msg.Type == MsgRows && d.Link.Subscribed():
@@ -86,7 +93,8 @@ func (d *Driver) Deliver(now time.Duration, msg *Message) {
 	}
 }
 
-// KeepAlive tells the driver that the upstream is still sending a snapshot.
+// KeepAlive tells the driver that something from the upstream is still arriving:
+// a snapshot, or a message that takes long on a slow link.
 func (d *Driver) KeepAlive(now time.Duration) { d.now, d.heardAt = now, now }
 
 // Advance takes one round of the steps that are due, and reports whether
@@ -95,7 +103,7 @@ func (d *Driver) Advance(now time.Duration) bool {
 	d.now = now
 	d.noteMembership()
 	d.noteRemoval()
-	if !d.Up || d.removed {
+	if !d.Up || d.removed || d.diverged {
 		return false
 	}
 	before := d.steps
@@ -121,6 +129,7 @@ func (d *Driver) follow() {
 	d.CatchUp(d.settings.Lag)
 	if d.Link != d.link {
 		d.link, d.linkedAt, d.heardAt = d.Link, d.now, d.now
+		d.backlog = backlog{}
 	}
 	patience := d.settings.LinkTimeout
 	if d.Link == LinkJoin || d.Link == LinkFinal {
@@ -139,11 +148,16 @@ func (d *Driver) follow() {
 		d.CatchUpTimeout()
 	case d.Link == LinkNamed:
 		d.askToYield()
+		d.announceMove()
 	}
 }
 
 func (d *Driver) lead() {
 	d.wanted, d.incumbent = false, true
+	d.sendDigest()
+	if d.moved() {
+		d.Readdress(d.ID(), d.config.Addr)
+	}
 	for _, s := range slices.Clone(d.Peers) {
 		d.attend(s.Peer)
 	}

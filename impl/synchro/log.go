@@ -102,7 +102,9 @@ func (l *Log) commitTo(k uint64) {
 
 func (l *Log) holds(index, term uint64) bool { return index <= l.End() && l.TermAt(index) == term }
 
-func (l *Log) fits(m *Message) bool { return m.Index <= l.Commit || l.holds(m.Index, m.IndexTerm) }
+// fits reports whether the log has the row that a message names: the one before
+// its rows, or the last that a requester has committed. A row below Base passes.
+func (l *Log) fits(m *Message) bool { return m.Index < l.Base || l.holds(m.Index, m.IndexTerm) }
 
 // merge takes in rows that fit, and obeys their CONFIRMs. It returns the index
 // up to which the log is as it was.

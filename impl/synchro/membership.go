@@ -16,13 +16,28 @@ func (m *Machine) setRole(member Member, role Role) {
 	m.appendRow(Row{Kind: KindMember, Member: member})
 }
 
+func (m *Machine) changePending(peer string) bool {
+	return slices.ContainsFunc(m.pendingChanges(), func(i uint64) bool { return m.Row(i).Member.ID == peer })
+}
+
+// Readdress replicates the new address of a member, who may be the leader itself.
+func (m *Machine) Readdress(peer, addr string) bool {
+	member := m.Table.Member(peer)
+	if member.Role == RoleNone || member.Addr == addr || !m.MayChangeMembers() || m.changePending(peer) {
+		return false
+	}
+	member.Addr = addr
+	m.setRole(member, member.Role)
+	return m.took(Step{Action: "Readdress", Peer: peer})
+}
+
 // Admit makes a voter of a learner that is subscribed and within lag rows.
 func (m *Machine) Admit(peer string, lag int) bool {
 	member, s := m.Table.Member(peer), m.inPhase(peer, PhaseNamed)
 	if member.Role != RoleLearner || s == nil || int(m.End()-s.At) > lag || !m.MayChangeMembers() {
 		return false
 	}
-	if slices.ContainsFunc(m.pendingChanges(), func(i uint64) bool { return m.Row(i).Member.ID == peer }) {
+	if m.changePending(peer) {
 		return false
 	}
 	m.setRole(member, RoleVoter)

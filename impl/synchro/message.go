@@ -31,6 +31,8 @@ const (
 	HintYield    Type = "yield"    // I am asked to lead: hold your writes
 	HintTakeOver Type = "takeover" // you have my whole log: campaign now
 	HintUnlisted Type = "unlisted" // the table that is committed at Index lacks you
+	HintMoved    Type = "moved"    // I listen at Addr now
+	HintDigest   Type = "digest"   // with the rows up to Index applied, my data has this Digest
 )
 
 // Code names an error. The names are Tarantool's where it has one.
@@ -49,6 +51,7 @@ const (
 	ErrReadOnly       Code = "ER_READONLY"
 	ErrAccessDenied   Code = "ER_ACCESS_DENIED"
 	ErrNameTaken      Code = "ER_INSTANCE_NAME_DUPLICATE"
+	ErrSplitBrain     Code = "ER_SPLIT_BRAIN" // the leader lacks rows that the receiver has committed
 )
 
 // Late reports whether the code comes from a check that lies outside the protocol.
@@ -58,7 +61,7 @@ func (c Code) Late() bool { return c == ErrReadOnly || c == ErrAccessDenied || c
 type Message struct {
 	Type     Type
 	From, To string
-	Addr     string // where the sender listens; the host fills it in
+	Addr     string // register and moved: where the sender listens
 	Term     uint64
 
 	// A place in the log: the row before Rows, the end of a snapshot or of a
@@ -71,6 +74,7 @@ type Message struct {
 	Table  Table  // snapshot
 	Listed bool   // ballot
 	Code   Code   // error
+	Digest uint64 // digest
 }
 
 func (m *Message) last() uint64 { return m.Index + uint64(len(m.Rows)) }

@@ -71,6 +71,12 @@ func (d *Driver) takeHint(msg *Message) bool {
 		}
 	case HintUnlisted:
 		d.hearUnlisted(msg)
+	case HintMoved:
+		if d.Accepting() {
+			d.Readdress(msg.From, msg.Addr)
+		}
+	case HintDigest:
+		d.hearDigest(msg)
 	case HintTakeOver:
 		if msg.From == d.Upstream && msg.Term == d.Term {
 			d.stand()

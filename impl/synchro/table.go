@@ -18,7 +18,7 @@ const (
 // Member is a line of the membership table.
 type Member struct {
 	ID   string
-	Addr string // where it listened when it registered; no step reads this
+	Addr string // where it listens; no step reads this
 	Role Role
 }
 

@@ -165,9 +165,9 @@ func messageValue(m Message) trace.Value {
 		add(trace.F("listed", trace.Bool(m.Listed)))
 	case MsgError:
 		add(word("code", m.Code))
-	case MsgJoin, MsgFetch, MsgRegister, MsgAnonymous, MsgNamed, MsgAck:
+	case MsgAck:
 		add(number("index", m.Index))
-	case MsgCanvass:
+	case MsgJoin, MsgFetch, MsgRegister, MsgAnonymous, MsgNamed, MsgCanvass:
 		add(number("index", m.Index), number("indexTerm", m.IndexTerm))
 	case MsgSnapshot:
 		add(number("index", m.Index), number("indexTerm", m.IndexTerm),

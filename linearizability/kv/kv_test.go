@@ -19,7 +19,7 @@ import (
 )
 
 var (
-	upsets = flag.Int("upsets", 5, "how many times to upset the cluster")
+	upsets = flag.Int("upsets", 7, "how many times to upset the cluster")
 	seed   = flag.Uint64("seed", 1, "the seed of the clients and of the upsets")
 )
 

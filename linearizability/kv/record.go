@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -41,7 +43,7 @@ func Record(ctx context.Context, cluster *lab.Cluster, seed uint64, upsets int) 
 		clients.Go(func() { histories[id] = r.client(load, id, rand.New(rand.NewPCG(seed, uint64(id+1)))) })
 	}
 	steps := []func(context.Context) error{r.join, r.join}
-	kinds := []func(context.Context) error{r.handOver, r.killLeader, r.killFollower, r.killAll, r.replaceFollower}
+	kinds := []func(context.Context) error{r.handOver, r.killLeader, r.killFollower, r.killAll, r.replaceFollower, r.moveAll, r.damageFollower}
 	for i := range upsets {
 		steps = append(steps, kinds[i%len(kinds)])
 	}
@@ -165,6 +167,42 @@ func (r *recorder) killFollower(ctx context.Context) error {
 		return err
 	}
 	return r.restart(ctx, name)
+}
+
+// moveAll restarts each member at a new address, gated on its health alone.
+func (r *recorder) moveAll(ctx context.Context) error {
+	for _, name := range *r.members.Load() {
+		if err := r.cluster.Stop(name); err != nil {
+			return err
+		}
+		r.cluster.Move(name)
+		if err := r.cluster.Start(name, ""); err != nil {
+			return err
+		}
+		if err := r.cluster.Retry(ctx, name, func(ctx context.Context, c lab.Client) error { return c.Ready(ctx) }); err != nil {
+			return err
+		}
+	}
+	return r.killLeader(ctx)
+}
+
+// damageFollower cuts the log of a node that has stopped cleanly, and then has it lead.
+func (r *recorder) damageFollower(ctx context.Context) error {
+	name := r.follower()
+	if err := r.cluster.Stop(name); err != nil {
+		return err
+	}
+	segments, err := filepath.Glob(filepath.Join(r.cluster.DataDir(name), "log", "*.wal"))
+	if err == nil {
+		err = os.Truncate(segments[len(segments)-1], int64(r.random.IntN(1000)))
+	}
+	if err == nil {
+		err = r.restart(ctx, name)
+	}
+	if err != nil {
+		return err
+	}
+	return r.failOver(ctx, name)
 }
 
 func (r *recorder) killAll(ctx context.Context) (err error) {

@@ -72,6 +72,12 @@ func (c Client) Remove(ctx context.Context, name string) error {
 	return err
 }
 
+// Ready returns nil if /healthz answers 200.
+func (c Client) Ready(ctx context.Context) error {
+	_, err := c.call(ctx, http.MethodGet, "", "healthz")
+	return err
+}
+
 // Status returns the node's view of the cluster.
 func (c Client) Status(ctx context.Context) (status node.Status, err error) {
 	text, err := c.call(ctx, http.MethodGet, "", "v1", "status")

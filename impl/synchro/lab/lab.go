@@ -1,11 +1,13 @@
 // Package lab runs "tidemark synchro node" as real processes on loopback, for
-// the history check and the benchmark.
+// the history check, the benchmark and the tests of operators' mistakes.
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"os"
 	"path/filepath"
@@ -15,6 +17,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/server/api"
 	"github.com/tidemark-project/tidemark/impl/server/httpapi"
+	"github.com/tidemark-project/tidemark/impl/synchro/node"
 	"github.com/tidemark-project/tidemark/impl/transport"
 	"github.com/tidemark-project/tidemark/internal/lab"
 )
@@ -26,10 +29,11 @@ const keyFile = "cluster.key"
 
 // Options describe a cluster.
 type Options struct {
-	Binary   string // tidemark
-	Dir      string // gets the nodes' data, logs and traces
-	Settings []string
-	Trace    bool
+	Binary    string // tidemark
+	Dir       string // gets the nodes' data, logs and traces
+	Settings  []string
+	Trace     bool
+	Advertise map[string]string // by name, for nodes that are reached through a proxy
 }
 
 // Cluster is a set of named nodes. Client is safe for concurrent use; the other
@@ -45,7 +49,8 @@ type Cluster struct {
 // process is a node's latest run.
 type process struct {
 	*lab.Child
-	down bool
+	down  bool
+	moved bool // its next run listens elsewhere
 }
 
 // New makes a cluster's key and token, and starts no node.
@@ -79,10 +84,15 @@ func (c *Cluster) Client(name string) Client {
 }
 
 // Start runs a node on whatever its directory holds, and returns once it serves.
-// It joins through the named member, if one is named.
+// It joins through the named member, if one is named. The first node founds the cluster.
 func (c *Cluster) Start(name, through string) error {
+	if _, err := os.Stat(c.DataDir(name)); len(c.nodes) == 0 && errors.Is(err, fs.ErrNotExist) {
+		if err := node.Init(c.DataDir(name), name); err != nil {
+			return err
+		}
+	}
 	listen := "127.0.0.1:0"
-	if old := c.nodes[name]; old != nil {
+	if old := c.nodes[name]; old != nil && !old.moved {
 		listen = old.Started.Listen
 	}
 	args := []string{
@@ -90,7 +100,10 @@ func (c *Cluster) Start(name, through string) error {
 		"--http", "127.0.0.1:0", "--cluster-key", c.path(keyFile), "--token-file", c.path(api.TokenFile),
 	}
 	if through != "" {
-		args = append(args, "--join", c.nodes[through].Started.Listen)
+		args = append(args, "--join", cmp.Or(c.options.Advertise[through], c.nodes[through].Started.Listen))
+	}
+	if addr := c.options.Advertise[name]; addr != "" {
+		args = append(args, "--advertise", addr)
 	}
 	if c.options.Trace {
 		args = append(args, "--trace", c.traceFile(name))
@@ -107,6 +120,9 @@ func (c *Cluster) Start(name, through string) error {
 	c.nodes[name] = &process{Child: child}
 	return nil
 }
+
+// Move gives a node a new address from its next start on.
+func (c *Cluster) Move(name string) { c.nodes[name].moved = true }
 
 // Kill is kill -9. It fails if the node had ended by itself.
 func (c *Cluster) Kill(name string) error { return c.end(name, os.Kill) }

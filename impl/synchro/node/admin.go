@@ -4,17 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/synchro"
 )
 
-// Errors of Failover and Remove.
+// Errors of Failover, Remove and Ready.
 var (
 	ErrNotVoter   = errors.New("only a voter can lead")
 	ErrNoMajority = errors.New("no majority of the voters elected this node in time")
 	ErrNoMember   = errors.New("no such member")
 	ErrIsLeader   = errors.New("the leader cannot be removed; fail over to another voter first")
+	ErrLastQuorum = errors.New("the removal is refused, since the voters that remain would have no quorum")
+	ErrNotReady   = errors.New("this node is not ready")
 )
 
 // Status is a node's own view of the cluster.
@@ -27,12 +28,21 @@ type Status struct {
 	Members []Member `json:"members"`
 	Commit  uint64   `json:"commit"`
 	Keys    int      `json:"keys"`
+	Alarms  []string `json:"alarms,omitempty"`
 }
 
 // Member is a line of the committed membership table.
 type Member struct {
 	Name string       `json:"name"`
 	Role synchro.Role `json:"role"`
+}
+
+func membersOf(table synchro.Table) []Member {
+	members := []Member{}
+	for _, m := range table {
+		members = append(members, Member{nameOf(m.ID), m.Role})
+	}
+	return members
 }
 
 // Status reports on the node.
@@ -42,7 +52,7 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 		d := n.driver
 		s = Status{
 			Name: n.config.Name, Role: string(d.Table.Member(d.ID()).Role), Term: d.Term, Quorum: d.Quorum(),
-			Leader: nameOf(d.Leader()), Members: []Member{}, Commit: d.Commit, Keys: n.store.keys,
+			Leader: nameOf(d.Leader()), Members: membersOf(d.Table), Commit: d.Commit, Keys: n.store.keys,
 		}
 		if d.Office == synchro.Leader {
 			s.Role = string(synchro.Leader)
@@ -50,7 +60,9 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 			s.Role = "joining"
 		}
 		for _, m := range d.Table {
-			s.Members = append(s.Members, Member{nameOf(m.ID), m.Role})
+			if n.forked[m.ID] {
+				s.Alarms = append(s.Alarms, nameOf(m.ID)+" "+forkAlarm)
+			}
 		}
 		return true, nil
 	})
@@ -77,31 +89,15 @@ func (n *Node) Failover(ctx context.Context) error {
 	})
 }
 
-// Remove takes a member out of the cluster, and returns once that has committed.
-func (n *Node) Remove(ctx context.Context, name string) error {
-	ctx, cancel := context.WithTimeoutCause(ctx, n.config.Settings.SynchroTimeout, ErrUnknown)
+// Ready returns nil once it is safe to send this node traffic and to restart the
+// next: it is a voter that leads a quorum or has caught up with its leader.
+func (n *Node) Ready(ctx context.Context) error {
+	ctx, cancel := context.WithTimeoutCause(ctx, n.config.Settings.SynchroTimeout, fmt.Errorf("%w: its disk does not answer", ErrNotReady))
 	defer cancel()
-	var id string
-	return n.awaitChange(ctx, func() (bool, error) {
-		d := n.driver
-		switch {
-		case id != "" && d.Office != synchro.Leader:
-			return false, ErrUnknown
-		case d.Office != synchro.Leader:
-			return false, n.notLeader()
-		case name == n.config.Name:
-			return false, ErrIsLeader
-		case id == "":
-			listed := d.Log.Listed()
-			i := slices.IndexFunc(listed, func(m synchro.Member) bool { return nameOf(m.ID) == name })
-			if i < 0 {
-				return false, fmt.Errorf("%w: %q", ErrNoMember, name)
-			}
-			id = listed[i].ID
+	return n.await(ctx, func() (bool, error) {
+		if err := n.driver.Ready(); err != nil {
+			return true, fmt.Errorf("%w: %w", ErrNotReady, err)
 		}
-		if d.MayChangeMembers() && d.Table.Has(id) {
-			go n.post(func() { d.Expel(id) })
-		}
-		return !d.Log.Listed().Has(id), nil
+		return true, nil
 	})
 }

@@ -5,15 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"unicode/utf8"
 
 	"github.com/tidemark-project/tidemark/impl/synchro"
 )
 
-// Errors of Put and Get. Only after ErrUnknown may a put have taken effect.
+// Errors of Put, Delete and Get. Only after ErrUnknown may a write have taken effect.
 var (
 	ErrNotLeader = errors.New("this node does not lead")
 	ErrUnknown   = errors.New("no quorum confirmed the request in time; a write may still commit")
 	ErrTooLarge  = fmt.Errorf("a key may have %d bytes, and a value %d", MaxKey, MaxValue)
+	ErrNotText   = errors.New("a key must be UTF-8") // or HTTP could not name it
 )
 
 // Limits on what the leader has in its limbo. Requests beyond them wait, and
@@ -28,13 +30,22 @@ type clients struct {
 	queue     []*request
 	proposals []proposal // in order of index
 	watchers  []*watcher
+	removals  []*removal
 }
 
-// request is a put or a get. A get goes through the log too, as a part of a
+type operation uint8
+
+const (
+	opGet operation = iota
+	opPut
+	opDelete
+)
+
+// request is one call of a client. A get goes through the log too, as a part of a
 // transaction that writes nothing for it, so the model's Write covers reads.
 type request struct {
 	ctx        context.Context
-	put        bool
+	op         operation
 	key, value string
 	found      bool
 	done       chan error
@@ -47,7 +58,12 @@ type proposal struct {
 
 // Put sets a key, and returns once a quorum has that on disk.
 func (n *Node) Put(ctx context.Context, key, value string) error {
-	return n.submit(ctx, &request{put: true, key: key, value: value})
+	return n.submit(ctx, &request{op: opPut, key: key, value: value})
+}
+
+// Delete removes a key if it exists, and returns once a quorum has that on disk.
+func (n *Node) Delete(ctx context.Context, key string) error {
+	return n.submit(ctx, &request{op: opDelete, key: key})
 }
 
 // Get reads a key. It sees every put that returned before it was called.
@@ -62,6 +78,9 @@ func (n *Node) Get(ctx context.Context, key string) (value string, found bool, e
 func (n *Node) submit(ctx context.Context, r *request) error {
 	if len(r.key) > MaxKey || len(r.value) > MaxValue {
 		return ErrTooLarge
+	}
+	if !utf8.ValidString(r.key) {
+		return ErrNotText
 	}
 	if n.life.Err() != nil {
 		return ErrStopped
@@ -103,8 +122,11 @@ func (n *Node) propose() {
 		var puts []byte
 		taken := 0
 		for ; taken < len(n.queue) && len(puts) < proposalBytes; taken++ {
-			if r := n.queue[taken]; r.put {
+			switch r := n.queue[taken]; r.op {
+			case opPut:
 				puts = appendPut(puts, r.key, r.value)
+			case opDelete:
+				puts = appendPut(puts, deleteKey, r.key)
 			}
 		}
 		n.driver.Write(puts)
@@ -120,13 +142,13 @@ func answer(requests []*request, err error) {
 }
 
 // answerCommitted runs when a row has been applied. Its requests were all under
-// way at once, so its gets may as well come after its puts.
+// way at once, so its gets may as well come after its writes.
 func (n *Node) answerCommitted(index, term uint64) {
 	if len(n.proposals) == 0 || n.proposals[0].index != index || n.proposals[0].term != term {
 		return
 	}
 	for _, r := range n.proposals[0].requests {
-		if !r.put {
+		if r.op == opGet {
 			r.value, r.found = n.store.get(r.key)
 		}
 	}

@@ -28,7 +28,7 @@ type Config struct {
 	Key       transport.Key
 	Listen    string // for members; by default a free port on loopback
 	Advertise string // by default the address listened on
-	Join      string // any member's address; empty for the node that founds the cluster
+	Join      string // any member's address, for a node that has yet to fetch its data
 	Trace     string // a file to append every step to
 	Settings  Settings
 	Logger    *slog.Logger
@@ -91,12 +91,19 @@ func (s *Settings) check() error {
 	return nil
 }
 
-func (c *Config) check() error {
-	if c.Name == "" || len(c.Name) > MaxName || !utf8.ValidString(c.Name) || strings.ContainsFunc(c.Name, unicode.IsControl) {
+func checkNameAndDir(name, dir string) error {
+	if name == "" || len(name) > MaxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		return fmt.Errorf("a node's name must be text of 1 to %d bytes, without control characters", MaxName)
 	}
-	if c.Dir == "" {
+	if dir == "" {
 		return errors.New("a node needs a data directory")
+	}
+	return nil
+}
+
+func (c *Config) check() error {
+	if err := checkNameAndDir(c.Name, c.Dir); err != nil {
+		return err
 	}
 	if _, _, err := net.SplitHostPort(c.Join); c.Join != "" && err != nil {
 		return fmt.Errorf("the address to join must be HOST:PORT: %w", err)

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strings"
@@ -23,7 +24,7 @@ const logDir = "log"
 // An anchor for index i is a record that repeats every row past i. Once the
 // machine has forgotten the rows up to i, no earlier record is needed.
 type layout struct {
-	cluster        string // the founder's id
+	cluster        string // the founder's id, or one that Recover drew
 	baseAnchor     uint64 // for the machine's Base
 	snapshot       snapshot
 	snapshotAnchor uint64 // for snapshot.index, which is never below Base
@@ -72,8 +73,7 @@ var errLogLost = errors.New("the log is absent or empty, but " + identityFile + 
 // openLog refuses to start afresh a log that has held records.
 func openLog(dir string, stored bool) (*wal.Log, error) {
 	path := filepath.Join(dir, logDir)
-	lost := fmt.Errorf("%s: %w. If the log cannot be put back as it last was, remove this member "+
-		"from its cluster, and join as a new node with an empty directory", path, errLogLost)
+	lost := fmt.Errorf("%s: %w", path, errLogLost)
 	if _, found, err := wal.FirstIndex(vfs.OS, path); err == nil && stored && !found {
 		return nil, lost
 	}
@@ -87,7 +87,7 @@ func openLog(dir string, stored bool) (*wal.Log, error) {
 func openDisk(dir string, stored bool) (*disk, recovered, error) {
 	log, err := openLog(dir, stored)
 	if err != nil {
-		return nil, recovered{}, err
+		return nil, recovered{}, asDamage(err)
 	}
 	d := &disk{dir: dir, log: log}
 	r, err := d.recover()
@@ -98,9 +98,20 @@ func openDisk(dir string, stored bool) (*disk, recovered, error) {
 		err = d.removeOtherSnapshots()
 	}
 	if err != nil {
-		return nil, recovered{}, errors.Join(fmt.Errorf("recovering %s: %w", dir, err), log.Close())
+		return nil, recovered{}, asDamage(fmt.Errorf("recovering %s: %w", dir, errors.Join(err, log.Close())))
 	}
 	return d, r, nil
+}
+
+// asDamage marks a failure to read a directory as ErrDamaged, unless the cause
+// lies outside the stored bytes, as with a missing permission or a newer format.
+func asDamage(err error) error {
+	_, fromSystem := errors.AsType[*fs.PathError](err)
+	_, newer := errors.AsType[*wal.VersionError](err)
+	if newer || (fromSystem && !errors.Is(err, fs.ErrNotExist)) {
+		return err
+	}
+	return fmt.Errorf("%w: %w", ErrDamaged, err)
 }
 
 func (d *disk) replay(from uint64, visit func(record) error) error {
@@ -125,6 +136,9 @@ func (d *disk) recover() (recovered, error) {
 		return recovered{}, err
 	}
 	d.layout, d.stored = last.layout, last.layout
+	if last.update.Term == 0 {
+		return recovered{}, nil // Recover has left the data for a cluster that is still to be founded
+	}
 	durable := &synchro.Durable{}
 	err := d.replay(d.baseAnchor, func(r record) error {
 		r.update.Base, r.update.BaseTerm = last.update.Base, last.update.BaseTerm

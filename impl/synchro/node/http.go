@@ -19,6 +19,8 @@ var statuses = []struct {
 	{ErrNoMember, http.StatusNotFound},
 	{ErrNotVoter, http.StatusConflict},
 	{ErrIsLeader, http.StatusConflict},
+	{ErrLastQuorum, http.StatusConflict},
+	{ErrNotReady, http.StatusServiceUnavailable},
 	{ErrNoMajority, http.StatusGatewayTimeout},
 	{ErrStopped, http.StatusServiceUnavailable},
 }
@@ -61,6 +63,9 @@ func (n *Node) Handler(token string) http.Handler {
 		_, _ = io.WriteString(w, value) // if this fails, nobody is left to tell
 		return nil
 	})
+	router.Handle("DELETE /v1/kv/{key}", func(w http.ResponseWriter, r *http.Request) error {
+		return noContent(w, n.Delete(r.Context(), r.PathValue("key")))
+	})
 	router.Handle("POST /v1/failover", func(w http.ResponseWriter, r *http.Request) error {
 		return noContent(w, n.Failover(r.Context()))
 	})
@@ -74,7 +79,14 @@ func (n *Node) Handler(token string) http.Handler {
 		}
 		return httpapi.WriteJSON(w, http.StatusOK, status)
 	})
-	router.Handle("GET /healthz", func(w http.ResponseWriter, _ *http.Request) error {
+	router.Handle("GET /healthz", func(w http.ResponseWriter, r *http.Request) error {
+		if err := n.Ready(r.Context()); err != nil {
+			return httpError(err)
+		}
+		w.WriteHeader(http.StatusOK)
+		return nil
+	})
+	router.Handle("GET /livez", func(w http.ResponseWriter, _ *http.Request) error {
 		w.WriteHeader(http.StatusOK)
 		return nil
 	})

@@ -33,11 +33,17 @@ func (n *Node) loop() {
 		for range len(n.events) {
 			(<-n.events)()
 		}
-		if n.damage = n.batch(); n.damage != nil {
+		n.damage = n.batch()
+		switch {
+		case n.damage != nil:
 			n.end(n.damage)
-		} else if n.driver.Removed() {
+		case n.driver.Removed():
 			n.end(removedError(n.config))
-		} else if !n.driver.Up {
+		case n.driver.Diverged():
+			n.stopForFork(divergence)
+		case n.driver.Startup == synchro.ErrSplitBrain:
+			n.stopForFork(fmt.Sprintf("the leader lacks row %d, of term %d", n.driver.Commit, n.driver.TermAt(n.driver.Commit)))
+		case !n.driver.Up:
 			n.end(n.refusedError())
 		}
 	}
@@ -46,19 +52,30 @@ func (n *Node) loop() {
 // batch takes the steps that are due, stores them, and releases their effects.
 func (n *Node) batch() error {
 	n.watchFetch()
+	if n.transport.Receiving(n.driver.Upstream) {
+		n.driver.KeepAlive(n.now())
+	}
 	n.propose()
+	n.pursueRemovals()
 	for again := true; again; {
 		again = n.driver.Advance(n.now())
 	}
 	if err := n.save(); err != nil {
 		return err
 	}
+	n.keepDialling()
 	if err := n.updateIdentity(); err != nil {
 		return err
+	}
+	if n.driver.Diverged() {
+		return nil // its acknowledgements would vouch for the wrong rows
 	}
 	n.send()
 	if err := n.apply(); err != nil {
 		return err
+	}
+	if n.driver.Diverged() {
+		return n.updateIdentity()
 	}
 	n.answerWatchers()
 	return n.startCheckpoint()
@@ -93,6 +110,10 @@ func (n *Node) apply() error {
 		if err := n.store.apply(row.Data); err != nil {
 			return fmt.Errorf("row %d: %w", n.applied, err)
 		}
+		if row.Kind == synchro.KindPromote {
+			n.store.terms = append(n.store.terms, termStart{n.applied, row.Term})
+		}
+		n.driver.Applied(n.applied, n.store.digest)
 		n.logged += len(row.Data) + rowOverhead
 		n.answerCommitted(n.applied, row.Term)
 	}
@@ -116,6 +137,12 @@ func (n *Node) report(m *synchro.Machine, step synchro.Step) {
 		n.log.Info("promoting a learner", "member", nameOf(step.Peer))
 	case "Expel":
 		n.log.Info("removing a member", "member", nameOf(step.Peer))
+	case "Readdress":
+		n.log.Info("replicating a new address", "member", nameOf(step.Peer))
+	case "OnFork":
+		n.noteFork(step.Recv)
+	case "OnSubscribe":
+		delete(n.forked, step.Recv.From)
 	case "OnError":
 		n.warnOnce("the leader ended the link", "code", string(step.Recv.Code))
 	}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +19,9 @@ const (
 	frameOffer
 	framePull
 	frameChunk
+	frameBusy
+	frameReplace
+	frameReplaced
 )
 
 // network finds the members, whom the machine knows only by id.
@@ -26,22 +30,23 @@ type network struct {
 	advertised string
 	cluster    atomic.Pointer[string] // for the transport's goroutines
 
-	heard   map[string]string // addresses that nodes gave themselves, newer than the table's
-	hinted  synchro.Member    // the last leader heard of
+	book    synchro.AddressBook
+	hinted  synchro.Member // the last leader heard of
 	dialled map[string]string
 
-	seed     string // the id found at Config.Join
+	seed     string // the id found at seedAddr
 	seedDue  time.Duration
 	warnedOf string
 	frame    []byte
 }
 
-func (n *Node) listen(id string) (err error) {
-	n.heard = map[string]string{}
-	n.cluster.Store(new(n.disk.cluster))
-	n.transport, err = transport.Listen(transport.Config{
+// protocolVersion is that of the frames in spec/bootstrap-formats.md.
+const protocolVersion = 2
+
+func (n *Node) transportConfig(id string) transport.Config {
+	return transport.Config{
 		Name: id, Key: n.config.Key, Addr: n.config.Listen, Advertise: n.config.Advertise,
-		Protocol: "synchro", Version: 1, Logger: n.log,
+		Protocol: "synchro", Version: protocolVersion, Logger: n.log,
 		// Two clusters that share a key must not mix. A node without data belongs to none yet.
 		Settings: func() map[string]string {
 			if cluster := *n.cluster.Load(); cluster != "" {
@@ -49,10 +54,19 @@ func (n *Node) listen(id string) (err error) {
 			}
 			return nil
 		},
-		OnConnect: func(peer transport.Hello) {
-			go n.post(func() { n.heard[peer.Name] = peer.Addr })
-		},
-	}, n.receive)
+	}
+}
+
+func (n *Node) listen() (err error) {
+	n.book = synchro.AddressBook{}
+	maps.Copy(n.book, n.self.Peers)
+	n.cluster.Store(new(n.disk.cluster))
+	config := n.transportConfig(n.self.ID)
+	config.OnTwin = func(err error) { n.end(err) }
+	config.OnConnect = func(peer transport.Hello) {
+		go n.post(func() { n.book.Hear(peer.Name, peer.Addr) })
+	}
+	n.transport, err = transport.Listen(config, n.receive)
 	if err == nil {
 		n.advertised = cmp.Or(n.config.Advertise, n.transport.Addr())
 	}
@@ -72,6 +86,10 @@ func (n *Node) receive(from string, frame []byte) {
 func (n *Node) decodeFrame(from string, frame []byte) (event func(), err error) {
 	if len(frame) == 0 {
 		return nil, errors.New("it is empty")
+	}
+	if frame[0] == frameReplace {
+		oldID := string(frame[1:])
+		return func() { n.workers.Go(func() { n.answerReplace(from, oldID) }) }, nil
 	}
 	if frame[0] != frameMessage {
 		p, err := decodePiece(frame[1:])
@@ -100,19 +118,16 @@ func decodeMessage(from string, data []byte) (*synchro.Message, error) {
 	return msg, err
 }
 
-func (n *Node) addressOf(m synchro.Member) string { return cmp.Or(n.heard[m.ID], m.Addr) }
+func (n *Node) addressOf(m synchro.Member) string { return cmp.Or(n.book[m.ID].Addr, m.Addr) }
 
 // send releases the machine's messages. The protocol survives the loss of any,
 // so it ignores the transport's errors.
 func (n *Node) send() {
-	n.keepDialling()
 	for _, msg := range n.driver.Outbox() {
 		switch msg.Type {
 		case synchro.MsgSnapshot:
 			n.offer(msg)
 			continue
-		case synchro.MsgRegister:
-			msg.Addr = n.advertised
 		case synchro.HintLeader:
 			for i, leader := range msg.Table {
 				msg.Table[i].Addr = n.addressOf(leader)
@@ -129,12 +144,16 @@ func (n *Node) send() {
 	}
 }
 
+func (n *Node) connected(id string) bool { return slices.Contains(n.transport.Connected(), id) }
+
 func (n *Node) keepDialling() {
+	listed := n.driver.Log.Listed()
+	n.book.Follow(listed, n.connected)
 	peers := map[string]string{}
 	if n.hinted.ID != "" {
 		peers[n.hinted.ID] = n.addressOf(n.hinted)
 	}
-	for _, member := range n.driver.Log.Listed() {
+	for _, member := range listed {
 		peers[member.ID] = n.addressOf(member)
 	}
 	if !maps.Equal(peers, n.dialled) {
@@ -143,20 +162,24 @@ func (n *Node) keepDialling() {
 	}
 }
 
+// seedAddr is where the node asks for the leader when no member tells it.
+func (n *Node) seedAddr() string { return cmp.Or(n.config.Join, n.self.Seed) }
+
 func (n *Node) dialSeed() {
-	if n.config.Join == "" || n.now() < n.seedDue {
+	addr := n.seedAddr()
+	if addr == "" || n.now() < n.seedDue {
 		return
 	}
 	n.seedDue = n.now() + n.config.Settings.LinkTimeout/2
 	n.workers.Go(func() {
-		hello, err := n.transport.Dial(n.life, n.config.Join)
+		hello, err := n.transport.Dial(n.life, addr)
 		n.post(func() {
 			var refused *transport.RefusedError
 			switch hopeless := errors.Is(err, transport.ErrWrongKey) || errors.As(err, &refused); {
 			case err == nil:
 				n.seed = hello.Name
 			case hopeless && n.driver.Startup == synchro.Pending:
-				n.end(fmt.Errorf("joining %s: %w", n.config.Join, err))
+				n.end(fmt.Errorf("joining %s: %w", addr, err))
 			default:
 				n.warnOnce("cannot reach the member to join, and will keep trying", "error", err.Error())
 			}

@@ -29,6 +29,9 @@ var ErrStopped = errors.New("the node has stopped")
 // ErrRemoved stops a node that learns of its removal, and refuses every later start.
 var ErrRemoved = errors.New("this node has been removed from its cluster")
 
+// ErrDamaged refuses a directory that has lost or changed something that it stored.
+var ErrDamaged = errors.New("the data directory is damaged")
+
 // Node is a running member. Its methods are safe for concurrent use.
 type Node struct {
 	config  Config
@@ -49,54 +52,55 @@ type Node struct {
 	store   *store
 	applied uint64
 	damage  error // a failure of the disk, after which nothing more is stored
+
+	forked map[string]bool // members that this node, as leader, has stopped for their history
 	network
 	clients
 	transfers
 	checkpoints
 }
 
-// Open recovers a node from its directory, or makes a new one, and starts it.
-// A node that has yet to join does so in the background.
+// Open starts a node on its directory. An empty one needs Init first, or
+// Config.Join; the node then joins in the background. If the directory is damaged,
+// the node takes its own place as a new member, or fails with ErrDamaged.
 func Open(config Config) (*Node, error) {
 	config.Settings = cmp.Or(config.Settings, DefaultSettings())
 	if err := config.check(); err != nil {
 		return nil, err
 	}
-	n := &Node{config: config, began: time.Now(), events: make(chan func(), maxEvents)}
+	n := &Node{config: config, began: time.Now(), events: make(chan func(), maxEvents), forked: map[string]bool{}}
 	n.log = cmp.Or(config.Logger, slog.Default()).With("node", config.Name)
 	n.life, n.end = context.WithCancelCause(context.Background())
 	n.closed = sync.OnceValue(n.shutDown)
 	if err := n.open(); err != nil {
 		n.damage = err
-		return nil, errors.Join(err, n.closed())
+		n.end(ErrStopped)
+		if closing := n.closed(); closing != nil && !errors.Is(err, context.Cause(n.life)) {
+			err = errors.Join(err, closing)
+		}
+		return nil, err
 	}
 	n.workers.Go(n.loop)
 	return n, nil
 }
 
 func (n *Node) open() (err error) {
-	if err = vfs.OS.MkdirAll(n.config.Dir); err != nil {
+	if n.lock, err = lockDir(n.config.Dir); err != nil {
 		return err
 	}
-	if n.lock, err = vfs.OS.Lock(n.config.Dir); err != nil {
-		return err
+	found, err := n.load()
+	if errors.Is(err, ErrDamaged) {
+		found, err = n.replaceSelf(err, found)
 	}
-	if n.self, err = loadIdentity(n.config); err != nil {
-		return err
-	}
-	var found recovered
-	if n.disk, found, err = openDisk(n.config.Dir, n.self.Stored); err != nil {
+	if err != nil {
 		return err
 	}
 	n.store, n.applied = found.store, n.disk.snapshot.index
-	founds := found.durable == nil && n.config.Join == ""
-	if founds && !n.self.Founder {
-		return fmt.Errorf("%s has yet to join its cluster, so it needs a member's address", n.config.Name)
+	founds, err := n.prepareFounding(found)
+	if err != nil {
+		return err
 	}
-	if founds {
-		n.disk.restart(n.self.ID, snapshot{})
-	}
-	err = n.listen(n.self.ID)
+	err = n.listen()
 	n.config.Key = transport.Key{} // package fmt would print it from an unexported field
 	if err != nil {
 		return err
@@ -107,7 +111,36 @@ func (n *Node) open() (err error) {
 		}
 	}
 	n.startDriver(found.durable, founds)
+	n.keepDialling()
+	if err = n.transport.CheckForTwin(n.life, n.driver.Table.Member(n.self.ID).Addr); err != nil {
+		return err
+	}
 	return n.batch()
+}
+
+func lockDir(dir string) (io.Closer, error) {
+	if err := vfs.OS.MkdirAll(dir); err != nil {
+		return nil, err
+	}
+	return vfs.OS.Lock(dir)
+}
+
+// load reads the directory. With ErrDamaged, it leaves in n.self and n.disk, and
+// returns, whatever is intact.
+func (n *Node) load() (found recovered, err error) {
+	var damage error
+	n.self, damage = loadIdentity(n.config)
+	if damage != nil && !errors.Is(damage, ErrDamaged) {
+		return recovered{}, damage
+	}
+	n.disk, found, err = openDisk(n.config.Dir, n.self.Stored)
+	if errors.Is(damage, errNoIdentity) && err != nil {
+		return recovered{}, fmt.Errorf("%s has no %s and no readable log: it may belong to another kind of node", n.config.Dir, identityFile)
+	}
+	if damage != nil || err != nil {
+		return found, errors.Join(damage, err)
+	}
+	return found, n.crossCheck(found.durable)
 }
 
 func (n *Node) startDriver(durable *synchro.Durable, founds bool) {
@@ -127,6 +160,7 @@ func (n *Node) startDriver(durable *synchro.Durable, founds bool) {
 	n.driver = synchro.NewDriver(machine, synchro.Settings{
 		Heartbeat: s.Heartbeat, LinkTimeout: s.LinkTimeout, SynchroTimeout: s.SynchroTimeout, Lag: s.PromotionLag, Vet: n.vet,
 	}, n.now())
+	n.driver.Applied(n.applied, n.store.digest)
 	if n.self.Member {
 		n.driver.RecallMembership()
 	}

@@ -33,6 +33,7 @@ type cluster struct {
 	key      transport.Key
 	settings Settings
 	nodes    map[string]*Node // by directory
+	untraced bool
 }
 
 func newCluster(t *testing.T) *cluster {
@@ -53,6 +54,9 @@ func (c *cluster) config(dir string, through *Node) Config {
 		Name: dir[:1], Dir: filepath.Join(c.dir, dir), Trace: filepath.Join(c.dir, dir+".ndjson"),
 		Key: c.key, Settings: c.settings, Logger: slog.New(slog.DiscardHandler),
 	}
+	if c.untraced {
+		config.Trace = ""
+	}
 	if through != nil {
 		config.Join = through.Addr()
 	}
@@ -61,7 +65,11 @@ func (c *cluster) config(dir string, through *Node) Config {
 
 func (c *cluster) start(dir string, through *Node) *Node {
 	c.Helper()
-	n, err := Open(c.config(dir, through))
+	config := c.config(dir, through)
+	if _, err := os.Stat(config.Dir); through == nil && err != nil {
+		require.NoError(c, Init(config.Dir, config.Name))
+	}
+	n, err := Open(config)
 	require.NoError(c, err)
 	c.nodes[dir] = n
 	return n
@@ -298,6 +306,7 @@ func TestStartsThatWouldDoHarmAreRefused(t *testing.T) {
 	require.ErrorContains(t, err, "has yet to join", "it must not found a cluster of its own")
 
 	require.NoError(t, os.Remove(filepath.Join(c.dir, "x", identityFile)))
+	c.settings.LinkTimeout = 2 * c.settings.Heartbeat
 	_, err = Open(c.config("x", nil))
 	require.ErrorContains(t, err, "no "+identityFile)
 }
@@ -309,6 +318,7 @@ func TestAMissingSnapshotIsNotAnEmptyStore(t *testing.T) {
 	snapshots, err := filepath.Glob(filepath.Join(c.dir, "b", snapshotPrefix+"*", "*"))
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(snapshots[0]))
+	c.settings.LinkTimeout = 2 * c.settings.Heartbeat // a alone is no quorum, so it cannot replace b
 	_, err = Open(c.config("b", nil))
 	require.ErrorContains(t, err, "every segment is missing")
 }
@@ -319,6 +329,7 @@ func TestANodeThatLostItsLogDoesNotStart(t *testing.T) {
 	require.NoError(t, a.Put(t.Context(), "k", "v"))
 	require.NoError(t, c.voter("b", a).Close())
 	require.NoError(t, a.Close())
+	c.settings.LinkTimeout = 2 * c.settings.Heartbeat // nobody is up to replace either
 	for _, config := range []Config{c.config("a", nil), c.config("b", a)} {
 		log, aside := filepath.Join(config.Dir, logDir), filepath.Join(c.dir, "aside")
 		refused := func(how string) {
@@ -339,6 +350,7 @@ func TestANodeThatLostItsLogDoesNotStart(t *testing.T) {
 		require.NoError(t, os.RemoveAll(log))
 		require.NoError(t, os.Rename(aside, log))
 	}
+	c.settings.LinkTimeout = time.Second
 	a = c.start("a", nil)
 	c.voter("b", a)
 	c.requireValue(a, "k", "v")
@@ -369,6 +381,9 @@ func TestHTTP(t *testing.T) {
 		{a, "GET", "/v1/kv/k", "", 404, "no such key"},
 		{a, "PUT", "/v1/kv/a%2F%C3%A9", "\x00é", 204, ""},
 		{a, "GET", "/v1/kv/a%2F%C3%A9", "", 200, "\x00é"},
+		{a, "DELETE", "/v1/kv/a%2F%C3%A9", "", 204, ""},
+		{a, "GET", "/v1/kv/a%2F%C3%A9", "", 404, "no such key"},
+		{a, "GET", "/livez", "", 200, ""},
 		{a, "PUT", "/v1/kv/empty", "", 204, ""},
 		{a, "GET", "/v1/kv/empty", "", 200, ""},
 		{a, "PUT", "/v1/kv/k", strings.Repeat("x", MaxValue+1), 413, ""},

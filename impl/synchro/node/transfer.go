@@ -22,11 +22,12 @@ type transfers struct {
 type transfer struct {
 	peer, id string
 	pieces   chan []byte
+	busy     chan struct{} // the replica is still receiving the last chunk
 	cancel   context.CancelFunc
 	header   *synchro.Message
 }
 
-// piece is the body of an offer, a pull or a chunk.
+// piece is the body of an offer, a pull, a chunk or a sign of being busy.
 type piece struct {
 	transfer string
 	cluster  string // in an offer
@@ -49,6 +50,8 @@ func (n *Node) transferEvent(from string, kind byte, p piece) (event func(), err
 		return func() { n.accept(p, header) }, err
 	case framePull:
 		return func() { n.serving[from].take(from, p) }, nil
+	case frameBusy:
+		return func() { n.serving[from].extend(p) }, nil
 	case frameChunk:
 		return func() { n.fetch.take(from, p) }, nil
 	default:
@@ -58,7 +61,7 @@ func (n *Node) transferEvent(from string, kind byte, p piece) (event func(), err
 
 func (n *Node) newTransfer(peer, id string) (context.Context, *transfer) {
 	ctx, cancel := context.WithCancel(n.life)
-	return ctx, &transfer{peer: peer, id: id, pieces: make(chan []byte, 1), cancel: cancel}
+	return ctx, &transfer{peer: peer, id: id, pieces: make(chan []byte, 1), busy: make(chan struct{}, 1), cancel: cancel}
 }
 
 // take never blocks: the two ends take turns, so one piece is all there can be.
@@ -68,19 +71,38 @@ func (t *transfer) take(from string, p piece) {
 	}
 }
 
-// exchange sends the other end a frame and waits for its answer.
+func (t *transfer) extend(p piece) {
+	if t != nil && t.id == p.transfer && len(t.busy) == 0 {
+		t.busy <- struct{}{}
+	}
+}
+
+// exchange sends the other end a frame and waits for its answer. It times silence,
+// and a chunk may take any time on a slow link: the end that sees it arriving
+// waits on, and tells the other to.
 func (n *Node) exchange(ctx context.Context, t *transfer, frame []byte) ([]byte, error) {
 	if err := n.transport.Send(t.peer, frame); err != nil {
 		return nil, err
 	}
-	select {
-	case data := <-t.pieces:
-		return data, nil
-	case <-time.After(n.config.Settings.LinkTimeout + n.config.Settings.SynchroTimeout):
-		return nil, errors.New("the other end fell silent")
-	case <-ctx.Done():
-		return nil, ctx.Err()
+	settings := n.config.Settings
+	ticker := time.NewTicker(settings.Heartbeat)
+	defer ticker.Stop()
+	for heardAt := n.now(); n.now()-heardAt < settings.LinkTimeout+settings.SynchroTimeout; {
+		select {
+		case data := <-t.pieces:
+			return data, nil
+		case <-t.busy:
+			heardAt = n.now()
+		case <-ticker.C:
+			if n.transport.Receiving(t.peer) {
+				heardAt = n.now()
+				_ = n.transport.Send(t.peer, piece{transfer: t.id}.frame(frameBusy)) // the next tick sends another
+			}
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
 	}
+	return nil, errors.New("the other end fell silent")
 }
 
 // offer runs before a batch's commits are applied. A leader commits only after
@@ -161,11 +183,17 @@ func (n *Node) pull(ctx context.Context, t *transfer, into *store, broken *error
 }
 
 func (n *Node) install(cluster string, header *synchro.Message, s snapshot, fetched *store) {
+	commit := n.driver.Commit
+	if term, known := fetched.termAt(commit); known && term != n.driver.TermAt(commit) {
+		n.stopForFork(fmt.Sprintf("row %d is of term %d here, and of term %d in the leader's snapshot", commit, n.driver.TermAt(commit), term))
+		return
+	}
 	n.driver.Deliver(n.now(), header)
 	n.driver.Checkpoint()
 	n.disk.restart(cluster, s)
 	n.cluster.Store(&cluster)
 	n.store, n.applied, n.logged = fetched, s.index, 0
+	n.driver.Applied(n.applied, n.store.digest)
 }
 
 // watchFetch keeps the link up for as long as its snapshot is on the way.

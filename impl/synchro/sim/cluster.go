@@ -61,14 +61,34 @@ type Outcome struct {
 // host is one machine's surroundings.
 type host struct {
 	*synchro.Machine
-	disk   *synchro.Durable
+	lasting
 	driver *synchro.Driver
-	inbox  []*synchro.Message
+	inbox  []delivery
 	busy   bool
 	seed   int // whom its next hint for the seed address reaches
-
-	wasMember, removed bool // stored beside the disk, as in a real node's identity
 }
+
+// lasting is the part of a host that outlives its process.
+type lasting struct {
+	disk      *synchro.Durable
+	digests   []uint64 // of its data after row i, at i-1
+	book      synchro.AddressBook
+	wasMember bool
+	retired   bool // it does not start again: it was removed, or stopped for its history
+	moves     int  // how often its address has changed
+	backup    *backup
+}
+
+// defence is a duty of a real node's host, which a test takes away to show that
+// the simulator misses it. The machine's own rules have guards for that.
+type defence int
+
+const (
+	keepAlive defence = iota + 1
+	addressReplication
+	rollCall
+	digestAudit
+)
 
 // cluster is the machines and their disks, under the checks of history.
 type cluster struct {
@@ -78,6 +98,8 @@ type cluster struct {
 	events  int
 	steps   trace.Segment
 	tracer  *synchro.Tracer // nil when no trace is kept
+	amnesia bool            // disks may forget, so the specification's safety is not checked
+	without defence
 }
 
 func newCluster(design Design, traced bool) (*cluster, error) {
@@ -101,14 +123,24 @@ func (c *cluster) host(id string) *host {
 
 // start runs a new process on what the node's disk holds.
 func (c *cluster) start(id string) *host {
-	config := synchro.Config{ID: id, Policy: c.policy, Observe: c.observe}
 	h := c.host(id)
-	if h == nil {
-		h = &host{Machine: synchro.Start(config, nil)}
-		c.hosts = append(c.hosts, h)
-	} else {
-		*h = host{Machine: synchro.Start(config, h.disk), disk: h.disk, wasMember: h.wasMember, removed: h.removed}
+	if h != nil {
+		return c.boot(h, id)
 	}
+	h = c.boot(&host{}, id)
+	c.hosts = append(c.hosts, h)
+	return h
+}
+
+func (c *cluster) boot(h *host, id string) *host {
+	config := synchro.Config{ID: id, Addr: h.addr(), Policy: c.policy, Observe: c.observe}
+	if c.without == addressReplication {
+		config.Addr = new(host).addr()
+	}
+	if h.book == nil {
+		h.book = synchro.AddressBook{}
+	}
+	*h = host{Machine: synchro.Start(config, h.disk), lasting: h.lasting}
 	return h
 }
 
@@ -117,7 +149,9 @@ func (c *cluster) observe(m *synchro.Machine, step synchro.Step) {
 	if c.tracer != nil {
 		c.tracer.Observe(m, step)
 	}
-	c.history.record(c, m, step)
+	if !c.amnesia {
+		c.history.record(c, m, step)
+	}
 }
 
 // flush stores what a machine has changed and then takes what it sends.
@@ -175,7 +209,9 @@ func (c *cluster) unfinished(except ...string) error {
 }
 
 func (c *cluster) outcome(name string) Outcome {
-	c.history.checkLogs(c)
+	if !c.amnesia {
+		c.history.checkLogs(c)
+	}
 	out := Outcome{Events: c.events}
 	if len(c.history.violations) > 0 {
 		out.Property, out.Detail = c.history.violations[0].property, c.history.violations[0].detail

@@ -83,6 +83,8 @@ func (r *Replay) apply(h *host, move Move) bool {
 	case "Wipe":
 		h.disk = nil
 		return h.Wipe()
+	case "Readdress":
+		return h.Readdress(move.P, h.Table.Member(move.P).Addr+", moved")
 	case "Confirm":
 		return h.Confirm(move.K)
 	case "Compact":
@@ -142,6 +144,8 @@ func (r *Replay) Judge(property string) Outcome {
 		}
 	case "WritesAvailable":
 		r.checkWritesAvailable()
+	case "NoSilentFork":
+		r.checkSubscribers()
 	case "KeepsFetchedData":
 		for _, h := range r.hosts {
 			r.history.require(h.Data != synchro.DataDisk || h.Link != synchro.LinkFetch, property, "%s fetches a second snapshot", h.ID())
@@ -154,13 +158,24 @@ func (r *Replay) Judge(property string) Outcome {
 	return out
 }
 
+func (r *Replay) checkSubscribers() {
+	for _, leader := range r.hosts {
+		for _, s := range leader.Peers {
+			h := r.host(s.Peer)
+			agrees := h.Commit < leader.Base || (h.Commit <= leader.End() && leader.TermAt(h.Commit) == h.TermAt(h.Commit))
+			r.history.require(s.Phase != synchro.PhaseNamed || h.Term != leader.Term || agrees, "NoSilentFork",
+				"%s follows %s, who lacks its committed row %d", h.ID(), leader.ID(), h.Commit)
+		}
+	}
+}
+
 // leaveAlone lets the real drivers run for a minute on a perfect network.
 func (r *Replay) leaveAlone(lag int, timeouts time.Duration) {
 	settings := synchro.DefaultSettings()
 	settings.Lag, settings.SynchroTimeout, settings.CatchUpTimeout = lag, timeouts, timeouts
 	t := newTimed(r.cluster, world.Seeded(0), settings)
 	for _, msg := range r.flight {
-		t.send(msg)
+		t.send(r.host(msg.From), msg)
 	}
 	t.every(settings.Heartbeat, t.tick)
 	t.world.Run(time.Minute)

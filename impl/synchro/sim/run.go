@@ -16,23 +16,31 @@ type Options struct {
 	Design
 	Events  int  // writes, faults and operators' requests before the healing; 80 by default
 	NoTrace bool // leave Outcome.Trace empty, which is several times faster
+
+	// Amnesia adds lost log tails, directories that are rolled back, and twins.
+	// No protocol keeps every commit through those, so such a run has no trace,
+	// and is checked for NoSilentFork alone.
+	Amnesia bool
+
+	without defence
 }
 
 // Run plays the history that a seed stands for. One node founds a cluster, and
 // up to four join it through writes, crashes, partitions, failovers, demotions,
-// removals and compactions, over a network that loses, repeats and reorders.
-// Then everything heals, and every member must become a voter that holds the
-// whole log. The error is for a bad Design.
+// removals, moves and compactions, over a network that loses, repeats, reorders
+// or is slow. Then the faults end, and every member must become a voter that holds
+// the whole log and can reach every other. The error is for a bad Design.
 func Run(seed uint64, options Options) (Outcome, error) {
 	return RunWith(fmt.Sprint("seed ", seed), world.Seeded(seed), options)
 }
 
 // RunWith is Run for any source of choices, such as a fuzzer's input.
 func RunWith(name string, choices world.Chooser, options Options) (Outcome, error) {
-	c, err := newCluster(options.Design, !options.NoTrace)
+	c, err := newCluster(options.Design, !options.NoTrace && !options.Amnesia)
 	if err != nil {
 		return Outcome{}, err
 	}
+	c.amnesia, c.without = options.Amnesia, options.without
 	r := &run{ids: []string{"a", "b", "c", "d", "e"}[:2+choices.IntN(4)]}
 	r.timed = newTimed(c, choices, synchro.Settings{
 		Heartbeat:      100 * time.Millisecond,
@@ -42,11 +50,15 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 		Lag:            choices.IntN(4),
 		Vet:            r.vet,
 	})
+	r.applies = true
 	r.net.Weather = weathers[choices.IntN(len(weathers))]
 	founder := r.drive(r.start("a"))
 	founder.Found()
 	r.advance(founder)
-	r.every(50*time.Millisecond, r.tick)
+	r.every(50*time.Millisecond, func() {
+		r.pursueRemovals()
+		r.tick()
+	})
 
 	for range cmp.Or(options.Events, 80) {
 		if r.failed() {
@@ -55,15 +67,25 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 		r.event()
 		r.world.Run(r.world.Within(gaps[r.world.IntN(len(gaps))]))
 	}
-	r.heal()
+	// A link stays as slow as it was.
+	r.healed, r.net.Weather = true, world.Weather{Bandwidth: r.net.Weather.Bandwidth}
+	r.net.Heal()
+	if r.amnesia {
+		r.healAmnesia()
+	} else {
+		r.heal()
+	}
 	return r.outcome(name), nil
 }
+
+const largeWrite = 8 << 10
 
 var (
 	weathers = []world.Weather{
 		{Latency: 5 * time.Millisecond},
 		{Latency: 20 * time.Millisecond, Duplicate: 10, Straggle: 2},
 		{Latency: 10 * time.Millisecond, Loss: 5, Duplicate: 5, Straggle: 2},
+		{Bandwidth: 2 * largeWrite}, // one large write outlasts the link's timeout
 	}
 	gaps      = []time.Duration{5 * time.Millisecond, 50 * time.Millisecond, 400 * time.Millisecond}
 	lateCodes = []synchro.Code{synchro.ErrReadOnly, synchro.ErrAccessDenied, synchro.ErrNameTaken}
@@ -73,6 +95,7 @@ type run struct {
 	*timed
 	ids      []string
 	expelled []string
+	removals []*removal
 	written  uint64
 	healed   bool
 }
@@ -88,14 +111,18 @@ func (r *run) vet(*synchro.Message) synchro.Code {
 
 func (r *run) write(h *host) bool {
 	r.written++
-	return h.driver.Accepting() && h.Write(binary.AppendUvarint(nil, r.written))
+	data := binary.AppendUvarint(nil, r.written)
+	if r.net.Weather.Bandwidth > 0 && !r.healed && r.world.Chance(20) {
+		data = append(data, make([]byte, largeWrite)...)
+	}
+	return h.driver.Accepting() && h.Write(data)
 }
 
 // event does one thing to the cluster. Leaders of old terms get requests too.
 func (r *run) event() {
 	id := r.ids[r.world.IntN(len(r.ids))]
 	target := r.host(id)
-	if target != nil && target.removed {
+	if target != nil && target.retired {
 		return
 	}
 	if target == nil || !target.Up {
@@ -109,7 +136,9 @@ func (r *run) event() {
 			}
 		}
 	}
-	switch roll := r.world.IntN(40); {
+	switch roll := r.world.IntN(46); {
+	case r.amnesia && roll%4 == 0:
+		r.forget(target)
 	case roll < 20:
 		atLeaders(func(h *host) { r.write(h) })
 	case roll < 23:
@@ -126,12 +155,10 @@ func (r *run) event() {
 		target.Compact(target.Commit)
 	case roll < 39:
 		atLeaders(func(h *host) { h.driver.Demote(id) })
+	case roll < 41:
+		atLeaders(func(h *host) { r.requestRemoval(h, id) })
 	default:
-		atLeaders(func(h *host) {
-			if h.driver.Expel(id) {
-				r.expelled = append(r.expelled, id)
-			}
-		})
+		r.move(target)
 	}
 	r.tick()
 }
@@ -147,30 +174,46 @@ func (r *run) partition() {
 	}
 }
 
-// heal ends the faults. An operator starts what is down and, while nobody
-// leads, asks one node after another to. One more write must then reach all.
+// mend is an operator who starts what is down and, while nobody leads, asks one
+// node after another to.
+func (r *run) mend(round int) {
+	for i, id := range r.ids {
+		h := r.host(id)
+		if h == nil || (!h.Up && !h.retired) {
+			h = r.drive(r.start(id))
+		}
+		h.driver.Failover(r.leader() == nil && round/2%len(r.ids) == i)
+	}
+}
+
+// heal mends the cluster until one more write has reached all.
 func (r *run) heal() {
-	r.healed, r.net.Weather = true, world.Weather{}
-	r.net.Heal()
 	var stuck error
 	wrote := false
 	for round := 0; round < 100 && !r.failed(); round++ {
-		for i, id := range r.ids {
-			h := r.host(id)
-			if h == nil || (!h.Up && !h.removed) {
-				h = r.drive(r.start(id))
-			}
-			h.driver.Failover(r.leader() == nil && round/2%len(r.ids) == i)
-		}
+		r.mend(round)
 		if leader := r.leader(); leader != nil && !wrote {
 			wrote = r.write(leader)
 		}
 		r.world.Run(200 * time.Millisecond)
-		if stuck = r.unfinished(r.gone()...); stuck == nil && wrote {
+		stuck = cmp.Or(r.unfinished(r.gone()...), r.unready())
+		if stuck == nil && wrote {
+			r.checkConnections(r.leader().Table)
 			return
 		}
 	}
 	r.history.require(r.failed(), "Finishes", "after healing, with the last write taken: %t: %v", wrote, stuck)
+}
+
+func (r *run) unready() error {
+	if leader := r.leader(); leader != nil {
+		for _, member := range leader.Table {
+			if err := r.host(member.ID).driver.Ready(); err != nil {
+				return fmt.Errorf("%s is not ready: %w", member.ID, err)
+			}
+		}
+	}
+	return nil
 }
 
 // gone lists the nodes whose removal has committed.

@@ -72,7 +72,7 @@ func TestEveryDesignTakesOnlyStepsOfTheSpecification(t *testing.T) {
 		}
 	}
 	// A trace does not list losses. The rest are rare at random, and counterexamples reach them.
-	assert.Subset(t, []string{"Lose", "Wipe", "CheckpointTimeout", "CatchUpTimeout", "LimboTimeout", "Rollback"}, missed)
+	assert.Subset(t, []string{"Lose", "Wipe", "CheckpointTimeout", "CatchUpTimeout", "LimboTimeout", "Rollback", "OnFork"}, missed)
 }
 
 func TestTheSimulatorFindsAMissingGuard(t *testing.T) {
@@ -88,6 +88,30 @@ func TestTheSimulatorFindsAMissingGuard(t *testing.T) {
 		broken := mustRun(t, seed, Options{Design: Design{Off: []string{guard}}})
 		assert.NotNil(t, checkTrace(t, check.TraceOptions{Off: []string{}, KeepGoing: true}, broken.Trace).Refusal,
 			"the specification with %s on must refuse this trace", guard)
+	}
+}
+
+func TestNoNodeFollowsAnotherHistoryWhenDisksForget(t *testing.T) {
+	for seed := range uint64(200) {
+		outcome := mustRun(t, seed, Options{Amnesia: true})
+		require.Empty(t, outcome.Property, "seed %d: %s", seed, outcome.Detail)
+	}
+}
+
+func TestTheSimulatorFindsAMissingDefence(t *testing.T) {
+	for property, options := range map[string]Options{
+		"Finishes":          {without: keepAlive},
+		"MembersCanConnect": {without: addressReplication},
+		"QuorumSurvives":    {without: rollCall},
+		"NoSilentFork":      {without: digestAudit, Amnesia: true, Design: Design{Off: []string{"same-history"}}},
+	} {
+		options.NoTrace = true
+		seed := uint64(0)
+		for mustRun(t, seed, options).Property != property {
+			seed++
+			require.Less(t, seed, uint64(1000), "no seed violates %s", property)
+		}
+		t.Logf("seed %d violates %s", seed, property)
 	}
 }
 

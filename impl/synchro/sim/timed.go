@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"slices"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/sim/world"
@@ -21,11 +22,25 @@ type timed struct {
 	settings synchro.Settings
 	costs    map[string]costs
 	inRounds bool // drivers advance once per tick, and not after every message
+	applies  bool // hosts keep digests of their data
+	anyMoved bool // some node has changed its address
+
+	// When the last large message on a link, by sender and receiver, will have arrived.
+	receivingUntil map[[2]string]time.Duration
+}
+
+// largeMessage is the size from which a receiver sees a message arrive in parts.
+const largeMessage = 1 << 10
+
+// delivery is a message, with the data that a snapshot carries.
+type delivery struct {
+	*synchro.Message
+	digests []uint64
 }
 
 func newTimed(c *cluster, choices world.Chooser, settings synchro.Settings) *timed {
 	w := world.New(choices)
-	t := &timed{cluster: c, world: w, net: world.NewNetwork(w), settings: settings}
+	t := &timed{cluster: c, world: w, net: world.NewNetwork(w), settings: settings, receivingUntil: map[[2]string]time.Duration{}}
 	for _, h := range c.hosts {
 		t.drive(h)
 	}
@@ -48,6 +63,9 @@ func (t *timed) every(period time.Duration, run func()) {
 }
 
 func (t *timed) tick() {
+	if t.anyMoved {
+		t.exchangeAddresses()
+	}
 	for _, h := range t.hosts {
 		t.advance(h)
 	}
@@ -57,13 +75,23 @@ func (t *timed) advance(h *host) {
 	if h.busy {
 		return
 	}
+	if t.world.Now() < t.receivingUntil[[2]string{h.Upstream, h.ID()}] && t.without != keepAlive {
+		h.driver.KeepAlive(t.world.Now())
+	}
 	for again := true; again; {
 		again = h.driver.Advance(t.world.Now()) && !t.inRounds
 	}
+	if t.applies {
+		h.apply()
+		if h.Commit > 0 && t.without != digestAudit {
+			h.driver.Applied(h.Commit, h.digests[h.Commit-1])
+		}
+	}
 	t.release(h)
 	h.wasMember = h.driver.WasMember()
-	if h.driver.Removed() {
-		h.removed = true
+	t.history.require(t.amnesia || !h.driver.Diverged(), "CommitsAgree", "the data of %s differs from its leader's", h.ID())
+	if h.driver.Removed() || h.driver.Diverged() || h.Startup == synchro.ErrSplitBrain {
+		h.retired = true
 		h.Crash()
 	}
 	if h.CanCheckpoint() {
@@ -77,17 +105,35 @@ func (t *timed) release(h *host) {
 			h.seed++
 			msg.To = t.hosts[h.seed%len(t.hosts)].ID()
 		}
-		t.send(msg)
+		t.send(h, msg)
 	}
 }
 
-func (t *timed) send(msg *synchro.Message) {
-	t.net.Send(msg.From, msg.To, func() {
-		if h := t.host(msg.To); h != nil && h.Up && msg.From != msg.To {
-			h.inbox = append(h.inbox, msg)
+func (t *timed) send(from *host, msg *synchro.Message) {
+	sent, size := delivery{msg, slices.Clip(from.digests)}, 0
+	if t.net.Weather.Bandwidth > 0 {
+		size = len(msg.Append(nil))
+	}
+	t.net.SendBytes(msg.From, msg.To, size, func() {
+		if h := t.receiver(msg.To); h != nil && h.Up && msg.From != msg.To && t.connected(from, h) {
+			h.inbox = append(h.inbox, sent)
 			t.pump(h)
 		}
 	})
+	if size >= largeMessage {
+		t.receivingUntil[[2]string{msg.From, msg.To}] = t.world.Now() + t.net.Backlog(msg.From, msg.To)
+	}
+}
+
+// receiver picks at random between twins.
+func (t *timed) receiver(id string) *host {
+	picked := t.host(id)
+	for _, h := range t.hosts {
+		if h != picked && h.ID() == id && t.world.Chance(50) {
+			return h
+		}
+	}
+	return picked
 }
 
 func (t *timed) pump(h *host) {
@@ -96,7 +142,12 @@ func (t *timed) pump(h *host) {
 	}
 	msg := h.inbox[0]
 	h.inbox = h.inbox[1:]
-	t.work(h, t.costOf(h, msg), func() { h.driver.Deliver(t.world.Now(), msg) })
+	t.work(h, t.costOf(h, msg.Message), func() {
+		h.driver.Deliver(t.world.Now(), msg.Message)
+		if t.applies && h.Base > uint64(len(h.digests)) {
+			h.digests = slices.Clip(msg.digests[:h.Base])
+		}
+	})
 }
 
 func (t *timed) costOf(h *host, msg *synchro.Message) time.Duration {

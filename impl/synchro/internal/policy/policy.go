@@ -49,11 +49,12 @@ const (
 	AlwaysVote
 	SubscribeAcks
 	KeepUnconfirmed
+	SameHistory
 )
 
 var guardNames = []string{
 	"resume", "ballot", "rejoin", "one-change", "voter-acks", "voter-votes",
-	"always-vote", "subscribe-acks", "keep-unconfirmed",
+	"always-vote", "subscribe-acks", "keep-unconfirmed", "same-history",
 }
 
 // Variants lists the designs' names, ours last.

@@ -1,0 +1,66 @@
+package node
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/impl/synchro"
+)
+
+func TestAClusterIsFoundedOnce(t *testing.T) {
+	c := newCluster(t)
+	config := c.config("a", nil)
+	_, err := Open(config)
+	require.ErrorIs(t, err, ErrNoCluster)
+	require.NoError(t, Init(config.Dir, "a"))
+	require.ErrorContains(t, Init(config.Dir, "a"), "only once")
+	_, err = Open(c.config("a", c.voter("x", nil)))
+	require.ErrorContains(t, err, "cannot join")
+	require.NoError(t, c.voter("a", nil).Close())
+	require.ErrorContains(t, Init(config.Dir, "a"), "only once")
+}
+
+func TestRecoveryKeepsTheLimboAndShutsTheOldClusterOut(t *testing.T) {
+	c := newCluster(t)
+	c.untraced = true
+	a := c.voter("a", nil)
+	require.NoError(t, c.voter("b", a).Close())
+	go func() { _ = a.Put(t.Context(), "k", "v") }() // its outcome is unknown
+	c.until(a, "the write is in the limbo", func(d *synchro.Driver) bool { return len(d.Limbo()) > 0 })
+	dir := c.config("a", nil).Dir
+	_, err := Recover(t.Context(), dir, "a", true)
+	require.ErrorContains(t, err, "in use")
+	require.NoError(t, a.Close())
+
+	before := readFiles(t, dir)
+	survivor, err := Recover(t.Context(), dir, "a", false)
+	require.NoError(t, err)
+	require.Equal(t, Survivor{"a", 1, a.driver.End(), 1, []Member{{"a", "voter"}, {"b", "voter"}}}, survivor)
+	require.Equal(t, before, readFiles(t, dir))
+
+	require.NoError(t, os.WriteFile(filepath.Join(dir, identityFile), nil, 0o600)) // the log is enough
+	for range 2 {
+		_, err = Recover(t.Context(), dir, "a", true)
+		require.NoError(t, err)
+	}
+	c.untraced = false
+	a = c.voter("a", nil)
+	c.requireContents(c.voter("c", a), map[string]string{"k": "v"})
+
+	c.untraced = true
+	old := c.start("b", nil)
+	_, err = old.transport.Dial(t.Context(), a.Addr())
+	require.ErrorContains(t, err, "cluster")
+	require.NoError(t, old.Close())
+	delete(c.nodes, "b")
+	c.untraced = false
+	c.checkTraces()
+}
+
+func TestAKeyThatHTTPCannotNameIsRefused(t *testing.T) {
+	a := newCluster(t).voter("a", nil)
+	require.ErrorIs(t, a.Put(t.Context(), deleteKey, "k"), ErrNotText)
+}
