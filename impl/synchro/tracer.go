@@ -7,15 +7,19 @@ import (
 )
 
 // TraceHeader opens a trace that tla/TraceSynchro.tla can check. A real node
-// names itself, and a simulator passes "". Node is left empty: it bounds only
-// the search of Next, and a trace names each step's arguments itself.
+// names itself, and a simulator passes "". The checker unites the headers' sets
+// Node, and a simulator fills its own in with NameTraceNodes.
 func TraceHeader(config Config) trace.Header {
+	var nodes []string
+	if config.ID != "" {
+		nodes = append(nodes, config.ID)
+	}
 	return trace.Header{
 		Spec: "Synchro",
 		Node: config.ID,
 		Constants: []trace.Field{
 			trace.F("Variant", trace.Str(config.Policy.Variant().String())),
-			trace.F("Node", trace.Set()),
+			trace.F("Node", names(nodes)),
 			trace.F("Legacy", names(config.Policy.Legacy())),
 		},
 		Off:    config.Policy.Off(),

@@ -218,6 +218,7 @@ func (c *cluster) outcome(name string) Outcome {
 	}
 	if c.tracer != nil {
 		out.Trace = trace.InMemory(name, synchro.TraceHeader(synchro.Config{Policy: c.policy}), c.steps.Steps)
+		synchro.NameTraceNodes(out.Trace)
 	}
 	return out
 }
