@@ -10,13 +10,14 @@ import (
 // removal is an operator's request to a leader, made whatever the state of the cluster.
 type removal struct {
 	synchro.Expulsion
-	driver *synchro.Driver
+	leader *host
+	driver *synchro.Driver // of the process that was asked
 	until  time.Duration
 	down   []*synchro.Machine // the processes that had ended before the request
 }
 
 func (r *run) requestRemoval(leader *host, id string) {
-	request := &removal{Expulsion: synchro.Expulsion{Peer: id}, driver: leader.driver, until: r.world.Now() + r.settings.SynchroTimeout}
+	request := &removal{Expulsion: synchro.Expulsion{Peer: id}, leader: leader, driver: leader.driver, until: r.world.Now() + r.settings.SynchroTimeout}
 	for _, h := range r.hosts {
 		if !h.Up {
 			request.down = append(request.down, h.Machine)
@@ -27,6 +28,9 @@ func (r *run) requestRemoval(leader *host, id string) {
 
 func (r *run) pursueRemovals() {
 	r.removals = slices.DeleteFunc(r.removals, func(request *removal) bool {
+		if request.leader.driver != request.driver {
+			return true
+		}
 		if r.without == rollCall {
 			request.Written = request.driver.Expel(request.Peer)
 		} else {
