@@ -34,6 +34,14 @@ func TestSynchroReplayTellsTheMovesAndWritesATrace(t *testing.T) {
 	assert.Equal(t, exitHeld, invoke(t, "trace", "check", path).status, "a deadlock breaks no rule of a single step")
 }
 
+func TestSynchroInitIsGivenOnce(t *testing.T) {
+	args := []string{"synchro", "init", "--name", "a", "--data", filepath.Join(t.TempDir(), "a.data")}
+	require.Equal(t, exitHeld, invoke(t, args...).status)
+	again := invoke(t, args...)
+	assert.Equal(t, exitBadInput, again.status)
+	assert.Contains(t, again.stderr, "only once")
+}
+
 func TestSynchroBadInput(t *testing.T) {
 	dir := t.TempDir()
 	key := filepath.Join(dir, "key")
@@ -47,6 +55,8 @@ func TestSynchroBadInput(t *testing.T) {
 		`"cluster-key"`:              {"node", "--name", "a", "--data", dir},
 		`unknown setting "variant"`:  node("--set", "variant=join"),
 		"replication.link_timeout":   node("--set", "replication.link_timeout=1ms"),
+		"synchro init":               node(),
+		"no such file":               {"recover", "--name", "a", "--data", filepath.Join(dir, "absent")},
 		"must be HOST:PORT":          node("--join", "nowhere"),
 		"without control characters": node("--name", "a\nb"),
 	} {

@@ -1,6 +1,7 @@
 package node
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -107,6 +108,12 @@ func (c *Config) check() error {
 	}
 	if _, _, err := net.SplitHostPort(c.Join); c.Join != "" && err != nil {
 		return fmt.Errorf("the address to join must be HOST:PORT: %w", err)
+	}
+	// The address is stored and replicated, and a failover depends on it.
+	if addr := cmp.Or(c.Advertise, c.Listen); addr != "" {
+		if host, _, err := net.SplitHostPort(addr); err == nil && (host == "" || net.ParseIP(host).IsUnspecified()) {
+			return fmt.Errorf("other members cannot dial %s: give this node's own address with --advertise", addr)
+		}
 	}
 	return c.Settings.check()
 }

@@ -60,6 +60,14 @@ func TestRecoveryKeepsTheLimboAndShutsTheOldClusterOut(t *testing.T) {
 	c.checkTraces()
 }
 
+func TestAnAddressThatNobodyCanDialIsRefused(t *testing.T) {
+	config := newCluster(t).config("a", nil)
+	for _, config.Listen = range []string{":0", "0.0.0.0:0", "[::]:0"} {
+		_, err := Open(config)
+		require.ErrorContains(t, err, "--advertise")
+	}
+}
+
 func TestAKeyThatHTTPCannotNameIsRefused(t *testing.T) {
 	a := newCluster(t).voter("a", nil)
 	require.ErrorIs(t, a.Put(t.Context(), deleteKey, "k"), ErrNotText)
