@@ -11,7 +11,7 @@ import (
 
 func TestCloseDoesNotWaitForAStalledBackup(t *testing.T) {
 	d := must(db.Open(t.TempDir(), quick("a")))
-	add(t, d, "k", "x")
+	must(must(d.Register("blobs")).Put(t.Context(), "k", make([]byte, db.MaxValueSize))) // more than one write of the copy
 	reader, stalled := io.Pipe()
 	backedUp, closed := make(chan error), make(chan error, 1)
 	go func() { backedUp <- d.WriteBackup(t.Context(), stalled) }()
