@@ -5,7 +5,7 @@ TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: demo soak scale docs verify test lint race build tlc examples full seeds guards fuzz faults browser bench bench-peers
+.PHONY: demo soak scale docs verify test lint race build portable tlc examples full seeds guards fuzz faults browser bench bench-peers
 
 verify: ## Check the quick models, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -23,6 +23,11 @@ race: ## Run every test under the race detector
 
 build: ## Build bin/tidemark
 	go build -o bin/ ./cmd/tidemark
+
+portable: ## Build the command for other platforms, and test the API under GOEXPERIMENT=jsonv2
+	GOOS=linux GOARCH=386 go build -o /dev/null ./cmd/tidemark
+	GOOS=windows go build -o /dev/null ./cmd/tidemark
+	GOEXPERIMENT=jsonv2 go test ./impl/server/... ./impl/client
 
 tlc: ## Check a tier of models (TIER=quick or full), and traces, with real TLC
 	$(TIDEMARK) check --engine tlc --tier $(TIER)
