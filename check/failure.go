@@ -35,7 +35,7 @@ type Failure struct {
 	Action   string // of the failing step; empty if the initial state fails
 
 	// Run ends with the failing step. It is empty for a trace in files, which has
-	// File and Line instead.
+	// File and Line instead, and where there is no counterexample, as for a POSTCONDITION.
 	Run
 	File string
 	Line int

@@ -23,6 +23,8 @@ type Config struct {
 	// Off adds names to the constant Off, a set of strings by which a
 	// specification can switch off some of those in its set Guards.
 	Off []string
+	// Library holds modules that are not beside the loaded one, each at the top of its FS.
+	Library []fs.FS
 	// Name is what failures call the model. By default it is the module's name.
 	Name string
 }
@@ -43,7 +45,11 @@ type Model struct {
 // checker does not.
 func Load(files fs.FS, module string, config Config) (*Model, error) {
 	stem := strings.TrimSuffix(module, ".tla")
-	source, err := model.Open(cmp.Or(config.Name, path.Base(stem)), files, stem+".tla", cmp.Or(config.File, stem+".cfg"))
+	var library []eval.Dir
+	for _, files := range config.Library {
+		library = append(library, eval.Dir{FS: files})
+	}
+	source, err := model.Open(cmp.Or(config.Name, path.Base(stem)), files, stem+".tla", cmp.Or(config.File, stem+".cfg"), library...)
 	if err != nil {
 		return nil, publicError(err)
 	}

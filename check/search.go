@@ -75,6 +75,8 @@ type Result struct {
 	Narrowed []string
 	// Unchecked names the liveness properties, which random walks cannot check.
 	Unchecked []string
+	// Warnings are the checker's, about a model that it could check all the same.
+	Warnings []string
 }
 
 // Coverage counts steps by action. It has every action of the model, taken or not.
@@ -95,13 +97,20 @@ func (m *Model) Check(ctx context.Context, opts Options) (Result, error) {
 	if err := opts.validate(); err != nil {
 		return Result{}, err
 	}
-	found, err := m.search(ctx, opts)
+	run := model.Options{Engine: model.Engine(opts.Engine), Workers: opts.Workers, Coverage: opts.Coverage}
+	if opts.Walks > 0 {
+		run.Walks = new(opts.walks())
+	}
+	if opts.Progress != nil {
+		run.Progress = func(stats search.Stats) { opts.Progress(stats.Distinct) }
+	}
+	found, err := m.source.Run(ctx, run)
 	if err != nil {
 		return Result{}, publicError(err)
 	}
 	result := Result{
 		States: found.Distinct, Transitions: found.Generated, Runs: found.Walks, Elapsed: found.Elapsed,
-		Narrowed: found.Narrowed, Unchecked: found.Unchecked,
+		Narrowed: found.Narrowed, Unchecked: found.Unchecked, Warnings: found.Warnings,
 	}
 	if found.Actions != nil {
 		result.Actions = Coverage{}
@@ -110,34 +119,6 @@ func (m *Model) Check(ctx context.Context, opts Options) (Result, error) {
 		result.Actions[action.Name] = int(action.Count)
 	}
 	return result, m.verdict(ctx, found)
-}
-
-func (m *Model) search(ctx context.Context, opts Options) (*model.Result, error) {
-	var progress func(search.Stats)
-	if opts.Progress != nil {
-		progress = func(stats search.Stats) { opts.Progress(stats.Distinct) }
-	}
-	if opts.Walks == 0 && !opts.Coverage {
-		return m.source.Run(ctx, model.Options{Engine: model.Engine(opts.Engine), Workers: opts.Workers, Progress: progress})
-	}
-	compiled, err := m.compile()
-	if err != nil {
-		return nil, err
-	}
-	if opts.Engine == TLC {
-		return nil, errors.New("walks and coverage need the embedded checker")
-	}
-	var found *search.Result
-	searching := search.Options{Workers: opts.Workers, Progress: progress, Coverage: true}
-	if opts.Walks > 0 {
-		found, err = search.Simulate(ctx, compiled, searching, opts.walks())
-	} else {
-		found, err = search.Check(ctx, compiled, searching)
-	}
-	if err != nil {
-		return nil, err
-	}
-	return &model.Result{Result: *found, Variables: compiled.Variables}, nil
 }
 
 // verdict returns nil if a search passed, and otherwise the error that stands for its result.

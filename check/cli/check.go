@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -7,40 +7,35 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/search"
 	"github.com/tidemark-project/tidemark/internal/tlc"
 )
 
-func init() { register(checkCommand) }
-
 type modelCheck struct {
-	*app
-	options      model.Options
-	tier         catalogue.Tier
-	config       string
-	library      []string
-	constants    []string
-	off          []string
-	timeout      time.Duration
-	list, record bool
-	simulate     bool
-	walks        search.Walks
-	serve        string
-	minWorkers   int
-	itf          string
+	*App
+	options    model.Options
+	config     string
+	library    []string
+	constants  []string
+	off        []string
+	timeout    time.Duration
+	simulate   bool
+	walks      search.Walks
+	serve      string
+	minWorkers int
+	itf        string
 }
 
-func checkCommand(a *app) *cobra.Command {
-	c := &modelCheck{app: a}
+// CheckCommand returns "check", which model-checks files and the models of the catalogue.
+func (a *App) CheckCommand() *cobra.Command {
+	c := &modelCheck{App: a}
 	cmd := &cobra.Command{
 		Use:   "check [MODEL... | FILE.tla]",
 		Short: "Model-check the specifications, or your own",
@@ -58,17 +53,13 @@ should find, and expects some to fail. Your own file, or a model that --const,
 		RunE: c.run,
 	}
 	flags := cmd.Flags()
-	engineFlag(cmd, &c.options.Engine)
-	flags.Var(oneOf(&c.tier, catalogue.Quick, catalogue.Full, catalogue.Free), "tier",
-		"the models to check when none is named (default quick, or free with --simulate)")
+	EngineFlag(cmd, &c.options.Engine)
 	flags.IntVar(&c.options.Workers, "workers", 0, "search on `N` cores (default all)")
 	flags.StringVar(&c.config, "config", "", "use the configuration in `FILE.cfg`")
 	flags.StringArrayVar(&c.library, "library", nil, "also look for modules in `DIR`")
 	flags.StringArrayVar(&c.constants, "const", nil, "change a bound: `NAME=VALUE`, with the value in TLA+")
 	flags.StringSliceVar(&c.off, "off", nil, "switch off a `GUARD`")
 	flags.DurationVar(&c.timeout, "timeout", 0, "give up on a model after this long, such as 90s")
-	flags.BoolVar(&c.list, "list", false, "list the models")
-	flags.BoolVar(&c.record, "record", false, "run TLC and write its result to the manifest")
 	flags.BoolVar(&c.simulate, "simulate", false, "take random walks, in place of a search")
 	flags.Uint64Var(&c.walks.Seed, "seed", 1, "the seed `N` of the walks")
 	flags.IntVar(&c.walks.Count, "walks", search.DefaultWalks, "take `N` walks")
@@ -77,8 +68,8 @@ should find, and expects some to fail. Your own file, or a model that --const,
 	flags.StringVar(&c.itf, "itf", "", "write the counterexample to `FILE`, in the Informal Trace Format")
 	flags.StringVar(&c.serve, "serve", "", "with --engine tlc, leave the search to workers that join at `HOST:PORT`")
 	flags.IntVar(&c.minWorkers, "min-workers", 1, "with --serve, start once `N` workers have joined")
-	for _, other := range []string{"config", "const", "off", "list", "simulate"} {
-		cmd.MarkFlagsMutuallyExclusive("record", other)
+	if a.Catalogue != nil {
+		a.Catalogue.AddFlags(cmd)
 	}
 	for _, other := range []string{"simulate", "coverage"} {
 		cmd.MarkFlagsMutuallyExclusive("serve", other)
@@ -97,7 +88,7 @@ func requireWorkers(workers int) error {
 
 // readFlags refuses flags that do not fit together, and fills in the options.
 func (c *modelCheck) readFlags(cmd *cobra.Command, args []string) error {
-	if err := cmp.Or(requireWorkers(c.options.Workers), c.readCatalogueFlags(cmd, args)); err != nil {
+	if err := requireWorkers(c.options.Workers); err != nil {
 		return err
 	}
 	given := cmd.Flags().Changed
@@ -129,22 +120,23 @@ func (c *modelCheck) readFlags(cmd *cobra.Command, args []string) error {
 }
 
 func (c *modelCheck) run(cmd *cobra.Command, args []string) error {
-	if err := c.readFlags(cmd, args); err != nil {
-		return err
-	}
-	models, err := c.open(args)
+	names, err := c.selectModels(cmd, args)
 	if err != nil {
 		return err
 	}
-	if c.list {
-		return c.listModels(models)
+	if err := c.readFlags(cmd, args); err != nil {
+		return err
+	}
+	models, err := c.open(names)
+	if err != nil {
+		return err
 	}
 	var failed, incomplete int
 	for _, m := range models {
 		switch err := c.check(cmd.Context(), m, len(args) > 0); {
-		case errors.Is(err, errFault):
+		case errors.Is(err, ErrFault):
 			failed++
-		case errors.Is(err, errIncomplete):
+		case errors.Is(err, ErrIncomplete):
 			incomplete++
 		case err != nil:
 			return err
@@ -154,7 +146,7 @@ func (c *modelCheck) run(cmd *cobra.Command, args []string) error {
 		}
 	}
 	if len(models) > 1 {
-		c.printf("%d models: %d held, %d failed, %d incomplete\n", len(models), len(models)-failed-incomplete, failed, incomplete)
+		c.Printf("%d models: %d held, %d failed, %d incomplete\n", len(models), len(models)-failed-incomplete, failed, incomplete)
 	}
 	return verdictOf(failed, incomplete)
 }
@@ -163,14 +155,14 @@ func (c *modelCheck) run(cmd *cobra.Command, args []string) error {
 func verdictOf(failed, incomplete int) error {
 	switch {
 	case failed > 0:
-		return errFault
+		return ErrFault
 	case incomplete > 0:
-		return errIncomplete
+		return ErrIncomplete
 	}
 	return nil
 }
 
-func (c *modelCheck) open(args []string) (models []subject, err error) {
+func (c *modelCheck) open(names []string) (models []subject, err error) {
 	changes := model.Changes{Constants: map[string]string{}, Off: c.off}
 	for _, setting := range c.constants {
 		name, value, ok := strings.Cut(setting, "=")
@@ -179,14 +171,8 @@ func (c *modelCheck) open(args []string) (models []subject, err error) {
 		}
 		changes.Constants[strings.TrimSpace(name)] = value
 	}
-	if len(args) == 0 {
-		models, err = c.openTier()
-		if err != nil {
-			return nil, err
-		}
-	}
-	for _, arg := range args {
-		m, err := c.openOne(arg)
+	for _, name := range names {
+		m, err := c.openOne(name)
 		if err != nil {
 			return nil, err
 		}
@@ -198,8 +184,10 @@ func (c *modelCheck) open(args []string) (models []subject, err error) {
 	}
 	for i := range models {
 		m := &models[i]
-		if err := m.useLibrary(library); err != nil {
-			return nil, err
+		if library != nil {
+			if m.Model, err = m.WithLibrary(library...); err != nil {
+				return nil, err
+			}
 		}
 		changed, err := m.With(changes)
 		if err != nil {
@@ -212,44 +200,30 @@ func (c *modelCheck) open(args []string) (models []subject, err error) {
 	return models, nil
 }
 
-func (c *modelCheck) openOne(arg string) (subject, error) {
-	if filepath.Ext(arg) == ".tla" {
-		m, err := model.OpenFile(arg, c.config)
-		return subject{Model: m}, err
-	}
-	named, err := c.openNamed(arg)
-	if err != nil || c.config == "" {
-		return named, err
-	}
-	m, err := named.WithConfig(c.config)
-	return subject{Model: m}, err
-}
-
 // check runs and reports one model. An expected counterexample is shown only if the model was named.
 func (c *modelCheck) check(ctx context.Context, m subject, named bool) error {
-	c.printf("%s\n  source  %s\n  bounds  %s\n", m.Name, c.sourceOf(m.Model), cmp.Or(strings.Join(m.Bounds(), ", "), "none"))
-	ctx, cancel := withTimeout(ctx, c.timeout)
+	c.Printf("%s\n  source  %s\n  bounds  %s\n", m.Name, c.sourceOf(m.Model), cmp.Or(strings.Join(m.Bounds(), ", "), "none"))
+	ctx, cancel := WithTimeout(ctx, c.timeout)
 	defer cancel()
 	result, err := c.runModel(ctx, m.Model, c.options)
 	if err != nil {
 		return err
 	}
+	judgement, err := m.judgement(result)
+	if err != nil {
+		return err
+	}
 	if result.Verdict == search.Incomplete {
-		return errors.Join(errIncomplete, c.reportModel(m, result, errIncomplete, false))
+		judgement.Fault = ErrIncomplete
+		return errors.Join(ErrIncomplete, c.reportModel(m, result, judgement, false))
 	}
-	if c.record {
-		if err := m.listed.Record(c.specDir, result); err != nil {
-			return err
-		}
-	}
-	fault := m.judge(result)
-	if err := c.reportModel(m, result, fault, named || fault != nil); err != nil {
+	if err := c.reportModel(m, result, judgement, named || judgement.Fault != nil); err != nil {
 		return err
 	}
-	if err := c.writeITF(m.Model, result); err != nil || fault == nil {
+	if err := c.writeITF(m.Model, result); err != nil || judgement.Fault == nil {
 		return err
 	}
-	return errFault
+	return ErrFault
 }
 
 // writeITF leaves the file alone if there is no counterexample.

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"fmt"
@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/check"
 )
 
 // choice is a flag that takes one of a few words.
@@ -16,7 +17,8 @@ type choice[S ~string] struct {
 	allowed []string
 }
 
-func oneOf[S ~string](value *S, allowed ...S) choice[S] {
+// OneOf returns a flag that sets value to one of the allowed words.
+func OneOf[S ~string](value *S, allowed ...S) pflag.Value {
 	c := choice[S]{value: value}
 	for _, word := range allowed {
 		c.allowed = append(c.allowed, string(word))
@@ -36,7 +38,8 @@ func (c choice[S]) Set(word string) error {
 	return nil
 }
 
-func engineFlag(cmd *cobra.Command, engine *model.Engine) {
-	*engine = model.Embedded
-	cmd.Flags().Var(oneOf(engine, model.Embedded, model.TLC), "engine", "the checker; tlc needs Java")
+// EngineFlag adds --engine to a command. It sets engine to "embedded" or "tlc".
+func EngineFlag[E ~string](cmd *cobra.Command, engine *E) {
+	*engine = E(check.Embedded)
+	cmd.Flags().Var(OneOf(engine, E(check.Embedded), E(check.TLC)), "engine", "the checker; tlc needs Java")
 }

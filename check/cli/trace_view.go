@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"bytes"
@@ -12,21 +12,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/check/view"
-	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/drawing"
 )
 
-func init() { registerUnder("trace", traceViewCommand) }
-
 type traceView struct {
-	*app
+	*App
 	output, shard string
 	mermaid       bool
+	readTraces    func([]string) ([]trace.File, error)
 }
 
-func traceViewCommand(a *app) *cobra.Command {
-	v := &traceView{app: a}
+// TraceViewCommand is temporary.
+func (a *App) TraceViewCommand(readTraces func([]string) ([]trace.File, error)) *cobra.Command {
+	v := &traceView{App: a, readTraces: readTraces}
 	cmd := &cobra.Command{
 		Use:   "view FILE... -o FILE.html",
 		Short: "Draw a trace or a counterexample",
@@ -70,15 +69,15 @@ func (v *traceView) run(ctx context.Context, paths []string) error {
 		return err
 	}
 	if v.output == "" {
-		v.printf("%s", drawn)
-		return v.emit(viewReport{Mermaid: string(drawn), Verdict: run.Verdict()})
+		v.Printf("%s", drawn)
+		return v.Emit(viewReport{Mermaid: string(drawn), Verdict: run.Verdict()})
 	}
 	// A drawing holds users' data, as its trace does.
 	if err := os.WriteFile(v.output, drawn, 0o600); err != nil {
 		return err
 	}
-	v.printf("wrote %s: %s\n", v.output, run.Verdict())
-	return v.emit(viewReport{Output: v.output, Verdict: run.Verdict()})
+	v.Printf("wrote %s: %s\n", v.output, run.Verdict())
+	return v.Emit(viewReport{Output: v.output, Verdict: run.Verdict()})
 }
 
 func (v *traceView) checkOutput(inputs []string) error {
@@ -108,15 +107,15 @@ func (v *traceView) read(ctx context.Context, paths []string) (*view.Drawing, er
 	report, more := readModelReport(paths[0])
 	switch {
 	case report == nil:
-		files, err := readTraces(paths)
+		files, err := v.readTraces(paths)
 		if err != nil {
 			return nil, err
 		}
-		return view.Trace(ctx, v.specs(), files, drawing.Protocols()...)
+		return view.Trace(ctx, v.Specs(), files, v.Protocols...)
 	case more || len(paths) > 1:
 		return nil, fmt.Errorf("%s: a counterexample is drawn alone, so give the result of one model and no other file", paths[0])
 	}
-	run, err := view.Saved(report, drawing.Protocols()...)
+	run, err := view.Saved(report, v.Protocols...)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", paths[0], err)
 	}

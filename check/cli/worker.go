@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -11,9 +11,8 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tlc"
 )
 
-func init() { register(workerCommand) }
-
-func workerCommand(a *app) *cobra.Command {
+// WorkerCommand returns "worker", which joins a distributed check.
+func (a *App) WorkerCommand() *cobra.Command {
 	worker := tlc.Worker{Log: a.logEvent}
 	cmd := &cobra.Command{
 		Use:   "worker HOST:PORT",
@@ -38,7 +37,7 @@ Nothing is authenticated or encrypted, so use a network that you trust.`,
 			}
 			err = tool.Work(cmd.Context(), worker)
 			if errors.Is(err, tlc.ErrServerLost) {
-				return fmt.Errorf("%w: %w", errIncomplete, err)
+				return fmt.Errorf("%w: %w", ErrIncomplete, err)
 			}
 			return err
 		},
@@ -51,4 +50,4 @@ Nothing is authenticated or encrypted, so use a network that you trust.`,
 }
 
 // logEvent tells the user of a distributed check what is going on.
-func (a *app) logEvent(event string) { fmt.Fprintln(a.stderr, event) }
+func (a *App) logEvent(event string) { fmt.Fprintln(a.Stderr, event) }

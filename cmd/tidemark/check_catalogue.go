@@ -6,91 +6,117 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
-// subject is a model to check.
-type subject struct {
-	*model.Model
-	listed *catalogue.Model // nil for a user's file or a changed model
+func init() {
+	register(func(a *app) *cobra.Command { return a.CheckCommand() })
+	register(func(a *app) *cobra.Command { return a.WorkerCommand() })
 }
 
-func (s *subject) useLibrary(library []eval.Dir) (err error) {
-	if library == nil {
-		return nil
-	}
-	s.Model, err = s.WithLibrary(library...)
-	if s.listed != nil {
-		s.listed.Model = s.Model
-	}
-	return err
+// manifest gives "tidemark check" the models of tla/manifest. It is a cli.Catalogue.
+type manifest struct {
+	*app
+	tier         catalogue.Tier
+	list, record bool
 }
 
-// judge returns nil if a result holds, and otherwise says why not. A model of
-// the catalogue must match the manifest. Any other must violate nothing.
-func (s subject) judge(r *model.Result) error {
-	switch {
-	case s.listed != nil:
-		return s.listed.Judge(r)
-	case r.Verdict != search.OK:
-		return errors.New(r.Outcome().String())
+func (c *manifest) AddFlags(cmd *cobra.Command) {
+	flags := cmd.Flags()
+	flags.Var(cli.OneOf(&c.tier, catalogue.Quick, catalogue.Full, catalogue.Free), "tier",
+		"the models to check when none is named (default quick, or free with --simulate)")
+	flags.BoolVar(&c.list, "list", false, "list the models")
+	flags.BoolVar(&c.record, "record", false, "run TLC and write its result to the manifest")
+	for _, other := range []string{"config", "const", "off", "list", "simulate"} {
+		cmd.MarkFlagsMutuallyExclusive("record", other)
 	}
-	return nil
 }
 
-// expectation says how a result that holds compares with the manifest.
-func (s subject) expectation(r *model.Result) string {
-	switch {
-	case s.listed == nil, r.Sampled && r.Verdict == search.OK:
-		return ""
-	case r.Sampled:
-		return ", as expected"
-	case s.listed.Freshness() == catalogue.Fresh:
-		return ", as expected and as TLC recorded"
-	}
-	return fmt.Sprintf(", as expected; TLC's record is %s", s.listed.Freshness())
-}
-
-func (c *modelCheck) openNamed(name string) (subject, error) {
-	listed, err := catalogue.Open(c.specs(), name)
-	if err != nil {
-		return subject{}, err
-	}
-	return subject{listed.Model, listed}, nil
-}
-
-// openTier opens the models to check when none is named.
-func (c *modelCheck) openTier() (subjects []subject, err error) {
-	models, err := catalogue.Models(c.specs(), c.tier)
-	if err != nil {
+func (c *manifest) Select(cmd *cobra.Command, args []string) ([]string, error) {
+	if err := c.readFlags(cmd, args); err != nil {
 		return nil, err
 	}
-	if len(models) == 0 {
-		return nil, fmt.Errorf("the %s tier has no models", c.tier)
+	names := args
+	if len(args) == 0 {
+		entries, err := catalogue.Entries(c.Specs(), c.tier)
+		if err != nil {
+			return nil, err
+		}
+		if len(entries) == 0 {
+			return nil, fmt.Errorf("the %s tier has no models", c.tier)
+		}
+		for _, entry := range entries {
+			names = append(names, entry.Name)
+		}
 	}
-	for _, listed := range models {
-		subjects = append(subjects, subject{listed.Model, listed})
+	if !c.list {
+		return names, nil
 	}
-	return subjects, nil
+	if slices.ContainsFunc([]string{"config", "const", "off"}, cmd.Flags().Changed) || slices.ContainsFunc(args, isModuleFile) {
+		return nil, errors.New("--list takes only unchanged models of the manifest")
+	}
+	return nil, c.listModels(names)
 }
 
-// readCatalogueFlags settles the tier, and prepares for --record.
-func (c *modelCheck) readCatalogueFlags(cmd *cobra.Command, args []string) error {
+func isModuleFile(arg string) bool { return filepath.Ext(arg) == ".tla" }
+
+func (c *manifest) Entry(name string) (cli.Entry, error) {
+	m, err := catalogue.Load(c.Specs(), name) // its errors name the manifest's file
+	if err != nil {
+		return cli.Entry{}, err
+	}
+	return cli.Entry{
+		Module: m.Module + ".tla", Config: m.Config, Constants: m.Constants, Off: m.Off,
+		Judge: func(found cli.Finding) (cli.Judgement, error) { return c.judge(m.Entry, found) },
+	}, nil
+}
+
+// judge compares a result with the manifest, after it has recorded it if that is asked for.
+func (c *manifest) judge(entry *catalogue.Entry, found cli.Finding) (cli.Judgement, error) {
+	outcome := catalogue.Outcome{Verdict: catalogue.Verdict(found.Verdict), Property: found.Property}
+	result := catalogue.Result{Outcome: outcome, States: found.States, Sampled: found.Sampled, Inputs: found.Hash}
+	if c.record && found.Verdict != "incomplete" {
+		if !found.Conclusive {
+			return cli.Judgement{}, errors.New("only a finished run of TLC can be recorded")
+		}
+		if err := entry.WriteRecord(c.SpecDir, result, found.TLCVersion); err != nil {
+			return cli.Judgement{}, err
+		}
+	}
+	freshness := entry.Freshness(found.Hash)
+	judgement := cli.Judgement{Fault: entry.Judge(result), Record: string(freshness)}
 	switch {
+	case found.Sampled && outcome.Verdict == catalogue.OK:
+	case found.Sampled:
+		judgement.Remark = ", as expected"
+	case freshness == catalogue.Fresh:
+		judgement.Remark = ", as expected and as TLC recorded"
+	default:
+		judgement.Remark = fmt.Sprintf(", as expected; TLC's record is %s", freshness)
+	}
+	return judgement, nil
+}
+
+// readFlags picks the tier, and prepares for --record.
+func (c *manifest) readFlags(cmd *cobra.Command, args []string) error {
+	simulate, err := cmd.Flags().GetBool("simulate")
+	switch {
+	case err != nil:
+		return err
 	case len(args) > 0 && c.tier != "":
 		return errors.New("give either models or --tier")
 	case c.tier == catalogue.Free && c.record:
 		return errors.New("--record needs a whole search, and the models of the free tier are too large for one")
 	case c.tier == catalogue.Free:
-		c.simulate = true
+		return cmd.Flags().Set("simulate", "true")
 	case len(args) > 0 || c.tier != "" || c.list:
-	case c.simulate:
+	case simulate:
 		c.tier = catalogue.Free
 	default:
 		c.tier = catalogue.Quick
@@ -102,20 +128,20 @@ func (c *modelCheck) readCatalogueFlags(cmd *cobra.Command, args []string) error
 }
 
 // prepareRecord switches to the manifest on disk, since the built-in copy may be older.
-func (c *modelCheck) prepareRecord(cmd *cobra.Command, args []string) error {
-	if cmd.Flags().Changed("engine") && c.options.Engine != model.TLC {
+func (c *manifest) prepareRecord(cmd *cobra.Command, args []string) error {
+	if engine := cmd.Flag("engine"); engine.Changed && engine.Value.String() != string(check.TLC) {
 		return errors.New("--record stores only what TLC finds; leave out --engine")
 	}
 	for _, arg := range args {
-		if filepath.Ext(arg) == ".tla" {
+		if isModuleFile(arg) {
 			return fmt.Errorf("--record takes models of the manifest, and %s is a file", arg)
 		}
 	}
-	c.options.Engine, c.specDir = model.TLC, cmp.Or(c.specDir, "tla")
-	if _, err := os.Stat(filepath.Join(c.specDir, "manifest")); err != nil {
+	c.SpecDir = cmp.Or(c.SpecDir, "tla")
+	if _, err := os.Stat(filepath.Join(c.SpecDir, "manifest")); err != nil {
 		return fmt.Errorf("--record needs the root of a checkout, or --spec DIR: %w", err)
 	}
-	return nil
+	return cmd.Flags().Set("engine", string(check.TLC))
 }
 
 // modelListing is the --json form of an entry in the catalogue.
@@ -124,29 +150,30 @@ type modelListing struct {
 	Module   string              `json:"module"`
 	Tier     catalogue.Tier      `json:"tier"`
 	Summary  string              `json:"summary"`
-	Expect   model.Outcome       `json:"expect"`
+	Expect   catalogue.Outcome   `json:"expect"`
 	Bounds   []string            `json:"bounds"`
 	Record   catalogue.Freshness `json:"record"`
 	Distinct int64               `json:"distinct,omitempty"`
 }
 
-func (a *app) listModels(models []subject) error {
+func (a *app) listModels(names []string) error {
 	rows := [][]string{{"MODEL", "TIER", "EXPECTED", "TLC RECORD", "SUMMARY"}}
-	for _, m := range models {
-		if m.listed == nil {
-			return errors.New("--list takes only unchanged models of the manifest")
+	for _, name := range names {
+		m, err := catalogue.Load(a.Specs(), name)
+		if err != nil {
+			return err
 		}
-		e := m.listed.Entry
+		e := m.Entry
 		listing := modelListing{
 			Model: m.Name, Module: e.Module, Tier: e.Tier, Summary: e.Summary,
-			Expect: e.Expect, Bounds: m.Bounds(), Record: m.listed.Freshness(),
+			Expect: e.Expect, Bounds: m.Bounds(), Record: e.Freshness(m.Hash()),
 		}
 		record := string(listing.Record)
 		switch {
 		case listing.Record != catalogue.Fresh:
 		case e.Record.Outcome() != e.Expect:
 			record = "DIFFERS: " + e.Record.Outcome().String()
-		case e.Record.Verdict == search.OK:
+		case e.Record.Verdict == catalogue.OK:
 			listing.Distinct, record = e.Record.Distinct, count(e.Record.Distinct)+" states"
 		default:
 			record = string(e.Record.Verdict)

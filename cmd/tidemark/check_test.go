@@ -8,11 +8,19 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-
-	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
 const counterSpecs = "../../internal/catalogue/testdata"
+
+// modelReport is what the tests read of "check --json".
+type modelReport struct {
+	Verdict, Property   string
+	Distinct, Generated int64
+	Steps               int
+	Held                bool
+	Walks               *int64
+	Actions             map[string]int64
+}
 
 func TestCheckStatuses(t *testing.T) {
 	for line, want := range map[string]struct {
@@ -58,7 +66,7 @@ func TestCheckStatuses(t *testing.T) {
 func TestCheckJSON(t *testing.T) {
 	reports := jsonLines[modelReport](t, invoke(t, "check", "--spec", counterSpecs, "--json", "counter", "without-cap"))
 	require.Len(t, reports, 2)
-	assert.Equal(t, search.OK, reports[0].Verdict)
+	assert.Equal(t, "ok", reports[0].Verdict)
 	assert.EqualValues(t, 4, reports[0].Distinct)
 	assert.Equal(t, "Capped", reports[1].Property)
 	assert.Equal(t, 4, reports[1].Steps)

@@ -68,6 +68,6 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 
 func (a *app) clearDemo(dir string, outcome error) {
 	if errors.Is(outcome, errFault) || os.RemoveAll(dir) != nil {
-		fmt.Fprintln(a.stderr, "tidemark: the nodes' data, logs and traces are in", dir)
+		fmt.Fprintln(a.Stderr, "tidemark: the nodes' data, logs and traces are in", dir)
 	}
 }

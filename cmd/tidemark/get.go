@@ -38,8 +38,8 @@ func (a *app) printCell(answer any, lines []string, encoding string, err error) 
 	if err != nil {
 		return err
 	}
-	if encoding != "" && !a.json {
-		fmt.Fprintf(a.stderr, "tidemark: not all of this is UTF-8, so it is shown in %s, which add and remove take with --base64\n", encoding)
+	if encoding != "" && !a.JSON {
+		fmt.Fprintf(a.Stderr, "tidemark: not all of this is UTF-8, so it is shown in %s, which add and remove take with --base64\n", encoding)
 	}
 	for _, line := range lines {
 		a.printf("%s\n", oneLine(line))

@@ -60,7 +60,7 @@ func (a *app) driveProxy(ctx context.Context, board proxy.Board, input io.Reader
 	}()
 	for line := "status"; ; {
 		if err := a.runProxyLine(board, line); err != nil {
-			fmt.Fprintln(a.stderr, "tidemark:", err)
+			fmt.Fprintln(a.Stderr, "tidemark:", err)
 		}
 		select {
 		case line = <-lines:

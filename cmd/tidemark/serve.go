@@ -103,10 +103,10 @@ func (a *app) serve(ctx context.Context, f *serveFlags, open func(*slog.Logger) 
 }
 
 func (a *app) logger() *slog.Logger {
-	if a.json {
-		return slog.New(slog.NewJSONHandler(a.stderr, nil))
+	if a.JSON {
+		return slog.New(slog.NewJSONHandler(a.Stderr, nil))
 	}
-	return slog.New(slog.NewTextHandler(a.stderr, nil))
+	return slog.New(slog.NewTextHandler(a.Stderr, nil))
 }
 
 func (a *app) announce(started api.Started) error {

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
 )
@@ -47,7 +48,7 @@ the specification. The first run that fails is shrunk to a short script.`,
 		RunE: func(cmd *cobra.Command, _ []string) error { return a.sim(cmd.Context(), &f) },
 	}
 	flags := cmd.Flags()
-	flags.Var(oneOf(&f.runner.Protocol, simcheck.Convergence, simcheck.Synchro), "protocol", "the protocol to simulate")
+	flags.Var(cli.OneOf(&f.runner.Protocol, simcheck.Convergence, simcheck.Synchro), "protocol", "the protocol to simulate")
 	flags.Uint64Var(&f.seed, "seed", 1, "the first seed")
 	flags.Uint64Var(&f.runs, "runs", 1, "how many seeds to run")
 	flags.StringVar(&f.script, "script", "", "play the script in `FILE`, not a seed")
@@ -67,7 +68,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	case f.runner.Protocol == simcheck.Synchro && (f.script != "" || f.print):
 		return errors.New("only the convergence protocol has scripts")
 	case f.print:
-		_, err := io.WriteString(a.stdout, sim.FromSeed(f.seed).String())
+		_, err := io.WriteString(a.Stdout, sim.FromSeed(f.seed).String())
 		return err
 	}
 	// Runs make much garbage and keep almost nothing, so this costs a few hundred megabytes at most.
@@ -98,7 +99,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	if f.trace != "" {
 		err = errors.Join(err, writeTrace(f.trace, kept.Trace))
 	}
-	if tally.Failed > 0 && !a.json {
+	if tally.Failed > 0 && !a.JSON {
 		a.explainRun(ctx, f, kept)
 	}
 	a.printf("runs: %s, violated: %s, events checked: %s, in %s\n",

@@ -11,7 +11,6 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/designs"
-	"github.com/tidemark-project/tidemark/internal/model"
 )
 
 func init() {
@@ -20,7 +19,7 @@ func init() {
 }
 
 func matrixCommand(a *app) *cobra.Command {
-	var engine model.Engine
+	var engine check.Engine
 	cmd := &cobra.Command{
 		Use:   "matrix [VARIANT...]",
 		Short: "Check the designs of a bootstrap against each property",
@@ -38,7 +37,7 @@ The variants: ` + strings.Join(sim.Variants(), ", ") + ".",
 					return err
 				}
 			}
-			return a.runMatrix(cmd.Context(), designs.New(a.specs(), check.Engine(engine)), variants)
+			return a.runMatrix(cmd.Context(), designs.New(a.specs(), engine), variants)
 		},
 	}
 	engineFlag(cmd, &engine)
@@ -95,7 +94,7 @@ func inGo(r designs.Replay) string {
 }
 
 func synchroReplayCommand(a *app) *cobra.Command {
-	var engine model.Engine
+	var engine check.Engine
 	var variant, tracePath string
 	cmd := &cobra.Command{
 		Use:   "replay MODEL",
@@ -106,7 +105,7 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
   tidemark synchro replay synchro-writes-degraded --variant fetch-register --trace stall.ndjson`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := designs.New(a.specs(), check.Engine(engine)).Case(cmd.Context(), args[0], variant)
+			c, err := designs.New(a.specs(), engine).Case(cmd.Context(), args[0], variant)
 			if err != nil {
 				return err
 			}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/verify"
 )
 
@@ -33,8 +34,8 @@ func TestVerifyReportsAFaultWhateverStopsALaterCheck(t *testing.T) {
 		"both in one check":      {[]verify.Check{finds(context.Canceled, fault)}, exitFault},
 	} {
 		var stdout strings.Builder
-		err := (&app{stdout: &stdout, stderr: io.Discard}).verify(t.Context(), c.checks)
-		assert.Equal(t, c.status, exitStatus(err, io.Discard), name)
+		err := newApp(&stdout, io.Discard).verify(t.Context(), c.checks)
+		assert.Equal(t, c.status, cli.ExitStatus("tidemark", err, io.Discard), name)
 		assert.Equal(t, c.status == exitFault, strings.Contains(stdout.String(), fault), name)
 	}
 }

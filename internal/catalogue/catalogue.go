@@ -3,60 +3,100 @@
 package catalogue
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/check"
 )
 
-// Model is a model as its entry in the manifest defines it. One that With or
-// WithConfig has changed is a plain model.Model again.
+// Model is a model as its entry in the manifest defines it.
 type Model struct {
-	*model.Model
-	Entry *Entry
+	*check.Model
+	*Entry
 }
 
-// Open opens a model by name.
-func Open(specs fs.FS, name string) (*Model, error) {
+// Load loads a model by name.
+func Load(specs fs.FS, name string) (*Model, error) {
 	entry, err := ReadEntry(specs, name)
 	if err != nil {
 		return nil, err
 	}
-	return entry.Open(specs)
+	return entry.Load(specs)
 }
 
-// Open opens the model that the entry describes.
-func (e *Entry) Open(specs fs.FS) (*Model, error) {
-	m, err := model.Open(e.Name, specs, e.Module+".tla", e.Config)
-	if err == nil {
-		m, err = m.With(model.Changes{Constants: e.Constants, Off: e.Off})
+// Load loads the model that the entry describes.
+func (e *Entry) Load(specs fs.FS) (*Model, error) {
+	config := check.Config{Name: e.Name, File: e.Config, Off: e.Off, Constants: map[string]any{}}
+	for name, text := range e.Constants {
+		v, err := check.ParseValue(text)
+		if err != nil {
+			return nil, fmt.Errorf("%s: constant %s: %w", manifestFile(e.Name), name, err)
+		}
+		config.Constants[name] = v
 	}
+	m, err := check.Load(specs, e.Module+".tla", config)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", manifestFile(e.Name), err)
 	}
 	return &Model{m, e}, nil
 }
 
-// Models opens the models of a tier, or all of them if tier is empty.
-func Models(specs fs.FS, tier Tier) ([]*Model, error) {
+// Entries reads the entries of a tier, or all of them if tier is empty.
+func Entries(specs fs.FS, tier Tier) (entries []*Entry, err error) {
 	names, err := Names(specs)
 	if err != nil {
 		return nil, err
 	}
-	var models []*Model
 	for _, name := range names {
 		entry, err := ReadEntry(specs, name)
 		if err != nil {
 			return nil, err
 		}
-		if tier != "" && entry.Tier != tier {
-			continue
+		if tier == "" || entry.Tier == tier {
+			entries = append(entries, entry)
 		}
-		m, err := entry.Open(specs)
-		if err != nil {
+	}
+	return entries, nil
+}
+
+// Models loads the models of a tier, or all of them if tier is empty.
+func Models(specs fs.FS, tier Tier) ([]*Model, error) {
+	entries, err := Entries(specs, tier)
+	if err != nil {
+		return nil, err
+	}
+	models := make([]*Model, len(entries))
+	for i, entry := range entries {
+		if models[i], err = entry.Load(specs); err != nil {
 			return nil, err
 		}
-		models = append(models, m)
 	}
 	return models, nil
+}
+
+// Result is the finished check of a model.
+type Result struct {
+	Outcome
+	States  int64
+	Sampled bool           // it comes from random walks
+	Inputs  string         // the hash of the model that ran
+	Failure *check.Failure // nil if the model passes
+}
+
+// Run checks the model. A fault that it finds is in the result, and is not an error.
+func (m *Model) Run(ctx context.Context, opts check.Options) (Result, error) {
+	checked, err := m.Check(ctx, opts)
+	result := Result{States: checked.States, Sampled: opts.Walks > 0, Inputs: m.Hash(), Failure: check.AsFailure(err)}
+	switch {
+	case err == nil:
+		result.Verdict = OK
+	case result.Failure == nil:
+		return Result{}, err
+	case result.Failure.Cause == check.Deadlock:
+		result.Verdict = Deadlock
+	default:
+		result.Verdict, result.Property = Violated, result.Failure.Property
+	}
+	return result, nil
 }

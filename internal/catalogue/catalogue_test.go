@@ -6,7 +6,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -25,22 +25,28 @@ func TestRecordsAreFreshAndAsExpected(t *testing.T) {
 			assert.Equal(t, m.Entry.Expect, record.Outcome(), "TLC contradicts the expected verdict")
 		}
 		if m.Entry.Tier == Quick {
-			assert.Equal(t, Fresh, m.Freshness(), "run: tidemark check %s --record", m.Name)
-		} else if m.Freshness() != Fresh {
-			t.Logf("TLC's record is %s", m.Freshness())
+			assert.Equal(t, Fresh, m.Freshness(m.Hash()), "run: tidemark check %s --record", m.Name)
+		} else if m.Freshness(m.Hash()) != Fresh {
+			t.Logf("TLC's record is %s", m.Freshness(m.Hash()))
 		}
 	})
 }
 
 func TestEveryModelCompiles(t *testing.T) {
 	forEachModel(t, "", func(t *testing.T, m *Model) {
-		require.NoError(t, m.CheckGuards())
+		off, err := m.Eval("Off")
+		require.NoError(t, err)
+		guards, err := m.Eval("Guards")
+		require.NoError(t, err)
+		for guard := range off.Members() {
+			assert.True(t, guards.Has(guard), "there is no guard %s", guard)
+		}
 	})
 }
 
 func TestEmbeddedCheckerAgreesWithTLCsRecords(t *testing.T) {
 	forEachModel(t, Quick, func(t *testing.T, m *Model) {
-		result, err := m.Run(t.Context(), model.Options{})
+		result, err := m.Run(t.Context(), check.Options{})
 		require.NoError(t, err)
 		assert.NoError(t, m.Judge(result))
 	})

@@ -10,9 +10,6 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
 // Tier says how long a model takes.
@@ -26,6 +23,29 @@ const (
 	Free  Tier = "free"
 )
 
+// Verdict is how a finished check of a model ends.
+type Verdict string
+
+// The verdicts.
+const (
+	OK       Verdict = "ok"
+	Violated Verdict = "violated"
+	Deadlock Verdict = "deadlock"
+)
+
+// Outcome is a verdict, with the property if one is violated.
+type Outcome struct {
+	Verdict  Verdict `json:"verdict"`
+	Property string  `json:"property,omitempty"`
+}
+
+func (o Outcome) String() string {
+	if o.Verdict == Violated {
+		return o.Property + " violated"
+	}
+	return string(o.Verdict)
+}
+
 // Entry is one file of the manifest.
 type Entry struct {
 	Name      string            `json:"-"`      // the file's, without .json
@@ -35,7 +55,7 @@ type Entry struct {
 	Summary   string            `json:"summary"`
 	Off       []string          `json:"off,omitempty"`
 	Constants map[string]string `json:"constants,omitempty"` // values in TLA+
-	Expect    model.Outcome     `json:"expect"`
+	Expect    Outcome           `json:"expect"`
 	Record    *Record           `json:"tlc,omitzero"`
 }
 
@@ -86,9 +106,9 @@ func (e *Entry) validate() error {
 		return errors.New(`"module", "cfg" and "summary" are required`)
 	case e.Tier != Quick && e.Tier != Full && e.Tier != Free:
 		return fmt.Errorf(`"tier" is %q, and must be %q, %q or %q`, e.Tier, Quick, Full, Free)
-	case verdict != search.OK && verdict != search.Violated && verdict != search.Deadlock:
+	case verdict != OK && verdict != Violated && verdict != Deadlock:
 		return fmt.Errorf(`the "verdict" in "expect" is %q, and must be "ok", "violated" or "deadlock"`, verdict)
-	case (verdict == search.Violated) != (e.Expect.Property != ""):
+	case (verdict == Violated) != (e.Expect.Property != ""):
 		return errors.New(`"expect" names a "property" exactly when its "verdict" is "violated"`)
 	}
 	return nil

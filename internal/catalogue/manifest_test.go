@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/check"
 )
 
 func copyOfTestdata(t *testing.T) string {
@@ -26,7 +26,7 @@ func replace(t *testing.T, dir, file, old, replacement string) {
 }
 
 func open(t *testing.T, dir, name string) *Model {
-	m, err := Open(os.DirFS(dir), name)
+	m, err := Load(os.DirFS(dir), name)
 	require.NoError(t, err)
 	return m
 }
@@ -44,19 +44,20 @@ func TestAnEntrysChangesCountAsInputs(t *testing.T) {
 func TestRecordsAreComparedOnlyWhileFresh(t *testing.T) {
 	dir := copyOfTestdata(t)
 	m := open(t, dir, "counter")
-	result, err := m.Run(t.Context(), model.Options{})
+	result, err := m.Run(t.Context(), check.Options{})
 	require.NoError(t, err)
-	assert.Equal(t, Missing, m.Freshness())
-	require.ErrorContains(t, m.Record(dir, result), "only a finished run of TLC")
+	assert.Equal(t, Missing, m.Freshness(m.Hash()))
 
-	offByOne := *result
-	offByOne.Engine, offByOne.Distinct = model.TLC, result.Distinct+1
-	require.NoError(t, m.Record(dir, &offByOne))
-	assert.Equal(t, Fresh, open(t, dir, "counter").Freshness())
+	offByOne := result
+	offByOne.States++
+	require.NoError(t, m.WriteRecord(dir, offByOne, "test"))
+	assert.Equal(t, Fresh, open(t, dir, "counter").Freshness(m.Hash()))
 	require.ErrorContains(t, open(t, dir, "counter").Judge(result), "distinct states, and TLC's record has")
 
 	replace(t, dir, "Counter.tla", "Naturals", "Integers")
-	assert.Equal(t, Stale, open(t, dir, "counter").Freshness())
+	m = open(t, dir, "counter")
+	assert.Equal(t, Stale, m.Freshness(m.Hash()))
+	result.Inputs = m.Hash()
 	require.NoError(t, open(t, dir, "counter").Judge(result))
 	require.ErrorContains(t, open(t, dir, "without-cap").Judge(result), "found ok, and the manifest expects Capped violated")
 }

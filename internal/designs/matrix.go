@@ -101,9 +101,8 @@ func (x *Matrix) Case(ctx context.Context, name, variant string) (Case, error) {
 	if err != nil {
 		return Case{}, err
 	}
-	outcome := found.Outcome()
 	c := Case{
-		Model: name, Verdict: outcome.Verdict, Violated: outcome.Property,
+		Model: name, Verdict: found.Verdict, Violated: found.Property,
 		Distinct: found.States, Steps: found.Length(), Bounds: found.Model.Bounds(),
 	}
 	if found.Failure != nil {

@@ -130,7 +130,7 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 		return nil, err
 	}
 	if guarded.Failure != nil {
-		row.problem("the model fails with the guard on too: %s", guarded.Outcome())
+		row.problem("the model fails with the guard on too: %s", guarded.Outcome)
 		return row, nil
 	}
 	row.States = guarded.States
@@ -138,7 +138,7 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if found.Outcome().Verdict != catalogue.Violated {
+	if found.Verdict != catalogue.Violated {
 		row.problem("nothing is violated with the guard off")
 		return row, nil
 	}

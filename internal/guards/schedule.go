@@ -183,7 +183,7 @@ func (s *schedule) cost(ctx context.Context, row *Row, off []string) (cost Cost,
 	}
 	cost.States = found.States
 	if found.Failure != nil {
-		row.problem("%v need not be off: with Off = %v, %s", row.AlsoOff, off, found.Outcome())
+		row.problem("%v need not be off: with Off = %v, %s", row.AlsoOff, off, found.Outcome)
 	}
 	cluster, _, err := s.offer(off)
 	if err == nil {

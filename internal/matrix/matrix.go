@@ -31,13 +31,9 @@ func New(specs fs.FS, options check.Options) *Runner {
 
 // Search is the finished check of one model.
 type Search struct {
-	Model   *check.Model
-	States  int64
-	Failure *check.Failure // nil if the model passes
+	Model *check.Model
+	catalogue.Result
 }
-
-// Outcome returns the verdict as a manifest states it.
-func (s *Search) Outcome() catalogue.Outcome { return catalogue.OutcomeOf(s.Failure) }
 
 // Length counts the states of the counterexample, as "tidemark check" numbers them.
 func (s *Search) Length() int {
@@ -57,12 +53,11 @@ func (r *Runner) Search(ctx context.Context, entry *catalogue.Entry) (*Search, e
 		return nil, err
 	}
 	run := sync.OnceValues(func() (*Search, error) {
-		result, err := model.Check(ctx, r.options)
-		failure := check.AsFailure(err)
-		if err != nil && failure == nil {
+		result, err := model.Run(ctx, r.options)
+		if err != nil {
 			return nil, fmt.Errorf("%s: %w", entry.Name, err)
 		}
-		return &Search{Model: model, States: result.States, Failure: failure}, nil
+		return &Search{model.Model, result}, nil
 	})
 	key := model.Hash()
 	shared, _ := r.searches.LoadOrStore(key, run)

@@ -18,7 +18,7 @@ import (
 func load(t *testing.T, name string) *check.Model {
 	m, err := catalogue.Load(tla.Files, name)
 	require.NoError(t, err)
-	return m
+	return m.Model
 }
 
 // passingModels returns the quick models of Convergence that violate nothing.

@@ -26,7 +26,7 @@ func TestAModelWithoutWritesIsSeenToBeVacuous(t *testing.T) {
 	entry.Constants = map[string]string{"MaxWrites": "0"}
 	m, err := entry.Load(tla.Files)
 	require.NoError(t, err)
-	never := movesNeverMade(t, m)
+	never := movesNeverMade(t, m.Model)
 	assert.Contains(t, never, `<<"Compact", "a", {"b"}>>`)
 }
 

@@ -7,9 +7,8 @@ import (
 	"fmt"
 	"io/fs"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
 )
 
 func quickModels(specs fs.FS) runFunc {
@@ -22,15 +21,15 @@ func quickModels(specs fs.FS) runFunc {
 		var states int64
 		for _, m := range models {
 			progress(m.Name)
-			result, err := m.Run(ctx, model.Options{Progress: func(search.Stats) { progress(m.Name) }})
-			if err = cmp.Or(err, ctx.Err()); err != nil {
+			result, err := m.Run(ctx, check.Options{Progress: func(int64) { progress(m.Name) }})
+			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return finding, err
 			}
 			switch fault := m.Judge(result); {
 			case fault != nil:
 				finding.Faults = append(finding.Faults, fmt.Sprintf("tidemark check %s: %v", m.Name, fault))
-			case result.Verdict == search.OK:
-				passing, states = passing+1, states+result.Distinct
+			case result.Verdict == catalogue.OK:
+				passing, states = passing+1, states+result.States
 			default:
 				failing++
 			}

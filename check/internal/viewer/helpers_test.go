@@ -91,7 +91,7 @@ func drawTrace(tb testing.TB, texts ...string) *view.Drawing {
 func counterexample(tb testing.TB, name string) *view.Drawing {
 	m, err := catalogue.Load(tla.Files, name)
 	require.NoError(tb, err)
-	return drawFailureOf(tb, m)
+	return drawFailureOf(tb, m.Model)
 }
 
 func drawFailureOf(tb testing.TB, m *check.Model) *view.Drawing {

@@ -81,11 +81,7 @@ func replayModels(ctx context.Context) error {
 	}
 	slices.SortStableFunc(models, func(a, b *catalogue.Model) int { return cmp.Compare(a.Entry.Record.Distinct, b.Entry.Record.Distinct) })
 	for _, m := range models {
-		loaded, err := m.Entry.Load(tla.Files)
-		if err != nil {
-			return err
-		}
-		if _, err := replay.Drive(ctx, loaded, m.Entry.Off); err != nil {
+		if _, err := replay.Drive(ctx, m.Model, m.Entry.Off); err != nil {
 			return err
 		}
 	}

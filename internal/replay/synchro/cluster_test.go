@@ -15,7 +15,7 @@ import (
 func drive(t *testing.T, name string, opts check.Options, change func(*sim.Design)) (check.Result, error) {
 	model, err := catalogue.Load(tla.Files, name)
 	require.NoError(t, err)
-	design, err := DesignOf(model)
+	design, err := DesignOf(model.Model)
 	require.NoError(t, err)
 	change(&design)
 	return model.Drive(t.Context(), func(check.Value) (check.Program, error) { return Start(design) }, opts)
