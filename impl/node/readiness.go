@@ -177,18 +177,21 @@ func (n *Node) registryIsAtRisk(s *shard) bool {
 	if !s.id.Registry {
 		return false
 	}
-	c, expected, answered := s.catchUp, false, false
+	c := s.catchUp
 	for _, name := range n.roster.peers() {
-		g, known := c.goals[name]
-		if known && !c.caughtUp && !s.Frontier().CoversAll(g.applied) {
+		if g, known := c.goals[name]; known && !c.caughtUp && !s.Frontier().CoversAll(g.applied) {
 			return true
 		}
-		if slices.Contains(n.readiness.storedMembers, name) {
-			expected = true
-			answered = answered || known || (c.caughtUp && n.link(name).heard)
-		}
 	}
-	return expected && !answered
+	expected := false
+	for _, name := range n.readiness.storedMembers {
+		// Once it has caught up it may have stopped asking, so then any message counts.
+		if _, answered := c.goals[name]; answered || (c.caughtUp && n.link(name).heard) {
+			return false
+		}
+		expected = expected || slices.Contains(n.roster.peers(), name)
+	}
+	return expected
 }
 
 // StoreReadiness logs whether the next start must catch up again, if that has changed.

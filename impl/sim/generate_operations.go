@@ -6,6 +6,9 @@ import "strings"
 // of its ordinary moves, and has the nodes wait for their catch-up as real ones do.
 func (g *generator) operate(ordinary []func()) {
 	first, rest, _ := strings.Cut(g.text.String(), "\n")
+	if !strings.Contains(first, "memory=on") && g.chance(30) {
+		first += " memory=on" // only there can a rolling restart lose anything
+	}
 	g.text.Reset()
 	g.say("%s ready=on\n%s", first, rest)
 	commands := []func(){g.rollNow, g.rollAtRest, g.replaceDisk, g.leaveOnStaleNews, g.leaveAll, g.mistype, g.twin, g.slowLinks}
