@@ -76,7 +76,8 @@ func (e encoder) encodeAll(xs []any) ([]value.Value, error) {
 	values := make([]value.Value, len(xs))
 	for i, x := range xs {
 		var err error
-		if values[i], err = e.encode(x); err != nil {
+		values[i], err = e.encode(x)
+		if err != nil {
 			return nil, fmt.Errorf("argument %d: %w", i+1, err)
 		}
 	}
@@ -128,7 +129,8 @@ func (e encoder) reflected(x reflect.Value) (none value.Value, err error) {
 func (e encoder) list(x reflect.Value) (none value.Value, err error) {
 	items := make([]value.Value, x.Len())
 	for i := range items {
-		if items[i], err = e.reflected(x.Index(i)); err != nil {
+		items[i], err = e.reflected(x.Index(i))
+		if err != nil {
 			return none, err
 		}
 	}
@@ -143,11 +145,13 @@ func (e encoder) mapping(x reflect.Value) (none value.Value, err error) {
 	pairs := make([]value.Pair, 0, x.Len())
 	for key, result := range x.Seq2() {
 		pair := value.Pair{Value: value.Bool(true)}
-		if pair.Key, err = e.reflected(key); err != nil {
+		pair.Key, err = e.reflected(key)
+		if err != nil {
 			return none, err
 		}
 		if !isSet {
-			if pair.Value, err = e.reflected(result); err != nil {
+			pair.Value, err = e.reflected(result)
+			if err != nil {
 				return none, err
 			}
 		}

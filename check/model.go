@@ -62,7 +62,8 @@ func Load(files fs.FS, module string, config Config) (*Model, error) {
 		}
 		changes.Constants[name] = v.String()
 	}
-	if source, err = source.With(changes); err != nil {
+	source, err = source.With(changes)
+	if err != nil {
 		return nil, publicError(err)
 	}
 	compile := sync.OnceValues(func() (*eval.Model, error) {
@@ -104,7 +105,8 @@ func (m *Model) eval(name string, args []any, from, to eval.State) (Value, error
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if m.machine == nil {
-		if m.machine, err = compiled.NewMachine(nil); err != nil {
+		m.machine, err = compiled.NewMachine(nil)
+		if err != nil {
 			return Value{}, publicError(err)
 		}
 	}

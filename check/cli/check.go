@@ -185,7 +185,8 @@ func (c *modelCheck) open(names []string) (models []subject, err error) {
 	for i := range models {
 		m := &models[i]
 		if library != nil {
-			if m.Model, err = m.WithLibrary(library...); err != nil {
+			m.Model, err = m.WithLibrary(library...)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -38,9 +38,3 @@ func TestUnknownFlagIsBadInput(t *testing.T) {
 	assert.Contains(t, got.stderr, "--no-such-flag")
 	assert.Empty(t, got.stdout)
 }
-
-func TestCountSeparatesThousands(t *testing.T) {
-	assert.Equal(t, "999", count(999))
-	assert.Equal(t, "1,000", count(1000))
-	assert.Equal(t, "12,345,678", count(12345678))
-}

@@ -68,7 +68,8 @@ func Models(specs fs.FS, tier Tier) ([]*Model, error) {
 	}
 	models := make([]*Model, len(entries))
 	for i, entry := range entries {
-		if models[i], err = entry.Load(specs); err != nil {
+		models[i], err = entry.Load(specs)
+		if err != nil {
 			return nil, err
 		}
 	}

@@ -75,7 +75,7 @@ type Overlap struct {
 	With    Cost `json:"with"`
 }
 
-// Cost is what a set of guards makes of a model and of one schedule.
+// Cost measures a model, and one schedule of the code, under one set of guards.
 type Cost struct {
 	States      int64  `json:"states"`
 	PagesPulled uint64 `json:"pages_pulled"` // in Go, on the counterexample's steps and in the rounds after them
@@ -99,7 +99,8 @@ func (m *Matrix) Rows(ctx context.Context, guards []string, done func(*Row)) ([]
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, guard := range guards {
 		group.Go(func() (err error) {
-			if rows[i], err = m.examine(ctx, guard); err != nil {
+			rows[i], err = m.examine(ctx, guard)
+			if err != nil {
 				return fmt.Errorf("guard %s: %w", guard, err)
 			}
 			if done != nil {

@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/matrix"
-	"github.com/tidemark-project/tidemark/internal/replay"
+	"github.com/tidemark-project/tidemark/internal/replay/convergence"
 )
 
 // Two strikes and an install take three rounds. This leaves room for several of each.
@@ -22,7 +22,7 @@ type schedule struct {
 	*Matrix
 	entry *catalogue.Entry
 	found *matrix.Search
-	spec  *replay.Spec
+	spec  *convergence.Spec
 	// property checks the violated property and no other. It is nil for a
 	// liveness property, which no finite trace violates.
 	property *check.TraceChecker
@@ -33,13 +33,14 @@ func (m *Matrix) newSchedule(entry *catalogue.Entry, found *matrix.Search) (_ *s
 	if !s.loops() {
 		s.property = check.NewTraceChecker(checkingOnly(m.runner.Specs, found.Failure))
 	}
-	s.spec, err = replay.NewSpec(found.Model)
+	s.spec, err = convergence.NewSpec(found.Model)
 	return s, err
 }
 
 func (s *schedule) loops() bool { return s.found.Failure.Cause == check.Liveness }
 
-// checkingOnly narrows the trace specification to one property, since a weaker one often fails sooner.
+// checkingOnly narrows the trace specification to the violated property. Otherwise
+// another property could fail first, and hide whether this one does.
 func checkingOnly(specs fs.FS, failure *check.Failure) fs.FS {
 	kind := "PROPERTY"
 	if failure.Cause == check.Invariant {
@@ -75,7 +76,7 @@ func (s *schedule) scripted() (count int) {
 
 // subject is the Go replicas, as the matrix runner sees them.
 type subject struct {
-	*replay.Cluster
+	*convergence.Cluster
 	name string // of the trace
 }
 
@@ -146,7 +147,7 @@ func (s *schedule) defend(ctx context.Context, row *Row) error {
 }
 
 // offer lets the code take whichever steps it will, with these guards off.
-func (s *schedule) offer(off []string) (_ *replay.Cluster, first Defence, err error) {
+func (s *schedule) offer(off []string) (_ *convergence.Cluster, first Defence, err error) {
 	cluster, err := s.spec.Start(s.found.Failure.Initial, off)
 	if err != nil {
 		return nil, first, err
@@ -156,8 +157,8 @@ func (s *schedule) offer(off []string) (_ *replay.Cluster, first Defence, err er
 		if err != nil {
 			return nil, first, fmt.Errorf("%s: %w", step, err)
 		}
-		if first.Step == 0 && (outcome != replay.Taken || !cluster.Matches(step.To)) {
-			first = Defence{Step: i + 2, Action: step.Action, Refused: outcome != replay.Taken}
+		if first.Step == 0 && (outcome != convergence.Taken || !cluster.Matches(step.To)) {
+			first = Defence{Step: i + 2, Action: step.Action, Refused: outcome != convergence.Taken}
 		}
 	}
 	return cluster, first, nil
@@ -169,7 +170,8 @@ func (s *schedule) measureOverlap(ctx context.Context, row *Row) (err error) {
 		return nil
 	}
 	row.Overlap = &Overlap{}
-	if row.Overlap.Without, err = s.cost(ctx, row, []string{row.Guard}); err != nil {
+	row.Overlap.Without, err = s.cost(ctx, row, []string{row.Guard})
+	if err != nil {
 		return err
 	}
 	row.Overlap.With, err = s.cost(ctx, row, nil)

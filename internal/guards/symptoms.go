@@ -5,12 +5,12 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/replay"
+	"github.com/tidemark-project/tidemark/internal/replay/convergence"
 )
 
 // symptoms tells, for each property, how its violation looks in the Go replicas
 // themselves, without the model or the trace. Each function describes the fault, or returns "".
-var symptoms = map[string]func(*replay.Inspection) string{
+var symptoms = map[string]func(*convergence.Inspection) string{
 	"AddWins":                       atAnyReplica(wrongValue),
 	"EqualFrontiersAgree":           atAnyPair(hiddenDivergence),
 	"ReadsOwnWrites":                atAnyWrite(forgottenWrite),
@@ -31,35 +31,35 @@ func first[T any](items []T, look func(T) string) string {
 	return ""
 }
 
-func atAnyReplica(look func(*replay.Inspection, replay.Reading) string) func(*replay.Inspection) string {
-	return func(end *replay.Inspection) string {
-		return first(end.Replicas, func(r replay.Reading) string { return look(end, r) })
+func atAnyReplica(look func(*convergence.Inspection, convergence.Reading) string) func(*convergence.Inspection) string {
+	return func(end *convergence.Inspection) string {
+		return first(end.Replicas, func(r convergence.Reading) string { return look(end, r) })
 	}
 }
 
-func atAnyPair(look func(a, b replay.Reading) string) func(*replay.Inspection) string {
-	return atAnyReplica(func(end *replay.Inspection, a replay.Reading) string {
-		return first(end.Replicas, func(b replay.Reading) string { return look(a, b) })
+func atAnyPair(look func(a, b convergence.Reading) string) func(*convergence.Inspection) string {
+	return atAnyReplica(func(end *convergence.Inspection, a convergence.Reading) string {
+		return first(end.Replicas, func(b convergence.Reading) string { return look(a, b) })
 	})
 }
 
-func atAnyWrite(look func(*replay.Inspection, replay.Reading, *replay.Write) string) func(*replay.Inspection) string {
-	return atAnyReplica(func(end *replay.Inspection, r replay.Reading) string {
-		return first(end.Writes, func(w *replay.Write) string { return look(end, r, w) })
+func atAnyWrite(look func(*convergence.Inspection, convergence.Reading, *convergence.Write) string) func(*convergence.Inspection) string {
+	return atAnyReplica(func(end *convergence.Inspection, r convergence.Reading) string {
+		return first(end.Writes, func(w *convergence.Write) string { return look(end, r, w) })
 	})
 }
 
 // surviving returns the elements of an add that none of these writes has seen and removed.
-func surviving(add *replay.Write, writes []*replay.Write) []string {
+func surviving(add *convergence.Write, writes []*convergence.Write) []string {
 	return slices.DeleteFunc(slices.Clone(add.Add), func(element string) bool {
-		return slices.ContainsFunc(writes, func(w *replay.Write) bool {
+		return slices.ContainsFunc(writes, func(w *convergence.Write) bool {
 			return slices.Contains(w.Remove, element) && slices.Contains(w.Saw, add)
 		})
 	})
 }
 
-func wrongValue(end *replay.Inspection, r replay.Reading) string {
-	applied := slices.DeleteFunc(slices.Clone(end.Writes), func(w *replay.Write) bool { return !r.Applied[w.Key.Dot] })
+func wrongValue(end *convergence.Inspection, r convergence.Reading) string {
+	applied := slices.DeleteFunc(slices.Clone(end.Writes), func(w *convergence.Write) bool { return !r.Applied[w.Key.Dot] })
 	var want []string
 	for _, w := range applied {
 		want = append(want, surviving(w, applied)...)
@@ -72,21 +72,21 @@ func wrongValue(end *replay.Inspection, r replay.Reading) string {
 	return fmt.Sprintf("%s reads %v, and the writes that it has applied make %v", r.Name, r.Elements, want)
 }
 
-func hiddenDivergence(a, b replay.Reading) string {
+func hiddenDivergence(a, b convergence.Reading) string {
 	if !slices.Equal(a.Frontier, b.Frontier) || !maps.Equal(a.Applied, b.Applied) || slices.Equal(a.Elements, b.Elements) {
 		return ""
 	}
 	return fmt.Sprintf("with equal frontiers, %s reads %v and %s reads %v", a.Name, a.Elements, b.Name, b.Elements)
 }
 
-func lastingDivergence(a, b replay.Reading) string {
+func lastingDivergence(a, b convergence.Reading) string {
 	if slices.Equal(a.Elements, b.Elements) {
 		return ""
 	}
 	return fmt.Sprintf("%d rounds later, %s still reads %v and %s reads %v", roundsAfter, a.Name, a.Elements, b.Name, b.Elements)
 }
 
-func forgottenWrite(end *replay.Inspection, r replay.Reading, w *replay.Write) string {
+func forgottenWrite(end *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {
 	missing := func(element string) bool { return !slices.Contains(r.Elements, element) }
 	if !r.Serves || w.By != r.Name || !w.Acknowledged || !slices.ContainsFunc(surviving(w, end.Writes), missing) {
 		return ""
@@ -94,7 +94,7 @@ func forgottenWrite(end *replay.Inspection, r replay.Reading, w *replay.Write) s
 	return fmt.Sprintf("%s reads %v after it acknowledged %s", r.Name, r.Elements, w)
 }
 
-func owedSnapshot(_ *replay.Inspection, r replay.Reading) string {
+func owedSnapshot(_ *convergence.Inspection, r convergence.Reading) string {
 	for _, p := range r.Peers {
 		if p.Owed {
 			return fmt.Sprintf("%s schedules a re-bootstrap from %s", r.Name, p.Name)
@@ -103,29 +103,29 @@ func owedSnapshot(_ *replay.Inspection, r replay.Reading) string {
 	return ""
 }
 
-func unobtainable(end *replay.Inspection, r replay.Reading, w *replay.Write) string {
+func unobtainable(end *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {
 	dot := w.Key.Dot
 	if r.Applied[dot] ||
-		!slices.ContainsFunc(end.Replicas, func(q replay.Reading) bool { return q.Applied[dot] }) ||
-		slices.ContainsFunc(end.Replicas, func(q replay.Reading) bool { return q.InTree[dot] }) {
+		!slices.ContainsFunc(end.Replicas, func(q convergence.Reading) bool { return q.Applied[dot] }) ||
+		slices.ContainsFunc(end.Replicas, func(q convergence.Reading) bool { return q.InTree[dot] }) {
 		return ""
 	}
 	return fmt.Sprintf("%s lacks %s, and no tree has it", r.Name, w)
 }
 
-func truncated(r replay.Reading, w *replay.Write) bool {
+func truncated(r convergence.Reading, w *convergence.Write) bool {
 	return r.Logged[w.Key.Dot] && !r.InTree[w.Key.Dot] && w.Key.Compare(r.Watermark) <= 0
 }
 
-func truncatedUnapplied(_ *replay.Inspection, r replay.Reading, w *replay.Write) string {
+func truncatedUnapplied(_ *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {
 	if !truncated(r, w) || r.Applied[w.Key.Dot] {
 		return ""
 	}
 	return fmt.Sprintf("%s has truncated %s without applying it", r.Name, w)
 }
 
-func truncatedUnconfirmed(end *replay.Inspection, r replay.Reading, w *replay.Write) string {
-	return first(end.Replicas, func(q replay.Reading) string {
+func truncatedUnconfirmed(end *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {
+	return first(end.Replicas, func(q convergence.Reading) string {
 		if !truncated(r, w) || q.OnDisk[w.Key.Dot] {
 			return ""
 		}
@@ -133,7 +133,7 @@ func truncatedUnconfirmed(end *replay.Inspection, r replay.Reading, w *replay.Wr
 	})
 }
 
-func spreadDamage(_ *replay.Inspection, r replay.Reading) string {
+func spreadDamage(_ *convergence.Inspection, r convergence.Reading) string {
 	if !r.Damaged || r.PagesFreed == 0 {
 		return ""
 	}

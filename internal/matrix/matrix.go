@@ -101,7 +101,8 @@ func (r *Runner) Reproduce(ctx context.Context, search *Search, start func(initi
 	} else if err != nil {
 		return rep, err
 	}
-	if rep.Trace, rep.Symptom, err = subject.Examine(search.Failure); err != nil {
+	rep.Trace, rep.Symptom, err = subject.Examine(search.Failure)
+	if err != nil {
 		return rep, err
 	}
 	checked, err := CheckTrace(ctx, cmp.Or(property, r.Traces), rep.Trace)

@@ -147,8 +147,9 @@ func (b *builder) send(v value.Value, step int) int {
 	return len(b.Messages) - 1
 }
 
-// receive picks among equal messages, which nothing tells apart: the latest that
-// has yet to arrive, or else the first, as a duplicate.
+// receive returns the sending that a received message belongs to. Equal messages
+// cannot be told apart, so it takes the latest that has yet to arrive. If all
+// have arrived, it counts this as a duplicate of the first.
 func (b *builder) receive(v value.Value) int {
 	if len(b.sendings[v.Hash()]) == 0 {
 		b.send(v, 0)

@@ -78,13 +78,15 @@ func parseStates(texts []model.State) (events []tracecheck.Event, states []state
 	for i, s := range texts {
 		event := tracecheck.Event{Action: cmp.Or(s.Action, "Next"), Args: make([]value.Value, len(s.Args))}
 		for j, text := range s.Args {
-			if event.Args[j], err = syntax.ParseValue(text); err != nil {
+			event.Args[j], err = syntax.ParseValue(text)
+			if err != nil {
 				return nil, nil, fmt.Errorf("state %d: %w", i+1, err)
 			}
 		}
 		current = maps.Clone(current)
 		for variable, text := range s.Changed {
-			if current[variable], err = syntax.ParseValue(text); err != nil {
+			current[variable], err = syntax.ParseValue(text)
+			if err != nil {
 				return nil, nil, fmt.Errorf("state %d: %w", i+1, err)
 			}
 		}

@@ -43,7 +43,7 @@ func (r *Run) Mermaid() (string, error) {
 	return d.out.String(), nil
 }
 
-// No keyword of Mermaid's has this form.
+// plainName matches names that are safe as Mermaid identifiers: none is a keyword.
 var plainName = regexp.MustCompile(`^[a-z]\d*$`)
 
 type diagram struct {
@@ -73,9 +73,9 @@ func (d *diagram) tell(n int) {
 	}
 }
 
-// isPrompt reports whether a message is the next thing that happens to its
-// receiver. An arrow of Mermaid's takes no time, so only then can one drawn at
-// the send stand for the arrival too.
+// isPrompt reports whether a message arrives before its receiver takes any other
+// step. Mermaid's arrows are horizontal, so only then can one arrow show both the
+// sending and the arrival.
 func (d *diagram) isPrompt(m *Message) bool {
 	return m.Sent > 0 && !slices.ContainsFunc(d.Steps[m.Sent+1:m.Arrivals[0]], func(s Step) bool { return s.Lane == m.To && !s.Quiet })
 }

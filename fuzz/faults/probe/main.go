@@ -17,7 +17,7 @@ import (
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/sim"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
-	"github.com/tidemark-project/tidemark/internal/replay"
+	"github.com/tidemark-project/tidemark/internal/replay/convergence"
 	"github.com/tidemark-project/tidemark/linearizability"
 	"github.com/tidemark-project/tidemark/linearizability/workload"
 	"github.com/tidemark-project/tidemark/tla"
@@ -81,7 +81,7 @@ func replayModels(ctx context.Context) error {
 	}
 	slices.SortStableFunc(models, func(a, b *catalogue.Model) int { return cmp.Compare(a.Entry.Record.Distinct, b.Entry.Record.Distinct) })
 	for _, m := range models {
-		if _, err := replay.Drive(ctx, m.Model, m.Entry.Off); err != nil {
+		if _, err := convergence.Drive(ctx, m.Model, m.Entry.Off); err != nil {
 			return err
 		}
 	}

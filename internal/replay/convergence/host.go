@@ -1,4 +1,4 @@
-package replay
+package convergence
 
 import (
 	"slices"
@@ -87,14 +87,15 @@ func (h *host) recoverable() (saved, log check.Value, err error) {
 	if _, err := decoder.Apply(check.Value{}, &trace.Step{Define: recovery.Define}); err != nil {
 		return saved, log, err
 	}
-	if saved, err = decoder.Value(recovery.Args[2]); err != nil {
+	saved, err = decoder.Value(recovery.Args[2])
+	if err != nil {
 		return saved, log, err
 	}
 	log, err = decoder.Value(recovery.Args[3])
 	return saved, log, err
 }
 
-// collect takes over the replica's writes, and returns its messages.
+// collect queues the replica's writes for the disk, and returns its messages.
 func (h *host) collect() []replica.Envelope {
 	effects := h.TakeEffects()
 	h.queue = append(h.queue, effects.Batches...)
@@ -127,13 +128,13 @@ func (h *host) checkpointDone() error {
 	return h.CheckpointDone()
 }
 
-// crash lets as much of the writes in flight land as it takes to leave the
-// checkpoint and the log that the model found. before is the model's disk.
+// crash completes just enough of the writes in flight to leave the checkpoint and
+// the log with which the model restarts. before is the model's disk before the crash.
 func (h *host) crash(before, saved, log check.Value) {
 	if h.saving != nil && !saved.Equal(before.Get("saved")) {
 		h.disk.store.Apply(h.saving)
 	}
-	records, _ := h.cluster.records(log) // those that were never written cannot land
+	records, _ := h.cluster.records(log) // those that the code never wrote cannot reach its log
 	for _, wanted := range records {
 		isWanted := func(record oplog.Record) bool { return record.Key == wanted.Key }
 		if !slices.ContainsFunc(h.disk.log, isWanted) {

@@ -1,4 +1,4 @@
-package replay
+package convergence
 
 import (
 	"cmp"
@@ -70,13 +70,16 @@ func (h *host) read() (r Reading, err error) {
 	r = Reading{Name: h.name, Status: h.Status(), Logged: h.logged, Applied: map[frontier.Dot]bool{}}
 	restarted := newHost(h.cluster, h.name)
 	restarted.setup, restarted.disk = h.setup, h.disk.clone()
-	if restarted.Replica, err = restarted.boot(replica.Recover, restarted.disk, h.cluster.env); err != nil {
+	restarted.Replica, err = restarted.boot(replica.Recover, restarted.disk, h.cluster.env)
+	if err != nil {
 		return r, err
 	}
-	if r.OnDisk, err = restarted.storedTree(); err != nil {
+	r.OnDisk, err = restarted.storedTree()
+	if err != nil {
 		return r, err
 	}
-	if r.InTree, err = h.storedTree(); err != nil {
+	r.InTree, err = h.storedTree()
+	if err != nil {
 		return r, err
 	}
 	for _, w := range h.cluster.writes {

@@ -1,11 +1,11 @@
-// Package replay lets a model of Convergence drive the Go replicas, through
+// Package convergence lets a model of Convergence drive the Go replicas, through
 // [check.Model.Drive] and [check.Model.Replay]. It is the converse of trace
 // checking, which shows that the code does only what the specification allows.
 // This shows that the code can do what the specification does, and with the same result.
 //
 // The model must be built on tla/MCMoves.tla, which chooses parameters that the
 // code can be made to choose too.
-package replay
+package convergence
 
 import (
 	"context"

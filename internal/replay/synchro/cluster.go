@@ -38,7 +38,8 @@ func (c *Cluster) Step(step check.Step) error {
 		return err
 	}
 	for steps := c.Steps(); c.decoded < len(steps); c.decoded++ {
-		if c.traced, err = c.decoder.Apply(c.traced, &steps[c.decoded]); err != nil {
+		c.traced, err = c.decoder.Apply(c.traced, &steps[c.decoded])
+		if err != nil {
 			return err
 		}
 	}
