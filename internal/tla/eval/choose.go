@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"container/heap"
 	"iter"
 	"slices"
 
@@ -23,17 +24,18 @@ func (c *compiler) choose(e *syntax.Expr, en env) code {
 			if len(members) == 0 {
 				return failChoose(e)
 			}
-			return slices.MinFunc(members, value.Compare)
+			return slices.MinFunc(members, m.compare)
 		}
 	}
 	return func(m *Machine) value.Value {
-		for _, v := range m.inOrder(bound.members(m)) {
+		v := m.least(bound.members(m), func(v value.Value) bool {
 			bound.bind(m, v)
-			if fits(m) {
-				return v
-			}
+			return fits(m)
+		})
+		if v.IsZero() {
+			return failChoose(e)
 		}
-		return failChoose(e)
+		return v
 	}
 }
 
@@ -86,6 +88,50 @@ func allIntegers(members []value.Value) bool {
 	return len(members) > 0 && members[0].IsInt() && members[len(members)-1].IsInt()
 }
 
+// compare is value.Compare for loops that the context must be able to end.
+func (m *Machine) compare(a, b value.Value) int {
+	m.poll()
+	return value.Compare(a, b)
+}
+
+// maxSorted is the size up to which least sorts a set. A larger one goes on a
+// heap, which orders no more of it than is tried.
+const maxSorted = 256
+
+// least tries a set's members in order, and returns the first that fits, or the zero value.
+func (m *Machine) least(members []value.Value, fits func(value.Value) bool) value.Value {
+	if len(members) <= maxSorted || allIntegers(members) {
+		sorted := m.inOrder(members)
+		if i := slices.IndexFunc(sorted, fits); i >= 0 {
+			return sorted[i]
+		}
+		return value.Value{}
+	}
+	untried := &valueHeap{m, slices.Clone(members)}
+	for heap.Init(untried); untried.Len() > 0; heap.Pop(untried) {
+		if fits(untried.values[0]) {
+			return untried.values[0]
+		}
+	}
+	return value.Value{}
+}
+
+// valueHeap is a heap.Interface that only shrinks, and whose top is read in place.
+type valueHeap struct {
+	machine *Machine
+	values  []value.Value
+}
+
+func (h *valueHeap) Len() int           { return len(h.values) }
+func (h *valueHeap) Less(i, j int) bool { return h.machine.compare(h.values[i], h.values[j]) < 0 }
+func (h *valueHeap) Swap(i, j int)      { h.values[i], h.values[j] = h.values[j], h.values[i] }
+func (h *valueHeap) Push(any)           { panic("a valueHeap never grows") }
+
+func (h *valueHeap) Pop() any {
+	h.values = h.values[:len(h.values)-1]
+	return nil
+}
+
 // inOrder returns a set's members in the order of value.Compare. Sorting is
 // costly and sets recur, so the machine caches the result.
 func (m *Machine) inOrder(members []value.Value) []value.Value {
@@ -96,7 +142,7 @@ func (m *Machine) inOrder(members []value.Value) []value.Value {
 	sorted, found := m.orders.get(key)
 	if !found {
 		sorted = slices.Clone(members)
-		slices.SortFunc(sorted, value.Compare)
+		slices.SortFunc(sorted, m.compare)
 		m.orders.put(key, sorted)
 	}
 	return sorted

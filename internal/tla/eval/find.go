@@ -74,12 +74,12 @@ func (c *compiler) readFrom(dir Dir, name syntax.Name) *source {
 	return c.parseFile(dir, file, text)
 }
 
-// parseFile refuses a module with a Java class beside it, which TLC would run in place of its definitions.
+// parseFile also warns of a Java class beside the module, which TLC can run in place of its definitions.
 func (c *compiler) parseFile(dir Dir, file string, text []byte) *source {
 	s := c.parse(file, text)
 	class := strings.TrimSuffix(file, ".tla") + ".class"
 	if _, err := fs.Stat(dir.FS, class); err == nil {
-		syntax.Refuse(s.Name.Pos, "the Java overrides in "+class)
+		c.warn(s.Name.Pos, "the definitions are checked as written, and not the Java overrides in "+class)
 	}
 	return s
 }
@@ -94,4 +94,13 @@ func (c *compiler) parse(file string, text []byte) *source {
 	}
 	c.sources[m.Name.Text] = &source{Module: m}
 	return c.sources[m.Name.Text]
+}
+
+// hasOwnCopy reports whether a module that is built in here, but not in TLC 1.7.4, is beside the root.
+func (c *compiler) hasOwnCopy(module string) bool {
+	if module != "TLCExt" {
+		return false
+	}
+	_, err := fs.Stat(c.dirs[0].FS, path.Join(c.dirs[0].Path, module+".tla"))
+	return err == nil
 }

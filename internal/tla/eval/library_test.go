@@ -99,7 +99,8 @@ func TestWhereModulesAreFound(t *testing.T) {
 	assert.Equal(t, "4", valueOfX("EXTENDS B\nmodule A\nX == 4", library...), "beside the root comes first")
 	assert.Equal(t, "5", valueOfX("EXTENDS B\n====\n---- MODULE A ----\nX == 5", library...), "and then the root's own file")
 	assert.Equal(t, "0", valueOfX("EXTENDS Bitwise X == Not(4)\nmodule Bitwise\nNot(x) == 0"), "only a library is overridden")
-	assert.Contains(t, valueOfX("EXTENDS J", library...), "does not support the Java overrides in second/J.class")
+	assert.Equal(t, "6", valueOfX("EXTENDS TLCExt\nmodule TLCExt\nX == 6"))
+	assert.Contains(t, must(compile("EXTENDS J", "", library...)).Warnings[0], "not the Java overrides in second/J.class")
 }
 
 func TestToStringRefusesATextThatTLCCouldWriteOtherwise(t *testing.T) {

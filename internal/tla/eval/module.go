@@ -56,7 +56,7 @@ func (c *compiler) loadRoot(file string, src []byte) {
 
 // assemble returns the names of a module.
 func (c *compiler) assemble(name syntax.Name, a *assembly) *scope {
-	if s := c.standardModule(name.Text); s != nil {
+	if s := c.standardModule(name.Text); s != nil && !c.hasOwnCopy(name.Text) {
 		return s
 	}
 	if s := a.modules[name.Text]; s != nil {
