@@ -3,6 +3,7 @@ package model
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -24,9 +25,10 @@ func (m *Model) runTLC(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	tool, err := tlc.Find(ctx)
-	if err != nil && ctx.Err() != nil {
+	if errors.Is(err, context.DeadlineExceeded) && errors.Is(ctx.Err(), context.DeadlineExceeded) { // while downloading
 		return &Result{Result: search.Result{Verdict: search.Incomplete}, Engine: TLC}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	r := &tlcRun{Model: m, tool: tool, opts: opts}

@@ -199,9 +199,10 @@ func (o *output) take(m message) error {
 		r.Loop = &search.Loop{To: int(number(heading[1])) - 1, Action: eval.Call{Name: heading[2]}}
 	case codeBehavior, codeCounterexample: // headings, though TLC marks them as errors
 	default:
-		if m.severity == severityError || m.severity == severityBug {
+		switch m.severity {
+		case severityError, severityBug:
 			o.errors = append(o.errors, m)
-		} else if m.severity == severityWarning {
+		case severityWarning:
 			o.warn(o.withPaths(m.text))
 		}
 	}
