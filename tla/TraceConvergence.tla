@@ -1,9 +1,37 @@
 -------------------------- MODULE TraceConvergence --------------------------
 (***************************************************************************)
-(* What a trace is checked against. Each line names an action of Next and  *)
-(* its parameters; TraceConvergence.cfg lists what must hold on the way.   *)
+(* What a trace is checked against. Each line is a step of TraceNext, and  *)
+(* TraceConvergence.cfg lists what must hold on the way.                   *)
 (***************************************************************************)
 EXTENDS Convergence
+
+\* The <<element, value>> pairs of the cell (table, key). Concurrent writes leave several for one element.
+Contents(me, table, key) ==
+    {<<entry.element, entry.value>> : entry \in {e \in me.cells : e.table = table /\ e.key = key}}
+
+\* A client reads a whole cell at r, and gets the pairs `seen`.
+Read(r, table, key, seen) ==
+    /\ Serves(replica[r])
+    /\ table \in replica[r].tables
+    /\ seen = Contents(replica[r], table, key)
+    /\ UNCHANGED vars
+
+\* A client reads one element of a cell at r, and gets `values`, which is empty if the element is absent.
+ReadElement(r, table, key, element, values) ==
+    /\ Serves(replica[r])
+    /\ table \in replica[r].tables
+    /\ values = {pair[2] : pair \in {p \in Contents(replica[r], table, key) : p[1] = element}}
+    /\ UNCHANGED vars
+
+\* A read changes nothing, so every behaviour of TraceNext is one of Spec.
+TraceNext ==
+    \/ Next
+    \/ \E r \in Replica, table \in STRING, key \in Nat :
+          \/ \E seen \in SUBSET (Nat \X Nat) : Read(r, table, key, seen)
+          \/ \E element \in Nat, values \in SUBSET Nat : ReadElement(r, table, key, element, values)
+
+\* What a step sends joins this set, and what it receives comes from it.
+MessageVariables == {"net"}
 
 \* What may follow a segment that a crash left unclosed.
 RecoveryActions == {"Recover", "Wipe", "Restore", "LosePages", "LoseCells"}

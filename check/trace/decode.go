@@ -102,7 +102,7 @@ func (d *decoder) stepMember(s *Step, key string) bool {
 	case "action":
 		s.Action = d.text()
 	case "args":
-		s.Args = d.array()
+		s.Args = d.arguments()
 	case "recv":
 		s.Recv = d.value()
 	case "send":
@@ -154,8 +154,9 @@ func (d *decoder) value() Value {
 	case '{':
 		return d.object()
 	}
-	var raw jsontext.Value
-	if raw, d.err = d.json.ReadValue(); d.err != nil {
+	raw, err := d.json.ReadValue()
+	if err != nil {
+		d.err = err
 		return Value{}
 	}
 	if kind := raw.Kind(); kind == 't' || kind == 'f' {
@@ -213,6 +214,21 @@ func (d *decoder) array() []Value {
 	return d.pop(base)
 }
 
+// arguments reads an array in which null stands for an argument that is left out.
+func (d *decoder) arguments() []Value {
+	base := len(d.stack)
+	for d.open('['); d.more(); {
+		var item Value
+		if d.json.PeekKind() == 'n' {
+			_, d.err = d.json.ReadToken()
+		} else {
+			item = d.value()
+		}
+		d.stack = append(d.stack, item)
+	}
+	return d.pop(base)
+}
+
 // push reads an array onto the stack, and returns its length.
 func (d *decoder) push() (n int) {
 	for d.open('['); d.more(); n++ {
@@ -250,8 +266,9 @@ func (d *decoder) text() string {
 	if !d.expect('"') {
 		return ""
 	}
-	var raw jsontext.Value
-	if raw, d.err = d.json.ReadValue(); d.err != nil {
+	raw, err := d.json.ReadValue()
+	if err != nil {
+		d.err = err
 		return ""
 	}
 	text, known := d.strings[string(raw)]
@@ -294,9 +311,8 @@ var kindNames = map[jsontext.Kind]string{'"': "a string", '[': "an array", '{': 
 func (d *decoder) expect(kind jsontext.Kind) bool {
 	if d.err == nil && d.json.PeekKind() != kind {
 		column := d.json.InputOffset() + 1
-		if _, d.err = d.json.ReadToken(); d.err == nil {
-			d.fail("expected %s near column %d", kindNames[kind], column)
-		}
+		_, d.err = d.json.ReadToken() // malformed JSON is the better message
+		d.fail("expected %s near column %d", kindNames[kind], column)
 	}
 	return d.err == nil
 }

@@ -18,7 +18,8 @@ func (e *encoder) raw(s string) { e.buf = append(e.buf, s...) }
 
 func (e *encoder) quote(s string) {
 	var err error
-	if e.buf, err = jsontext.AppendQuote(e.buf, s); err != nil && e.err == nil {
+	e.buf, err = jsontext.AppendQuote(e.buf, s)
+	if err != nil && e.err == nil {
 		e.err = fmt.Errorf("trace: %q: %w", s, err)
 	}
 }
@@ -148,7 +149,7 @@ func (e *encoder) step(s Step) {
 	e.optionalText("node", s.Node)
 	e.optionalText("shard", s.Shard)
 	e.optionalText("action", s.Action)
-	e.optionalArray("args", s.Args)
+	e.arguments(s.Args)
 	e.optionalValue("recv", s.Recv)
 	e.optionalArray("send", s.Send)
 	e.optionalFields("define", s.Define)
@@ -161,6 +162,24 @@ func (e *encoder) step(s Step) {
 		e.raw("]")
 	}
 	e.raw("}\n")
+}
+
+// arguments writes null for an argument that is left out.
+func (e *encoder) arguments(args []Value) {
+	if len(args) == 0 {
+		return
+	}
+	e.key("args")
+	e.raw("[")
+	for i := range args {
+		e.next()
+		if args[i].Present() {
+			e.value(args[i])
+		} else {
+			e.raw("null")
+		}
+	}
+	e.raw("]")
 }
 
 func (e *encoder) change(c *Change) {

@@ -87,7 +87,7 @@ func (f *File) add(line *line, number int) error {
 		return nil
 	}
 	if len(f.Segments) == 0 {
-		return errors.New(`a trace must start with a header, such as {"trace":1,"spec":"Convergence"}`)
+		return errors.New(`a trace must start with a header, such as {"trace":1,"spec":"MySpec"}`)
 	}
 	segment := &f.Segments[len(f.Segments)-1]
 	switch {

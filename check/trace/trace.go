@@ -8,11 +8,11 @@ const Version = 1
 
 // Header opens a segment, and says what its steps are to be checked against.
 type Header struct {
-	Spec      string   // the module, such as "Convergence"
+	Spec      string   // the name of the module
 	Node      string   // the process that wrote the segment, if only one did
-	Constants []Field  // the module's constants, except Off
+	Constants []Field  // the module's constants, except Off; they replace those of its configuration
 	Off       []string // the guards that were switched off
-	Logged    []string // the variables whose changes the steps list
+	Logged    []string // the variables, or fields such as "node.*.term", whose changes the steps list
 }
 
 // Step is one action of the specification, taken by one node on one shard.
@@ -20,8 +20,8 @@ type Step struct {
 	Node   string
 	Shard  string
 	Action string  // an operator among the disjuncts of Next
-	Args   []Value // its arguments, without the message
-	Recv   Value   // the message received, if any, and the last argument
+	Args   []Value // its arguments, without the message; an absent or missing one may be anything
+	Recv   Value   // the message received, if any, which is the action's last argument
 	Send   []Value
 	Define []Field  // names for Ref
 	Change []Change // applied in order; what is not listed is unchanged

@@ -122,10 +122,18 @@ func TestAWriterThatLostAStepNeverCloses(t *testing.T) {
 	for _, bad := range []Value{Ranked("text", "\xff"), {}} {
 		var out bytes.Buffer
 		w := NewWriter(&out, header)
-		w.Emit(Step{Action: "A", Args: []Value{bad}})
+		w.Emit(Step{Action: "A", Send: []Value{bad}})
 		require.Error(t, w.Close())
 		assert.NotContains(t, out.String(), endLine)
 	}
+}
+
+func TestNullLeavesAnArgumentOut(t *testing.T) {
+	text := headerLine + `{"action":"A","args":[null,1]}` + "\n" + endLine
+	file, err := read(text)
+	require.NoError(t, err)
+	assert.Equal(t, []Value{{}, Int(1)}, file.Segments[0].Steps[0].Args)
+	assert.Equal(t, text, written(t, file))
 }
 
 func TestMalformedLines(t *testing.T) {
@@ -143,7 +151,7 @@ func TestMalformedLines(t *testing.T) {
 		headerLine + `{"action":"A"} {}`:         "t:2: there is text after the object",
 		headerLine + `{"action":"A","end":true}`: "t:2: a line is a header, a step or a closing line",
 		arg(`1.5`):                               "t:2: 1.5 is not an integer",
-		arg(`null`):                              "t:2: null is not an integer",
+		arg(`[null]`):                            "t:2: null is not an integer",
 		arg(`1 2`):                               "t:2: jsontext: invalid character",
 		arg(`{"a":1,"a":2}`):                     "duplicate",
 		arg(`{"$set":[],"a":1}`):                 `t:2: "$set" must be its object's only key`,

@@ -35,7 +35,8 @@ func Append(path string, header Header) (*Writer, error) {
 	}
 	w := NewWriter(file, header)
 	w.file = file
-	if err = endTornLine(file); err == nil {
+	err = endTornLine(file)
+	if err == nil {
 		err = w.Flush()
 	}
 	if err != nil {
@@ -51,7 +52,7 @@ func endTornLine(file *os.File) error {
 		return err
 	}
 	var last [1]byte
-	if _, err = file.ReadAt(last[:], info.Size()-1); err != nil || last[0] == '\n' {
+	if _, err := file.ReadAt(last[:], info.Size()-1); err != nil || last[0] == '\n' {
 		return err
 	}
 	_, err = file.WriteString("\n")

@@ -25,7 +25,7 @@ func TestAcceptanceSaysWhatWentUnchecked(t *testing.T) {
 	assert.Contains(t, got.Actions, "Compact")
 	assert.NotContains(t, got.Actions, "Fold")
 	assert.Contains(t, got.Periodic, "AddWins")
-	assert.Regexp(t, `Not checked:\n  variables not logged +disk ghost\n  guards off +prefix-bound`, invoke(t, "trace", "check", example).stdout)
+	assert.Regexp(t, `Not checked:\n  variables not logged +disk ghost\n  logged only in part +replica\n  guards off +prefix-bound`, invoke(t, "trace", "check", example).stdout)
 
 	got = unchecked(example, "--guarded", "--period=1")
 	assert.Empty(t, got.Guards)
@@ -66,4 +66,34 @@ func TestTraceCheckStatuses(t *testing.T) {
 	assert.Equal(t, exitHeld, check(`"logged"`, `"off":["newest"],"logged"`, "--guarded").status)
 	assert.Equal(t, exitIncomplete, check("", "", "--timeout", "1ns").status)
 	assert.Equal(t, exitBadInput, invoke(t, "trace", "chek").status)
+}
+
+func TestASearchAtItsBoundExitsIncomplete(t *testing.T) {
+	const lease = gossipSpecs + "/lease"
+	check := func(flags ...string) invocation {
+		return invoke(t, append([]string{"trace", "check", "--json", "--spec", lease, lease + "/notick.ndjson"}, flags...)...)
+	}
+	assert.Equal(t, exitFault, check().status)
+	assert.Equal(t, exitBadInput, check("--silent", "Tock").status)
+	got := check("--silent", "Tick")
+	assert.Equal(t, exitHeld, got.status)
+	assert.Equal(t, 2, jsonLines[traceReport](t, got)[0].Silent)
+
+	got = invoke(t, "trace", "check", "--json", "--spec", lease, lease+"/noarg.ndjson", "--max-states", "1")
+	assert.Equal(t, exitIncomplete, got.status)
+	report := jsonLines[traceReport](t, got)[0]
+	assert.Equal(t, "incomplete", report.Verdict)
+	assert.Equal(t, 2, report.Line)
+}
+
+func TestASynchroTraceOfRelease01IsGivenItsNodes(t *testing.T) {
+	check := func(nodes string) int {
+		path := filepath.Join(t.TempDir(), "run.ndjson")
+		require.NoError(t, os.WriteFile(path, []byte(`{"trace":1,"spec":"Synchro","constants":{"Variant":"learner","Node":{"$set":[`+nodes+`]},"Legacy":{"$set":[]}}}
+			{"node":"a","action":"Start","args":["a"]}
+			{"end":true}`), 0o600))
+		return invoke(t, "trace", "check", path).status
+	}
+	assert.Equal(t, exitHeld, check(``))
+	assert.Equal(t, exitFault, check(`"b"`))
 }

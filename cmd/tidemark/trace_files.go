@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -16,10 +17,12 @@ func readTraces(paths []string) ([]trace.File, error) {
 		if slices.ContainsFunc(paths[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(path) }) {
 			return nil, fmt.Errorf("%s is given twice", path)
 		}
-		var err error
-		if files[i], err = trace.ReadFile(path); err != nil {
+		file, err := trace.ReadFile(path)
+		if err != nil {
 			return nil, err
 		}
+		synchro.NameTraceNodes(file)
+		files[i] = file
 	}
 	return files, nil
 }

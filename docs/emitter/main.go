@@ -34,5 +34,6 @@ func play(out io.Writer, removeWins bool) error {
 	a.receive(removal)
 	b.receive(other) // it overtakes, and is held
 	b.receive(again)
+	b.contains("ada")
 	return t.close()
 }

@@ -91,7 +91,14 @@ func (r *replica) persist() {
 	r.trace.persist(r)
 }
 
-// ready is the hold.
+// contains is what a client calls to read.
+func (r *replica) contains(element string) bool {
+	found := slices.ContainsFunc(r.entries, func(e entry) bool { return e.element == element })
+	r.trace.read(r, element, found)
+	return found
+}
+
+// ready implements the hold, which is causal delivery: an operation waits for all that its writer had applied.
 func (r *replica) ready(o op) bool {
 	return o.seq == r.frontier[o.origin]+1 &&
 		!slices.ContainsFunc(o.after, func(d dot) bool { return d.seq > r.frontier[d.origin] })
@@ -105,12 +112,13 @@ func (r *replica) foldAll() {
 
 func (r *replica) fold(o op) {
 	r.entries = slices.DeleteFunc(r.entries, func(e entry) bool {
-		return e.element == o.element && (o.observed(e.dot) || r.removeWins && !o.adds)
+		return e.element == o.element && (o.observed(e.dot) || (r.removeWins && !o.adds))
 	})
 	if o.adds {
 		r.entries = append(r.entries, entry{o.dot, o.element})
 	}
-	if r.frontier[o.origin] = o.seq; o.origin != r.id {
+	r.frontier[o.origin] = o.seq
+	if o.origin != r.id {
 		r.news[o.origin] = true
 	}
 	r.trace.fold(r, o)

@@ -52,25 +52,16 @@ func (m push) value() value {
 	return record{"type": "push", "from": m.from, "to": m.to, "ops": set(m.op.value())}
 }
 
-// fields reads a replica as the record Blank of tla/Shard.tla. The fields that it
-// lacks belong to actions that it never takes, so they never change.
-func (r *replica) fields() record {
-	queue, frontier := tuple{}, tuple{}
-	for _, b := range r.queue {
-		queue = append(queue, record{"ops": set(b.op.value()), "local": b.local})
-	}
+// changes reads the two fields that the header lists from the replica's real state.
+// Listing a field that has not changed does no harm.
+func (r *replica) changes() tuple {
+	frontier := tuple{}
 	for _, origin := range slices.Sorted(maps.Keys(r.frontier)) {
 		frontier = append(frontier, tuple{origin, r.frontier[origin]})
 	}
-	origin := 0 // until the first write
-	if r.seq > 0 {
-		origin = r.id
-	}
-	return record{
-		"origin": origin, "seq": r.seq, "clock": r.clock, "queue": queue, "frontier": record{"$fn": frontier},
-		"news":  setOf(slices.Sorted(maps.Keys(r.news)), func(origin int) value { return origin }),
-		"tree":  setOf(r.history, op.value),
-		"cells": setOf(r.entries, entry.value),
+	return tuple{
+		record{"at": tuple{"replica", r.name, "frontier"}, "to": record{"$fn": frontier}},
+		record{"at": tuple{"replica", r.name, "cells"}, "to": setOf(r.entries, entry.value)},
 	}
 }
 
@@ -82,7 +73,8 @@ type tracer struct {
 func newTracer(out io.Writer, replicas ...value) *tracer {
 	t := &tracer{out: json.NewEncoder(out)}
 	t.line(record{
-		"trace": 1, "spec": "Convergence", "constants": record{"Replica": set(replicas...)}, "logged": tuple{"replica"},
+		"trace": 1, "spec": "Convergence", "constants": record{"Replica": set(replicas...)},
+		"logged": tuple{"replica.*.frontier", "replica.*.cells"},
 		// Its frontier is a plain maximum, and it does not ask whether a table is registered.
 		"off": tuple{"prefix-bound", "table-hold"},
 	})
@@ -96,39 +88,40 @@ func (t *tracer) close() error {
 	return t.err
 }
 
-// step completes a line. Listing a field that has not changed does no harm.
-func (t *tracer) step(r *replica, line record, fields record) {
-	var changes tuple
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		changes = append(changes, record{"at": tuple{"replica", r.name, name}, "to": fields[name]})
-	}
-	line["node"], line["change"] = r.name, changes
+func (t *tracer) step(r *replica, line record) {
+	line["node"], line["change"] = r.name, r.changes()
 	t.line(line)
 }
 
 func (t *tracer) start(r *replica) {
-	idle := record{"stage": "idle", "frontier": tuple{}, "root": set(), "want": set(), "got": set()}
-	newPeer := record{"witness": tuple{}, "round": idle, "pin": set(), "strikes": 0, "refusals": 0}
-	t.step(r, record{"action": "RegisterTable", "args": tuple{r.name, table}}, record{"tables": set(table)})
-	t.step(r, record{"action": "Join", "args": tuple{r.name, r.peer}}, record{"peer": record{r.peer: newPeer}})
+	t.step(r, record{"action": "RegisterTable", "args": tuple{r.name, table}})
+	t.step(r, record{"action": "Join", "args": tuple{r.name, r.peer}})
+}
+
+func (t *tracer) read(r *replica, element string, found bool) {
+	values := set()
+	if found {
+		values = set(0) // a set's members all have this value
+	}
+	t.step(r, record{"action": "ReadElement", "args": tuple{r.name, table, 0, text(element), values}})
 }
 
 func (t *tracer) write(r *replica, o op) {
-	t.step(r, record{"action": "Write", "args": tuple{r.name, o.value()}}, r.fields())
+	t.step(r, record{"action": "Write", "args": tuple{r.name, o.value()}})
 }
 
 func (t *tracer) persist(r *replica) {
-	t.step(r, record{"action": "Persist", "args": tuple{r.name, 1}}, r.fields())
+	t.step(r, record{"action": "Persist", "args": tuple{r.name, 1}})
 }
 
 func (t *tracer) fold(r *replica, o op) {
-	t.step(r, record{"action": "Fold", "args": tuple{r.name, o.value()}}, r.fields())
+	t.step(r, record{"action": "Fold", "args": tuple{r.name, o.value()}})
 }
 
 func (t *tracer) push(r *replica, m push) {
-	t.step(r, record{"action": "Push", "args": tuple{r.name, set(m.to), set(m.op.value())}, "send": tuple{m.value()}}, r.fields())
+	t.step(r, record{"action": "Push", "args": tuple{r.name, set(m.to), set(m.op.value())}, "send": tuple{m.value()}})
 }
 
 func (t *tracer) receive(r *replica, m push) {
-	t.step(r, record{"action": "ReceivePush", "args": tuple{r.name}, "recv": m.value()}, r.fields())
+	t.step(r, record{"action": "ReceivePush", "args": tuple{r.name}, "recv": m.value()})
 }

@@ -1,9 +1,13 @@
 // Package tracecheck checks an implementation's traces against the text of a
 // TLA+ specification, on the embedded checker or on TLC.
 //
-// Both engines get the same input: the files of a run, merged into one order
-// for each shard, with tagged texts replaced by ranks. An engine only follows
-// that path and says where it stops. docs/traces.md gives the rules.
+// A check has two phases. The first reads the files of a run, replaces tagged
+// texts by ranks, and puts each shard's steps in one order, a path. Messages may
+// fix that order (merge.go); if they do not, or if steps may be silent, a search
+// finds it (order.go). In the second phase an engine follows the path, takes each
+// step as a step of Next, checks the properties, and says where it stops.
+// A Monitor does the same for steps that a program hands over one at a time.
+// docs/traces.md gives the rules.
 package tracecheck
 
 import (
@@ -14,18 +18,25 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
 )
 
 // Checker checks traces against a set of specifications, each of which it
 // compiles once. It is safe for concurrent use.
 type Checker struct {
-	files fs.FS
-	mu    sync.Mutex
-	specs map[string]*spec
+	files   fs.FS
+	library []eval.Dir
+	mu      sync.Mutex
+	specs   map[string]*spec
 }
 
-// New returns a checker for the modules in specs.
-func New(specs fs.FS) *Checker { return &Checker{files: specs, specs: map[string]*spec{}} }
+// New returns a checker for the modules in specs. Those that they use may also come from the library.
+func New(specs fs.FS, library ...eval.Dir) *Checker {
+	return &Checker{files: specs, library: library, specs: map[string]*spec{}}
+}
+
+// DefaultMaxStates is the usual Options.MaxStates.
+const DefaultMaxStates = 100_000
 
 // Options adjust a check. The zero value is ready to use.
 type Options struct {
@@ -42,6 +53,14 @@ type Options struct {
 	// no passing violation is missed. With 0 it is 100, and grows with the trace.
 	Period int
 
+	// Silent names actions that may happen without a line, besides those that
+	// the module declares in SilentActions.
+	Silent []string
+
+	// MaxStates bounds the states that may fit one line, and those that the search
+	// for an order may visit beyond a few for each line. With 0 it is DefaultMaxStates.
+	MaxStates int
+
 	// Progress, if set, is told of steps as they are taken, from any goroutine.
 	// Finding the exact line of a fault takes some steps again.
 	Progress func(steps int)
@@ -52,7 +71,8 @@ type Options struct {
 type Result struct {
 	Spec    string
 	Events  int            // the steps in the trace
-	Actions map[string]int // how often each action was taken, up to any fault that ended the check
+	Actions map[string]int // how often each action was logged, up to any fault that ended the check
+	Silent  int            // the silent steps that were put in, likewise
 
 	Unchecked Unchecked
 
@@ -66,17 +86,23 @@ func (r *Result) Accepted() bool { return r.Fault() == nil }
 // Fault returns the fault that comes first, or nil.
 func (r *Result) Fault() *Fault { return earlier(r.Violation, r.Refusal) }
 
-// Actions names the actions of a specification's Next, in source order.
+// Actions names the actions of a specification's Next, in source order. It leaves
+// out those that a trace module adds to the specification that it extends.
 func (c *Checker) Actions(name string) ([]string, error) {
 	s, err := c.spec(name)
 	if err != nil {
 		return nil, err
 	}
-	return slices.Clone(s.actionNames), nil
+	modules := s.model.Modules()
+	traceModule := modules[traceModulePrefix+name]
+	return slices.DeleteFunc(slices.Clone(s.relation.Actions), func(action string) bool {
+		return traceModule != nil && modules[name] != nil && slices.Contains(traceModule.Decls, s.relation.Routes(action)[0].Decl)
+	}), nil
 }
 
 // Check checks the files of one run. A trace that is malformed, empty or
-// unclosed gives a *trace.Error. If ctx ends first, its error is returned.
+// unclosed gives a *trace.Error, and one that leaves too much open an
+// *IncompleteError. If ctx ends first, its error is returned.
 func (c *Checker) Check(ctx context.Context, opts Options, files ...trace.File) (*Result, error) {
 	results, err := c.CheckAll(ctx, opts, [][]trace.File{files})
 	if err != nil {
@@ -93,13 +119,13 @@ func (c *Checker) CheckAll(ctx context.Context, opts Options, runs [][]trace.Fil
 		owners  []*Result
 	)
 	for i, files := range runs {
-		r, err := c.openRun(files, opts.Off)
+		r, err := c.openRun(files, opts)
 		if err != nil {
 			return nil, err
 		}
 		results[i] = &Result{Spec: r.spec.name, Events: r.events, Actions: map[string]int{}, Unchecked: r.unchecked(opts.Period)}
 		for _, shard := range r.shards {
-			p, err := r.path(shard, r.ranks.dense)
+			p, err := r.path(ctx, shard, r.ranks.dense)
 			if err != nil {
 				return nil, err
 			}
@@ -111,12 +137,14 @@ func (c *Checker) CheckAll(ctx context.Context, opts Options, runs [][]trace.Fil
 		return nil, err
 	}
 	for i, p := range paths {
-		owners[i].add(ctx, p, outcomes[i], opts.KeepGoing)
+		if err := owners[i].add(ctx, p, outcomes[i], opts.KeepGoing); err != nil {
+			return nil, err
+		}
 	}
 	return results, ctx.Err()
 }
 
-func (r *Result) add(ctx context.Context, p *path, o outcome, keptGoing bool) {
+func (r *Result) add(ctx context.Context, p *path, o outcome, keptGoing bool) error {
 	taken := len(p.steps)
 	if o.violation != nil {
 		r.Violation = earlier(r.Violation, p.violation(o.violation))
@@ -125,10 +153,19 @@ func (r *Result) add(ctx context.Context, p *path, o outcome, keptGoing bool) {
 		}
 	}
 	if o.refusal != nil {
-		r.Refusal = earlier(r.Refusal, p.refusal(ctx, o.refusal))
+		refusal, err := p.refusal(ctx, o.refusal)
+		if err != nil {
+			return err
+		}
+		r.Refusal = earlier(r.Refusal, refusal)
 		taken = o.refusal.at - 1
 	}
 	for i := range p.steps[:taken] {
-		r.Actions[p.steps[i].Action]++
+		if p.steps[i].silent {
+			r.Silent++
+		} else {
+			r.Actions[p.steps[i].Action]++
+		}
 	}
+	return nil
 }

@@ -3,7 +3,6 @@ package tracecheck
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
@@ -14,30 +13,61 @@ import (
 const (
 	maxDifferences = 12
 	maxValueText   = 1000
+	// maxCompared bounds the successors among which the one nearest to a line is sought.
+	maxCompared = 1024
 )
 
-// refusal says why an engine refused a step. It takes the path again with marked
-// ranks, so that values can be shown as the file has them.
-func (p *path) refusal(ctx context.Context, at *stop) *Fault {
+// refusal says why an engine refused a step. It is an *IncompleteError if the
+// cause is that TLC could not evaluate a step which may well be allowed.
+func (p *path) refusal(ctx context.Context, at *stop) (*Fault, error) {
 	f := p.faultAt(at.at)
-	marked, err := p.path(p.shard, p.ranks.marked)
-	// A specification that does more than compare ranks takes another course with marked ones.
-	if err == nil && marked.explain(ctx, at.at, f) || p.explain(ctx, at.at, f) {
-		return f
+	if at.at == 0 {
+		f.Reason = "no initial state of the specification has these values"
+		return f, nil
 	}
-	if at.err != nil {
-		f.Reason = "it cannot be checked: " + at.err.Error()
-	} else {
+	// Marked ranks let values be shown as the file has them. A specification that does
+	// more than compare ranks may take another course with them, and then they are no use.
+	if marked := p.marked(ctx); marked != p {
+		if explained, _ := marked.explain(ctx, at.at, f); explained {
+			return f, nil
+		}
+	}
+	switch explained, err := p.explain(ctx, at.at, f); {
+	case err != nil:
+		return nil, err
+	case explained:
+	case at.err != nil:
+		return nil, p.incompleteAt(&p.steps[at.at-1], "it cannot be checked: "+at.err.Error())
+	default:
 		f.Reason = "TLC refuses this step, and the embedded checker does not"
 	}
-	return f
+	return f, nil
 }
 
-// explain fills in f, and returns false if the path does not first stop at step n.
-func (p *path) explain(ctx context.Context, n int, f *Fault) bool {
-	w, stop, err := attempt{path: p, length: n}.follow(ctx, func(int) {})
-	if err != nil || stop == nil || stop.at != n {
-		return false
+// marked returns the path with marked ranks, or else p itself. A search might find
+// another order with them, so a searched path keeps its own.
+func (p *path) marked(ctx context.Context) *path {
+	if p.searched || len(p.ranks.sorted) == 0 {
+		return p
+	}
+	marked, err := p.path(ctx, p.shard, p.ranks.marked)
+	if err != nil {
+		return p
+	}
+	return marked
+}
+
+// explain fills in f, and returns false if step n is allowed, or an earlier one is not.
+func (p *path) explain(ctx context.Context, n int, f *Fault) (bool, error) {
+	w, stop, err := attempt{path: p, length: n - 1}.follow(ctx, ignoreProgress)
+	if err != nil || stop != nil {
+		return false, err
+	}
+	// A property that cannot be evaluated after the step is a cause too.
+	w.attempt.properties = true
+	stop, err = w.advance(n)
+	if err != nil || stop == nil || stop.property != "" {
+		return false, err
 	}
 	reason, changes := w.whyRefused(&p.steps[n-1], stop.err)
 	if len(changes) > maxDifferences {
@@ -45,72 +75,91 @@ func (p *path) explain(ctx context.Context, n int, f *Fault) bool {
 		changes = changes[:maxDifferences]
 	}
 	f.Reason = p.ranks.unmark(reason)
+	if p.deadEndNote != "" {
+		f.Reason += "\n  " + p.deadEndNote
+	}
 	for _, c := range changes {
 		f.Differences = append(f.Differences, Difference{p.show(c.Path), p.show(c.Expected), p.show(c.Logged)})
 	}
-	return true
+	return true, nil
 }
 
 func (p *path) show(text string) string {
-	if text = p.ranks.unmark(text); len(text) > maxValueText {
+	text = p.ranks.unmark(text)
+	if len(text) > maxValueText {
 		return strings.ToValidUTF8(text[:maxValueText], "") + "..."
 	}
 	return text
 }
 
 func (w *walker) whyRefused(s *step, failure error) (string, []Difference) {
-	action := w.spec.actions[s.Action]
-	switch {
-	case action == nil:
-		return fmt.Sprintf("it is not an action of %s's Next", w.spec.name), nil
-	case len(action.Params) != len(s.args):
-		return fmt.Sprintf("it takes (%s), and the line gives %d values", strings.Join(action.Params, ", "), len(s.args)), nil
+	if s.action == nil {
+		return w.whyNoAction(s), nil
 	}
-	if changes := w.closest(action, s); changes != nil {
-		return "the logged state differs from the specification's", differences(changes)
+	var nearest []statediff.Change
+	for _, from := range w.current[:min(len(w.current), maxCompared)] {
+		nearest = nearer(nearest, w.closest(s, from.state, from.state))
 	}
-	from := w.states[0]
-	step := eval.Step{Action: action, Args: s.args, From: from}
+	if nearest != nil {
+		return "the logged state differs from the specification's", differences(nearest)
+	}
+	from := w.current[0].state
+	step := eval.Step{Action: s.action, Args: s.args, From: from}
 	refusal, err := w.machine.Explain(step)
-	if err != nil && w.bind(s, from) == nil { // it may only test what the trace supplies
+	if err != nil && w.expect(s, from, from) == nil { // the action may only test what the trace supplies
 		step.Bound = w.bound
 		refusal, _ = w.machine.Explain(step)
 	}
 	var reason string
 	switch {
 	case refusal != nil:
-		reason = fmt.Sprintf("this conjunct is false:\n  %s: %s", refusal.Pos, strings.Join(strings.Fields(refusal.Text), " "))
+		reason = fmt.Sprintf("this conjunct is false:\n  %s: %s", refusal.Pos, oneLine(refusal.Text))
 	case failure != nil:
 		reason = "it cannot be evaluated: " + failure.Error()
 	default:
 		reason = "the specification does not allow it"
 	}
-	if !s.recv.IsZero() && from[w.spec.net].Kind() == value.KindSet && !from[w.spec.net].Contains(s.recv) {
+	if !s.recv.IsZero() && from[w.net].Kind() == value.KindSet && !from[w.net].Contains(s.recv) {
 		reason += "\n  no earlier step sends the message that it receives"
 	}
 	return reason, nil
 }
 
-// closest lets the action run free, and compares the trace with its nearest successor.
-func (w *walker) closest(action *eval.Action, s *step) (best []statediff.Change) {
-	for _, from := range w.states {
-		var successors []eval.State
-		if w.bind(s, from) != nil || w.machine.Successors(eval.Step{Action: action, Args: s.args, From: from}, collectInto(&successors)) != nil {
-			continue
-		}
-		for _, expected := range successors {
-			logged := slices.Clone(expected)
-			for i, v := range w.bound {
-				if !v.IsZero() {
-					logged[i] = v
-				}
-			}
-			if changes := statediff.States(w.spec.model.Variables, expected, logged); best == nil || size(changes) < size(best) {
-				best = changes
-			}
-		}
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+func (w *walker) whyNoAction(s *step) string {
+	action, _ := w.spec.relation.Action(s.Action) // any error ended the check when the step was read
+	if action == nil {
+		return fmt.Sprintf("it is not an action of %s's Next", w.spec.name)
 	}
-	return best
+	given := len(s.args)
+	if !s.recv.IsZero() {
+		given++
+	}
+	return fmt.Sprintf("it takes (%s), and the line gives %d values", strings.Join(action.Params, ", "), given)
+}
+
+// closest takes the action whatever the line logs, and returns how the line differs
+// from the nearest successor. It returns nil if there is no successor.
+func (s *stepper) closest(st *step, from, base eval.State) (nearest []statediff.Change) {
+	if s.expect(st, from, base) != nil {
+		return nil
+	}
+	compared := 0
+	// An error only ends the comparison early.
+	_ = s.machine.Successors(eval.Step{Action: st.action, Args: st.args, From: from}, func(to eval.State) bool {
+		nearest = nearer(nearest, statediff.States(s.spec.model.Variables, to, s.asLogged(st, to)))
+		compared++
+		return compared < maxCompared
+	})
+	return nearest
+}
+
+func nearer(a, b []statediff.Change) []statediff.Change {
+	if a == nil || (b != nil && size(b) < size(a)) {
+		return b
+	}
+	return a
 }
 
 func size(changes []statediff.Change) (n int) {
@@ -120,30 +169,10 @@ func size(changes []statediff.Change) (n int) {
 	return n
 }
 
-// differences takes changes from the expected state to the logged one.
+// differences spells the changes that lead from the expected state to the logged one.
 func differences(changes []statediff.Change) (all []Difference) {
-	const absent = "nothing"
-	spell := func(v value.Value) string {
-		if v.IsZero() {
-			return absent
-		}
-		return v.String()
-	}
-	for _, c := range changes {
-		switch {
-		case len(c.Added)+len(c.Removed) == 0:
-			all = append(all, Difference{c.Path, spell(c.Old), spell(c.New)})
-		case len(c.Added) == 1 && len(c.Removed) == 1:
-			// One member in place of another is most likely one that has a wrong field.
-			all = append(all, differences(statediff.Values(c.Path+"{member}", c.Removed[0], c.Added[0]))...)
-		default:
-			for _, v := range c.Removed {
-				all = append(all, Difference{c.Path + "{member}", v.String(), absent})
-			}
-			for _, v := range c.Added {
-				all = append(all, Difference{c.Path + "{member}", absent, v.String()})
-			}
-		}
+	for _, place := range statediff.Places(changes) {
+		all = append(all, Difference{Path: place.Path, Expected: place.Old, Logged: place.New})
 	}
 	return all
 }

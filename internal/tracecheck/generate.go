@@ -25,53 +25,93 @@ var moduleTemplate = template.Must(template.New("module").Parse(moduleText))
 
 const (
 	whenDuePrefix = "tr_WhenDue_"
-	chunkSize     = 256 // steps in one tuple
+	// A module can name a model value only through a constant.
+	modelValuePrefix = "tr_Model_"
+	chunkSize        = 256 // steps in one tuple
 )
 
 type moduleData struct {
 	Module, Init, Definitions, Traces, Lengths, WhenDue string
-	Logged                                              []string
-	Invariants                                          map[string]bool // true if periodic
-	Calls                                               []call
-	Net                                                 bool
+	Net                                                 string            // empty if there is no network
+	Whole                                               []string          // the variables that are logged whole
+	Partial                                             map[string]string // the others, with their sets of field paths
+	Invariants                                          map[string]bool   // true if periodic
+	Actions                                             []actionFormula
+	ModelValues                                         []string
 	Chunk                                               int
 }
 
-type call struct{ Name, Text string }
+// actionFormula is the steps of Next that go by a name.
+type actionFormula struct{ Name, Formula string }
 
 // generate makes the job for probes that share a specification and its constants.
-func generate(probes []*probe) tlc.Job {
+func generate(probes []*probe) (tlc.Job, error) {
 	first := probes[0]
 	spec, literals := first.spec, &literals{names: map[uint64]string{}}
+	routes := &routeWriter{literals: literals, copies: map[*syntax.Decl][]string{}}
+	routes.partialFunctions(spec.model)
 	config := first.config(literals)
+	data := moduleData{
+		Module: spec.modules[0].Name(), Init: routes.join(spec.relation.Initial, `/\`), WhenDue: whenDuePrefix, Chunk: chunkSize,
+		Partial: map[string]string{}, Invariants: map[string]bool{},
+	}
 	traces, lengths := make([]string, len(probes)), make([]string, len(probes))
+	taken := map[string]bool{}
 	for i, p := range probes {
 		traces[i], lengths[i] = p.literal(literals), strconv.Itoa(p.length)
+		for _, s := range p.steps[:p.length] {
+			if s.action != nil {
+				taken[s.Action] = true
+			}
+		}
 	}
-	data := moduleData{
-		Module: spec.modules[0].Name(), Init: spec.model.Config.Init.Text, Definitions: literals.text.String(),
-		Traces: tuple(traces), Lengths: tuple(lengths), WhenDue: whenDuePrefix, Chunk: chunkSize,
-		Logged: slices.Sorted(maps.Keys(first.logged)), Invariants: map[string]bool{}, Net: spec.net >= 0,
+	for _, name := range slices.Sorted(maps.Keys(taken)) {
+		data.Actions = append(data.Actions, actionFormula{name, routes.join(spec.relation.Routes(name), `\/`)})
 	}
-	for _, name := range spec.invariantNames() {
+	if first.net != noNetwork {
+		data.Net = spec.model.Variables[first.net]
+	}
+	for _, l := range first.logged {
+		if l.fields == nil {
+			data.Whole = append(data.Whole, l.name)
+		} else {
+			data.Partial[l.name] = literals.of(l.fieldSet())
+		}
+	}
+	for _, name := range texts(spec.model.Config.Invariants) {
 		data.Invariants[name] = slices.Contains(first.periodic, name)
 	}
-	for _, name := range spec.actionNames {
-		args := make([]string, len(spec.actions[name].Params))
-		for i := range args {
-			args[i] = fmt.Sprintf("tr_s.args[%d]", i+1)
-		}
-		data.Calls = append(data.Calls, call{name, strings.TrimSuffix(name+"("+strings.Join(args, ", ")+")", "()")})
+	for _, name := range slices.Sorted(maps.Keys(spec.modelValues)) {
+		data.ModelValues = append(data.ModelValues, modelValuePrefix+name)
+		config.Constants = append(config.Constants, syntax.Constant{Name: syntax.Name{Text: modelValuePrefix + name}, Value: value.Model(name)})
 	}
+	config.Constants = append(config.Constants, routes.overrides...)
+	data.Definitions, data.Traces, data.Lengths = literals.text.String(), tuple(traces), tuple(lengths)
 	var module strings.Builder
 	_ = moduleTemplate.Execute(&module, data) // the template is fixed, and a Builder never fails
 	return tlc.Job{
-		Modules: append([]tlc.Source{{Path: "TidemarkTraces.tla", Text: module.String()}}, spec.modules...),
+		Modules: append([]tlc.Source{{Path: "TidemarkTraces.tla", Text: module.String()}}, routes.insertCopies(spec.modules)...),
 		Config:  tlc.Source{Path: config.File, Text: config.String()},
-	}
+	}, routes.err
 }
 
-// config keeps the trace module's properties, for TLC itself to check.
+// fieldSet spells each field path as a tuple of sets: {key}, or {} for every key.
+func (l *loggedVariable) fieldSet() value.Value {
+	var paths []value.Value
+	for _, path := range l.fields {
+		keys := make([]value.Value, len(path))
+		for i, key := range path {
+			keys[i] = value.Set()
+			if !key.IsZero() {
+				keys[i] = value.Set(key)
+			}
+		}
+		paths = append(paths, value.Seq(keys...))
+	}
+	return value.Seq(paths...)
+}
+
+// config keeps the specification's constants and safety properties, for TLC itself to check.
 func (a attempt) config(l *literals) *syntax.Config {
 	own := a.spec.model.Config
 	config := &syntax.Config{File: own.File, Init: syntax.Name{Text: "tr_Init"}, Next: syntax.Name{Text: "tr_Next"}}
@@ -87,7 +127,7 @@ func (a attempt) config(l *literals) *syntax.Config {
 	if !a.properties {
 		return config
 	}
-	config.Properties = own.Properties
+	config.Properties = slices.DeleteFunc(slices.Clone(own.Properties), func(name syntax.Name) bool { return slices.Contains(a.liveness, name.Text) })
 	for _, invariant := range own.Invariants {
 		invariant.Text = whenDuePrefix + invariant.Text
 		config.Invariants = append(config.Invariants, invariant)
@@ -99,20 +139,23 @@ func (a attempt) literal(l *literals) string {
 	steps := make([]string, a.length)
 	for i := range steps {
 		s := &a.steps[i]
-		action, consume := s.Action, value.Set()
-		if a.spec.action(s) == nil {
-			action = ""
+		action := ""
+		if s.action != nil {
+			action = s.Action
 		}
-		if s.consume {
-			consume = value.Set(s.recv)
+		var given []value.Pair
+		for j, arg := range s.args {
+			if !arg.IsZero() {
+				given = append(given, value.Pair{Key: value.Int(j + 1), Value: arg})
+			}
 		}
 		changes := make([]value.Value, len(s.changes))
 		for j := range s.changes {
 			changes[j] = s.changes[j].record(a.spec.model.Variables)
 		}
 		steps[i] = fmt.Sprintf("[action |-> %q, args |-> %s, consume |-> %s, send |-> %s, changes |-> %s, due |-> %s]",
-			action, l.spell(value.Seq(s.args...)), l.spell(consume), l.spell(value.Set(s.send...)),
-			l.spell(value.Seq(changes...)), value.Bool(a.properties && a.due[i+1]))
+			action, l.spell(value.Func(given...)), l.spell(value.Set(s.consumed...)), l.spell(value.Set(s.send...)),
+			l.spell(value.Seq(changes...)), value.Bool(a.properties && a.isDue(i+1)))
 	}
 	var chunks []string
 	for chunk := range slices.Chunk(steps, chunkSize) {
@@ -135,7 +178,7 @@ func (c *change) record(variables []string) value.Value {
 }
 
 // literals spells values in TLA+. Each compound one is defined once and then
-// named, since an operation or a tree recurs on many lines.
+// named, since a large value often recurs on many lines.
 type literals struct {
 	text  strings.Builder
 	names map[uint64]string
@@ -171,6 +214,9 @@ func (l *literals) spell(v value.Value) string {
 		// TLC keeps strings as single bytes. It only compares them, so any distinct spelling will do.
 		return value.String(strconv.QuoteToASCII(v.Text())).String()
 	}
+	if v.Kind() == value.KindModel {
+		return modelValuePrefix + v.Text()
+	}
 	if v.Len() == 0 {
 		return v.String()
 	}
@@ -183,7 +229,7 @@ func (l *literals) spell(v value.Value) string {
 		return "{" + strings.Join(parts, ", ") + "}"
 	case v.IsSeq():
 		return tuple(parts)
-	case !slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return !plainField.MatchString(key.Text()) }):
+	case !slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return !isFieldName(key) }):
 		for i := range parts {
 			parts[i] = v.KeyAt(i).Text() + " |-> " + parts[i]
 		}
@@ -193,6 +239,10 @@ func (l *literals) spell(v value.Value) string {
 		parts[i] = l.of(v.KeyAt(i)) + " :> " + parts[i]
 	}
 	return "(" + strings.Join(parts, " @@ ") + ")"
+}
+
+func isFieldName(key value.Value) bool {
+	return key.Kind() == value.KindString && plainField.MatchString(key.Text())
 }
 
 func tuple(parts []string) string { return "<<" + strings.Join(parts, ", ") + ">>" }

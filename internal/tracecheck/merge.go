@@ -1,6 +1,10 @@
 package tracecheck
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tidemark-project/tidemark/internal/tla/value"
+)
 
 // merge interleaves the files' steps, keeping each file's order and sending
 // every message before it is received. Sending only ever enables more steps,
@@ -34,15 +38,16 @@ func merge(queues [][]step) []step {
 			}
 		}
 		if len(merged) == before {
-			take(culprit(queues, sent))
+			take(blockedFile(queues, sent))
 		}
 	}
 	return merged
 }
 
-// culprit picks a step for the specification to refuse when every file waits
-// for a message. One that nobody ever sends is what holds up the others.
-func culprit(queues [][]step, sent map[uint64]bool) int {
+// blockedFile picks the file whose step the specification is to refuse, when every
+// file waits for a message. It prefers a message that no step sends, since the
+// other files may only be waiting for what follows that one.
+func blockedFile(queues [][]step, sent map[uint64]bool) int {
 	for file, queue := range queues {
 		if len(queue) > 0 {
 			if _, ever := sent[queue[0].recv.Hash()]; !ever {
@@ -53,11 +58,15 @@ func culprit(queues [][]step, sent map[uint64]bool) int {
 	return slices.IndexFunc(queues, func(queue []step) bool { return len(queue) > 0 })
 }
 
+// markConsumers lets the last receipt of each message take it out of the network.
 func markConsumers(steps []step) {
 	receivedLater := map[uint64]bool{}
 	for i := len(steps) - 1; i >= 0; i-- {
 		if s := &steps[i]; !s.recv.IsZero() {
-			s.consume, receivedLater[s.recv.Hash()] = !receivedLater[s.recv.Hash()], true
+			if !receivedLater[s.recv.Hash()] {
+				s.consumed = []value.Value{s.recv}
+			}
+			receivedLater[s.recv.Hash()] = true
 		}
 	}
 }

@@ -1,10 +1,13 @@
 package tracecheck
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/check/trace"
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
@@ -14,30 +17,69 @@ type path struct {
 	*run
 	shard     *shard
 	constants map[string]value.Value
+	initial   []observation // what a Monitor was told of the first state
 	steps     []step
+
+	searched    bool   // the order comes from orderSearch
+	deadEndNote string // if that search failed, what to add to the refusal of the last step
 }
 
 type step struct {
 	*trace.Step
-	file    int
-	args    []value.Value // with recv last
-	recv    value.Value
-	send    []value.Value
-	consume bool // no later step receives recv, so it leaves the network
-	changes []change
+	file   int
+	silent bool // the search put it in, and Step.Line is that of the next step that was logged
+
+	action *eval.Action  // nil if Next has no such action, or it takes fewer arguments
+	args   []value.Value // one for each parameter, with recv last; zero if left out
+
+	recv     value.Value
+	send     []value.Value
+	consumed []value.Value // what leaves the network: recv, unless a later step receives it too
+
+	changes  []change
+	observed []observation // what a Monitor was told of the state after the step
 }
 
-type change struct {
-	variable int
-	convert.Change
+// borrow places a silent step at a line.
+func (s *step) borrow(line *step) {
+	s.Step, s.file = &trace.Step{Action: s.action.Name, Shard: line.Shard, Line: line.Line}, line.file
 }
 
-func (r *run) path(s *shard, number convert.Tagged) (_ *path, err error) {
-	p := &path{run: r, shard: s}
-	if p.constants, err = r.constants(number); err != nil {
+// path converts a shard's steps and puts them in order.
+func (r *run) path(ctx context.Context, s *shard, rank convert.Tagged) (*path, error) {
+	constants, err := r.constants(rank)
+	if err != nil {
 		return nil, err
 	}
-	converter := convert.New(number)
+	queues, err := r.convertShard(s, rank)
+	if err != nil {
+		return nil, err
+	}
+	p := &path{run: r, shard: s, constants: constants}
+	if r.needsSearch(queues) {
+		return p, p.searchOrder(ctx, queues)
+	}
+	p.steps = merge(queues)
+	markConsumers(p.steps)
+	return p, nil
+}
+
+// needsSearch reports whether the files and their messages leave the order open.
+func (r *run) needsSearch(queues [][]step) bool {
+	files, hidesMessage := 0, false
+	for _, queue := range queues {
+		files += min(1, len(queue))
+		for i := range queue {
+			args := queue[i].args
+			hidesMessage = hidesMessage || (len(args) > 0 && args[len(args)-1].IsZero())
+		}
+	}
+	orderedByMessages := r.net != noNetwork && !hidesMessage
+	return len(r.silent) > 0 || (files > 1 && !orderedByMessages)
+}
+
+func (r *run) convertShard(s *shard, rank convert.Tagged) ([][]step, error) {
+	converter := r.spec.modelValues.converter(rank)
 	for _, steps := range s.steps {
 		for _, source := range steps {
 			for _, definition := range source.Define {
@@ -55,39 +97,55 @@ func (r *run) path(s *shard, number convert.Tagged) (_ *path, err error) {
 			}
 		}
 	}
-	p.steps = merge(queues)
-	markConsumers(p.steps)
-	return p, nil
+	return queues, nil
 }
 
-func (r *run) convertStep(converter *convert.Converter, s *step) (err error) {
+func (r *run) convertStep(converter *convert.Converter, s *step) error {
 	for _, definition := range s.Define {
 		converter.CheckDefinition(definition)
 	}
-	s.args, s.send = converter.Values(s.Args), converter.Values(s.Send)
+	s.args = make([]value.Value, len(s.Args), len(s.Args)+1) // with room for a message
+	for i, arg := range s.Args {
+		if arg.Present() {
+			s.args[i] = converter.Value(arg)
+		}
+	}
+	s.send = converter.Values(s.Send)
 	if s.Recv.Present() {
 		s.recv = converter.Value(s.Recv)
-		s.args = append(s.args, s.recv)
 	}
-	if r.spec.net < 0 && (s.Recv.Present() || len(s.Send) > 0) {
-		return fmt.Errorf("%s has no variable %s, so a step cannot send or receive", r.spec.name, netVariable)
+	if r.net == noNetwork && usesMessages(s.Step) {
+		return fmt.Errorf("%s has no variable %s and does not define %s, so a step cannot send or receive", r.spec.name, defaultNetwork, messageVariables)
 	}
 	s.changes = make([]change, len(s.Change))
 	for i := range s.Change {
-		if s.changes[i], err = r.convertChange(converter, &s.Change[i]); err != nil {
+		converted, err := r.convertChange(converter, &s.Change[i])
+		if err != nil {
 			return err
 		}
+		s.changes[i] = converted
 	}
-	return converter.Err()
+	if err := converter.Err(); err != nil {
+		return err
+	}
+	return r.spec.resolve(s)
 }
+
+func usesMessages(s *trace.Step) bool { return s.Recv.Present() || len(s.Send) > 0 }
 
 func (r *run) convertChange(converter *convert.Converter, source *trace.Change) (change, error) {
 	if len(source.At) == 0 || source.At[0].Kind() != trace.KindString {
 		return change{}, errors.New(`"at" must start with the name of a variable`)
 	}
-	variable, logged := r.logged[source.At[0].Text()]
-	if !logged {
+	i := slices.IndexFunc(r.logged, func(l loggedVariable) bool { return l.name == source.At[0].Text() })
+	if i < 0 {
 		return change{}, fmt.Errorf(`a change names %v, which is not a variable that the header lists as "logged"`, source.At[0])
 	}
-	return change{variable, converter.Change(source)}, nil
+	variable, converted := &r.logged[i], converter.Change(source)
+	if variable.fields != nil && converter.Err() == nil {
+		if err := variable.requireLogged(converted.Keys, converted.To); err != nil {
+			return change{}, err
+		}
+	}
+	return change{variable.index, converted}, nil
 }

@@ -1,26 +1,40 @@
 package tracecheck
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/internal/tla/eval"
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
 
-// run is the files of one cluster, with headers that agree.
+// defaultNetwork is the variable that steps send to and receive from, unless the module names another.
+const (
+	defaultNetwork = "net"
+	noNetwork      = -1
+)
+
+// run is the files of one execution, with headers that agree.
 type run struct {
-	files    []trace.File
-	spec     *spec
-	off      []string
-	logged   map[string]int // from a variable's name to its index
-	periodic []string
-	ranks    *ranks
-	events   int
-	shards   []*shard
+	files  []trace.File
+	spec   *spec
+	ranks  *ranks
+	events int
+	shards []*shard
+
+	off       []string // the guards that are switched off
+	logged    []loggedVariable
+	net       int // the index of the variable that holds the messages, or noNetwork
+	silent    []*eval.Action
+	periodic  []string // the invariants that are not checked after every step
+	liveness  []string // the properties that no trace can settle
+	maxStates int
 }
 
 // shard holds one shard's steps, as a list for each file.
@@ -35,29 +49,22 @@ func (r *run) errorAt(file, line int, err error) error {
 
 func (r *run) errorInHeader(err error) error { return r.errorAt(0, r.files[0].Segments[0].Line, err) }
 
-func (c *Checker) openRun(files []trace.File, off []string) (_ *run, err error) {
+func (c *Checker) openRun(files []trace.File, opts Options) (*run, error) {
 	if len(files) == 0 {
 		return nil, errors.New("there is no trace to check")
 	}
-	r := &run{files: files, off: off, logged: map[string]int{}}
+	r := &run{files: files, off: opts.Off, maxStates: cmp.Or(opts.MaxStates, DefaultMaxStates)}
 	for i, file := range files {
 		if len(file.Segments) == 0 {
 			return nil, r.errorAt(i, 1, errors.New("the trace is empty"))
 		}
 	}
-	header := files[0].Segments[0].Header
-	if r.spec, err = c.spec(header.Spec); err != nil {
-		return nil, r.errorInHeader(err)
-	}
-	if off == nil {
-		r.off = header.Off
-	}
-	if err := r.readHeaders(header, off != nil); err != nil {
+	if err := r.readHeaders(c); err != nil {
 		return nil, err
 	}
 	r.splitShards()
 	r.ranks = rank(files)
-	recovery, err := r.consultSpec()
+	recovery, err := r.consultSpec(opts.Silent)
 	if err != nil {
 		return nil, err
 	}
@@ -72,24 +79,44 @@ func (c *Checker) openRun(files []trace.File, off []string) (_ *run, err error) 
 	return r, nil
 }
 
-func (r *run) readHeaders(first trace.Header, offReplaced bool) error {
-	for _, name := range first.Logged {
-		variables := r.spec.model.Variables
-		if r.logged[name] = slices.Index(variables, name); r.logged[name] < 0 {
-			return r.errorInHeader(fmt.Errorf("%s has no variable %q to log; it has %v", first.Spec, name, variables))
-		}
+func (r *run) readHeaders(c *Checker) (err error) {
+	first := r.files[0].Segments[0].Header
+	r.spec, err = c.specFor(first)
+	if err == nil {
+		r.logged, err = r.spec.parseLogged(first.Logged)
 	}
-	delete(r.logged, netVariable) // it follows from send and recv
-	same := func(a, b []string) bool { return value.Equal(model.GuardSet(a), model.GuardSet(b)) }
+	if err != nil {
+		return r.errorInHeader(err)
+	}
+	offFromHeaders := r.off == nil
+	if offFromHeaders {
+		r.off = first.Off
+	}
+	same := func(a, b []string) bool { return slices.Equal(sorted(a), sorted(b)) }
 	for i, file := range r.files {
 		for _, segment := range file.Segments {
 			h := segment.Header
-			if h.Spec != first.Spec || !same(h.Logged, first.Logged) || !offReplaced && !same(h.Off, first.Off) {
+			if h.Spec != first.Spec || !same(h.Logged, first.Logged) || (offFromHeaders && !same(h.Off, first.Off)) {
 				return r.errorAt(i, segment.Line, fmt.Errorf(`"spec", "off" and "logged" must be as in the first header of %s`, r.files[0].Name))
 			}
 		}
 	}
 	return nil
+}
+
+// lines yields every step of the files.
+func (r *run) lines() iter.Seq[*trace.Step] {
+	return func(yield func(*trace.Step) bool) {
+		for _, shard := range r.shards {
+			for _, steps := range shard.steps {
+				for _, step := range steps {
+					if !yield(step) {
+						return
+					}
+				}
+			}
+		}
+	}
 }
 
 func (r *run) splitShards() {
@@ -111,10 +138,10 @@ func (r *run) splitShards() {
 }
 
 // constants merges those of all headers. Sets are united, because a node may
-// know only some of the replicas. Any other value must be the same everywhere.
-func (r *run) constants(number convert.Tagged) (map[string]value.Value, error) {
+// know only some of the nodes. Any other value must be the same everywhere.
+func (r *run) constants(rank convert.Tagged) (map[string]value.Value, error) {
 	constants := map[string]value.Value{}
-	converter := convert.New(number)
+	converter := r.spec.modelValues.converter(rank)
 	for i, file := range r.files {
 		for _, segment := range file.Segments {
 			for _, c := range segment.Header.Constants {
@@ -122,7 +149,7 @@ func (r *run) constants(number convert.Tagged) (map[string]value.Value, error) {
 				switch {
 				case converter.Err() != nil:
 					return nil, r.errorAt(i, segment.Line, converter.Err())
-				case c.Name == model.OffConstant:
+				case c.Name == model.OffConstant && r.spec.model.HasDefinition(guardsDefinition):
 					return nil, r.errorAt(i, segment.Line, errors.New(`guards belong under "off", not among the constants`))
 				case known.Kind() == value.KindSet && v.Kind() == value.KindSet:
 					v = value.Union(known, v)
@@ -133,43 +160,93 @@ func (r *run) constants(number convert.Tagged) (map[string]value.Value, error) {
 			}
 		}
 	}
-	if len(r.off) > 0 || slices.Contains(r.spec.model.Constants, model.OffConstant) {
+	if len(r.off) > 0 || (r.spec.hasGuards() && constants[model.OffConstant].IsZero()) {
 		constants[model.OffConstant] = model.GuardSet(r.off)
 	}
 	return constants, nil
 }
 
-// consultSpec checks the constants and properties, and reads the trace module's lists of names.
-func (r *run) consultSpec() (recovery []string, err error) {
+// consultSpec checks the constants and properties, and reads what the module says of its traces.
+func (r *run) consultSpec(extraSilent []string) (recovery []string, err error) {
 	constants, err := r.constants(r.ranks.dense)
 	if err != nil {
 		return nil, err
 	}
-	if err := model.RequireGuards(r.spec.model, constants, model.GuardSet(r.off)); err != nil {
+	compiled := r.spec.model
+	if err := model.RequireGuards(compiled, constants, model.GuardSet(r.off)); err != nil {
 		return nil, r.errorInHeader(err)
 	}
-	machine, err := r.spec.model.NewMachine(constants)
+	machine, err := compiled.NewMachine(constants)
 	if err != nil {
 		return nil, r.errorInHeader(err)
 	}
-	// Only the steps are checked, so such a property would pass unexamined.
-	if liveness, _, err := machine.Liveness(); err != nil {
-		return nil, err
-	} else if len(liveness) > 0 {
-		return nil, fmt.Errorf("%s: no finite trace can settle the PROPERTY %s; list only []P and [][A]_vars", r.spec.model.Config.File, liveness[0].Name)
-	}
-	if r.periodic, err = r.spec.names(machine, periodicInvariants, r.spec.invariantNames()); err != nil {
+	if err := r.requireKnownFields(constants); err != nil {
 		return nil, err
 	}
-	return r.spec.names(machine, recoveryActions, r.spec.actionNames)
+	if err := r.findLiveness(machine); err != nil {
+		return nil, err
+	}
+	if err := r.findNetwork(machine); err != nil {
+		return nil, err
+	}
+	r.periodic, err = r.spec.names(machine, periodicInvariants, texts(compiled.Config.Invariants))
+	if err != nil {
+		return nil, err
+	}
+	r.silent, err = r.spec.silent(machine, extraSilent)
+	if err != nil {
+		return nil, err
+	}
+	return r.spec.names(machine, recoveryActions, r.spec.relation.Actions)
+}
+
+// findLiveness notes the properties that a finite trace cannot settle. A model's
+// configuration may well have some. In one written for traces, they are a mistake.
+func (r *run) findLiveness(machine *eval.Machine) error {
+	liveness, _, err := machine.Liveness()
+	if err != nil {
+		return err
+	}
+	for _, property := range liveness {
+		if r.spec.traceConfig {
+			return fmt.Errorf("%s: no finite trace can settle the PROPERTY %s; list only []P and [][A]_vars", r.spec.model.Config.File, property.Name)
+		}
+		r.liveness = append(r.liveness, property.Name)
+	}
+	return nil
+}
+
+// findNetwork decides which variable, if any, follows from "send" and "recv".
+// Without a declaration, a variable called net is an ordinary one until a step uses those keys.
+func (r *run) findNetwork(machine *eval.Machine) error {
+	variables := r.spec.model.Variables
+	declared, err := r.spec.names(machine, messageVariables, variables)
+	r.net = noNetwork
+	switch {
+	case err != nil:
+		return err
+	case len(declared) > 1:
+		return fmt.Errorf("%s: %s may name only one variable", r.spec.model.Files[0], messageVariables)
+	case len(declared) == 1:
+		r.net = slices.Index(variables, declared[0])
+	default:
+		for step := range r.lines() {
+			if usesMessages(step) {
+				r.net = slices.Index(variables, defaultNetwork)
+				break
+			}
+		}
+	}
+	r.logged = slices.DeleteFunc(r.logged, func(l loggedVariable) bool { return l.index == r.net })
+	return nil
 }
 
 // requireClosed lets a segment go without a closing line only if the process
 // came back and recovered. Otherwise a trace could pass by being cut short.
 func (r *run) requireClosed(file int, recovery []string) error {
-	type replica struct{ node, shard string }
+	type process struct{ node, shard string }
 	var (
-		crashed  = map[replica]bool{} // for each one seen: it has yet to recover
+		crashed  = map[process]bool{} // every one seen so far; true if it has yet to recover
 		unclosed int                  // the last line of a segment that no step has followed
 	)
 	segments := r.files[file].Segments
@@ -177,7 +254,7 @@ func (r *run) requireClosed(file int, recovery []string) error {
 		last := segment.Line
 		for i := range segment.Steps {
 			step := &segment.Steps[i]
-			who := replica{step.Node, step.Shard}
+			who := process{step.Node, step.Shard}
 			if crashed[who] && recovery != nil && !slices.Contains(recovery, step.Action) {
 				return r.errorAt(file, step.Line, fmt.Errorf("an earlier segment is unclosed, so this step must be one of %v, not %s", recovery, step.Action))
 			}

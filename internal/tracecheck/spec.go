@@ -7,97 +7,137 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/tla/eval"
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/internal/tla/value"
 	"github.com/tidemark-project/tidemark/internal/tlc"
 )
 
-// The names that a trace module may define or use.
+// The definitions with which a module may describe its traces. Each is a set of strings.
 const (
-	netVariable        = "net"
+	messageVariables   = "MessageVariables"
 	periodicInvariants = "PeriodicInvariants"
 	recoveryActions    = "RecoveryActions"
+	silentActions      = "SilentActions"
 )
 
-// spec is the compiled module Trace<name>. It does not depend on any constant.
+// traceModulePrefix starts the name of a module or a configuration that is written for traces.
+const traceModulePrefix = "Trace"
+
+// spec is a compiled specification. It does not depend on any constant's value.
 type spec struct {
-	name        string
-	modules     []tlc.Source
-	model       *eval.Model
-	actionNames []string
-	actions     map[string]*eval.Action
-	net         int             // the index of the variable, or -1
-	defines     map[string]bool // the trace module's own definitions
+	name     string
+	model    *eval.Model
+	relation *eval.Relation
+
+	// The rest is known only for a specification that a Checker read from files.
+	modules     []tlc.Source // the root first
+	traceConfig bool         // the configuration was written for traces, not for model checking
+	modelValues modelValues
+}
+
+func newSpec(name string, compiled *eval.Model) (*spec, error) {
+	relation, err := compiled.Relation()
+	if err != nil {
+		return nil, err
+	}
+	return &spec{name: name, model: compiled, relation: relation}, nil
+}
+
+// spec returns a specification whose configuration does not override the named constants.
+func (c *Checker) spec(name string, unset ...string) (*spec, error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	key := fmt.Sprintf("%q %q", name, unset)
+	if s := c.specs[key]; s != nil {
+		return s, nil
+	}
+	s, err := c.loadSpec(name, unset)
+	if err != nil {
+		return nil, err
+	}
+	c.specs[key] = s
+	return s, nil
+}
+
+// specFor returns the specification of a header. A constant that the header gives
+// must take a value, even if the configuration replaces it with a definition.
+func (c *Checker) specFor(header trace.Header) (*spec, error) {
+	s, err := c.spec(header.Spec)
+	if err != nil {
+		return nil, err
+	}
+	var overridden []string
+	for _, entry := range s.model.Config.Constants {
+		given := slices.ContainsFunc(header.Constants, func(f trace.Field) bool { return f.Name == entry.Name.Text })
+		if given && entry.Override.Text != "" {
+			overridden = append(overridden, entry.Name.Text)
+		}
+	}
+	return c.spec(header.Spec, overridden...)
+}
+
+func (c *Checker) loadSpec(name string, unset []string) (*spec, error) {
+	files := c.files
+	module, _, err := findFile(files, name, ".tla")
+	if err != nil {
+		return nil, err
+	}
+	configFile, traceConfig, err := findFile(files, name, ".cfg")
+	if err != nil {
+		return nil, err
+	}
+	text, err := fs.ReadFile(files, configFile)
+	if err != nil {
+		return nil, err
+	}
+	config, err := syntax.ParseConfig(configFile, text)
+	if err != nil {
+		return nil, err
+	}
+	config.Constants = slices.DeleteFunc(config.Constants, func(entry syntax.Constant) bool { return slices.Contains(unset, entry.Name.Text) })
+	compiled, err := eval.Load(files, module, config, c.library...)
+	if err != nil {
+		return nil, err
+	}
+	s, err := newSpec(name, compiled)
+	if err != nil {
+		return nil, err
+	}
+	s.traceConfig, s.modelValues = traceConfig, modelValuesOf(compiled)
+	s.modules, err = tlc.Modules(files, module, c.library...)
+	return s, err
 }
 
 var moduleName = regexp.MustCompile(`^\w+$`)
 
-func (c *Checker) spec(name string) (*spec, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if s := c.specs[name]; s != nil {
-		return s, nil
-	}
-	root := "Trace" + name
-	if _, err := fs.Stat(c.files, root+".tla"); !moduleName.MatchString(name) || errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("there is no specification %q: it needs %s.tla and %[2]s.cfg (see --spec)", name, root)
-	}
-	s := &spec{name: name, actions: map[string]*eval.Action{}, defines: map[string]bool{}}
-	if err := s.load(c.files, root); err != nil {
-		return nil, err
-	}
-	c.specs[name] = s
-	return s, nil
-}
-
-func (s *spec) load(files fs.FS, root string) error {
-	text, err := fs.ReadFile(files, root+".cfg")
-	if err != nil {
-		return err
-	}
-	config, err := syntax.ParseConfig(root+".cfg", text)
-	if err != nil {
-		return err
-	}
-	if config.Init.Text == "" {
-		return fmt.Errorf("%s must name INIT", config.File)
-	}
-	if s.model, err = eval.Load(files, root+".tla", config); err != nil {
-		return err
-	}
-	if s.modules, err = tlc.Modules(files, root+".tla"); err != nil {
-		return err
-	}
-	module, err := syntax.ParseModule(root+".tla", []byte(s.modules[0].Text))
-	if err != nil {
-		return err
-	}
-	for _, decl := range module.Decls {
-		s.defines[decl.Name.Text] = true
-	}
-	s.net = slices.Index(s.model.Variables, netVariable)
-	return s.loadActions()
-}
-
-func (s *spec) loadActions() error {
-	next, err := s.model.Action("Next")
-	if err != nil {
-		return err
-	}
-	s.actionNames = next.Leaves()
-	for _, name := range s.actionNames {
-		if s.actions[name], err = s.model.Action(name); err != nil {
-			return err
+// findFile prefers the file that is written for traces to the specification's own.
+func findFile(files fs.FS, name, extension string) (file string, forTraces bool, err error) {
+	for _, prefix := range []string{traceModulePrefix, ""} {
+		file = prefix + name + extension
+		if _, err := fs.Stat(files, file); moduleName.MatchString(name) && !errors.Is(err, fs.ErrNotExist) {
+			return file, prefix != "", err
 		}
 	}
-	return nil
+	return "", false, fmt.Errorf("there is no specification %q: it needs %s or %s%[2]s (see --spec)", name, file, traceModulePrefix)
 }
 
-// names evaluates a set of strings that the trace module may define. Each must
-// be one of known, or a typing error would go unseen.
+// guardsDefinition lists the guards of a specification that has the constant Off for them.
+const guardsDefinition = "Guards"
+
+// hasGuards reports whether the constant Off is the header's "off". It is not if
+// the configuration gives it a value and no guards are defined, as for a light switch.
+func (s *spec) hasGuards() bool {
+	configured := slices.ContainsFunc(s.model.Config.Constants, func(c syntax.Constant) bool { return c.Name.Text == model.OffConstant })
+	return slices.Contains(s.model.Constants, model.OffConstant) && (!configured || s.model.HasDefinition(guardsDefinition))
+}
+
+// names evaluates a set of strings that the module may define. Each must be one
+// of known, or a typing error would go unseen.
 func (s *spec) names(machine *eval.Machine, definition string, known []string) ([]string, error) {
-	if !s.defines[definition] {
+	if !s.model.HasDefinition(definition) {
 		return nil, nil
 	}
 	names, err := model.Strings(s.model, machine, definition)
@@ -106,16 +146,60 @@ func (s *spec) names(machine *eval.Machine, definition string, known []string) (
 	}
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			return nil, fmt.Errorf("%s: %s names %q, which is not one of %v", s.modules[0].Path, definition, name, known)
+			return nil, fmt.Errorf("%s: %s names %q, which is not one of %v", s.model.Files[0], definition, name, known)
 		}
 	}
 	return names, nil
 }
 
-func (s *spec) invariantNames() []string {
-	var names []string
-	for _, name := range s.model.Config.Invariants {
-		names = append(names, name.Text)
+// silent returns the actions that need no line: those that the module declares, and the extra ones.
+func (s *spec) silent(machine *eval.Machine, extra []string) ([]*eval.Action, error) {
+	names, err := s.names(machine, silentActions, s.relation.Actions)
+	if err != nil {
+		return nil, err
 	}
-	return names
+	var actions []*eval.Action
+	for _, name := range sorted(slices.Concat(names, extra)) {
+		action, err := s.relation.Action(name)
+		if err != nil {
+			return nil, err
+		}
+		if action == nil {
+			return nil, fmt.Errorf("%q cannot be silent: it is not one of the actions %v", name, s.relation.Actions)
+		}
+		actions = append(actions, action)
+	}
+	return actions, nil
 }
+
+// resolve finds a step's action and gives it all its arguments, with zero values
+// for those left out. The action stays nil if Next has none that fits.
+func (s *spec) resolve(st *step) error {
+	action, err := s.relation.Action(st.Action)
+	if action == nil {
+		return err
+	}
+	given := len(st.args)
+	if !st.recv.IsZero() {
+		given++
+	}
+	if given > len(action.Params) {
+		return nil
+	}
+	st.action = action
+	st.args = append(st.args, make([]value.Value, len(action.Params)-len(st.args))...)
+	if !st.recv.IsZero() {
+		st.args[len(st.args)-1] = st.recv
+	}
+	return nil
+}
+
+func texts(names []syntax.Name) []string {
+	var all []string
+	for _, name := range names {
+		all = append(all, name.Text)
+	}
+	return all
+}
+
+func sorted(names []string) []string { return slices.Compact(slices.Sorted(slices.Values(names))) }

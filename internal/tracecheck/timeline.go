@@ -4,6 +4,7 @@ import (
 	"context"
 	"iter"
 	"maps"
+	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/internal/tla/blame"
@@ -23,32 +24,46 @@ type Timeline struct {
 // Event is a step with its values resolved.
 type Event struct {
 	File         string
-	Line         int
+	Line         int // 0 for a silent step
 	Node, Action string
-	Args         []value.Value // without Recv
+	Args         []value.Value // without Recv; one that is left out is the model value _
 	Recv         value.Value
 	Send         []value.Value
 }
 
 // Timelines merges the files of a run, and refuses the same files as Check.
 func (c *Checker) Timelines(files ...trace.File) ([]*Timeline, error) {
-	r, err := c.openRun(files, nil)
+	r, err := c.openRun(files, Options{})
 	if err != nil {
 		return nil, err
 	}
 	timelines := make([]*Timeline, len(r.shards))
 	for i, shard := range r.shards {
-		p, err := r.path(shard, r.ranks.marked)
+		p, err := r.path(context.Background(), shard, r.ranks.dense)
 		if err != nil {
 			return nil, err
 		}
+		p = p.marked(context.Background())
 		events := make([]Event, len(p.steps))
-		for n, s := range p.steps {
-			events[n] = Event{files[s.file].Name, s.Line, s.Node, s.Action, s.args[:len(s.Args)], s.recv, s.send}
+		for n := range p.steps {
+			events[n] = p.event(&p.steps[n])
 		}
 		timelines[i] = &Timeline{Shard: shard.name, Off: r.off, Events: events, path: p}
 	}
 	return timelines, nil
+}
+
+func (p *path) event(s *step) Event {
+	e := Event{File: p.files[s.file].Name, Node: s.Node, Action: s.Action, Args: s.args, Recv: s.recv, Send: s.send}
+	if !s.silent {
+		e.Line, e.Args = s.Line, slices.Clone(s.args[:len(s.Args)])
+	}
+	for i, arg := range e.Args {
+		if arg.IsZero() {
+			e.Args[i] = value.Model("_")
+		}
+	}
+	return e
 }
 
 // Untag returns the tag, text and rank that v stands for. The rank is 0 for any other value.
@@ -65,14 +80,14 @@ func (t *Timeline) Untag(v value.Value) (tag, text string, rank int) {
 // trace has them, allowed or not. A change that does not fit is left out.
 func (t *Timeline) States() (iter.Seq[map[string]value.Value], error) {
 	p := t.path
-	w, _, err := attempt{path: p}.start()
+	w, _, err := attempt{path: p}.start(context.Background())
 	if err != nil {
 		return nil, err
 	}
 	return func(yield func(map[string]value.Value) bool) {
 		state := map[string]value.Value{}
-		for name, variable := range p.logged {
-			state[name] = w.states[0][variable]
+		for _, l := range p.logged {
+			state[l.name] = w.current[0].state[l.index]
 		}
 		for n := 0; yield(maps.Clone(state)) && n < len(p.steps); n++ {
 			for _, c := range p.steps[n].changes {
@@ -90,17 +105,18 @@ func (t *Timeline) States() (iter.Seq[map[string]value.Value], error) {
 func (t *Timeline) Blame(ctx context.Context, n int, property string) (*blame.Definition, []blame.Fact) {
 	p := t.path
 	definition := blame.Find(p.spec.modules, property)
-	w, stop, err := attempt{path: p, length: max(0, n-1)}.follow(ctx, func(int) {})
+	w, stop, err := attempt{path: p, length: max(0, n-1)}.follow(ctx, ignoreProgress)
 	if definition == nil || stop != nil || err != nil {
 		return definition, nil
 	}
 	failure := blame.Failure{Modules: p.spec.modules, Config: p.spec.model.Config, Constants: p.constants, Variables: p.spec.model.Variables}
 	if n > 0 {
-		if failure.From = w.states[0]; w.advance(n) != nil {
+		failure.From = w.current[0].state
+		if stop, err := w.advance(n); stop != nil || err != nil {
 			return definition, nil
 		}
 	}
-	failure.To = w.states[0]
+	failure.To = w.current[0].state
 	facts, _ := definition.Facts(failure)
 	return definition, facts
 }

@@ -23,13 +23,14 @@ func followTLC(ctx context.Context, attempts []attempt, progress func(int)) ([]*
 	stops := make([]*stop, len(attempts))
 	groups := map[string][]*probe{}
 	for i, a := range attempts {
-		key := fmt.Sprint(a.spec.name, a.properties, a.constants, a.logged)
+		key := fmt.Sprint(a.spec.name, a.spec.model.Constants, a.properties, a.constants, a.logged, a.net, a.periodic)
 		groups[key] = append(groups[key], &probe{attempt: a, stop: &stops[i]})
 	}
 	for _, key := range slices.Sorted(maps.Keys(groups)) {
 		// TLC ends at the first violation or error, so the rest start again without it.
 		for pending := groups[key]; len(pending) > 0; {
-			if pending, err = runBatch(ctx, tool, pending, progress); err != nil {
+			pending, err = runBatch(ctx, tool, pending, progress)
+			if err != nil {
 				return nil, err
 			}
 		}
@@ -47,20 +48,24 @@ type probe struct {
 // The generated module prints a mark before it tries a step, and after it takes one.
 var mark = regexp.MustCompile(`^<<"tidemark (try|took)", (\d+), (\d+)>>$`)
 
-// runBatch settles some of the probes, and returns the others.
+// runBatch decides some of the probes, and returns the others.
 func runBatch(ctx context.Context, tool *tlc.Tool, probes []*probe, progress func(int)) ([]*probe, error) {
 	for _, p := range probes {
 		p.taken = -1
 	}
 	// With one worker, the last mark tells whose step or state TLC was evaluating.
 	current, step := -1, 0
-	job := generate(probes)
+	job, err := generate(probes)
+	if err != nil {
+		return nil, err
+	}
 	job.Workers, job.StopAtFault = 1, true
 	job.Printed = func(line string) {
 		if m := mark.FindStringSubmatch(line); m != nil {
 			current, _ = strconv.Atoi(m[2])
 			step, _ = strconv.Atoi(m[3])
-			if current = min(current, len(probes)) - 1; current >= 0 && m[1] == "took" {
+			current = min(current, len(probes)) - 1
+			if current >= 0 && m[1] == "took" {
 				probes[current].taken = step
 				progress(1)
 			}
@@ -80,14 +85,14 @@ func runBatch(ctx context.Context, tool *tlc.Tool, probes []*probe, progress fun
 	case result.Verdict != search.OK:
 		return nil, fmt.Errorf("TLC reports %s, which is not about any step; a trace's PROPERTY must be an action property", result.Verdict)
 	default:
-		return nil, settle(probes)
+		return nil, recordRefusals(probes)
 	}
 	return slices.Delete(probes, current, current+1), nil
 }
 
-// settle reads a search that found nothing wrong. That alone accepts no trace:
+// recordRefusals reads a search that found nothing wrong. That alone accepts no trace:
 // TLC must have said that it took the last step.
-func settle(probes []*probe) error {
+func recordRefusals(probes []*probe) error {
 	for _, p := range probes {
 		switch {
 		case p.taken < 0:

@@ -1,40 +1,81 @@
 package tracecheck
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/tidemark-project/tidemark/check/trace"
+)
 
 // Unchecked is what an accepted trace says nothing about.
 type Unchecked struct {
 	// Variables are not logged. The specification computed them, and nothing
 	// compared them with the implementation's.
 	Variables []string `json:"variables,omitempty"`
+	// Partial are the variables of which only some fields are logged.
+	Partial []string `json:"partial,omitempty"`
+	// Arguments names the actions for which some line leaves an argument out.
+	Arguments []string `json:"arguments,omitempty"`
 	// Guards are off, so no step was held to them.
 	Guards []string `json:"guards,omitempty"`
-	// Actions were never taken.
+	// Actions are on no line of the trace, and are not silent.
 	Actions []string `json:"actions,omitempty"`
+	// Silent are the actions that were assumed wherever the trace needed them.
+	Silent []string `json:"silent,omitempty"`
 	// Periodic are the invariants that were not checked after every step.
 	Periodic []string `json:"periodic,omitempty"`
+	// Liveness are the properties that no finite trace can settle.
+	Liveness []string `json:"liveness,omitempty"`
+	// Constraints bound a model's search. They are no part of the specification.
+	Constraints []string `json:"constraints,omitempty"`
 }
 
 func (r *run) unchecked(period int) Unchecked {
-	taken := map[string]bool{}
-	for _, shard := range r.shards {
-		for _, steps := range shard.steps {
-			for _, step := range steps {
-				taken[step.Action] = true
-			}
+	config := r.spec.model.Config
+	u := Unchecked{
+		Guards: sorted(r.off), Liveness: sorted(r.liveness),
+		Constraints: sorted(texts(slices.Concat(config.Constraints, config.ActionConstraints))),
+	}
+	if period != 1 {
+		u.Periodic = sorted(r.periodic)
+	}
+	for index, name := range r.spec.model.Variables {
+		switch i := slices.IndexFunc(r.logged, func(l loggedVariable) bool { return l.index == index }); {
+		case index == r.net:
+		case i < 0:
+			u.Variables = append(u.Variables, name)
+		case r.logged[i].fields != nil:
+			u.Partial = append(u.Partial, name)
 		}
 	}
-	return Unchecked{
-		Variables: sortedExcept(r.spec.model.Variables, func(name string) bool {
-			_, logged := r.logged[name]
-			return logged || name == netVariable
-		}),
-		Guards:   sortedExcept(r.off, func(string) bool { return false }),
-		Actions:  sortedExcept(r.spec.actionNames, func(name string) bool { return taken[name] }),
-		Periodic: sortedExcept(r.periodic, func(string) bool { return period == 1 }),
+	slices.Sort(u.Variables)
+	slices.Sort(u.Partial)
+
+	taken := map[string]bool{}
+	for step := range r.lines() {
+		taken[step.Action] = true
+		if r.leavesOutArgument(step) && !slices.Contains(u.Arguments, step.Action) {
+			u.Arguments = append(u.Arguments, step.Action)
+		}
 	}
+	slices.Sort(u.Arguments)
+	for _, action := range r.silent {
+		taken[action.Name] = true
+		u.Silent = append(u.Silent, action.Name)
+	}
+	u.Actions = sorted(slices.DeleteFunc(slices.Clone(r.spec.relation.Actions), func(name string) bool { return taken[name] }))
+	return u
 }
 
-func sortedExcept(names []string, checked func(string) bool) []string {
-	return slices.Compact(slices.Sorted(slices.Values(slices.DeleteFunc(slices.Clone(names), checked))))
+func (r *run) leavesOutArgument(step *trace.Step) bool {
+	given := 0
+	for _, arg := range step.Args {
+		if arg.Present() {
+			given++
+		}
+	}
+	if step.Recv.Present() {
+		given++
+	}
+	routes := r.spec.relation.Routes(step.Action)
+	return routes != nil && given < len(routes[0].End.Args)
 }

@@ -11,14 +11,18 @@ type attempt struct {
 	*path
 	length     int
 	properties bool   // check invariants and action properties on the way
-	due        []bool // due[n]: check the periodic invariants after n steps
+	due        []bool // due[n]: check the periodic invariants after n steps; nil means always
+	history    bool   // keep the way to each state; only the embedded checker can
 }
+
+func (a attempt) isDue(n int) bool { return a.due == nil || a.due[n] }
 
 // stop is where an attempt ended early.
 type stop struct {
-	at       int    // the step, counted from 1, or 0 for the initial state
-	property string // the one that fails after the step; if empty, the step was refused
-	err      error  // what could not be evaluated, if that is why
+	at        int    // the step, counted from 1, or 0 for the initial state
+	property  string // the one that fails after the step; if empty, the step was refused
+	violating *visit // the state in which it fails; TLC gives none
+	err       error  // what could not be evaluated, if that is why
 }
 
 // An engine returns a stop for each attempt, or nil for one that reached its end.
@@ -28,7 +32,7 @@ type outcome struct{ refusal, violation *stop }
 
 const (
 	basePeriod = 100
-	// A longer history costs more to check, so the period grows to this part of it.
+	// A longer history costs more to check, so the period is at least the steps so far divided by this.
 	periodDivisor = 8
 	// Each pass that looks for a violation's line cuts the window into this many parts.
 	narrowing = 64
@@ -42,7 +46,7 @@ func walk(ctx context.Context, opts Options, paths []*path) ([]outcome, error) {
 	}
 	progress := opts.Progress
 	if progress == nil {
-		progress = func(int) {}
+		progress = ignoreProgress
 	}
 	outcomes := make([]outcome, len(paths))
 	owners := map[*path]*outcome{}
@@ -66,7 +70,8 @@ func walk(ctx context.Context, opts Options, paths []*path) ([]outcome, error) {
 				if opts.KeepGoing && o.violation == nil {
 					next = append(next, attempt{path: a.path, length: len(a.steps)})
 				}
-				if o.violation = stop; stop.at > 0 && !a.due[stop.at-1] && len(a.periodic) > 0 {
+				o.violation = stop
+				if stop.at > 0 && !a.due[stop.at-1] && len(a.periodic) > 0 {
 					next = append(next, a.narrowed(stop.at))
 				}
 			}
@@ -76,6 +81,7 @@ func walk(ctx context.Context, opts Options, paths []*path) ([]outcome, error) {
 	return outcomes, nil
 }
 
+// schedule returns an attempt's due.
 func schedule(steps, period int) []bool {
 	due := make([]bool, steps+1)
 	for n := 0; n < steps; {
@@ -90,7 +96,8 @@ func schedule(steps, period int) []bool {
 	return due
 }
 
-// narrowed looks closer between a violation and the last periodic check before it.
+// narrowed returns an attempt that checks the periodic invariants more often between
+// a violation and the last check that they passed, to find where they began to fail.
 func (a attempt) narrowed(failed int) attempt {
 	held := failed - 1
 	for !a.due[held] {

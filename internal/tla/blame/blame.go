@@ -70,7 +70,7 @@ func (d *Definition) Facts(f Failure) ([]Fact, error) {
 	if formula.Kind == syntax.Square {
 		formula, isAction = formula.Args[0], true
 	}
-	p := prober{d.Text}
+	p := rewriter{d.Text}
 	compiled, err := load(f, p.unless(formula, p.reasons(formula, 0)))
 	if err != nil {
 		return nil, err

@@ -8,13 +8,13 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
-// prober rewrites a false formula as a TLA+ expression for the set of reasons
+// rewriter rewrites a false formula as a TLA+ expression for the set of reasons
 // why it is false. A reason is a list: <<expression's text, its value, rest>>.
-type prober struct{ source string }
+type rewriter struct{ source string }
 
 const endOfList = "<<>>"
 
-func (p prober) reasons(e *syntax.Expr, depth int) string {
+func (p rewriter) reasons(e *syntax.Expr, depth int) string {
 	switch {
 	case e.Kind == syntax.Forall:
 		rest := fmt.Sprintf("tidemarkRest%d", depth)
@@ -54,7 +54,7 @@ func (p prober) reasons(e *syntax.Expr, depth int) string {
 }
 
 // unless is the empty set where e holds, and reasons elsewhere.
-func (p prober) unless(e *syntax.Expr, reasons string) string {
+func (p rewriter) unless(e *syntax.Expr, reasons string) string {
 	return fmt.Sprintf("(IF %s THEN {} ELSE %s)", p.quote(e), reasons)
 }
 
@@ -68,10 +68,10 @@ func before(e *syntax.Expr, token string) string {
 	return head[:max(0, strings.LastIndex(head, token))]
 }
 
-func (p prober) quote(e *syntax.Expr) string { return "(" + p.aligned(e.Text) + ")" }
+func (p rewriter) quote(e *syntax.Expr) string { return "(" + p.aligned(e.Text) + ")" }
 
 // aligned puts text in the column where the source has it, which bulleted lists need.
-func (p prober) aligned(text string) string {
+func (p rewriter) aligned(text string) string {
 	at := max(0, strings.Index(p.source, text))
 	column := at - strings.LastIndexByte(p.source[:at], '\n') - 1
 	return "\n" + strings.Repeat(" ", column) + text + "\n"

@@ -58,6 +58,7 @@ type Model struct {
 	compiler  *compiler
 	operators map[string]*Operator
 	actions   map[string]*Action
+	relation  *Relation
 }
 
 // Operator is a definition compiled for its value.

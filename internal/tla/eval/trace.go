@@ -21,14 +21,16 @@ type tracedCall struct {
 	disjunct bool
 }
 
-// attempt makes traced code note that it reached the conjunct e.
+// attempt wraps the code of the conjunct e so that, when traced, it records how far
+// the action got. Machine.Explain blames the conjunct that ends the longest path.
 func attempt(e *syntax.Expr, run test, traced bool) test {
 	if !traced {
 		return run
 	}
 	return func(m *Machine) bool {
 		t := &m.trace
-		if t.passed++; t.passed > t.furthest {
+		t.passed++
+		if t.passed > t.furthest {
 			t.furthest, t.blamed = t.passed, e
 		}
 		stop := run(m)
@@ -37,7 +39,8 @@ func attempt(e *syntax.Expr, run test, traced bool) test {
 	}
 }
 
-// inside makes traced code note that its calls are not whole disjuncts.
+// inside wraps a conjunction or a branch so that, when traced, the calls within it
+// are not taken for whole disjuncts of the action.
 func inside(run test, traced bool) test {
 	if !traced {
 		return run

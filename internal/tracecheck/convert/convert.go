@@ -9,7 +9,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
-// References let a few lines name a vast value, which could never be printed.
+// With references, a few lines could describe a value too large to print or compare.
 const (
 	maxReferenceDepth = 1000
 	maxValueParts     = 1 << 24
@@ -20,15 +20,15 @@ const (
 type Tagged func(tag, text string) value.Value
 
 // Converter converts the steps that share one set of definitions. After its first
-// error it returns stand-ins, so a caller need only look at Err once for each step.
+// error it returns placeholders, so a caller need only look at Err once for each step.
 type Converter struct {
 	tagged      Tagged
 	definitions map[string]*definition
 	strings     map[string]value.Value
-	stack       []value.Value
-	size        size // of the value in hand, so far
-	level       int  // how deep in that value the converter is
-	references  int  // how many are being resolved
+	stack       []value.Value // the items of the compound values being converted
+	size        size          // of the value being converted, so far
+	level       int           // how deep in that value the converter is
+	references  int           // how many are being resolved
 	err         error
 }
 
@@ -46,6 +46,9 @@ type definition struct {
 func New(tagged Tagged) *Converter {
 	return &Converter{tagged: tagged, definitions: map[string]*definition{}, strings: map[string]value.Value{}}
 }
+
+// ReadAs makes a string, wherever it occurs, stand for another value, such as a model value.
+func (c *Converter) ReadAs(text string, v value.Value) { c.strings[text] = v }
 
 // Err returns the first error.
 func (c *Converter) Err() error { return c.err }
@@ -65,14 +68,14 @@ func (c *Converter) Value(v trace.Value) value.Value {
 
 // Values converts a list.
 func (c *Converter) Values(vs []trace.Value) []value.Value {
-	converted := make([]value.Value, len(vs), len(vs)+1) // with room for a message after the arguments
+	converted := make([]value.Value, len(vs))
 	for i := range vs {
 		converted[i] = c.Value(vs[i])
 	}
 	return converted
 }
 
-// grow counts a part of the value in hand, and reports whether all is still well.
+// grow adds a part to the size of the value being converted. It returns false after any error.
 func (c *Converter) grow(part size) bool {
 	c.size = size{c.size.parts + part.parts, max(c.size.depth, c.level+part.depth)}
 	switch {
