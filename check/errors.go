@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/internal/tla/syntax"
 	"github.com/tidemark-project/tidemark/internal/tlc"
+	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // ErrIncomplete means that a check stopped before it had a verdict. The error
@@ -37,7 +38,7 @@ func publicError(err error) error {
 	at := func(pos syntax.Pos) error {
 		return &SpecError{File: pos.File, Line: pos.Line, Column: pos.Col, Err: err}
 	}
-	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
+	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(*tracecheck.IncompleteError)) {
 		return incomplete(err)
 	}
 	if inSpec, ok := errors.AsType[*syntax.Error](err); ok {

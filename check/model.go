@@ -25,6 +25,9 @@ type Config struct {
 	Off []string
 	// Library holds modules that are not beside the loaded one, each at the top of its FS.
 	Library []fs.FS
+	// Silent names actions that a monitored program may take without reporting
+	// them, besides any in the specification's set SilentActions.
+	Silent []string
 	// Name is what failures call the model. By default it is the module's name.
 	Name string
 }
@@ -33,6 +36,7 @@ type Config struct {
 type Model struct {
 	source  *model.Model
 	encoder encoder
+	silent  []string
 	compile func() (*eval.Model, error) // memoized
 
 	mu      sync.Mutex
@@ -45,11 +49,8 @@ type Model struct {
 // checker does not.
 func Load(files fs.FS, module string, config Config) (*Model, error) {
 	stem := strings.TrimSuffix(module, ".tla")
-	var library []eval.Dir
-	for _, files := range config.Library {
-		library = append(library, eval.Dir{FS: files})
-	}
-	source, err := model.Open(cmp.Or(config.Name, path.Base(stem)), files, stem+".tla", cmp.Or(config.File, stem+".cfg"), library...)
+	name, file := cmp.Or(config.Name, path.Base(stem)), cmp.Or(config.File, stem+".cfg")
+	source, err := model.Open(name, files, stem+".tla", file, libraryDirs(config.Library)...)
 	if err != nil {
 		return nil, publicError(err)
 	}
@@ -75,7 +76,14 @@ func Load(files fs.FS, module string, config Config) (*Model, error) {
 		compiled, err := source.Compile()
 		return compiled, publicError(err)
 	})
-	return &Model{source: source, encoder: encoder{modelValues: source.ModelValues()}, compile: compile}, nil
+	return &Model{source: source, encoder: encoder{modelValues: source.ModelValues()}, silent: slices.Clone(config.Silent), compile: compile}, nil
+}
+
+func libraryDirs(library []fs.FS) (dirs []eval.Dir) {
+	for _, files := range library {
+		dirs = append(dirs, eval.Dir{FS: files})
+	}
+	return dirs
 }
 
 // Bounds lists the constants in force, as a configuration file would state them.

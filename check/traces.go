@@ -3,6 +3,7 @@ package check
 import (
 	"context"
 	"io/fs"
+	"slices"
 
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
 	"github.com/tidemark-project/tidemark/check/trace"
@@ -12,14 +13,25 @@ import (
 
 // TraceChecker checks recorded traces against the specifications that their
 // headers name. It compiles each once, and is safe for concurrent use.
-type TraceChecker struct{ checker *tracecheck.Checker }
+type TraceChecker tracecheck.Checker
 
-// NewTraceChecker returns a checker for the modules at the top of specs.
-func NewTraceChecker(specs fs.FS) *TraceChecker { return &TraceChecker{tracecheck.New(specs)} }
+func (c *TraceChecker) internal() *tracecheck.Checker { return (*tracecheck.Checker)(c) }
+
+// NewTraceChecker returns a checker for the modules at the top of specs. The
+// library is as in [Config].
+func NewTraceChecker(specs fs.FS, library ...fs.FS) *TraceChecker {
+	return (*TraceChecker)(tracecheck.New(specs, libraryDirs(library)...))
+}
+
+// Reference lists, as Markdown, the actions, arguments and fields that a trace of a specification can use.
+func (c *TraceChecker) Reference(spec string) (string, error) {
+	text, err := c.internal().Reference(spec)
+	return text, publicError(err)
+}
 
 // Actions names the actions of a specification's Next, in the order of its text.
 func (c *TraceChecker) Actions(spec string) ([]string, error) {
-	actions, err := c.checker.Actions(spec)
+	actions, err := c.internal().Actions(spec)
 	return actions, publicError(err)
 }
 
@@ -34,18 +46,30 @@ type TraceOptions struct {
 	// specification lists as costly. With 1, no violation is missed. With 0 it is
 	// 100, and grows with the trace.
 	Period int
+	// Silent is as in [Config].
+	Silent []string
+	// MaxStates bounds the search for what a trace leaves open. It is 100,000 by default.
+	MaxStates int
 	// Progress is told of steps as they are taken, from any goroutine.
 	Progress func(steps int)
 }
 
 func (o TraceOptions) internal() tracecheck.Options {
-	return tracecheck.Options{Engine: model.Engine(o.Engine), Off: o.Off, KeepGoing: o.KeepGoing, Period: o.Period, Progress: o.Progress}
+	return tracecheck.Options{
+		Engine: model.Engine(o.Engine), Off: o.Off, KeepGoing: o.KeepGoing, Period: o.Period,
+		Silent: o.Silent, MaxStates: o.MaxStates, Progress: o.Progress,
+	}
 }
 
 // TraceResult is the outcome for the files of one run.
 type TraceResult struct {
 	Events  int      // the steps in the files
 	Actions Coverage // up to any fault that ended the check
+	// Unlogged names the variables that the trace gives in part or not at all. The
+	// specification computed the rest, and nothing compared it with the program.
+	Unlogged []string
+	// Unchecked names the liveness properties, which no finite trace can settle.
+	Unchecked []string
 
 	// The first step that is not allowed, and the first after which a property is
 	// false. Only with KeepGoing can both be set.
@@ -69,14 +93,15 @@ func (c *TraceChecker) CheckAll(ctx context.Context, opts TraceOptions, runs [][
 	if err := opts.Engine.validate(); err != nil {
 		return nil, err
 	}
-	checked, err := c.checker.CheckAll(ctx, opts.internal(), runs)
+	checked, err := c.internal().CheckAll(ctx, opts.internal(), runs)
 	if err != nil {
 		return nil, publicError(err)
 	}
 	var rejection error
 	results := make([]TraceResult, len(runs))
 	for i, found := range checked {
-		r := TraceResult{Events: found.Events, Actions: Coverage{}}
+		r := TraceResult{Events: found.Events, Actions: Coverage{}, Unchecked: found.Unchecked.Liveness}
+		r.Unlogged = slices.Concat(found.Unchecked.Variables, found.Unchecked.Partial)
 		r.Refusal, r.Violation = c.failure(found.Refusal, opts, runs[i]), c.failure(found.Violation, opts, runs[i])
 		for _, action := range found.Unchecked.Actions {
 			r.Actions[action] = 0
@@ -105,9 +130,10 @@ func (c *TraceChecker) failure(fault *tracecheck.Fault, opts TraceOptions, files
 		f.Cause = Safety
 	}
 	f.explain(fault)
+	opts.Engine, opts.Progress = Embedded, nil
 	f.draw = func() (*viewer.Run, error) {
 		// The page is of the first fault, which the embedded checker finds again.
-		return viewer.FromTrace(context.Background(), c.checker, tracecheck.Options{Off: opts.Off, Period: opts.Period}, files, nil)
+		return viewer.FromTrace(context.Background(), c.internal(), opts.internal(), files, nil)
 	}
 	return f
 }

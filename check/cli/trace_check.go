@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"context"
@@ -15,9 +15,12 @@ import (
 	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
-func init() { registerUnder("trace", traceCheckCommand) }
+// TraceCommands returns "check", "view" and "reference", which belong under a command "trace".
+func (a *App) TraceCommands() []*cobra.Command {
+	return []*cobra.Command{a.traceCheckCommand(), a.traceViewCommand(), a.traceReferenceCommand()}
+}
 
-func traceCheckCommand(a *app) *cobra.Command {
+func (a *App) traceCheckCommand() *cobra.Command {
 	var (
 		opts    tracecheck.Options
 		library []string
@@ -40,13 +43,13 @@ property holds on the way. Give all the files of one run together.`,
 			if guarded {
 				opts.Off = []string{}
 			}
-			ctx, cancel := withTimeout(cmd.Context(), timeout)
+			ctx, cancel := WithTimeout(cmd.Context(), timeout)
 			defer cancel()
 			return a.checkTrace(ctx, opts, paths, library...)
 		},
 	}
 	flags := cmd.Flags()
-	engineFlag(cmd, &opts.Engine)
+	EngineFlag(cmd, &opts.Engine)
 	flags.StringSliceVar(&opts.Off, "off", nil, "check with only this `GUARD` off, whatever the header says")
 	flags.BoolVar(&guarded, "guarded", false, "check with every guard on, whatever the header says")
 	flags.BoolVar(&opts.KeepGoing, "keep-going", false, "after a violated property, still check that the later steps are allowed")
@@ -76,14 +79,19 @@ type traceReport struct {
 	Unchecked *tracecheck.Unchecked `json:"unchecked,omitempty"`
 }
 
-func (a *app) traceChecker(library []string) (*tracecheck.Checker, error) {
+func (a *App) traceChecker(library []string) (*tracecheck.Checker, error) {
 	dirs, err := model.DiskLibrary(library)
-	return tracecheck.New(a.specs(), dirs...), err
+	return tracecheck.New(a.Specs(), dirs...), err
 }
 
-func (a *app) checkTrace(ctx context.Context, opts tracecheck.Options, paths []string, library ...string) error {
+// CheckTrace does what "trace check" does with no flags.
+func (a *App) CheckTrace(ctx context.Context, paths []string) error {
+	return a.checkTrace(ctx, tracecheck.Options{Engine: model.Embedded}, paths)
+}
+
+func (a *App) checkTrace(ctx context.Context, opts tracecheck.Options, paths []string, library ...string) error {
 	started := time.Now()
-	files, err := readTraces(paths)
+	files, err := a.readTraces(paths)
 	if err != nil {
 		return err
 	}
@@ -92,57 +100,57 @@ func (a *app) checkTrace(ctx context.Context, opts tracecheck.Options, paths []s
 		return err
 	}
 	var taken atomic.Int64
-	progress := a.progress()
-	opts.Progress = func(steps int) { progress.update("%s steps taken", count(taken.Add(int64(steps)))) }
+	progress := a.NewProgress()
+	opts.Progress = func(steps int) { progress.Update("%s steps taken", Count(taken.Add(int64(steps)))) }
 	result, err := checker.Check(ctx, opts, files...)
-	progress.clear()
+	progress.Clear()
 	took := time.Since(started)
-	report := traceReport{Verdict: "incomplete", Engine: opts.Engine, Seconds: seconds(took)}
+	report := traceReport{Verdict: "incomplete", Engine: opts.Engine, Seconds: Seconds(took)}
 	var incomplete *tracecheck.IncompleteError
 	switch {
 	case errors.As(err, &incomplete):
 		report.File, report.Line, report.Reason = incomplete.File, incomplete.Line, incomplete.Reason
-		a.printf("incomplete: %s\n", incomplete)
-		return errors.Join(errIncomplete, a.emit(report))
+		a.Printf("incomplete: %s\n", incomplete)
+		return errors.Join(ErrIncomplete, a.Emit(report))
 	case errors.Is(err, context.Canceled), errors.Is(err, context.DeadlineExceeded):
-		a.printf("incomplete\n")
-		return errors.Join(errIncomplete, a.emit(report))
+		a.Printf("incomplete\n")
+		return errors.Join(ErrIncomplete, a.Emit(report))
 	case err != nil:
 		return err
 	}
 
 	report.Silent = result.Silent
 	report.Events, report.Actions, report.Refusal, report.Violation = result.Events, result.Actions, result.Refusal, result.Violation
-	summary := fmt.Sprintf("%s events against %s, %s (%s)", count(result.Events), result.Spec, elapsed(took), opts.Engine)
+	summary := fmt.Sprintf("%s events against %s, %s (%s)", Count(result.Events), result.Spec, Elapsed(took), opts.Engine)
 	first := result.Fault()
 	if first == nil {
 		report.Verdict, report.Unchecked = "accepted", &result.Unchecked
-		a.printf("accepted: %s\n", summary)
+		a.Printf("accepted: %s\n", summary)
 		a.printUnchecked(result.Unchecked)
-		return a.emit(report)
+		return a.Emit(report)
 	}
 	report.Verdict, report.File, report.Line = "rejected", first.File, first.Line
-	a.printf("rejected: %s\n", summary)
+	a.Printf("rejected: %s\n", summary)
 	if result.Violation != nil {
-		a.printf("%s\n", result.Violation)
+		a.Printf("%s\n", result.Violation)
 	}
 	if result.Refusal != nil {
-		a.printf("%s\n", result.Refusal)
+		a.Printf("%s\n", result.Refusal)
 	} else if opts.KeepGoing {
-		a.printf("The specification allows every step.\n")
+		a.Printf("The specification allows every step.\n")
 	}
-	if err := a.emit(report); err != nil {
+	if err := a.Emit(report); err != nil {
 		return err
 	}
-	return errFault
+	return ErrFault
 }
 
-func (a *app) printUnchecked(u tracecheck.Unchecked) {
+func (a *App) printUnchecked(u tracecheck.Unchecked) {
 	const namesPerLine = 6
 	title := "Not checked:\n"
 	list := func(heading string, names []string) {
 		for line := range slices.Chunk(names, namesPerLine) {
-			a.printf("%s  %-21s %s\n", title, heading, strings.Join(line, " "))
+			a.Printf("%s  %-21s %s\n", title, heading, strings.Join(line, " "))
 			title, heading = "", ""
 		}
 	}

@@ -1,4 +1,4 @@
-package main
+package cli
 
 import (
 	"errors"
@@ -7,11 +7,10 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
-	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/check/trace"
 )
 
-func readTraces(paths []string) ([]trace.File, error) {
+func (a *App) readTraces(paths []string) ([]trace.File, error) {
 	files := make([]trace.File, len(paths))
 	for i, path := range paths {
 		if slices.ContainsFunc(paths[:i], func(other string) bool { return filepath.Clean(other) == filepath.Clean(path) }) {
@@ -21,13 +20,16 @@ func readTraces(paths []string) ([]trace.File, error) {
 		if err != nil {
 			return nil, err
 		}
-		synchro.NameTraceNodes(file)
+		if a.UpgradeTrace != nil {
+			a.UpgradeTrace(file)
+		}
 		files[i] = file
 	}
 	return files, nil
 }
 
-func writeTrace(path string, t trace.File) error {
+// WriteTrace writes a trace to a file.
+func WriteTrace(path string, t trace.File) error {
 	file, err := os.Create(path)
 	if err != nil {
 		return err

@@ -1,10 +1,8 @@
-package main
+package cli
 
 import "github.com/spf13/cobra"
 
-func init() { registerUnder("trace", traceReferenceCommand) }
-
-func traceReferenceCommand(a *app) *cobra.Command {
+func (a *App) traceReferenceCommand() *cobra.Command {
 	var library []string
 	cmd := &cobra.Command{
 		Use:   "reference SPEC",
@@ -22,8 +20,8 @@ func traceReferenceCommand(a *app) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			a.printf("%s", text)
-			return a.emit(struct {
+			a.Printf("%s", text)
+			return a.Emit(struct {
 				Spec     string `json:"spec"`
 				Markdown string `json:"markdown"`
 			}{args[0], text})

@@ -12,20 +12,20 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/check/view"
 )
 
 type traceView struct {
 	*App
-	output, shard string
-	mermaid       bool
-	readTraces    func([]string) ([]trace.File, error)
+	output, shard   string
+	mermaid         bool
+	library, silent []string
 }
 
-// TraceViewCommand is temporary.
-func (a *App) TraceViewCommand(readTraces func([]string) ([]trace.File, error)) *cobra.Command {
-	v := &traceView{App: a, readTraces: readTraces}
+func (a *App) traceViewCommand() *cobra.Command {
+	v := &traceView{App: a}
 	cmd := &cobra.Command{
 		Use:   "view FILE... -o FILE.html",
 		Short: "Draw a trace or a counterexample",
@@ -43,6 +43,8 @@ The exit status is 0 once the run is drawn, whether or not it has a fault.`,
 	flags.StringVarP(&v.output, "output", "o", "", "write to `FILE`: a Mermaid diagram if it ends in .mmd, or else a page")
 	flags.BoolVar(&v.mermaid, "mermaid", false, "write a Mermaid sequence diagram, to standard output unless -o is given")
 	flags.StringVar(&v.shard, "shard", "", "draw only the shard with this `NAME`")
+	flags.StringArrayVar(&v.library, "library", nil, "also look for modules in `DIR`")
+	flags.StringSliceVar(&v.silent, "silent", nil, "let this `ACTION` happen without a line")
 	return cmd
 }
 
@@ -111,7 +113,11 @@ func (v *traceView) read(ctx context.Context, paths []string) (*view.Drawing, er
 		if err != nil {
 			return nil, err
 		}
-		return view.Trace(ctx, v.Specs(), files, v.Protocols...)
+		checker, err := v.traceChecker(v.library)
+		if err != nil {
+			return nil, err
+		}
+		return view.Trace(ctx, (*check.TraceChecker)(checker), check.TraceOptions{Silent: v.silent}, files, v.Protocols...)
 	case more || len(paths) > 1:
 		return nil, fmt.Errorf("%s: a counterexample is drawn alone, so give the result of one model and no other file", paths[0])
 	}

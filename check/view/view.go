@@ -11,7 +11,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
@@ -47,10 +46,11 @@ func Saved(text []byte, protocols ...Protocol) (*Drawing, error) {
 	return drawing(viewer.FromCounterexample(report.Behaviour, internalProtocols(protocols)))
 }
 
-// Trace checks the files of one run against the specifications, and draws them
+// Trace checks the files of one run with the embedded checker, and draws them
 // with the first fault marked, if there is one.
-func Trace(ctx context.Context, specs fs.FS, files []trace.File, protocols ...Protocol) (*Drawing, error) {
-	return drawing(viewer.FromTrace(ctx, tracecheck.New(specs), tracecheck.Options{}, files, internalProtocols(protocols)))
+func Trace(ctx context.Context, checker *check.TraceChecker, opts check.TraceOptions, files []trace.File, protocols ...Protocol) (*Drawing, error) {
+	embedded := tracecheck.Options{Off: opts.Off, Period: opts.Period, Silent: opts.Silent, MaxStates: opts.MaxStates}
+	return drawing(viewer.FromTrace(ctx, (*tracecheck.Checker)(checker), embedded, files, internalProtocols(protocols)))
 }
 
 func drawing(run *viewer.Run, err error) (*Drawing, error) {

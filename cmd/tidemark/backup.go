@@ -25,7 +25,7 @@ start the node on a copy of it, under the same name; it fetches the rest from th
 		if err := node.Backup(ctx, func(backup io.Reader) error { return db.SaveBackup(args[0], backup) }); err != nil {
 			return err
 		}
-		a.printf("wrote a backup of %s to %s\n", node.URL(), args[0])
-		return a.emit(map[string]string{"dir": args[0]})
+		a.Printf("wrote a backup of %s to %s\n", node.URL(), args[0])
+		return a.Emit(map[string]string{"dir": args[0]})
 	})
 }

@@ -15,11 +15,6 @@ import (
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 )
 
-func init() {
-	register(func(a *app) *cobra.Command { return a.CheckCommand() })
-	register(func(a *app) *cobra.Command { return a.WorkerCommand() })
-}
-
 // manifest gives "tidemark check" the models of tla/manifest. It is a cli.Catalogue.
 type manifest struct {
 	*app
@@ -174,15 +169,15 @@ func (a *app) listModels(names []string) error {
 		case e.Record.Outcome() != e.Expect:
 			record = "DIFFERS: " + e.Record.Outcome().String()
 		case e.Record.Verdict == catalogue.OK:
-			listing.Distinct, record = e.Record.Distinct, count(e.Record.Distinct)+" states"
+			listing.Distinct, record = e.Record.Distinct, cli.Count(e.Record.Distinct)+" states"
 		default:
 			record = string(e.Record.Verdict)
 		}
 		rows = append(rows, []string{m.Name, string(e.Tier), e.Expect.String(), record, e.Summary})
-		if err := a.emit(listing); err != nil {
+		if err := a.Emit(listing); err != nil {
 			return err
 		}
 	}
-	a.table(rows)
+	a.Table(rows)
 	return nil
 }

@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/check/cli"
 )
 
 const counterSpecs = "../../internal/catalogue/testdata"
@@ -27,35 +29,35 @@ func TestCheckStatuses(t *testing.T) {
 		status int
 		says   string
 	}{
-		"":                                 {exitHeld, "bounds  Max = 3, Off = {}"},
-		"--tier full":                      {exitHeld, "Capped violated at state 4, as expected"},
-		"without-cap":                      {exitHeld, "count: 2 -> 3"},
-		"without-cap --const Max=1":        {exitFault, "Capped violated at state 3"},
-		"counter --off cap":                {exitFault, "5. Add(1)"},
-		"--list":                           {exitHeld, "Without the cap"},
-		"counter --off cup":                {exitBadInput, `no guard "cup"`},
-		"counter --const Mux=1":            {exitBadInput, `no constant "Mux"`},
-		"counter --const Max":              {exitBadInput, "NAME=VALUE"},
-		"countr":                           {exitBadInput, `no model "countr"`},
-		"--engine tcl":                     {exitBadInput, "embedded or tlc"},
-		"--record --engine embedded":       {exitBadInput, "only what TLC finds"},
-		"counter --record --off cap":       {exitBadInput, "record"},
-		counterSpecs + "/Counter.tla":      {exitBadInput, "Counter.cfg"},
-		"counter --simulate --walks 3":     {exitHeld, "ok in this sample"},
-		"counter --simulate --off cap":     {exitFault, "Capped violated at state 5"},
-		"without-cap --simulate --depth 1": {exitFault, "the walks found ok"},
-		"counter --coverage":               {exitHeld, "3  Add\n  never   Overflow"},
-		"--simulate":                       {exitBadInput, "the free tier has no models"},
-		"--tier free":                      {exitBadInput, "the free tier has no models"},
-		"counter --seed 2":                 {exitBadInput, "need --simulate"},
-		"counter --simulate --walks 0":     {exitBadInput, "must be positive"},
-		"counter --simulate --record":      {exitBadInput, "record"},
-		"counter --library absent":         {exitBadInput, "library: open absent"},
-		"--itf out.json":                   {exitBadInput, "exactly one model"},
-		"counter --serve 127.0.0.1:1":      {exitBadInput, "needs --engine tlc"},
-		"counter --engine tlc --serve :1":  {exitBadInput, "must name one interface"},
-		"--const Max=9999 --timeout 1ns":   {exitIncomplete, "incomplete"},
-		counterSpecs + "/Counter.tla --config " + counterSpecs + "/models/counter.cfg": {exitHeld, "result  ok"},
+		"":                                 {cli.ExitHeld, "bounds  Max = 3, Off = {}"},
+		"--tier full":                      {cli.ExitHeld, "Capped violated at state 4, as expected"},
+		"without-cap":                      {cli.ExitHeld, "count: 2 -> 3"},
+		"without-cap --const Max=1":        {cli.ExitFault, "Capped violated at state 3"},
+		"counter --off cap":                {cli.ExitFault, "5. Add(1)"},
+		"--list":                           {cli.ExitHeld, "Without the cap"},
+		"counter --off cup":                {cli.ExitBadInput, `no guard "cup"`},
+		"counter --const Mux=1":            {cli.ExitBadInput, `no constant "Mux"`},
+		"counter --const Max":              {cli.ExitBadInput, "NAME=VALUE"},
+		"countr":                           {cli.ExitBadInput, `no model "countr"`},
+		"--engine tcl":                     {cli.ExitBadInput, "embedded or tlc"},
+		"--record --engine embedded":       {cli.ExitBadInput, "only what TLC finds"},
+		"counter --record --off cap":       {cli.ExitBadInput, "record"},
+		counterSpecs + "/Counter.tla":      {cli.ExitBadInput, "Counter.cfg"},
+		"counter --simulate --walks 3":     {cli.ExitHeld, "ok in this sample"},
+		"counter --simulate --off cap":     {cli.ExitFault, "Capped violated at state 5"},
+		"without-cap --simulate --depth 1": {cli.ExitFault, "the walks found ok"},
+		"counter --coverage":               {cli.ExitHeld, "3  Add\n  never   Overflow"},
+		"--simulate":                       {cli.ExitBadInput, "the free tier has no models"},
+		"--tier free":                      {cli.ExitBadInput, "the free tier has no models"},
+		"counter --seed 2":                 {cli.ExitBadInput, "need --simulate"},
+		"counter --simulate --walks 0":     {cli.ExitBadInput, "must be positive"},
+		"counter --simulate --record":      {cli.ExitBadInput, "record"},
+		"counter --library absent":         {cli.ExitBadInput, "library: open absent"},
+		"--itf out.json":                   {cli.ExitBadInput, "exactly one model"},
+		"counter --serve 127.0.0.1:1":      {cli.ExitBadInput, "needs --engine tlc"},
+		"counter --engine tlc --serve :1":  {cli.ExitBadInput, "must name one interface"},
+		"--const Max=9999 --timeout 1ns":   {cli.ExitIncomplete, "incomplete"},
+		counterSpecs + "/Counter.tla --config " + counterSpecs + "/models/counter.cfg": {cli.ExitHeld, "result  ok"},
 	} {
 		got := invoke(t, append([]string{"check", "--spec", counterSpecs}, strings.Fields(line)...)...)
 		assert.Equal(t, want.status, got.status, line)
@@ -87,7 +89,7 @@ func TestCheckWalksTheFreeTier(t *testing.T) {
 
 func TestCheckWritesITF(t *testing.T) {
 	file := filepath.Join(t.TempDir(), "trace.itf.json")
-	assert.Equal(t, exitFault, invoke(t, "check", "--spec", counterSpecs, "counter", "--off", "cap", "--itf", file).status)
+	assert.Equal(t, cli.ExitFault, invoke(t, "check", "--spec", counterSpecs, "counter", "--off", "cap", "--itf", file).status)
 	text, err := os.ReadFile(file)
 	require.NoError(t, err)
 	assert.Contains(t, string(text), `"#bigint": "4"`)

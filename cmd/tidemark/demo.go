@@ -9,9 +9,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/lab"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 func init() { register(demoCommand) }
@@ -47,12 +46,12 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 			return err
 		}
 		ctx := cmd.Context()
-		err = lab.Demo(ctx, cluster, lab.Narrator{Say: a.printf, Show: a.printSurvey})
+		err = lab.Demo(ctx, cluster, lab.Narrator{Say: a.Printf, Show: a.printSurvey})
 		if errors.Is(err, lab.ErrBroken) {
-			err = fmt.Errorf("%w: %w", errFault, err)
+			err = fmt.Errorf("%w: %w", cli.ErrFault, err)
 		}
 		if err == nil && *byHand {
-			a.printf("\nType \"cut *c*\", \"heal\" or \"status\". Ctrl-C ends the demo. In another terminal, try\n"+
+			a.Printf("\nType \"cut *c*\", \"heal\" or \"status\". Ctrl-C ends the demo. In another terminal, try\n"+
 				"  %s status --token-file %s %s\n\n", os.Args[0], cluster.TokenFile(), strings.Join(cluster.URLs(), " "))
 			a.driveProxy(ctx, cluster.Links, cmd.InOrStdin())
 			ctx = context.WithoutCancel(ctx)
@@ -60,14 +59,14 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 		if err := errors.Join(err, cluster.Close()); err != nil {
 			return err
 		}
-		a.printf("\nThe nodes have stopped. Is every step that they took a step of the specification?\n")
-		return a.checkTrace(ctx, tracecheck.Options{Engine: model.Embedded}, cluster.Traces())
+		a.Printf("\nThe nodes have stopped. Is every step that they took a step of the specification?\n")
+		return a.CheckTrace(ctx, cluster.Traces())
 	}
 	return cmd
 }
 
 func (a *app) clearDemo(dir string, outcome error) {
-	if errors.Is(outcome, errFault) || os.RemoveAll(dir) != nil {
+	if errors.Is(outcome, cli.ErrFault) || os.RemoveAll(dir) != nil {
 		fmt.Fprintln(a.Stderr, "tidemark: the nodes' data, logs and traces are in", dir)
 	}
 }

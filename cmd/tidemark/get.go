@@ -21,15 +21,15 @@ Each takes one line, quoted if it is empty, starts with a quote or holds a contr
 	}, func(ctx context.Context, c cellArgs) error {
 		switch c.kind {
 		case "set":
-			set, err := c.node.Set(ctx, c.table, c.key)
+			set, err := c.node.Set(ctx, c.Table, c.key)
 			return a.printCell(set, set.Elements, set.Encoding, err)
 		case "register":
-			register, err := c.node.Register(ctx, c.table, c.key)
+			register, err := c.node.Register(ctx, c.Table, c.key)
 			values := slices.Clone(register.Siblings)
 			slices.Reverse(values)
 			return a.printCell(register, values, register.Encoding, err)
 		}
-		counter, err := c.node.Counter(ctx, c.table, c.key)
+		counter, err := c.node.Counter(ctx, c.Table, c.key)
 		return a.printCell(counter, []string{fmt.Sprint(counter.Value)}, "", err)
 	})
 }
@@ -42,7 +42,7 @@ func (a *app) printCell(answer any, lines []string, encoding string, err error) 
 		fmt.Fprintf(a.Stderr, "tidemark: not all of this is UTF-8, so it is shown in %s, which add and remove take with --base64\n", encoding)
 	}
 	for _, line := range lines {
-		a.printf("%s\n", oneLine(line))
+		a.Printf("%s\n", oneLine(line))
 	}
-	return a.emit(answer)
+	return a.Emit(answer)
 }

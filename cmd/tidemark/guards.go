@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/guards"
 )
 
@@ -39,13 +40,13 @@ func (a *app) guardMatrix(ctx context.Context, named []string, traces string) er
 	if len(named) == 0 {
 		names = guards.Names()
 	}
-	progress := a.progress()
-	rows, err := guards.New(a.specs()).Rows(ctx, names, func(row *guards.Row) { progress.update("examined %s", row.Guard) })
-	progress.clear()
+	progress := a.NewProgress()
+	rows, err := guards.New(a.Specs()).Rows(ctx, names, func(row *guards.Row) { progress.Update("examined %s", row.Guard) })
+	progress.Clear()
 	if err != nil {
 		return err
 	}
-	a.table(guardTable(rows))
+	a.Table(guardTable(rows))
 	held, alone := 0, 0
 	for _, row := range rows {
 		if row.Holds() {
@@ -57,7 +58,7 @@ func (a *app) guardMatrix(ctx context.Context, named []string, traces string) er
 		if len(named) > 0 || !row.Holds() {
 			a.describeGuard(row)
 		}
-		if err := a.emit(row); err != nil {
+		if err := a.Emit(row); err != nil {
 			return err
 		}
 		if traces != "" && row.Reproduced {
@@ -66,10 +67,10 @@ func (a *app) guardMatrix(ctx context.Context, named []string, traces string) er
 			}
 		}
 	}
-	a.printf("\nShown necessary in model and code, within their models' bounds: %d of %d (%d alone, %d once another is off).\n",
+	a.Printf("\nShown necessary in model and code, within their models' bounds: %d of %d (%d alone, %d once another is off).\n",
 		held, len(rows), alone, held-alone)
 	if held < len(rows) {
-		return errFault
+		return cli.ErrFault
 	}
 	return nil
 }
@@ -100,19 +101,19 @@ func describeDefence(d guards.Defence) string {
 }
 
 func (a *app) describeGuard(row *guards.Row) {
-	a.printf("\n%s\n", row.Guard)
+	a.Printf("\n%s\n", row.Guard)
 	if row.Property != "" {
-		a.printf("  model    %s states pass with the guard on; `tidemark check %s` prints the counterexample\n", count(row.States), row.Model)
+		a.Printf("  model    %s states pass with the guard on; `tidemark check %s` prints the counterexample\n", cli.Count(row.States), row.Model)
 	}
 	if row.Symptom != "" {
-		a.printf("  in Go    %s\n", row.Symptom)
+		a.Printf("  in Go    %s\n", row.Symptom)
 	}
 	if o := row.Overlap; o != nil {
-		a.printf("  overlap  with %s on: %s states and %d pages pulled without it, %s and %d with it\n", strings.Join(row.AlsoOff, ", "),
-			count(o.Without.States), o.Without.PagesPulled, count(o.With.States), o.With.PagesPulled)
+		a.Printf("  overlap  with %s on: %s states and %d pages pulled without it, %s and %d with it\n", strings.Join(row.AlsoOff, ", "),
+			cli.Count(o.Without.States), o.Without.PagesPulled, cli.Count(o.With.States), o.With.PagesPulled)
 	}
 	for _, problem := range row.Problems {
-		a.printf("  FAILED   %s\n", problem)
+		a.Printf("  FAILED   %s\n", problem)
 	}
 }
 
@@ -120,5 +121,5 @@ func saveCounterexample(dir string, row *guards.Row) error {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return err
 	}
-	return writeTrace(filepath.Join(dir, row.Model+".ndjson"), row.Trace)
+	return cli.WriteTrace(filepath.Join(dir, row.Model+".ndjson"), row.Trace)
 }

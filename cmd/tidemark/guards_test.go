@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -21,7 +22,7 @@ func TestGuardsPrintsOneObjectPerGuard(t *testing.T) {
 		Reproduced bool     `json:"reproduced"`
 	}
 	got := invoke(t, "guards", "--json", "two-strikes", "no-members")
-	require.Equal(t, exitHeld, got.status, got.stderr)
+	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	assert.Equal(t, []row{
 		{"two-strikes", []string{"drain"}, "HealthyNeedsNoSnapshot", 6, true},
 		{"no-members", []string{}, "NothingUnconfirmedIsTruncated", 7, true},
@@ -31,11 +32,11 @@ func TestGuardsPrintsOneObjectPerGuard(t *testing.T) {
 func TestGuardsWritesTracesThatTheCheckerRejects(t *testing.T) {
 	dir := filepath.Join(t.TempDir(), "traces")
 	got := invoke(t, "guards", "refold-mark", "--traces", dir)
-	require.Equal(t, exitHeld, got.status, got.stderr)
+	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	assert.Contains(t, got.stdout, "scripted")
 
 	got = invoke(t, "trace", "check", filepath.Join(dir, "without-refold-mark.ndjson"))
-	assert.Equal(t, exitFault, got.status, got.stderr)
+	assert.Equal(t, cli.ExitFault, got.status, got.stderr)
 	assert.Contains(t, got.stdout, "ReadsOwnWrites")
 }
 
@@ -48,13 +49,13 @@ func TestGuardsFailsWhenAGuardIsNotShownNecessary(t *testing.T) {
 	require.NoError(t, os.WriteFile(config, []byte(strings.Replace(string(text), "MaxWrites = 3", "MaxWrites = 2", 1)), 0o644))
 
 	got := invoke(t, "guards", "hold", "--spec", dir)
-	assert.Equal(t, exitFault, got.status)
+	assert.Equal(t, cli.ExitFault, got.status)
 	assert.Contains(t, got.stdout, "nothing is violated with the guard off")
 }
 
 func TestAnUnknownGuardIsBadInput(t *testing.T) {
 	got := invoke(t, "guards", "hodl")
-	assert.Equal(t, exitBadInput, got.status)
+	assert.Equal(t, cli.ExitBadInput, got.status)
 	assert.Contains(t, got.stderr, `unknown guard "hodl"`)
 	assert.Empty(t, got.stdout)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
@@ -37,7 +38,7 @@ fault is drawn as an HTML page. docs/histories.md has the format.`,
 		if *timeout < 0 {
 			return errors.New("--timeout must not be negative")
 		}
-		ctx, cancel := withTimeout(cmd.Context(), *timeout)
+		ctx, cancel := cli.WithTimeout(cmd.Context(), *timeout)
 		defer cancel()
 		return a.checkHistory(ctx, args[0], *picture)
 	}
@@ -60,26 +61,26 @@ func (a *app) checkHistory(ctx context.Context, path, picture string) (err error
 	if report.Report, err = linearizability.Check(ctx, history); err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
-	report.Seconds = seconds(time.Since(started))
-	a.printf("%s: %s operations on %d replicas, %s overlapping (checks: %s)\n",
-		report.Verdict, count(report.Operations), report.Replicas, count(report.Overlapping), strings.Join(report.Checks, ", "))
+	report.Seconds = cli.Seconds(time.Since(started))
+	a.Printf("%s: %s operations on %d replicas, %s overlapping (checks: %s)\n",
+		report.Verdict, cli.Count(report.Operations), report.Replicas, cli.Count(report.Overlapping), strings.Join(report.Checks, ", "))
 	for _, fault := range report.Faults {
-		a.printf("%s\n", fault)
+		a.Printf("%s\n", fault)
 	}
 	switch report.Verdict {
 	case linearizability.Violated:
 		if report.Picture, err = drawFault(ctx, report.Faults[0], picture); err == nil {
-			a.printf("picture: %s\n", report.Picture)
+			a.Printf("picture: %s\n", report.Picture)
 		}
-		err = errors.Join(errFault, err)
+		err = errors.Join(cli.ErrFault, err)
 	case linearizability.Incomplete:
-		err = fmt.Errorf("%w: the search ran out of time or memory", errIncomplete)
+		err = fmt.Errorf("%w: the search ran out of time or memory", cli.ErrIncomplete)
 	case linearizability.OK:
 		if report.Overlapping == 0 {
-			a.printf("No calls overlapped at a replica, so this says nothing of races within one.\n")
+			a.Printf("No calls overlapped at a replica, so this says nothing of races within one.\n")
 		}
 	}
-	return errors.Join(err, a.emit(report))
+	return errors.Join(err, a.Emit(report))
 }
 
 func readHistory(path, picture string) (linearizability.History, error) {

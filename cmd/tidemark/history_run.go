@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/linearizability"
 	"github.com/tidemark-project/tidemark/linearizability/workload"
 )
@@ -51,29 +52,29 @@ type historyOutcome struct {
 
 func (a *app) runHistories(ctx context.Context, options workload.Options) error {
 	var tally workload.Tally
-	started, progress := time.Now(), a.progress()
+	started, progress := time.Now(), a.NewProgress()
 	err := workload.Run(ctx, options, func(outcome workload.Outcome) (err error) {
 		tally.Add(outcome)
-		progress.update("%s of %s histories", count(tally.Histories), count(options.Runs))
+		progress.Update("%s of %s histories", cli.Count(tally.Histories), cli.Count(options.Runs))
 		result := historyOutcome{Outcome: outcome}
 		if outcome.Verdict != linearizability.OK {
 			result.Explanation, err = outcome.Explain(ctx, "")
-			progress.clear()
-			a.printf("%s\n", result.Explanation)
+			progress.Clear()
+			a.Printf("%s\n", result.Explanation)
 		}
-		return errors.Join(err, a.emit(result))
+		return errors.Join(err, a.Emit(result))
 	})
-	progress.clear()
-	a.printf("%s histories (%s as black boxes) in %s: %s violated, %s incomplete\n",
-		count(tally.Histories), count(tally.BlackBoxes), elapsed(time.Since(started)), count(tally.Violated), count(tally.Incomplete))
-	a.printf("%s operations, %s overlapping, %s in doubt\n", count(tally.Operations), count(tally.Overlapping), count(tally.InDoubt))
-	a.printf("%s partitions, %s restarts, %s wipes, %s snapshots installed\n",
-		count(tally.Partitions), count(tally.Restarts), count(tally.Wipes), count(tally.Installs))
+	progress.Clear()
+	a.Printf("%s histories (%s as black boxes) in %s: %s violated, %s incomplete\n",
+		cli.Count(tally.Histories), cli.Count(tally.BlackBoxes), cli.Elapsed(time.Since(started)), cli.Count(tally.Violated), cli.Count(tally.Incomplete))
+	a.Printf("%s operations, %s overlapping, %s in doubt\n", cli.Count(tally.Operations), cli.Count(tally.Overlapping), cli.Count(tally.InDoubt))
+	a.Printf("%s partitions, %s restarts, %s wipes, %s snapshots installed\n",
+		cli.Count(tally.Partitions), cli.Count(tally.Restarts), cli.Count(tally.Wipes), cli.Count(tally.Installs))
 	switch {
 	case tally.Violated > 0:
-		return errors.Join(errFault, err)
+		return errors.Join(cli.ErrFault, err)
 	case err == nil && tally.Incomplete > 0:
-		return errIncomplete
+		return cli.ErrIncomplete
 	}
 	return err
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/impl/client"
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/server"
@@ -77,7 +78,7 @@ func (e everyInterface) run(command, table string, args ...string) invocation {
 }
 
 func (e everyInterface) change(command, table string, args ...string) error {
-	if got := e.run(command, table, args...); got.status != exitHeld {
+	if got := e.run(command, table, args...); got.status != cli.ExitHeld {
 		return fmt.Errorf("%.200s", got.stderr)
 	}
 	return nil

@@ -20,8 +20,8 @@ Give every member a copy with --cluster-key. Whoever holds it can join the clust
 			if err := transport.GenerateKeyFile(args[0]); err != nil {
 				return err
 			}
-			a.printf("wrote a cluster key to %s\n", args[0])
-			return a.emit(map[string]string{"file": args[0]})
+			a.Printf("wrote a cluster key to %s\n", args[0])
+			return a.Emit(map[string]string{"file": args[0]})
 		},
 	}
 }

@@ -28,12 +28,12 @@ If it is still running, it refuses writes from when it hears of the leave.`,
 			return err
 		}
 		if leave.DryRun {
-			a.printf("Nothing has changed. If %s left:\n", oneLine(leave.Member))
+			a.Printf("Nothing has changed. If %s left:\n", oneLine(leave.Member))
 		} else {
-			a.printf("%s has left the cluster:\n", oneLine(leave.Member))
+			a.Printf("%s has left the cluster:\n", oneLine(leave.Member))
 		}
-		a.printf("  this node is free to truncate %s\n", operations(leave.Truncatable))
-		a.printf("  %s would go with it, as far as anyone knows, besides any that it has not reported\n", operations(leave.OnlyThere))
-		return a.emit(leave)
+		a.Printf("  this node is free to truncate %s\n", operations(leave.Truncatable))
+		a.Printf("  %s would go with it, as far as anyone knows, besides any that it has not reported\n", operations(leave.OnlyThere))
+		return a.Emit(leave)
 	})
 }

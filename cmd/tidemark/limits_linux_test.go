@@ -15,6 +15,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sys/unix"
+
+	"github.com/tidemark-project/tidemark/check/cli"
 )
 
 const standalone = "--set=cluster.enabled=off"
@@ -68,7 +70,7 @@ func TestKeygenAndFirstStartNeedNoHardLinks(t *testing.T) {
 		failSystemCall(t, unix.SYS_LINKAT, unix.EPERM)
 		key := filepath.Join(t.TempDir(), "cluster.key")
 		got := invoke(t, "keygen", key)
-		require.Equal(t, exitHeld, got.status, got.stderr)
+		require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 		require.ErrorIs(t, os.Link(key, key+".link"), unix.EPERM)
 		startMember(t, "a", t.TempDir(), "--cluster-key", key, "--table=groups=set").says("add", "groups", "k", "x")
 	})

@@ -1,7 +1,8 @@
 // Tidemark model-checks, simulates and runs replicas that must converge.
 //
-// Each command is a file of flags and output that calls register from its init
-// function. The work is done elsewhere.
+// The commands for TLA+ and traces come from check/cli. Each of the others is a
+// file of flags and output that calls register from its init function. The work
+// is done elsewhere.
 package main
 
 import (

@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/impl/client"
 	"github.com/tidemark-project/tidemark/impl/server/api"
 )
@@ -36,7 +37,7 @@ func startMember(t *testing.T, name, dir string, flags ...string) *member {
 	var running sync.WaitGroup
 	running.Go(func() {
 		args := append([]string{"node", "--json", "--name", name, "--data", dir, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"}, flags...)
-		assert.Equal(t, exitHeld, run(ctx, args, output, t.Output()))
+		assert.Equal(t, cli.ExitHeld, run(ctx, args, output, t.Output()))
 		assert.NoError(t, output.Close())
 	})
 	m.stop = func() { cancel(); running.Wait() }
@@ -53,7 +54,7 @@ func (m *member) invoke(command string, args ...string) invocation {
 // says runs a client command that must succeed, and returns its output.
 func (m *member) says(command string, args ...string) string {
 	got := m.invoke(command, args...)
-	require.Equal(m.t, exitHeld, got.status, got.stderr)
+	require.Equal(m.t, cli.ExitHeld, got.status, got.stderr)
 	return got.stdout
 }
 
@@ -80,7 +81,7 @@ func TestNodeAloneWithItsClientsAndABackup(t *testing.T) {
 		"no such member":    {"leave", "b"},
 	} {
 		got := a.invoke(args[0], args[1:]...)
-		assert.Equal(t, exitBadInput, got.status, says)
+		assert.Equal(t, cli.ExitBadInput, got.status, says)
 		assert.Contains(t, got.stderr, says)
 	}
 
@@ -92,7 +93,7 @@ func TestNodeAloneWithItsClientsAndABackup(t *testing.T) {
 
 func TestStatusSaysWhoIsBehindAndWhoHoldsCompaction(t *testing.T) {
 	key, dirA, dirB := filepath.Join(t.TempDir(), "key"), t.TempDir(), t.TempDir()
-	require.Equal(t, exitHeld, invoke(t, "keygen", key).status)
+	require.Equal(t, cli.ExitHeld, invoke(t, "keygen", key).status)
 	shared := []string{"--cluster-key", key, "--table=groups=set", "--set=db.aae.interval=20ms", "--set=db.compaction.interval=20ms"}
 	a := startMember(t, "a", dirA, append(shared, "--member=b=127.0.0.1:0")...)
 	b := startMember(t, "b", dirB, shared...)
@@ -103,7 +104,7 @@ func TestStatusSaysWhoIsBehindAndWhoHoldsCompaction(t *testing.T) {
 	a.says("add", "groups", "k", "x")
 	a.says("add", "groups", "k", "y")
 	got := status()
-	assert.Equal(t, exitFault, got.status)
+	assert.Equal(t, cli.ExitFault, got.status)
 	for _, line := range []string{"Not converged.", "b is behind by 2 operations.", "b holds compaction back: a keeps 2 operations for it. It is not connected"} {
 		assert.Contains(t, got.stdout, line)
 	}
@@ -112,23 +113,23 @@ func TestStatusSaysWhoIsBehindAndWhoHoldsCompaction(t *testing.T) {
 	b.stop()
 	b = startMember(t, "b", dirB, append(shared, "--member=a="+a.Listen)...)
 	got = status("--wait=1m", "--json")
-	require.Equal(t, exitHeld, got.status, got.stderr)
+	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	assert.True(t, jsonLines[client.Survey](t, got)[0].Converged)
 	assert.Equal(t, "x\ny\n", b.says("get", "groups", "k"))
 
 	got = invoke(t, "status", b.HTTP, "--token-file", filepath.Join(dirA, api.TokenFile))
-	assert.Equal(t, exitBadInput, got.status)
+	assert.Equal(t, cli.ExitBadInput, got.status)
 	assert.Contains(t, got.stderr, "wrong token")
 
 	b.HTTP = "127.0.0.1:0"
 	got = status()
-	assert.Equal(t, exitIncomplete, got.status)
+	assert.Equal(t, cli.ExitIncomplete, got.status)
 	assert.Contains(t, got.stdout, "Member b is not in this comparison.")
 	assert.Contains(t, a.says("leave", "b"), "b has left")
 
 	a.says("leave", "a")
 	got = a.invoke("add", "groups", "k", "z")
-	assert.Equal(t, exitBadInput, got.status)
+	assert.Equal(t, cli.ExitBadInput, got.status)
 	assert.Contains(t, got.stderr, "this node has left the cluster")
 	assert.Equal(t, "x\ny\n", a.says("get", "groups", "k"))
 }
@@ -150,7 +151,7 @@ func TestNodeServesItsAPIOverTLS(t *testing.T) {
 func TestBadNodeFlagsTouchNoDirectory(t *testing.T) {
 	config, key := filepath.Join(t.TempDir(), "node.conf"), filepath.Join(t.TempDir(), "key")
 	require.NoError(t, os.WriteFile(config, []byte("# ours\ndb.aae.fanoutt = 2\n"), 0o600))
-	require.Equal(t, exitHeld, invoke(t, "keygen", key).status)
+	require.Equal(t, cli.ExitHeld, invoke(t, "keygen", key).status)
 	const alone = "--set=cluster.enabled=off"
 	for says, flags := range map[string][]string{
 		"--cluster-key":                   {},
@@ -165,7 +166,7 @@ func TestBadNodeFlagsTouchNoDirectory(t *testing.T) {
 	} {
 		dir := filepath.Join(t.TempDir(), "data")
 		got := invoke(t, append([]string{"node", "--name=a", "--data", dir, "--http=127.0.0.1:0", "--listen=127.0.0.1:0"}, flags...)...)
-		assert.Equal(t, exitBadInput, got.status, says)
+		assert.Equal(t, cli.ExitBadInput, got.status, says)
 		assert.Contains(t, got.stderr, says)
 		assert.NoDirExists(t, dir, says)
 	}

@@ -82,10 +82,10 @@ func (a *app) runProxyLine(board proxy.Board, line string) error {
 	rows := [][]string{{"LINK", "LISTEN", "TARGET", "STATE"}}
 	for _, s := range statuses {
 		rows = append(rows, []string{s.Link, s.Listen, s.Target, string(s.State)})
-		if err := a.emit(s); err != nil {
+		if err := a.Emit(s); err != nil {
 			return err
 		}
 	}
-	a.table(rows)
+	a.Table(rows)
 	return nil
 }

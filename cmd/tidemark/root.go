@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/check/cli"
+	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/internal/drawing"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -45,6 +46,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 // newApp gives the toolkit what it needs to know of Tidemark.
 func newApp(stdout, stderr io.Writer) *app {
 	a := &app{&cli.App{Stdout: stdout, Stderr: stderr, BuiltIn: tla.Files, Protocols: drawing.Protocols()}}
+	a.UpgradeTrace = synchro.NameTraceNodes // release 0.1 wrote headers without them
 	a.Catalogue = &manifest{app: a}
 	return a
 }
@@ -60,7 +62,9 @@ flags are wrong, and 3 when they are stopped early.`,
 	}
 	a.Bind(root)
 
-	parents := map[string]*cobra.Command{"": root}
+	parents := map[string]*cobra.Command{"": root, "trace": groupCommand("trace")}
+	parents["trace"].AddCommand(a.TraceCommands()...)
+	root.AddCommand(a.CheckCommand(), a.WorkerCommand(), parents["trace"])
 	for _, r := range registrations {
 		if parents[r.group] == nil {
 			parents[r.group] = groupCommand(r.group)

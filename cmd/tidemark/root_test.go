@@ -7,6 +7,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/check/cli"
 )
 
 // invocation is what a user sees of one command line.
@@ -34,7 +36,7 @@ func jsonLines[T any](t *testing.T, got invocation) []T {
 
 func TestUnknownFlagIsBadInput(t *testing.T) {
 	got := invoke(t, "--no-such-flag")
-	assert.Equal(t, exitBadInput, got.status)
+	assert.Equal(t, cli.ExitBadInput, got.status)
 	assert.Contains(t, got.stderr, "--no-such-flag")
 	assert.Empty(t, got.stdout)
 }

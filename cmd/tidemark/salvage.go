@@ -3,6 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/impl/db"
 )
 
@@ -22,8 +23,8 @@ member and no backup. What was damaged stays missing, or may be older than it wa
 			if err != nil {
 				return err
 			}
-			a.printf("shards salvaged: %d; entries gone: %s\n", done.Shards, count(done.Gone))
-			return a.emit(done)
+			a.Printf("shards salvaged: %d; entries gone: %s\n", done.Shards, cli.Count(done.Gone))
+			return a.Emit(done)
 		},
 	}
 }

@@ -110,8 +110,8 @@ func (a *app) logger() *slog.Logger {
 }
 
 func (a *app) announce(started api.Started) error {
-	if a.printf("node %s serves its API at %s\n", started.Name, started.HTTP); started.Listen != "" {
-		a.printf("members connect to %s\n", started.Listen)
+	if a.Printf("node %s serves its API at %s\n", started.Name, started.HTTP); started.Listen != "" {
+		a.Printf("members connect to %s\n", started.Listen)
 	}
-	return a.emit(started)
+	return a.Emit(started)
 }

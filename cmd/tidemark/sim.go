@@ -73,39 +73,39 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	}
 	// Runs make much garbage and keep almost nothing, so this costs a few hundred megabytes at most.
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
-	f.runner.Checker = check.NewTraceChecker(a.specs())
+	f.runner.Checker = check.NewTraceChecker(a.Specs())
 	var tally simcheck.Tally
 	var kept simcheck.Outcome // the first that fails, or else the last
-	start, progress := time.Now(), a.progress()
+	start, progress := time.Now(), a.NewProgress()
 	report := func(outcome simcheck.Outcome) error {
 		tally.Add(outcome)
 		if kept.Property == "" {
 			kept = outcome
 		}
-		progress.update("%s of %s runs, %s events", count(tally.Runs), count(f.runs), count(tally.Events))
+		progress.Update("%s of %s runs, %s events", cli.Count(tally.Runs), cli.Count(f.runs), cli.Count(tally.Events))
 		result := simResult{outcome.Seed, outcome.Events, "ok", outcome.Property, outcome.Detail}
 		if outcome.Property != "" {
 			result.Verdict = "violated"
-			progress.clear()
-			a.printf("%s violates %s\n", outcome.Trace.Name, outcome.Property)
+			progress.Clear()
+			a.Printf("%s violates %s\n", outcome.Trace.Name, outcome.Property)
 		}
-		return a.emit(result)
+		return a.Emit(result)
 	}
 	err := f.play(ctx, report)
-	progress.clear()
+	progress.Clear()
 	if tally.Runs == 0 {
 		return err
 	}
 	if f.trace != "" {
-		err = errors.Join(err, writeTrace(f.trace, kept.Trace))
+		err = errors.Join(err, cli.WriteTrace(f.trace, kept.Trace))
 	}
 	if tally.Failed > 0 && !a.JSON {
 		a.explainRun(ctx, f, kept)
 	}
-	a.printf("runs: %s, violated: %s, events checked: %s, in %s\n",
-		count(tally.Runs), count(tally.Failed), count(tally.Events), elapsed(time.Since(start)))
+	a.Printf("runs: %s, violated: %s, events checked: %s, in %s\n",
+		cli.Count(tally.Runs), cli.Count(tally.Failed), cli.Count(tally.Events), cli.Elapsed(time.Since(start)))
 	if tally.Failed > 0 && (err == nil || ctx.Err() != nil) {
-		return errFault
+		return cli.ErrFault
 	}
 	return err
 }
@@ -130,9 +130,9 @@ func (f *simFlags) play(ctx context.Context, report func(simcheck.Outcome) error
 }
 
 func (a *app) explainRun(ctx context.Context, f *simFlags, failed simcheck.Outcome) {
-	a.printf("\n%s\n\n", strings.TrimSpace(failed.Detail))
+	a.Printf("\n%s\n\n", strings.TrimSpace(failed.Detail))
 	if failed.Script != nil && f.script == "" {
-		a.printf("# %s, shrunk. Save it and play it with --script and the same --off.\n%s\n",
+		a.Printf("# %s, shrunk. Save it and play it with --script and the same --off.\n%s\n",
 			failed.Trace.Name, f.runner.Shrink(ctx, failed).Script)
 	}
 }

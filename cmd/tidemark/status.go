@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/impl/client"
 )
 
@@ -39,15 +40,15 @@ given. Nodes that are taking writes are always a little apart.`,
 			return err
 		}
 		a.printSurvey(survey)
-		switch err := a.emit(survey); {
+		switch err := a.Emit(survey); {
 		case err != nil || survey.Converged:
 			return err
 		case len(survey.Unreachable) > 0:
-			return fmt.Errorf("%w: %d of %d nodes did not answer", errIncomplete, len(survey.Unreachable), len(nodes))
+			return fmt.Errorf("%w: %d of %d nodes did not answer", cli.ErrIncomplete, len(survey.Unreachable), len(nodes))
 		case len(survey.Nodes) == 1:
-			return fmt.Errorf("%w: give the other members' addresses too", errIncomplete)
+			return fmt.Errorf("%w: give the other members' addresses too", cli.ErrIncomplete)
 		}
-		return errFault
+		return cli.ErrFault
 	}
 	return cmd
 }
@@ -57,37 +58,37 @@ func (a *app) printSurvey(s client.Survey) {
 	var names []string
 	for _, n := range s.Nodes {
 		names = append(names, oneLine(n.Name))
-		rows = append(rows, []string{oneLine(n.Name), fmt.Sprintf("%.12s", n.FrontierHash), count(n.Behind), count(n.Retained), count(n.Holes), count(n.Repairing)})
+		rows = append(rows, []string{oneLine(n.Name), fmt.Sprintf("%.12s", n.FrontierHash), cli.Count(n.Behind), cli.Count(n.Retained), cli.Count(n.Holes), cli.Count(n.Repairing)})
 	}
 	if len(s.Nodes) > 0 {
-		a.table(rows)
-		a.printf("\n")
+		a.Table(rows)
+		a.Printf("\n")
 	}
 	switch apart := slices.ContainsFunc(s.Nodes, func(n client.Node) bool { return n.FrontierHash != s.Nodes[0].FrontierHash }); {
 	case apart:
-		a.printf("Not converged.\n")
+		a.Printf("Not converged.\n")
 	case len(s.Nodes) == 1:
-		a.printf("There is no other node to compare %s with.\n", names[0])
+		a.Printf("There is no other node to compare %s with.\n", names[0])
 	case s.Converged:
-		a.printf("Converged: %s have applied the same operations, and hold the same contents.\n", strings.Join(names, ", "))
+		a.Printf("Converged: %s have applied the same operations, and hold the same contents.\n", strings.Join(names, ", "))
 	case len(s.Nodes) > 0:
-		a.printf("Those that answered agree: %s.\n", strings.Join(names, ", "))
+		a.Printf("Those that answered agree: %s.\n", strings.Join(names, ", "))
 	}
 	for _, failure := range s.Unreachable {
-		a.printf("There was %s.\n", failure)
+		a.Printf("There was %s.\n", failure)
 	}
 	for _, member := range s.Unseen {
-		a.printf("Member %s is not in this comparison.\n", oneLine(member))
+		a.Printf("Member %s is not in this comparison.\n", oneLine(member))
 	}
 	for i, n := range s.Nodes {
 		if n.Behind > 0 {
-			a.printf("%s is behind by %s.\n", names[i], operations(n.Behind))
+			a.Printf("%s is behind by %s.\n", names[i], operations(n.Behind))
 		}
 		if n.Repairing > 0 {
-			a.printf("%s is repairing %d of its shards from snapshots.\n", names[i], n.Repairing)
+			a.Printf("%s is repairing %d of its shards from snapshots.\n", names[i], n.Repairing)
 		}
 		for _, alarm := range n.Alarms {
-			a.printf("Alarm at %s: %s: %s.\n", names[i], strings.TrimSpace(alarm.Name+" "+alarm.Instance), oneLine(alarm.Detail))
+			a.Printf("Alarm at %s: %s: %s.\n", names[i], strings.TrimSpace(alarm.Name+" "+alarm.Instance), oneLine(alarm.Detail))
 		}
 	}
 	a.printHoldbacks(s.Holding)
@@ -100,10 +101,10 @@ func (a *app) printHoldbacks(holding []client.Holdback) {
 		if !h.Connected {
 			link = fmt.Sprintf("It is not connected there, and has been silent for %s.", silence)
 		}
-		a.printf("%s holds compaction back: %s keeps %s for it. %s\n", oneLine(h.Name), oneLine(h.At), operations(uint64(h.Unconfirmed)), link)
+		a.Printf("%s holds compaction back: %s keeps %s for it. %s\n", oneLine(h.Name), oneLine(h.At), operations(uint64(h.Unconfirmed)), link)
 	}
 	if len(holding) == 0 {
-		a.printf("Nobody is known to hold compaction back.\n")
+		a.Printf("Nobody is known to hold compaction back.\n")
 	}
 }
 
@@ -111,5 +112,5 @@ func operations(n uint64) string {
 	if n == 1 {
 		return "1 operation"
 	}
-	return count(n) + " operations"
+	return cli.Count(n) + " operations"
 }

@@ -40,8 +40,8 @@ that would found a second cluster. Every other node gives --join instead.`,
 			if err := node.Init(f.Data, f.Name); err != nil {
 				return err
 			}
-			a.printf("%s founds a cluster when it starts on %s\n", f.Name, f.Data)
-			return a.emit(f)
+			a.Printf("%s founds a cluster when it starts on %s\n", f.Name, f.Data)
+			return a.Emit(f)
 		},
 	}
 	f.addTo(cmd)
@@ -68,13 +68,13 @@ member of a new cluster. Empty the directories of the others, and have them join
 			if err != nil {
 				return err
 			}
-			a.printf("%s: last term %d, last row %d, %d keys, %d members\n", s.Name, s.LastTerm, s.LastRow, s.Keys, len(s.Members))
+			a.Printf("%s: last term %d, last row %d, %d keys, %d members\n", s.Name, s.LastTerm, s.LastRow, s.Keys, len(s.Members))
 			if force {
-				a.printf("its next start founds a new cluster on this data\n")
+				a.Printf("its next start founds a new cluster on this data\n")
 			} else {
-				a.printf("nothing has changed; --force founds a new cluster on this data\n")
+				a.Printf("nothing has changed; --force founds a new cluster on this data\n")
 			}
-			return a.emit(s)
+			return a.Emit(s)
 		},
 	}
 	f.addTo(cmd)

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/designs"
@@ -37,10 +38,10 @@ The variants: ` + strings.Join(sim.Variants(), ", ") + ".",
 					return err
 				}
 			}
-			return a.runMatrix(cmd.Context(), designs.New(a.specs(), engine), variants)
+			return a.runMatrix(cmd.Context(), designs.New(a.Specs(), engine), variants)
 		},
 	}
-	engineFlag(cmd, &engine)
+	cli.EngineFlag(cmd, &engine)
 	return cmd
 }
 
@@ -50,38 +51,38 @@ func (a *app) runMatrix(ctx context.Context, x *designs.Matrix, variants []strin
 		grid[0] = append(grid[0], property.Name)
 	}
 	faults := [][]string{{"variant", "model", "steps", "scripted", "in Go"}}
-	progress := a.progress()
+	progress := a.NewProgress()
 	var verdict error
 	for _, variant := range variants {
 		row := []string{variant}
 		for _, property := range designs.Properties {
-			progress.update("%s: %s", variant, property.Name)
+			progress.Update("%s: %s", variant, property.Name)
 			cell, err := x.Cell(ctx, variant, property)
-			progress.clear()
+			progress.Clear()
 			if err == nil {
-				err = a.emit(cell)
+				err = a.Emit(cell)
 			}
 			if err != nil {
 				return err
 			}
 			if !cell.Held() {
-				verdict = errFault
+				verdict = cli.ErrFault
 			}
 			row = append(row, string(cell.Verdict))
 			for _, c := range cell.Cases {
 				if c.Verdict != catalogue.OK {
-					faults = append(faults, []string{variant, c.Model, count(c.Steps), count(c.Scripted), inGo(c.Replay)})
+					faults = append(faults, []string{variant, c.Model, cli.Count(c.Steps), cli.Count(c.Scripted), inGo(c.Replay)})
 				}
 			}
 		}
 		grid = append(grid, row)
 	}
-	a.table(grid)
+	a.Table(grid)
 	if len(faults) > 1 {
-		a.printf("\n")
-		a.table(faults)
+		a.Printf("\n")
+		a.Table(faults)
 	}
-	a.printf("\nEach search is bounded, and starts with a checked script that builds the cluster.\n" +
+	a.Printf("\nEach search is bounded, and starts with a checked script that builds the cluster.\n" +
 		"For a model's bounds and moves: tidemark synchro replay MODEL --variant VARIANT\n")
 	return verdict
 }
@@ -105,40 +106,40 @@ and makes the same moves on the Go code. It holds unless the two disagree.`,
   tidemark synchro replay synchro-writes-degraded --variant fetch-register --trace stall.ndjson`,
 		Args: cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			c, err := designs.New(a.specs(), engine).Case(cmd.Context(), args[0], variant)
+			c, err := designs.New(a.Specs(), engine).Case(cmd.Context(), args[0], variant)
 			if err != nil {
 				return err
 			}
 			if tracePath != "" && len(c.Trace.Segments) > 0 {
-				if err := writeTrace(tracePath, c.Trace); err != nil {
+				if err := cli.WriteTrace(tracePath, c.Trace); err != nil {
 					return err
 				}
 			}
 			a.printCase(c)
-			if err := a.emit(c); err != nil {
+			if err := a.Emit(c); err != nil {
 				return err
 			}
 			if c.Verdict != catalogue.OK && !c.Reproduced {
-				return errFault
+				return cli.ErrFault
 			}
 			return nil
 		},
 	}
-	engineFlag(cmd, &engine)
+	cli.EngineFlag(cmd, &engine)
 	cmd.Flags().StringVar(&variant, "variant", "", "check this `VARIANT`, as it was proposed, in place of the model's")
 	cmd.Flags().StringVar(&tracePath, "trace", "", "write the Go code's trace of the counterexample to `FILE`")
 	return cmd
 }
 
 func (a *app) printCase(c designs.Case) {
-	a.printf("%s\n  %s\n\n", c.Model, strings.Join(c.Bounds, "\n  "))
+	a.Printf("%s\n  %s\n\n", c.Model, strings.Join(c.Bounds, "\n  "))
 	if c.Verdict == catalogue.OK {
-		a.printf("ok: %s distinct states\n", count(c.Distinct))
+		a.Printf("ok: %s distinct states\n", cli.Count(c.Distinct))
 		return
 	}
-	a.printf("%4s  the script that builds the cluster\n", fmt.Sprint("1-", c.Scripted))
+	a.Printf("%4s  the script that builds the cluster\n", fmt.Sprint("1-", c.Scripted))
 	for i, move := range c.Moves[c.Scripted:] {
-		a.printf("%4d  %v\n", c.Scripted+i+1, move)
+		a.Printf("%4d  %v\n", c.Scripted+i+1, move)
 	}
-	a.printf("\n%s is violated. In Go: %s\n", c.Violated, inGo(c.Replay))
+	a.Printf("\n%s is violated. In Go: %s\n", c.Violated, inGo(c.Replay))
 }

@@ -7,12 +7,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/designs"
 )
 
 func TestSynchroMatrixOfOneVariant(t *testing.T) {
 	got := invoke(t, "synchro", "matrix", "fetch-register", "--json")
-	require.Equal(t, exitHeld, got.status, got.stderr)
+	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	verdicts := map[string]string{}
 	for _, cell := range jsonLines[designs.Cell](t, got) {
 		verdicts[cell.Property] = string(cell.Verdict)
@@ -28,24 +29,24 @@ func TestSynchroMatrixOfOneVariant(t *testing.T) {
 func TestSynchroReplayTellsTheMovesAndWritesATrace(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "deadlock.ndjson")
 	got := invoke(t, "synchro", "replay", "synchro-deadlock-grow", "--variant", "join", "--trace", path)
-	require.Equal(t, exitHeld, got.status, got.stderr)
+	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	assert.Contains(t, got.stdout, "a: Capture b")
 	assert.Contains(t, got.stdout, "NoDeadlock is violated. In Go: the start-up of b is pending")
-	assert.Equal(t, exitHeld, invoke(t, "trace", "check", path).status, "a deadlock breaks no rule of a single step")
+	assert.Equal(t, cli.ExitHeld, invoke(t, "trace", "check", path).status, "a deadlock breaks no rule of a single step")
 }
 
 func TestSynchroInitIsGivenOnce(t *testing.T) {
 	args := []string{"synchro", "init", "--name", "a", "--data", filepath.Join(t.TempDir(), "a.data")}
-	require.Equal(t, exitHeld, invoke(t, args...).status)
+	require.Equal(t, cli.ExitHeld, invoke(t, args...).status)
 	again := invoke(t, args...)
-	assert.Equal(t, exitBadInput, again.status)
+	assert.Equal(t, cli.ExitBadInput, again.status)
 	assert.Contains(t, again.stderr, "only once")
 }
 
 func TestSynchroBadInput(t *testing.T) {
 	dir := t.TempDir()
 	key := filepath.Join(dir, "key")
-	require.Equal(t, exitHeld, invoke(t, "keygen", key).status)
+	require.Equal(t, cli.ExitHeld, invoke(t, "keygen", key).status)
 	node := func(more ...string) []string {
 		return append([]string{"node", "--name", "a", "--data", dir, "--cluster-key", key, "--listen", "127.0.0.1:0", "--http", "127.0.0.1:0"}, more...)
 	}
@@ -61,7 +62,7 @@ func TestSynchroBadInput(t *testing.T) {
 		"without control characters": node("--name", "a\nb"),
 	} {
 		got := invoke(t, append([]string{"synchro"}, args...)...)
-		assert.Equal(t, exitBadInput, got.status, want)
+		assert.Equal(t, cli.ExitBadInput, got.status, want)
 		assert.Contains(t, got.stderr, want)
 	}
 }

@@ -9,14 +9,24 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check/cli"
 )
 
 const gossipSpecs = "../../internal/tracecheck/testdata"
 
+// traceReport is what the tests read of "trace check --json".
+type traceReport struct {
+	Verdict      string
+	Line, Silent int
+	Refusal      struct{ Differences []struct{ Path string } }
+	Unchecked    uncheckedReport
+}
+
+type uncheckedReport struct{ Variables, Guards, Actions, Periodic []string }
+
 func TestAcceptanceSaysWhatWentUnchecked(t *testing.T) {
 	const example = "../../docs/emitter/accepted.ndjson"
-	unchecked := func(path string, flags ...string) *tracecheck.Unchecked {
+	unchecked := func(path string, flags ...string) uncheckedReport {
 		return jsonLines[traceReport](t, invoke(t, append([]string{"trace", "check", "--json", path}, flags...)...))[0].Unchecked
 	}
 	got := unchecked(example)
@@ -48,24 +58,24 @@ func TestTraceCheckStatuses(t *testing.T) {
 	}
 
 	got := check("\n", "\r\n")
-	assert.Equal(t, exitHeld, got.status)
+	assert.Equal(t, cli.ExitHeld, got.status)
 	assert.Contains(t, got.stdout, "accepted: 7 events")
 
 	got = check(`"remove"`, `"add"`, "--json")
-	assert.Equal(t, exitFault, got.status)
+	assert.Equal(t, cli.ExitFault, got.status)
 	report := jsonLines[traceReport](t, got)[0]
 	assert.Equal(t, "rejected", report.Verdict)
 	assert.Equal(t, 7, report.Line)
 	assert.Equal(t, "node.a.seen{member}", report.Refusal.Differences[0].Path)
 
 	got = check(`{"end":true}`, "")
-	assert.Equal(t, exitBadInput, got.status)
+	assert.Equal(t, cli.ExitBadInput, got.status)
 	assert.Contains(t, got.stderr, "run.ndjson:8: the trace is unclosed")
 
-	assert.Equal(t, exitFault, check("", "", "--off", "newest").status)
-	assert.Equal(t, exitHeld, check(`"logged"`, `"off":["newest"],"logged"`, "--guarded").status)
-	assert.Equal(t, exitIncomplete, check("", "", "--timeout", "1ns").status)
-	assert.Equal(t, exitBadInput, invoke(t, "trace", "chek").status)
+	assert.Equal(t, cli.ExitFault, check("", "", "--off", "newest").status)
+	assert.Equal(t, cli.ExitHeld, check(`"logged"`, `"off":["newest"],"logged"`, "--guarded").status)
+	assert.Equal(t, cli.ExitIncomplete, check("", "", "--timeout", "1ns").status)
+	assert.Equal(t, cli.ExitBadInput, invoke(t, "trace", "chek").status)
 }
 
 func TestASearchAtItsBoundExitsIncomplete(t *testing.T) {
@@ -73,14 +83,14 @@ func TestASearchAtItsBoundExitsIncomplete(t *testing.T) {
 	check := func(flags ...string) invocation {
 		return invoke(t, append([]string{"trace", "check", "--json", "--spec", lease, lease + "/notick.ndjson"}, flags...)...)
 	}
-	assert.Equal(t, exitFault, check().status)
-	assert.Equal(t, exitBadInput, check("--silent", "Tock").status)
+	assert.Equal(t, cli.ExitFault, check().status)
+	assert.Equal(t, cli.ExitBadInput, check("--silent", "Tock").status)
 	got := check("--silent", "Tick")
-	assert.Equal(t, exitHeld, got.status)
+	assert.Equal(t, cli.ExitHeld, got.status)
 	assert.Equal(t, 2, jsonLines[traceReport](t, got)[0].Silent)
 
 	got = invoke(t, "trace", "check", "--json", "--spec", lease, lease+"/noarg.ndjson", "--max-states", "1")
-	assert.Equal(t, exitIncomplete, got.status)
+	assert.Equal(t, cli.ExitIncomplete, got.status)
 	report := jsonLines[traceReport](t, got)[0]
 	assert.Equal(t, "incomplete", report.Verdict)
 	assert.Equal(t, 2, report.Line)
@@ -94,6 +104,6 @@ func TestASynchroTraceOfRelease01IsGivenItsNodes(t *testing.T) {
 			{"end":true}`), 0o600))
 		return invoke(t, "trace", "check", path).status
 	}
-	assert.Equal(t, exitHeld, check(``))
-	assert.Equal(t, exitFault, check(`"b"`))
+	assert.Equal(t, cli.ExitHeld, check(``))
+	assert.Equal(t, cli.ExitFault, check(`"b"`))
 }

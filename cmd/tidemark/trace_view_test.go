@@ -8,6 +8,8 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/check/cli"
 )
 
 func TestTraceView(t *testing.T) {
@@ -19,12 +21,12 @@ func TestTraceView(t *testing.T) {
 	}
 	draw := func(input, output string) string {
 		got := invoke(t, "trace", "view", input, "-o", in(output))
-		require.Equal(t, exitHeld, got.status, got.stderr)
+		require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 		text, err := os.ReadFile(in(output))
 		require.NoError(t, err)
 		return string(text)
 	}
-	require.Equal(t, exitHeld, invoke(t, "sim", "--trace", in("run.ndjson")).status)
+	require.Equal(t, cli.ExitHeld, invoke(t, "sim", "--trace", in("run.ndjson")).status)
 	assert.Contains(t, draw(in("run.ndjson"), "run.html"), "accepted by Convergence")
 
 	result := invoke(t, "check", "without-hold", "--json").stdout
@@ -44,7 +46,7 @@ func TestTraceView(t *testing.T) {
 		"absent.ndjson":         {in("absent.ndjson"), "--mermaid"},
 	} {
 		got := invoke(t, append([]string{"trace", "view"}, args...)...)
-		assert.Equal(t, exitBadInput, got.status, message)
+		assert.Equal(t, cli.ExitBadInput, got.status, message)
 		assert.Contains(t, got.stderr, message)
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/verify"
 )
 
@@ -30,25 +31,25 @@ simulated clusters, and checks their traces against the same TLA+ text. It fails
 if any action of Convergence occurs in no trace, or if a run with a guard
 off goes unnoticed.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.verify(cmd.Context(), verify.Checks(a.specs())) },
+		RunE: func(cmd *cobra.Command, _ []string) error { return a.verify(cmd.Context(), verify.Checks(a.Specs())) },
 	}
 }
 
 func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 	rows, faults := [][]string{{"CHECK", "RESULT", "COVERED", "TIME"}}, []string(nil)
 	var stopped error // why a check could not finish
-	began, progress := time.Now(), a.progress()
+	began, progress := time.Now(), a.NewProgress()
 	for _, check := range checks {
 		start := time.Now()
-		finding, err := check.Run(ctx, func(status string) { progress.update("%s: %s", check.Name, status) })
-		progress.clear()
+		finding, err := check.Run(ctx, func(status string) { progress.Update("%s: %s", check.Name, status) })
+		progress.Clear()
 		if err == nil || len(finding.Faults) > 0 {
-			result := verifyResult{check.Name, "ok", finding.Covered, finding.Faults, seconds(time.Since(start))}
+			result := verifyResult{check.Name, "ok", finding.Covered, finding.Faults, cli.Seconds(time.Since(start))}
 			if len(finding.Faults) > 0 {
 				result.Verdict, faults = "violated", append(faults, finding.Faults...)
 			}
-			rows = append(rows, []string{result.Check, result.Verdict, result.Covered, elapsed(time.Since(start))})
-			if err := a.emit(result); err != nil {
+			rows = append(rows, []string{result.Check, result.Verdict, result.Covered, cli.Elapsed(time.Since(start))})
+			if err := a.Emit(result); err != nil {
 				return err
 			}
 		}
@@ -61,16 +62,16 @@ func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 	if len(faults) == 0 && stopped != nil {
 		return stopped
 	}
-	a.table(rows)
+	a.Table(rows)
 	const shown = 5
 	for _, fault := range faults[:min(len(faults), shown)] {
-		a.printf("\n%s\n", fault)
+		a.Printf("\n%s\n", fault)
 	}
 	if len(faults) > 0 {
-		a.printf("\nFAILED, with %d faults (--json lists them all).\n", len(faults))
-		return errors.Join(errFault, stopped)
+		a.Printf("\nFAILED, with %d faults (--json lists them all).\n", len(faults))
+		return errors.Join(cli.ErrFault, stopped)
 	}
-	a.printf("\nAll checks held, in %s. They are bounded, so they are evidence and not proof:\n", elapsed(time.Since(began)))
-	a.printf("\"tidemark check\" prints the bounds of every model.\n")
+	a.Printf("\nAll checks held, in %s. They are bounded, so they are evidence and not proof:\n", cli.Elapsed(time.Since(began)))
+	a.Printf("\"tidemark check\" prints the bounds of every model.\n")
 	return nil
 }

@@ -25,17 +25,17 @@ func TestVerifyReportsAFaultWhateverStopsALaterCheck(t *testing.T) {
 		checks []verify.Check
 		status int
 	}{
-		"all hold":               {[]verify.Check{finds(nil)}, exitHeld},
-		"a fault":                {[]verify.Check{finds(nil, fault), finds(nil)}, exitFault},
-		"Ctrl-C":                 {[]verify.Check{finds(nil), finds(context.Canceled)}, exitIncomplete},
-		"an error":               {[]verify.Check{finds(broken), finds(nil, fault)}, exitBadInput},
-		"a fault, then Ctrl-C":   {[]verify.Check{finds(nil, fault), finds(context.Canceled)}, exitFault},
-		"a fault, then an error": {[]verify.Check{finds(nil, fault), finds(broken)}, exitFault},
-		"both in one check":      {[]verify.Check{finds(context.Canceled, fault)}, exitFault},
+		"all hold":               {[]verify.Check{finds(nil)}, cli.ExitHeld},
+		"a fault":                {[]verify.Check{finds(nil, fault), finds(nil)}, cli.ExitFault},
+		"Ctrl-C":                 {[]verify.Check{finds(nil), finds(context.Canceled)}, cli.ExitIncomplete},
+		"an error":               {[]verify.Check{finds(broken), finds(nil, fault)}, cli.ExitBadInput},
+		"a fault, then Ctrl-C":   {[]verify.Check{finds(nil, fault), finds(context.Canceled)}, cli.ExitFault},
+		"a fault, then an error": {[]verify.Check{finds(nil, fault), finds(broken)}, cli.ExitFault},
+		"both in one check":      {[]verify.Check{finds(context.Canceled, fault)}, cli.ExitFault},
 	} {
 		var stdout strings.Builder
 		err := newApp(&stdout, io.Discard).verify(t.Context(), c.checks)
 		assert.Equal(t, c.status, cli.ExitStatus("tidemark", err, io.Discard), name)
-		assert.Equal(t, c.status == exitFault, strings.Contains(stdout.String(), fault), name)
+		assert.Equal(t, c.status == cli.ExitFault, strings.Contains(stdout.String(), fault), name)
 	}
 }

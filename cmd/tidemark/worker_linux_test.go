@@ -20,6 +20,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -86,7 +87,7 @@ func TestTwoWorkersFindTheRecordedCountAndListenOnlyWhereTold(t *testing.T) {
 	for range 2 {
 		commands.Go(func() {
 			got := invoke(t, "worker", address, "--workers", "1", "--wait", "5m")
-			assert.Equal(t, exitHeld, got.status, got.stderr)
+			assert.Equal(t, cli.ExitHeld, got.status, got.stderr)
 		})
 	}
 	sockets, sampling, stop := map[string]map[netip.AddrPort]bool{}, sync.WaitGroup{}, make(chan struct{})
@@ -105,7 +106,7 @@ func TestTwoWorkersFindTheRecordedCountAndListenOnlyWhereTold(t *testing.T) {
 	close(stop)
 	sampling.Wait()
 
-	require.Equal(t, exitHeld, got.status, got.stderr)
+	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	assert.Equal(t, entry.Record.Distinct, jsonLines[modelReport](t, got)[0].Distinct)
 	require.Len(t, sockets, 3, "a server and two workers")
 	for process, addresses := range sockets {

@@ -83,7 +83,7 @@ func drawTrace(tb testing.TB, texts ...string) *view.Drawing {
 		files[i], err = trace.Read(fmt.Sprintf("%d.ndjson", i+1), strings.NewReader(text))
 		require.NoError(tb, err)
 	}
-	run, err := view.Trace(tb.Context(), tla.Files, files, drawing.Protocols()...)
+	run, err := view.Trace(tb.Context(), checker, check.TraceOptions{}, files, drawing.Protocols()...)
 	require.NoError(tb, err)
 	return run
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
 	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/check/view"
@@ -93,7 +94,7 @@ func TestRefusalIsExplained(t *testing.T) {
 func TestSynchroShowsNodes(t *testing.T) {
 	outcome, err := (&simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}).Seed(t.Context(), 1)
 	require.NoError(t, err)
-	run, err := view.Trace(t.Context(), tla.Files, []trace.File{outcome.Trace}, drawing.Protocols()...)
+	run, err := view.Trace(t.Context(), checker, check.TraceOptions{}, []trace.File{outcome.Trace}, drawing.Protocols()...)
 	require.NoError(t, err)
 	s := contents(t, run).Shards[0]
 	founded := stepOf(t, s, a, "Found")
@@ -112,9 +113,9 @@ func TestCounterexampleOfAnyModule(t *testing.T) {
 }
 
 func TestAUsersVariableCalledNodeIsNotTakenForSynchros(t *testing.T) {
-	file, err := trace.ReadFile("../../../internal/tracecheck/testdata/gossip.ndjson")
+	file, err := trace.ReadFile("../tracecheck/testdata/gossip.ndjson")
 	require.NoError(t, err)
-	run, err := view.Trace(t.Context(), os.DirFS("../../../internal/tracecheck/testdata"), []trace.File{file}, drawing.Protocols()...)
+	run, err := view.Trace(t.Context(), check.NewTraceChecker(os.DirFS("../tracecheck/testdata")), check.TraceOptions{}, []trace.File{file}, drawing.Protocols()...)
 	require.NoError(t, err)
 	assert.ElementsMatch(t, []Row{{Name: "node.cells", Main: true}, {Name: "node.clock", Main: true}, {Name: "node.seen", Main: true}}, contents(t, run).Shards[0].Rows)
 }
@@ -137,7 +138,7 @@ func TestPageHoldsTextAsData(t *testing.T) {
 }
 
 func TestTooManyEventsAreRefused(t *testing.T) {
-	_, err := view.Trace(t.Context(), tla.Files, []trace.File{trace.InMemory("long", trace.Header{}, make([]trace.Step, viewer.MaxEvents+1))})
+	_, err := view.Trace(t.Context(), checker, check.TraceOptions{}, []trace.File{trace.InMemory("long", trace.Header{}, make([]trace.Step, viewer.MaxEvents+1))})
 	assert.ErrorContains(t, err, "at most 200000")
 }
 
