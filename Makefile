@@ -33,12 +33,12 @@ portable: ## Build the command for other platforms, and test the API under GOEXP
 
 tlc: ## Check a tier of models (TIER=quick or full), and traces, with real TLC
 	$(TIDEMARK) check --engine tlc --tier $(TIER)
-	go test -count=1 -timeout 120m -tags tlc ./internal/tlc ./internal/model ./cmd/tidemark ./internal/tracecheck ./internal/simcheck ./internal/designs
+	go test -count=1 -timeout 120m -tags tlc ./check/internal/tlc ./check/internal/model ./cmd/tidemark ./check/internal/tracecheck ./internal/simcheck ./internal/designs
 
 examples: ## Hold the embedded checker to a checkout of tlaplus/Examples (EXAMPLES=DIR LIBRARY='DIR DIR')
 	$(if $(EXAMPLES),,$(error name a checkout of github.com/tlaplus/Examples: make examples EXAMPLES=DIR))
 	$(if $(LIBRARY),,$(error name the module directories of CommunityModules and tlapm: LIBRARY='DIR DIR'))
-	go test -count=1 -timeout 60m -v -tags examples ./internal/model -run Examples -examples "$$(realpath '$(EXAMPLES)')" \
+	go test -count=1 -timeout 60m -v -tags examples ./check/internal/model -run Examples -examples "$$(realpath '$(EXAMPLES)')" \
 		-library "$$(realpath $(LIBRARY) | paste -sd: -)"
 
 full: ## Check the full tier with the embedded checker

@@ -5,9 +5,9 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 	"github.com/tidemark-project/tidemark/check/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
 
 // TraceDecoder reads values and states from the steps of a trace. With it, a

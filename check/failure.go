@@ -9,10 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-project/tidemark/check/internal/model"
+	"github.com/tidemark-project/tidemark/check/internal/search"
+	"github.com/tidemark-project/tidemark/check/internal/statediff"
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tla/statediff"
 )
 
 // Cause says what kind of fault a Failure is.

@@ -9,9 +9,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/model"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Config says how to load a module. The zero value is ready to use.

@@ -3,6 +3,7 @@ package check_test
 import (
 	"context"
 	"encoding/json"
+	"html"
 	"io/fs"
 	"strings"
 	"testing"
@@ -43,7 +44,7 @@ func actions(run check.Run) string {
 func requireDrawn(t *testing.T, failure *check.Failure, verdict string) {
 	var page strings.Builder
 	require.NoError(t, failure.WriteHTML(&page))
-	assert.Contains(t, page.String(), ">"+verdict+"</button>")
+	assert.Contains(t, page.String(), ">"+html.EscapeString(verdict)+"</button>")
 	saved, err := json.Marshal(failure)
 	require.NoError(t, err)
 	drawn, err := view.Saved(saved)

@@ -52,7 +52,7 @@ func TestAMonitorRefusesWhatNextDoesNotAllow(t *testing.T) {
 			assert.Contains(t, failure.Summary(), c.want)
 			assert.Same(t, failure, m.Step(nil, "Put", "a"), "the failure is final")
 			assert.Same(t, failure, m.Err())
-			requireDrawn(t, failure, strings.ReplaceAll("The specification refuses "+failure.Steps[0].String(), `"`, "&#34;"))
+			requireDrawn(t, failure, "The specification refuses "+failure.Steps[0].String())
 		})
 	}
 }

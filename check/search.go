@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
+	"github.com/tidemark-project/tidemark/check/internal/model"
+	"github.com/tidemark-project/tidemark/check/internal/search"
 )
 
 // Engine is a checker of TLA+.

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/search"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // shortenBudget bounds the states that each search for a shorter run may visit

@@ -5,10 +5,10 @@ import (
 	"io/fs"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/check/internal/model"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
 	"github.com/tidemark-project/tidemark/check/trace"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // TraceChecker checks recorded traces against the specifications that their

@@ -4,8 +4,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Value is an immutable TLA+ value. A state is a record with a field for each

@@ -8,7 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-project/tidemark/internal/tlc"
+	"github.com/tidemark-project/tidemark/check/internal/tlc"
 )
 
 // WorkerCommand returns "worker", which joins a distributed check.

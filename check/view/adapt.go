@@ -2,9 +2,9 @@ package view
 
 import (
 	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // The viewer lies below package check, so it works on the checker's own values.

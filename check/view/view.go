@@ -13,9 +13,9 @@ import (
 	"io"
 
 	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
 	"github.com/tidemark-project/tidemark/check/trace"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // Drawing is a run that is ready to be written out.

@@ -23,16 +23,16 @@ func addCommand(a *app) *cobra.Command {
 	}, func(ctx context.Context, c cellArgs) error {
 		switch {
 		case c.kind == "set":
-			return a.wrote(c, c.node.Edit(ctx, c.Table, c.key, api.Edit{Add: c.rest}))
+			return a.wrote(c, c.node.Edit(ctx, c.table, c.key, api.Edit{Add: c.rest}))
 		case len(c.rest) > 1:
-			return fmt.Errorf("%s is a %s, which takes one value", c.Table, c.kind)
+			return fmt.Errorf("%s is a %s, which takes one value", c.table, c.kind)
 		case c.kind == "register":
-			return a.wrote(c, c.node.Put(ctx, c.Table, c.key, []byte(c.rest[0])))
+			return a.wrote(c, c.node.Put(ctx, c.table, c.key, []byte(c.rest[0])))
 		}
 		delta, err := strconv.ParseInt(c.rest[0], 10, 64)
 		if err != nil {
-			return fmt.Errorf("%s is a counter, and %q is no 64-bit integer", c.Table, c.rest[0])
+			return fmt.Errorf("%s is a counter, and %q is no 64-bit integer", c.table, c.rest[0])
 		}
-		return a.wrote(c, c.node.Increment(ctx, c.Table, c.key, delta))
+		return a.wrote(c, c.node.Increment(ctx, c.table, c.key, delta))
 	})
 }

@@ -21,15 +21,15 @@ Each takes one line, quoted if it is empty, starts with a quote or holds a contr
 	}, func(ctx context.Context, c cellArgs) error {
 		switch c.kind {
 		case "set":
-			set, err := c.node.Set(ctx, c.Table, c.key)
+			set, err := c.node.Set(ctx, c.table, c.key)
 			return a.printCell(set, set.Elements, set.Encoding, err)
 		case "register":
-			register, err := c.node.Register(ctx, c.Table, c.key)
+			register, err := c.node.Register(ctx, c.table, c.key)
 			values := slices.Clone(register.Siblings)
 			slices.Reverse(values)
 			return a.printCell(register, values, register.Encoding, err)
 		}
-		counter, err := c.node.Counter(ctx, c.Table, c.key)
+		counter, err := c.node.Counter(ctx, c.table, c.key)
 		return a.printCell(counter, []string{fmt.Sprint(counter.Value)}, "", err)
 	})
 }

@@ -105,9 +105,9 @@ func (a *app) wrote(c cellArgs, err error) error {
 		return err
 	}
 	if key, encoding := api.Encode([]string{c.key}); encoding != "" {
-		return a.Emit(map[string]string{"table": c.Table, "key_base64": key[0]})
+		return a.Emit(map[string]string{"table": c.table, "key_base64": key[0]})
 	}
-	return a.Emit(map[string]string{"table": c.Table, "key": c.key})
+	return a.Emit(map[string]string{"table": c.table, "key": c.key})
 }
 
 // oneLine quotes a text that would not show as itself on a line of a terminal.

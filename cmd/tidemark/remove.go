@@ -20,14 +20,14 @@ func removeCommand(a *app) *cobra.Command {
 	}, func(ctx context.Context, c cellArgs) error {
 		switch {
 		case c.kind == "set" && len(c.rest) > 0:
-			return a.wrote(c, c.node.Edit(ctx, c.Table, c.key, api.Edit{Remove: c.rest}))
+			return a.wrote(c, c.node.Edit(ctx, c.table, c.key, api.Edit{Remove: c.rest}))
 		case c.kind == "set":
-			return fmt.Errorf("%s is a set: name the elements to remove", c.Table)
+			return fmt.Errorf("%s is a set: name the elements to remove", c.table)
 		case c.kind == "register" && len(c.rest) == 0:
-			return a.wrote(c, c.node.Delete(ctx, c.Table, c.key))
+			return a.wrote(c, c.node.Delete(ctx, c.table, c.key))
 		case c.kind == "register":
-			return fmt.Errorf("%s is a register, which has no elements: give only its key", c.Table)
+			return fmt.Errorf("%s is a register, which has no elements: give only its key", c.table)
 		}
-		return fmt.Errorf("%s is a counter, which cannot be removed: add a negative number", c.Table)
+		return fmt.Errorf("%s is a counter, which cannot be removed: add a negative number", c.table)
 	})
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark-project/tidemark/check/cli"
 )
 
-const gossipSpecs = "../../internal/tracecheck/testdata"
+const gossipSpecs = "../../check/internal/tracecheck/testdata"
 
 // traceReport is what the tests read of "trace check --json".
 type traceReport struct {

@@ -5,8 +5,8 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // choose tries the members in the order of value.Compare, and takes the first that fits.

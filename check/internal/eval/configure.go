@@ -1,6 +1,6 @@
 package eval
 
-import "github.com/tidemark-project/tidemark/internal/tla/syntax"
+import "github.com/tidemark-project/tidemark/check/internal/syntax"
 
 func (c *compiler) definition(name syntax.Name) *symbol {
 	s := c.root.scope.lookup(name.Text)

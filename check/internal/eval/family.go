@@ -6,8 +6,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // ErrExit is the cause of the error that TLCSet("exit", TRUE) ends an evaluation with.

@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
 )
 
 // Each of these would run for hours.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"sync/atomic"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // fieldsInOrder returns a record's domain, and its fields in that set's order.

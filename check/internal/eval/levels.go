@@ -3,7 +3,7 @@ package eval
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
 )
 
 // This is the level check of TLA+ (Specifying Systems, section 17.2). Like SANY,

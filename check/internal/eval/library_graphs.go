@@ -3,7 +3,7 @@ package eval
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // graph is a record [node, edge], whose edges are pairs, or sets if it is undirected.

@@ -15,8 +15,8 @@ import (
 	"path"
 	"sync"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // State holds a value for each variable, in the order of Model.Variables.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
 )
 
 // assembly is a module and those it extends, loaded either as the root or for one

@@ -1,6 +1,6 @@
 package eval
 
-import "github.com/tidemark-project/tidemark/internal/tla/syntax"
+import "github.com/tidemark-project/tidemark/check/internal/syntax"
 
 // This pass checks every name and every call once, used or not, so that the
 // compiler can assume that names are defined and arities match.

@@ -3,8 +3,8 @@ package eval
 import (
 	"strconv"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // operand is an argument of a built-in operator. Its methods evaluate it, and

@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
 )
 
 type symbolKind uint8

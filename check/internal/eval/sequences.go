@@ -4,8 +4,8 @@ import (
 	"slices"
 	"unicode/utf16"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // A string is a sequence of characters in TLA+. TLC has no characters, so it

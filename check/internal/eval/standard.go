@@ -4,8 +4,8 @@ import (
 	_ "embed" // for Bags.tla
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 //go:embed Bags.tla

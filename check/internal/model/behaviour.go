@@ -1,10 +1,10 @@
 package model
 
 import (
-	"github.com/tidemark-project/tidemark/internal/tla/blame"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/blame"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/search"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Behaviour is a counterexample in full, for programs to read. Values are in TLA+.

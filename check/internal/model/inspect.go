@@ -1,6 +1,6 @@
 package model
 
-import "github.com/tidemark-project/tidemark/internal/tla/value"
+import "github.com/tidemark-project/tidemark/check/internal/value"
 
 // ModelValues returns the model values that the configuration names.
 func (m *Model) ModelValues() map[string]value.Value {

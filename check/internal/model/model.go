@@ -12,9 +12,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tlc"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/tlc"
 )
 
 // Model is a module and a configuration, ready to run.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/tla/search"
+	"github.com/tidemark-project/tidemark/check/internal/search"
 )
 
 // engines gains TLC under the build tag tlc.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tlc"
+	"github.com/tidemark-project/tidemark/check/internal/search"
+	"github.com/tidemark-project/tidemark/check/internal/tlc"
 )
 
 // Engine is a checker of TLA+.

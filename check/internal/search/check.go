@@ -12,8 +12,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Options adjust a search. The zero value is ready to use.

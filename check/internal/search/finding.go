@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
 )
 
 // finding ends a search.

@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
 )
 
 const maxGoals = 10_000

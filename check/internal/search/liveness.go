@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
 )
 
 // behaviours is the state graph as liveness checking needs it: no states, only

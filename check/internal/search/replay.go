@@ -3,7 +3,7 @@ package search
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
 )
 
 // keptStep is a step of a stateful model, which may not come out the same way twice.

@@ -5,8 +5,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // shrinkBudget bounds the steps that shrinking may replay. It counts steps, not

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Space lists a model's labelled steps, one state at a time, for a caller that

@@ -3,7 +3,7 @@ package search
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
 )
 
 // stepper generates and checks a model's steps, on one goroutine.

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // stutter is the choice of staying in a state.

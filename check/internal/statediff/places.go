@@ -1,6 +1,6 @@
 package statediff
 
-import "github.com/tidemark-project/tidemark/internal/tla/value"
+import "github.com/tidemark-project/tidemark/check/internal/value"
 
 // Place is a difference as a report shows it: a path, and the text of what is there on each side.
 type Place struct{ Path, Old, New string }

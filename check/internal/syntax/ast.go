@@ -5,7 +5,7 @@ package syntax
 import (
 	"fmt"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Pos is a place in a file. Lines and columns count from 1.

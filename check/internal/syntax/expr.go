@@ -1,6 +1,6 @@
 package syntax
 
-import "github.com/tidemark-project/tidemark/internal/tla/value"
+import "github.com/tidemark-project/tidemark/check/internal/value"
 
 var junctions = map[string]Kind{`/\`: And, `\/`: Or, `\X`: Product}
 

@@ -1,6 +1,6 @@
 package syntax
 
-import "github.com/tidemark-project/tidemark/internal/tla/value"
+import "github.com/tidemark-project/tidemark/check/internal/value"
 
 // maxRanged bounds the members that all the ranges in one text may stand for.
 const maxRanged = 1 << 20

@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check/internal/value"
 	"github.com/tidemark-project/tidemark/internal/bounded"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
 func module(body string) string { return "---- MODULE M ----\n" + body + "\n====\n" }

@@ -8,9 +8,9 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
 )
 
 // Source is a file for TLC to read.

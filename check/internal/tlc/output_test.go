@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/search"
 )
 
-// These tests need no Java. Those of internal/model run the real TLC under the build tag tlc.
+// These tests need no Java. Those of check/internal/model run the real TLC under the build tag tlc.
 
 func says(code, severity int, text string) string {
 	return fmt.Sprintf("@!@!@STARTMSG %d:%d @!@!@\n%s\n@!@!@ENDMSG %[1]d @!@!@\n", code, severity, text)

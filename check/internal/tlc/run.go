@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidemark-project/tidemark/internal/tla/search"
+	"github.com/tidemark-project/tidemark/check/internal/search"
 )
 
 // Job is one run of TLC.

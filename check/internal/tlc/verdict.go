@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/internal/tla/search"
+	"github.com/tidemark-project/tidemark/check/internal/search"
 )
 
 // conclude gives the verdict of a run that has ended. A fault stands however the

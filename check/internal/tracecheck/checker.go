@@ -16,9 +16,9 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/model"
+	"github.com/tidemark-project/tidemark/check/trace"
 )
 
 // Checker checks traces against a set of specifications, each of which it

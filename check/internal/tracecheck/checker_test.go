@@ -14,7 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/tla"
 )
 

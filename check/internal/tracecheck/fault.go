@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/internal/tla/statediff"
+	"github.com/tidemark-project/tidemark/check/internal/statediff"
 )
 
 // Fault is a line of a trace at which the check fails.

@@ -10,10 +10,10 @@ import (
 	"strings"
 	"text/template"
 
-	"github.com/tidemark-project/tidemark/internal/tla/syntax"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tlc"
-	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/tlc"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // TLC 1.7.4 cannot read JSON, so traces reach it as a module.

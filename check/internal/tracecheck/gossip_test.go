@@ -4,7 +4,7 @@ import (
 	"math/rand/v2"
 	"strconv"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/check/trace"
 )
 
 // gossip implements testdata/Gossip.tla, to make traces of any length.

@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidemark-project/tidemark/check/internal/statediff"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 	"github.com/tidemark-project/tidemark/check/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/statediff"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
 
 // loggedVariable is a variable that a trace logs, whole or in part.

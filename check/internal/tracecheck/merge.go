@@ -3,7 +3,7 @@ package tracecheck
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // merge interleaves the files' steps, keeping each file's order and sending

@@ -1,9 +1,9 @@
 package tracecheck
 
 import (
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // modelTag marks a model value in a trace, as in {"$model":"r1"}.

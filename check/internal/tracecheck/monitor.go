@@ -10,10 +10,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/search"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 	"github.com/tidemark-project/tidemark/check/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/search"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
 )
 
 // Monitor checks a program's steps one at a time, as they happen, by the rules

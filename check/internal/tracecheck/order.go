@@ -8,8 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // orderSearch looks for a behaviour that takes every line: an interleaving of the

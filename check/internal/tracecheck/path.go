@@ -6,10 +6,10 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 	"github.com/tidemark-project/tidemark/check/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
 )
 
 // path is one shard's steps in one order, in the checker's values.

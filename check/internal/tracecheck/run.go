@@ -7,11 +7,11 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/model"
-	"github.com/tidemark-project/tidemark/internal/tla/eval"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/model"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck/convert"
+	"github.com/tidemark-project/tidemark/check/internal/value"
+	"github.com/tidemark-project/tidemark/check/trace"
 )
 
 // defaultNetwork is the variable that steps send to and receive from, unless the module names another.

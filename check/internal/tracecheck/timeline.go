@@ -6,9 +6,9 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/blame"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/blame"
+	"github.com/tidemark-project/tidemark/check/internal/value"
+	"github.com/tidemark-project/tidemark/check/trace"
 )
 
 // Timeline is one shard's steps in the order in which they are checked, for

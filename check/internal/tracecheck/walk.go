@@ -3,7 +3,7 @@ package tracecheck
 import (
 	"context"
 
-	"github.com/tidemark-project/tidemark/internal/model"
+	"github.com/tidemark-project/tidemark/check/internal/model"
 )
 
 // attempt asks an engine to follow the start of a path.

@@ -7,8 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // state holds a value for each variable.

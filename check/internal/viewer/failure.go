@@ -1,8 +1,8 @@
 package viewer
 
 import (
-	"github.com/tidemark-project/tidemark/internal/tla/blame"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/blame"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Two sets with more members than this are shown by how they differ.

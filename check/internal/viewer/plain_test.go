@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/internal/model"
 	"github.com/tidemark-project/tidemark/check/view"
-	"github.com/tidemark-project/tidemark/internal/model"
 )
 
 func usersCounterexample(t *testing.T, module string) *view.Drawing {

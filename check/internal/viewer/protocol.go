@@ -3,8 +3,8 @@ package viewer
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // Protocol is view.Protocol, which documents the fields, in the checker's own

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/blame"
+	"github.com/tidemark-project/tidemark/check/internal/blame"
 )
 
 // Run is a trace or a counterexample, ready to draw. The page reads it as JSON.

@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // compare records how the latest step changed a variable, or a part of one. A

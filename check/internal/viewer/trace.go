@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-project/tidemark/check/internal/tracecheck"
 	"github.com/tidemark-project/tidemark/check/trace"
-	"github.com/tidemark-project/tidemark/internal/tracecheck"
 )
 
 // maxEvents keeps a page within what a browser will lay out.

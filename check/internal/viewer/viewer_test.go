@@ -13,15 +13,15 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/check/internal/blame"
+	"github.com/tidemark-project/tidemark/check/internal/model"
+	"github.com/tidemark-project/tidemark/check/internal/tlc"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
 	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/check/view"
 	"github.com/tidemark-project/tidemark/internal/drawing"
-	"github.com/tidemark-project/tidemark/internal/model"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
-	"github.com/tidemark-project/tidemark/internal/tla/blame"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
-	"github.com/tidemark-project/tidemark/internal/tlc"
 	"github.com/tidemark-project/tidemark/tla"
 )
 

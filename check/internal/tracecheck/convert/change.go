@@ -1,8 +1,8 @@
 package convert
 
 import (
-	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/value"
+	"github.com/tidemark-project/tidemark/check/trace"
 )
 
 // Edit is what a change does at the end of its keys.

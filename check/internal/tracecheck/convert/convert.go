@@ -5,8 +5,8 @@ package convert
 import (
 	"fmt"
 
-	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/internal/tla/value"
+	"github.com/tidemark-project/tidemark/check/internal/value"
+	"github.com/tidemark-project/tidemark/check/trace"
 )
 
 // With references, a few lines could describe a value too large to print or compare.
