@@ -15,8 +15,10 @@ import (
 
 func alone() db.Options { return db.Options{Name: "a", Logger: slog.New(slog.DiscardHandler)} }
 
-// writeAll shares b.N writes to new cells among some writers.
-func writeAll(b *testing.B, d *db.DB, writers int) {
+func newKey(i int64) string { return strconv.FormatInt(i, 10) }
+
+// writeAll shares b.N writes among some writers.
+func writeAll(b *testing.B, d *db.DB, writers int, key func(i int64) string) {
 	config, value := must(d.Register("config")), make([]byte, 32)
 	var next atomic.Int64
 	var all sync.WaitGroup
@@ -25,7 +27,7 @@ func writeAll(b *testing.B, d *db.DB, writers int) {
 	for range writers {
 		all.Go(func() {
 			for i := next.Add(1); i <= int64(b.N); i = next.Add(1) {
-				if _, err := config.Put(b.Context(), strconv.FormatInt(i, 10), value); err != nil {
+				if _, err := config.Put(b.Context(), key(i), value); err != nil {
 					assert.NoError(b, err)
 					return
 				}
@@ -41,16 +43,34 @@ func BenchmarkDurableWrite(b *testing.B) {
 	for _, writers := range []int{1, 64} {
 		b.Run(fmt.Sprintf("writers=%d", writers), func(b *testing.B) {
 			d := open(b, b.TempDir(), alone())
-			writeAll(b, d, writers)
+			writeAll(b, d, writers, newKey)
 			b.ReportMetric(float64(b.N)/float64(d.Status().Traffic.LogSyncs), "writes/sync")
 		})
 	}
 }
 
+// Scattered writes to a large database read and rewrite the most pages for each write.
+func BenchmarkDurableOverwrite(b *testing.B) {
+	const cells = 500_000
+	d := open(b, b.TempDir(), alone())
+	config, value := must(d.Register("config")), make([]byte, 32)
+	for first := int64(0); first < cells; first += 1000 {
+		var writes []db.Write
+		for i := range int64(1000) {
+			writes = append(writes, db.Put(config, newKey(first+i), value))
+		}
+		must(d.WriteAll(b.Context(), writes...))
+	}
+	compacted(b, d)
+	b.Run("writers=64", func(b *testing.B) {
+		writeAll(b, d, 64, func(i int64) string { return newKey(i * 7919 % cells) })
+	})
+}
+
 func BenchmarkMemoryWrite(b *testing.B) {
 	options, config := alone(), db.DefaultConfig()
 	config.Shards, options.Config = 1, &config
-	writeAll(b, openInMemory(b, options), 1)
+	writeAll(b, openInMemory(b, options), 1, newKey)
 }
 
 func BenchmarkAddToSet(b *testing.B) {

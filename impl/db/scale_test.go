@@ -80,6 +80,22 @@ func inBackground(t *testing.T, every time.Duration, call func()) (stop func()) 
 
 func since(t time.Time) time.Duration { return time.Since(t).Round(100 * time.Millisecond) }
 
+func TestScaleOpen(t *testing.T) {
+	cells, dir, options := sized(5_000, 1_000_000), t.TempDir(), alone()
+	d := open(t, dir, options)
+	set := groups(t, d)
+	fill(t, cells, func(i int) (db.Receipt, error) { return set.Add(t.Context(), "cell/"+strconv.Itoa(i), "x") })
+	compacted(t, d)
+	require.NoError(t, d.Close())
+	for range sized(1, 5) {
+		began := time.Now()
+		d = open(t, dir, options)
+		require.Equal(t, []string{"x"}, must(groups(t, d).Get(t.Context(), "cell/1")))
+		t.Logf("opened and checked %d cells, and read one, in %s", cells, time.Since(began).Round(time.Millisecond))
+		require.NoError(t, d.Close())
+	}
+}
+
 func TestScaleJoinUnderLoad(t *testing.T) {
 	cells := sized(5_000, 1_000_000)
 	a := open(t, t.TempDir(), scaled("a"))

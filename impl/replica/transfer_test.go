@@ -1,6 +1,7 @@
 package replica_test
 
 import (
+	"bytes"
 	"slices"
 	"strconv"
 	"testing"
@@ -66,6 +67,17 @@ func TestDamagedSnapshotIsNotInstalled(t *testing.T) {
 	b.talkTo(a)
 	assert.Empty(t, b.Status().Frontier)
 	assert.Empty(t, b.spools)
+	assert.True(t, b.Owes())
+}
+
+func TestSpoolThatTheDiskChangesIsNotInstalled(t *testing.T) {
+	a, b := startStream(t)
+	for changed := false; a.sendTo(b); b.sendTo(a) {
+		if spool := b.spools[replica.InstallSpool]; !changed && bytes.Contains(spool, []byte("\x01k\x01x")) {
+			spool[bytes.Index(spool, []byte("\x01k\x01x"))+3], changed = 'w', true
+		}
+	}
+	assert.Empty(t, b.read())
 	assert.True(t, b.Owes())
 }
 
