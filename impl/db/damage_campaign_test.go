@@ -77,7 +77,8 @@ func (f files) damaged(random *rand.Rand, wholePage bool, earlier files) (files,
 	for {
 		at := places[random.IntN(len(places))]
 		data := slices.Clone(f[at.path])
-		page, how := pageOf(data, at.page), ""
+		page := pageOf(data, at.page)
+		var how string
 		switch kind := random.IntN(3); {
 		case !wholePage:
 			span := len(page)

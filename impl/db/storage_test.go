@@ -74,7 +74,9 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 		"registry shards": {func(_ string, o *db.Options) { o.Config.RegistryShards = 3 }, db.ErrMismatch, "db.registry.shard_count"},
 		"newer format": {func(dir string, _ *db.Options) {
 			bolt := must(bbolt.Open(state(dir), 0o600, nil))
-			require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte(strconv.Itoa(store.FormatVersion+1))) }))
+			require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error {
+				return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte(strconv.Itoa(store.FormatVersion+1)))
+			}))
 			require.NoError(t, bolt.Close())
 		}, db.ErrFormat, "newer release"},
 		"damaged log": {func(dir string, _ *db.Options) { spoil(t, filepath.Join(dir, firstSegment), "first") }, db.ErrDamaged, ".wal is damaged at byte"},

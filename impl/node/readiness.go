@@ -114,7 +114,7 @@ func (n *Node) Serves(id wire.ShardID) bool { return n.serves(n.shard(id)) }
 
 func (n *Node) serves(s *shard) bool {
 	waiting := n.review(s)
-	return s.Replica.Serves() && (!waiting || s.catchUp.caughtUp)
+	return s.Serves() && (!waiting || s.catchUp.caughtUp)
 }
 
 // hasData reports whether a member may rely on this node's copy of an open shard.
