@@ -2,9 +2,10 @@ package db
 
 import (
 	"context"
-	"crypto/rand"
+	"encoding/binary"
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 
@@ -63,9 +64,11 @@ func (r reserve) growTo(ctx context.Context, size int64) (err error) {
 	if err != nil {
 		return err
 	}
-	block := make([]byte, minReserve)
+	var seed [32]byte
+	binary.LittleEndian.PutUint64(seed[:], random())
+	block, noise := make([]byte, minReserve), rand.NewChaCha8(seed)
 	for ; at < size && err == nil; at += minReserve {
-		_, _ = rand.Read(block) // it never fails
+		_, _ = noise.Read(block) // it never fails
 		_, err = file.WriteAt(block[:min(minReserve, size-at)], at)
 		err = errors.Join(err, ctx.Err())
 	}
