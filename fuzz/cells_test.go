@@ -5,12 +5,12 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/cell"
 	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
 	"github.com/tidemark-project/tidemark/impl/store/kv"
 )
 
@@ -96,7 +96,7 @@ func (r *cellReplica) write(t *testing.T, c *choices, number int) *intent {
 	dot := dotAt(r.origin, 0)
 	dot.Seq = r.bounds().Bound(dot.Origin) + 1
 	var err error
-	w.update, err = r.writer.Prepare(r.store.Reader, &change, dot, hlc.Timestamp(number))
+	w.update, err = r.writer.Prepare(r.store.Reader, &change, dot, time.UnixMilli(int64(number)))
 	require.NoError(t, err)
 	r.fold(t, w)
 	r.writer.Folded(&w.update)
