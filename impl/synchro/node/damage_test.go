@@ -187,7 +187,14 @@ func TestADamagedMemberEndsWithTheRightContents(t *testing.T) {
 		damaged, how := intact.damaged(random, trial%4 == 3, older[name])
 		damaged.write(t, dir)
 		older[name] = intact
-		if c.start(name, nil).self.ID != oldID {
+		n, err := Open(c.config(name, nil))
+		if errors.Is(err, errNoPeers) {
+			require.Contains(t, how, "swapped", "only a fault in both the identity and the log loses every address")
+			n, err = Open(c.config(name, c.nodes[string(rune('a'+(trial+1)%3))]))
+		}
+		require.NoError(t, err, how)
+		c.nodes[name] = n
+		if n.self.ID != oldID {
 			replaced++
 		}
 		leader = c.nodes["a"]

@@ -26,6 +26,8 @@ import (
 // damagedDir keeps the files that were last replaced, for an operator to examine.
 const damagedDir = "damaged"
 
+var errNoPeers = errors.New("it knows of no other member; if there is one, name it with --join")
+
 // verdict answers a request for replacement.
 type verdict struct {
 	refusal string // empty once the old id is removed
@@ -93,7 +95,7 @@ func (n *Node) setAside(successor identity) error {
 // too. It returns the address of the one that removed the old id.
 func (n *Node) askForReplacement(id, oldID string, addrs []string) (leader string, err error) {
 	if len(addrs) == 0 {
-		return "", errors.New("it knows of no other member")
+		return "", errNoPeers
 	}
 	verdicts := make(chan verdict, 1)
 	link, err := transport.Listen(n.transportConfig(id), func(_ string, frame []byte) {
