@@ -60,7 +60,7 @@ demo: ## Run three real nodes through a partition, and check their traces
 	$(TIDEMARK) demo
 
 soak: ## Kill real nodes 200 times under load, and check that nothing is lost
-	go test -count=1 -timeout 60m -v ./internal/lab -run Soak -kills 200 -pause 2ms -traced=false
+	go test -count=1 -timeout 60m -v ./internal/testcluster -run Soak -kills 200 -pause 2ms -traced=false
 
 scale: ## Run the library at its full scale: millions of operations and 1,000 restarts
 	go test -count=1 -timeout 120m -v ./impl/db -run Scale -full

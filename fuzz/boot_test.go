@@ -8,25 +8,25 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
-	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 	"github.com/tidemark-project/tidemark/internal/bounded"
 )
 
 // bootFrom starts a lone node, folds its log and reads its set.
-func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) (*node.Node, []cell.Element, error) {
+func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) (*scheduler.Node, []cell.Element, error) {
 	log, err := wal.Open(vfs.NewMem(), "log", wal.Options{Salt: 1})
 	require.NoError(tb, err)
 	_, err = log.Append(records...)
 	require.NoError(tb, errors.Join(err, log.Sync()))
-	config := node.DefaultConfig("a")
+	config := scheduler.DefaultConfig("a")
 	config.Shards, config.RegistryShards = 1, 0
-	env := node.Env{Now: &replica.Moment{Wall: time.Unix(1e9, 0)}, Random: func() uint64 { return 1 }}
-	n, err := node.Open(config, env, &node.Stored{Log: log, Roster: roster, Shard: func(uint16) kv.Reader { return rows }})
+	env := scheduler.Env{Now: &replica.Moment{Wall: time.Unix(1e9, 0)}, Random: func() uint64 { return 1 }}
+	n, err := scheduler.Open(config, env, &scheduler.Stored{Log: log, Roster: roster, Shard: func(uint16) kv.Reader { return rows }})
 	if err != nil {
 		return nil, nil, err
 	}

@@ -9,9 +9,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 var (

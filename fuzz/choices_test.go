@@ -6,7 +6,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/sim/world"
+	"github.com/tidemark-project/tidemark/impl/platform/world"
 )
 
 // choices is a world.Chooser that reads a fuzzer's bytes: one for each choice,

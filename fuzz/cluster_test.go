@@ -12,7 +12,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
-	"github.com/tidemark-project/tidemark/impl/sim"
+	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
 	"github.com/tidemark-project/tidemark/tla"
 )

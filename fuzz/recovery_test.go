@@ -11,11 +11,11 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 // crashingNode is a lone node on the real log and the real bbolt file. Its nth
@@ -27,13 +27,13 @@ type crashingNode struct {
 	logDisk *vfs.Mem
 	now     replica.Moment
 
-	store   *store.Store
-	node    *node.Node
-	table   *node.Table
-	saving  *node.Checkpoint
+	store   *datadir.Store
+	node    *scheduler.Node
+	table   *scheduler.Table
+	saving  *scheduler.Checkpoint
 	writes  int
 	sums    []int64 // what the sum may be after a crash, by how many writes survive
-	pending []node.Receipt
+	pending []scheduler.Receipt
 }
 
 const recoveryKeys = 3
@@ -58,15 +58,15 @@ func FuzzRecovery(f *testing.F) {
 }
 
 func (n *crashingNode) boot() {
-	config := node.DefaultConfig("a")
+	config := scheduler.DefaultConfig("a")
 	config.Clustered, config.Shards, config.RegistryShards = false, 2, 0
 	n.logDisk.Fault, n.saving, n.pending = nil, nil, nil
 	var err error
-	n.store, err = store.Open(n.logDisk, n.dir, store.Identity{Name: config.Name, Shards: config.Shards})
+	n.store, err = datadir.Open(n.logDisk, n.dir, datadir.Identity{Name: config.Name, Shards: config.Shards})
 	require.NoError(n.t, err)
 	stored := n.store.Stored()
 	random := choicesOf([]byte{byte(n.writes)}) // origins must differ whatever the input says
-	n.node, err = node.Open(config, node.Env{Now: &n.now, Random: func() uint64 { return uint64(random.IntN(math.MaxInt)) }}, stored)
+	n.node, err = scheduler.Open(config, scheduler.Env{Now: &n.now, Random: func() uint64 { return uint64(random.IntN(math.MaxInt)) }}, stored)
 	require.NoError(n.t, err)
 	require.NoError(n.t, n.store.Started())
 	n.table, err = n.node.RegisterTable("hits", cell.Counter, false)
@@ -154,7 +154,7 @@ func (n *crashingNode) commit() (release uint64) {
 
 // crash starts a write of the log and one of the state file, and tears both.
 func (n *crashingNode) crash() {
-	path := filepath.Join(n.dir, store.StateFile)
+	path := filepath.Join(n.dir, datadir.StateFile)
 	before, err := os.ReadFile(path)
 	require.NoError(n.t, err)
 	n.commit()

@@ -1,7 +1,7 @@
 ------------------------------- MODULE Synchro -------------------------------
 (***************************************************************************)
 (* A log with one leader and a quorum, and the ways for a replica to join  *)
-(* it under write load.  spec/bootstrap.md has the rules in prose, and     *)
+(* it under write load.  spec/synchro/README.md has the rules in prose, and     *)
 (* impl/synchro has one Go method for each action, of the same name.       *)
 (*                                                                         *)
 (* A step is atomic, and durable once the node has its initial checkpoint: *)

@@ -17,9 +17,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/synchro/lab"
 	"github.com/tidemark-project/tidemark/impl/synchro/node"
-	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // margin is how long the load runs before the joiner starts and after it is a voter.

@@ -10,7 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/check/cli"
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 func init() { register(demoCommand) }
@@ -29,7 +29,7 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 	dir := cmd.Flags().String("dir", "", "keep the data, logs and traces in `DIR`, which must be new")
 	byHand := cmd.Flags().Bool("by-hand", false, "afterwards, let me cut and heal the links")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
-		options := lab.Options{Dir: *dir, Trace: true}
+		options := testcluster.Options{Dir: *dir, Trace: true}
 		if options.Binary, err = os.Executable(); err != nil {
 			return err
 		}
@@ -41,13 +41,13 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 		} else if err := os.Mkdir(options.Dir, 0o700); err != nil {
 			return err
 		}
-		cluster, err := lab.Start(cmd.Context(), options)
+		cluster, err := testcluster.Start(cmd.Context(), options)
 		if err != nil {
 			return err
 		}
 		ctx := cmd.Context()
-		err = lab.Demo(ctx, cluster, lab.Narrator{Say: a.Printf, Show: a.printSurvey})
-		if errors.Is(err, lab.ErrBroken) {
+		err = testcluster.Demo(ctx, cluster, testcluster.Narrator{Say: a.Printf, Show: a.printSurvey})
+		if errors.Is(err, testcluster.ErrBroken) {
 			err = fmt.Errorf("%w: %w", cli.ErrFault, err)
 		}
 		if err == nil && *byHand {

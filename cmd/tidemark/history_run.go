@@ -9,8 +9,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/check/cli"
+	workload "github.com/tidemark-project/tidemark/internal/workload/convergence"
 	"github.com/tidemark-project/tidemark/linearizability"
-	"github.com/tidemark-project/tidemark/linearizability/workload"
 )
 
 func init() { registerUnder("history", historyRunCommand) }

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-project/tidemark/impl/transport"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
 
 func init() { register(keygenCommand) }

@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/check/cli"
-	"github.com/tidemark-project/tidemark/impl/transport"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
 
 func TestKeygenNeverReplacesAKey(t *testing.T) {

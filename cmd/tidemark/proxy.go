@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
+	"github.com/tidemark-project/tidemark/internal/proxy"
 )
 
 func init() { register(proxyCommand) }

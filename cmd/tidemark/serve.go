@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
 const defaultAPIAddress = "127.0.0.1:8001"

@@ -13,7 +13,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/check/cli"
-	"github.com/tidemark-project/tidemark/impl/sim"
+	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/internal/simcheck"
 )
 

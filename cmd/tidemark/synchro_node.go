@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/synchro/node"
-	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 func init() { registerUnder("synchro", synchroNodeCommand) }

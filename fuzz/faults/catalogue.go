@@ -10,35 +10,35 @@ type fault struct {
 
 var catalogue = []fault{
 	{
-		"compact-test", "The compact test is off by one, so a remove misses the last add that it saw", "cell/kernel.go",
+		"compact-test", "The compact test is off by one, so a remove misses the last add that it saw", "convergence/cell/kernel.go",
 		`return u.Context.Covers(dot)`,
 		`return dot.Seq < u.Context.Bound(dot.Origin)`,
 	}, {
-		"remove-wins", "A remove also drops concurrent adds", "cell/kernel.go",
+		"remove-wins", "A remove also drops concurrent adds", "convergence/cell/kernel.go",
 		`if !u.Observed(entry.Dot) {`,
 		`if effect.Put && !u.Observed(entry.Dot) {`,
 	}, {
-		"join-is-union", "A merge of snapshots brings back what was removed here", "cell/kernel.go",
+		"join-is-union", "A merge of snapshots brings back what was removed here", "convergence/cell/kernel.go",
 		`if !ourFrontier.Covers(entry.Dot) {`,
 		`if !holds(ours, entry.Dot) {`,
 	}, {
-		"stale-total", "Increments in one group commit start from the same total", "cell/writer.go",
+		"stale-total", "Increments in one group commit start from the same total", "convergence/cell/writer.go",
 		`last, unfolded := w.unfolded[c.Cell]`,
 		`last, unfolded := runningTotal{}, false`,
 	}, {
-		"first-writer", "A register's first writer wins", "cell/views.go",
+		"first-writer", "A register's first writer wins", "convergence/cell/views.go",
 		`bytes.Compare(a[:stampSize], b[:stampSize])`,
 		`bytes.Compare(b[:stampSize], a[:stampSize])`,
 	}, {
-		"hole-of-one", "A frontier steps over a hole of one dot", "frontier/frontier.go",
+		"hole-of-one", "A frontier steps over a hole of one dot", "convergence/frontier/frontier.go",
 		`dot.Seq > f.bounds.Bound(dot.Origin)+1`,
 		`dot.Seq > f.bounds.Bound(dot.Origin)+2`,
 	}, {
-		"absent-origin", "The lowest of two frontiers ignores an origin that one of them lacks", "frontier/vector.go",
+		"absent-origin", "The lowest of two frontiers ignores an origin that one of them lacks", "convergence/frontier/vector.go",
 		`return min(x, y)`,
 		`if y == 0 { return x }; return min(x, y)`,
 	}, {
-		"clock-stands", "The clock does not tick within a millisecond", "hlc/hlc.go",
+		"clock-stands", "The clock does not tick within a millisecond", "convergence/hlc/hlc.go",
 		`max(At(wall), c.last+1)`,
 		`max(At(wall), c.last)`,
 	}, {
@@ -54,75 +54,75 @@ var catalogue = []fault{
 		`x.kids[i+k].hash != y.kid(j+k).hash`,
 		`x.kids[i+k].count != y.kid(j+k).count`,
 	}, {
-		"wrong-base", "A frontier is decoded against the latest base, whichever it names", "wire/bases.go",
+		"wrong-base", "A frontier is decoded against the latest base, whichever it names", "convergence/wire/bases.go",
 		`recall(b.received, baseDigest)`,
 		`recall(b.received, b.latest)`,
 	}, {
-		"trusted-count", "A decoder allocates a list before it checks the count against its input", "internal/codec/codec.go",
+		"trusted-count", "A decoder allocates a list before it checks the count against its input", "platform/codec/codec.go",
 		`count > uint64(len(r.rest)/itemSize)`,
 		`count > 1<<22`,
 	}, {
-		"no-fsync", "The log acknowledges a group before fsync", "store/wal/wal.go",
+		"no-fsync", "The log acknowledges a group before fsync", "platform/wal/wal.go",
 		`if err := s.writeSynced(l.group, s.offset); err != nil {`,
 		`s.size = max(s.size, s.offset+int64(len(l.group))); if _, err := s.file.WriteAt(l.group, s.offset); err != nil {`,
 	}, {
-		"torn-group", "Recovery trusts a group whose header is whole", "store/wal/segment.go",
+		"torn-group", "Recovery trusts a group whose header is whole", "platform/wal/segment.go",
 		`if checksum(body) != h.sum {`,
 		`if len(body) != int(h.size) {`,
 	}, {
-		"early-release", "A segment is deleted one record too soon", "store/wal/wal.go",
+		"early-release", "A segment is deleted one record too soon", "platform/wal/wal.go",
 		`l.firsts[1] <= before`,
 		`l.firsts[1] <= before+1`,
 	}, {
-		"tombstone", "A read goes past an unsaved delete to the stored row", "store/kv/overlay.go",
+		"tombstone", "A read goes past an unsaved delete to the stored row", "platform/kv/overlay.go",
 		`changed || l.changes.cleared[space]`,
 		`changed && value != nil || l.changes.cleared[space]`,
 	}, {
-		"folded-twice", "A restart forgets the frontier, so counters fold twice", "replica/boot.go",
+		"folded-twice", "A restart forgets the frontier, so counters fold twice", "convergence/replica/boot.go",
 		`frontier.From(saved.frontier, saved.pending...)`,
 		`frontier.From(nil)`,
 	}, {
-		"replay-skips", "Replay of the log skips what is below the watermark", "replica/boot.go",
+		"replay-skips", "Replay of the log skips what is below the watermark", "convergence/replica/boot.go",
 		`if r.known(record.Key.Dot) {`,
 		`if r.known(record.Key.Dot) || r.belowWatermark(record.Key) {`,
 	}, {
-		"owed-forgotten", "A checkpoint leaves out that a snapshot is owed", "replica/checkpoint.go",
+		"owed-forgotten", "A checkpoint leaves out that a snapshot is owed", "convergence/replica/checkpoint.go",
 		`r.saving.owed = append(r.saving.owed, p.name)`,
 		``,
 	}, {
-		"shared-frontier", "A checkpoint shares its frontier's array with the live one", "replica/checkpoint.go",
+		"shared-frontier", "A checkpoint shares its frontier's array with the live one", "convergence/replica/checkpoint.go",
 		`slices.Clone(r.frontier.Bounds())`,
 		`r.frontier.Bounds()`,
 	}, {
-		"no-predecessors", "A write does not name what it saw of other origins", "replica/fold.go",
+		"no-predecessors", "A write does not name what it saw of other origins", "convergence/replica/fold.go",
 		`r.news[op.Dot.Origin] = true`,
 		``,
 	}, {
-		"deaf-clock", "The clock ignores the timestamps that it receives", "replica/write.go",
+		"deaf-clock", "The clock ignores the timestamps that it receives", "convergence/replica/write.go",
 		`r.clock.Observe(record.Key.Time)`,
 		``,
 	}, {
-		"unlogged-receipt", "Received operations are not logged", "replica/door.go",
+		"unlogged-receipt", "Received operations are not logged", "convergence/replica/door.go",
 		`r.issue(batch{ops: unapplied})`,
 		``,
 	}, {
-		"rising-witness", "A member that comes back with less keeps its old record", "replica/peer.go",
+		"rising-witness", "A member that comes back with less keeps its old record", "convergence/replica/peer.go",
 		`p.witness, p.heardAt = evidence, r.now()`,
 		`p.witness, p.heardAt = frontier.Highest(p.witness, evidence), r.now()`,
 	}, {
-		"any-witness", "One member's confirmation counts as all", "replica/peer.go",
+		"any-witness", "One member's confirmation counts as all", "convergence/replica/peer.go",
 		`!slices.ContainsFunc(witnesses, func(p *peer) bool { return !p.witness.Covers(dot) })`,
 		`len(witnesses) == 0 || slices.ContainsFunc(witnesses, func(p *peer) bool { return p.witness.Covers(dot) })`,
 	}, {
-		"falling-watermark", "A late truncation lowers the watermark", "replica/compact.go",
+		"falling-watermark", "A late truncation lowers the watermark", "convergence/replica/compact.go",
 		`if point.Compare(r.watermark) > 0 {`,
 		`if point.Compare(r.watermark) != 0 {`,
 	}, {
-		"strike-kept", "A round without a gap does not clear the strike", "replica/gap.go",
+		"strike-kept", "A round without a gap does not clear the strike", "convergence/replica/gap.go",
 		`p.strikes, p.owed = 0, false`,
 		`p.owed = false`,
 	}, {
-		"early-receipt", "A node acknowledges a write that is only queued", "node/work.go",
+		"early-receipt", "A node acknowledges a write that is only queued", "convergence/scheduler/work.go",
 		`acked < len(s.unacked) && s.Applied(s.unacked[acked])`,
 		`acked < len(s.unacked)`,
 	}, {

@@ -28,7 +28,7 @@ func TestEveryFaultAppliesAndCompiles(t *testing.T) {
 
 func TestOnlyThePickedFaultIsOn(t *testing.T) {
 	m, overlay := seededModule(t)
-	p := propertyProbe("impl/hlc", "Test.*")
+	p := propertyProbe("impl/convergence/hlc", "Test.*")
 	require.NoError(t, p.build(t.Context(), m, overlay, t.TempDir(), nil))
 	for name, want := range map[string]verdict{"": missed, "remove-wins": missed, "clock-stands": caught} {
 		o, err := p.try(t.Context(), fault{name: name}, time.Minute)
@@ -37,7 +37,7 @@ func TestOnlyThePickedFaultIsOn(t *testing.T) {
 	}
 	p.args = propertyProbe(p.pkg, "TestThatIsGone").args
 	_, err := p.try(t.Context(), fault{}, time.Minute)
-	assert.ErrorContains(t, err, "nothing in impl/hlc matches")
+	assert.ErrorContains(t, err, "nothing in impl/convergence/hlc matches")
 }
 
 func TestAFaultThatNoLongerAppliesIsAnError(t *testing.T) {
@@ -46,7 +46,7 @@ func TestAFaultThatNoLongerAppliesIsAnError(t *testing.T) {
 		"c.last":                 "must have it once",
 		"const logicalBits = 16": "not within one function",
 	} {
-		_, err := seed("../..", []fault{{name: "old", file: "hlc/hlc.go", right: right}})
+		_, err := seed("../..", []fault{{name: "old", file: "convergence/hlc/hlc.go", right: right}})
 		assert.ErrorContains(t, err, message)
 	}
 }

@@ -17,8 +17,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
 // ErrUnreachable says that a node gave no answer, or part of one. A write may

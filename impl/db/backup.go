@@ -6,7 +6,7 @@ import (
 	"io"
 	"sync"
 
-	"github.com/tidemark-project/tidemark/impl/store"
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
 )
 
 // Backup copies the database, while it runs, into a directory that is empty or
@@ -48,7 +48,7 @@ func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 }
 
 // SaveBackup is the second half: it checks what WriteBackup wrote, and makes a data directory of it.
-func SaveBackup(dir string, backup io.Reader) error { return store.SaveBackup(dir, backup) }
+func SaveBackup(dir string, backup io.Reader) error { return datadir.SaveBackup(dir, backup) }
 
 // streamBackup reads the state file in a goroutine of its own, which Close or
 // ctx can stop even while w is blocked. The file cannot close until it has.

@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/transport"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
 
 func awaitMembers(t *testing.T, d *db.DB, names ...string) {
@@ -134,7 +134,7 @@ func TestRemovedMemberRefusesWritesUntilItIsRestarted(t *testing.T) {
 	add(t, b, "k", "before")
 	awaitMembers(t, a, "b")
 	must(a.Leave(ctx, "b"))
-	eventually(t, func() bool { return alarmed(b, node.AlarmRemoved) })
+	eventually(t, func() bool { return alarmed(b, scheduler.AlarmRemoved) })
 
 	for _, set := range []*db.Set{groups(t, b), sessions} {
 		_, err := set.Add(ctx, "k", "refused")
@@ -210,7 +210,7 @@ func TestConflictingTableTypeRaisesAnAlarm(t *testing.T) {
 	hits := must(b.Counter("groups"))
 	must(hits.Add(t.Context(), "k", 1))
 	for _, d := range []*db.DB{a, b} {
-		eventually(t, func() bool { return alarmed(d, node.AlarmConflict) })
+		eventually(t, func() bool { return alarmed(d, scheduler.AlarmConflict) })
 	}
 	assert.Equal(t, map[string][]string{"k": {"x"}}, contents(t, a))
 	assert.EqualValues(t, 1, must(hits.Get(t.Context(), "k")))

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 // Config tunes a database. Start from DefaultConfig. docs/configuration.md
@@ -33,7 +33,7 @@ type Config struct {
 
 // DefaultConfig returns the settings that suit most clusters.
 func DefaultConfig() Config {
-	n := node.DefaultConfig("")
+	n := scheduler.DefaultConfig("")
 	return Config{
 		Clustered: n.Clustered, Shards: n.Shards, RegistryShards: n.RegistryShards,
 		SyncInterval: n.SyncInterval, Fanout: n.Fanout, MaxConcurrency: n.MaxConcurrency,
@@ -50,8 +50,8 @@ func (c *Config) keys() map[string]setter {
 	return map[string]setter{
 		"cluster.enabled":                  onOff(&c.Clustered),
 		"cluster.automatic_leave":          onOff(&c.AutomaticLeave),
-		"db.main.shard_count":              number(&c.Shards, 1, node.MaxShards),
-		"db.registry.shard_count":          number(&c.RegistryShards, 1, node.MaxShards),
+		"db.main.shard_count":              number(&c.Shards, 1, scheduler.MaxShards),
+		"db.registry.shard_count":          number(&c.RegistryShards, 1, scheduler.MaxShards),
 		"db.aae.interval":                  duration(&c.SyncInterval),
 		"db.aae.fanout":                    number(&c.Fanout, 1, math.MaxInt32),
 		"db.aae.max_concurrency":           number(&c.MaxConcurrency, 1, math.MaxInt32),

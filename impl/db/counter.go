@@ -3,7 +3,7 @@ package db
 import (
 	"context"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
 
 // Counter is a table of 64-bit counters, which start at zero and cannot be deleted.

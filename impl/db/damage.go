@@ -5,15 +5,15 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/store"
 )
 
 // Damage has one way to its repair. Whoever notices it (a read, a fold, a
 // checkpoint, a backup or the scrub) reports a storage failure. The store is then
 // opened again as at a start, which checks all of it, and the shards boot. One that
-// has lost cells fetches them from a member. spec/recovery.md has the rules.
+// has lost cells fetches them from a member. spec/convergence/recovery.md has the rules.
 
 const (
 	// The scrub reads scrubBytes in each scrubInterval, which is 4 MiB a second,
@@ -109,23 +109,23 @@ func (d *DB) failedToRead(cause error) error {
 
 // asDamage gives node.ErrCellsLost the errors that callers test for, and leaves any other as it is.
 func asDamage(err error) error {
-	if !errors.Is(err, node.ErrCellsLost) {
+	if !errors.Is(err, scheduler.ErrCellsLost) {
 		return err
 	}
 	return fmt.Errorf("%w: %w: %w", ErrStorage, ErrDamaged, err)
 }
 
-func (d *DB) damageAlarms() []node.Alarm {
+func (d *DB) damageAlarms() []scheduler.Alarm {
 	if d.damage.last == nil || time.Since(d.damage.foundAt) > damageMemory {
 		return nil
 	}
-	return []node.Alarm{{Name: AlarmDamageFound, Detail: d.damage.last.Error()}}
+	return []scheduler.Alarm{{Name: AlarmDamageFound, Detail: d.damage.last.Error()}}
 }
 
 // Salvaged says what Salvage did.
-type Salvaged = store.Salvaged
+type Salvaged = datadir.Salvaged
 
 // Salvage is the last resort for a database with no other member and no backup,
 // once it has raised the alarm data_lost. It keeps the cells that are intact in the
 // damaged shards, and gives up the rest. The directory must not be open.
-func Salvage(dir string) (Salvaged, error) { return store.Salvage(dir) }
+func Salvage(dir string) (Salvaged, error) { return datadir.Salvage(dir) }

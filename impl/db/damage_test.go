@@ -14,8 +14,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/store"
 )
 
 // anatomy is where things lie in a state file.
@@ -28,7 +28,7 @@ type anatomy struct {
 
 func dissect(t *testing.T, stateFile []byte) (a anatomy) {
 	a.data = slices.Clone(stateFile)
-	path := filepath.Join(files{store.StateFile: stateFile}.write(t), store.StateFile)
+	path := filepath.Join(files{datadir.StateFile: stateFile}.write(t), datadir.StateFile)
 	bolt := must(bbolt.Open(path, 0o600, nil))
 	require.NoError(t, bolt.View(func(tx *bbolt.Tx) error {
 		for _, name := range [][]byte{{0, 0, 2}, {0, 0, 3}} {
@@ -68,10 +68,10 @@ var structuralDamage = map[string]func(a, earlier anatomy){
 }
 
 func (p stoppedPair) with(t *testing.T, damage func(a, earlier anatomy)) files {
-	a, damaged := dissect(t, p.a[store.StateFile]), maps.Clone(p.a)
-	damage(a, dissect(t, p.earlierA[store.StateFile]))
-	require.False(t, bytes.Equal(a.data, p.a[store.StateFile]))
-	damaged[store.StateFile] = a.data
+	a, damaged := dissect(t, p.a[datadir.StateFile]), maps.Clone(p.a)
+	damage(a, dissect(t, p.earlierA[datadir.StateFile]))
+	require.False(t, bytes.Equal(a.data, p.a[datadir.StateFile]))
+	damaged[datadir.StateFile] = a.data
 	return damaged
 }
 
@@ -141,7 +141,7 @@ func TestDamageUnderARunningNodeIsRepairedWithItsOwnWrites(t *testing.T) {
 			add(t, a, "only at a", "x")
 			dirB := p.b.write(t)
 			b := open(t, dirB, elsewhere("b", "a"))
-			c.damage(t, filepath.Join(dir, store.StateFile))
+			c.damage(t, filepath.Join(dir, datadir.StateFile))
 			c.notice(t, a, b, want)
 			require.NoError(t, b.Close())
 
@@ -180,7 +180,7 @@ func TestStateFileThatIsOlderThanAnInstallIsNotServed(t *testing.T) {
 	c := open(t, dir, quick("c"))
 	groups(t, c)
 	require.NoError(t, c.Close())
-	beforeInstall := readFiles(t, dir)[store.StateFile]
+	beforeInstall := readFiles(t, dir)[datadir.StateFile]
 
 	b := open(t, p.a.write(t), elsewhere("a", "b"))
 	c = open(t, dir, member("c", b))
@@ -188,7 +188,7 @@ func TestStateFileThatIsOlderThanAnInstallIsNotServed(t *testing.T) {
 	require.Zero(t, p.want.check(t, c))
 	add(t, c, "after", "the install") // its sync takes the install's own record along
 	rolledBack := readFiles(t, dir)
-	rolledBack[store.StateFile] = beforeInstall
+	rolledBack[datadir.StateFile] = beforeInstall
 	require.NoError(t, c.Close())
 
 	require.Equal(t, len(p.want), p.want.check(t, open(t, rolledBack.write(t), quick("c"))))
@@ -208,7 +208,7 @@ func TestOnlyCopyReportsItsLossAndCanBeSalvaged(t *testing.T) {
 	d := open(t, dir, quick("a"))
 	lost := groups(t, d).Shard("key3")
 	require.NoError(t, d.Close())
-	spoil(t, filepath.Join(dir, store.StateFile), "value 0 of 3\x01")
+	spoil(t, filepath.Join(dir, datadir.StateFile), "value 0 of 3\x01")
 	for range 2 {
 		d = open(t, dir, quick("a"))
 		refused := want.check(t, d)
@@ -250,7 +250,7 @@ func TestMembersThatEachPassTheirCheckAndDifferRaiseAnAlarm(t *testing.T) {
 
 	// A salvage is the one way to get sound cells that lack an entry.
 	require.NoError(t, os.Remove(filepath.Join(dirA, firstSegment)))
-	spoil(t, filepath.Join(dirA, store.StateFile), "value 0 of 3\x01")
+	spoil(t, filepath.Join(dirA, datadir.StateFile), "value 0 of 3\x01")
 	require.NoError(t, open(t, dirA, quick("a")).Close())
 	must(db.Salvage(dirA))
 
@@ -264,7 +264,7 @@ func TestMembersThatEachPassTheirCheckAndDifferRaiseAnAlarm(t *testing.T) {
 
 func TestDamagedFileIsKeptOnlyWhileCellsAreMissing(t *testing.T) {
 	dir, _ := loneNode(t)
-	spoil(t, filepath.Join(dir, store.StateFile), "value 0 of 3\x01")
+	spoil(t, filepath.Join(dir, datadir.StateFile), "value 0 of 3\x01")
 	require.NoError(t, open(t, dir, quick("a")).Close())
 	kept := must(filepath.Glob(filepath.Join(dir, "damaged-*.db")))
 	require.Len(t, kept, 1)

@@ -29,12 +29,12 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -45,7 +45,7 @@ type DB struct {
 	config  Config
 	logger  *slog.Logger
 	started time.Time
-	store   *store.Store // nil in memory
+	store   *datadir.Store // nil in memory
 	reserve reserve
 	room    room
 
@@ -57,7 +57,7 @@ type DB struct {
 
 	mu       sync.Mutex // taken with lock, for the fields below
 	now      replica.Moment
-	node     *node.Node
+	node     *scheduler.Node
 	trace    *trace.Writer
 	disk     disk
 	damage   damage
@@ -130,11 +130,11 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 
 func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 	config := d.options.nodeConfig()
-	env := node.Env{Now: &d.now, Random: random, Logger: d.logger, Folded: d.folded, Installed: d.installed, Connected: d.isConnected}
-	var stored *node.Stored
+	env := scheduler.Env{Now: &d.now, Random: random, Logger: d.logger, Folded: d.folded, Installed: d.installed, Connected: d.isConnected}
+	var stored *scheduler.Stored
 	if dir != "" {
-		owner := store.Identity{Name: config.Name, Shards: config.Shards, RegistryShards: config.RegistryShards}
-		if d.store, err = store.Open(fsys, dir, owner); err != nil {
+		owner := datadir.Identity{Name: config.Name, Shards: config.Shards, RegistryShards: config.RegistryShards}
+		if d.store, err = datadir.Open(fsys, dir, owner); err != nil {
 			return err
 		}
 		stored, env.Spools = d.store.Stored(), d.store.Spools
@@ -150,7 +150,7 @@ func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 		}
 		env.Trace = d.trace.Emit
 	}
-	if d.node, err = node.Open(config, env, stored); err != nil {
+	if d.node, err = scheduler.Open(config, env, stored); err != nil {
 		return err
 	}
 	d.flushTrace()

@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 )
 
 // signal wakes a goroutine. Signals that come while it is awake count as one.

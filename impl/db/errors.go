@@ -3,10 +3,10 @@ package db
 import (
 	"errors"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/store"
-	"github.com/tidemark-project/tidemark/impl/transport"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
 
 // Errors of any call. Test for them with errors.Is.
@@ -19,7 +19,7 @@ var (
 	// been issued by then: it may yet take effect. Any other failed write has none.
 	ErrInDoubt = errors.New("the write may or may not take effect")
 	// ErrNotReady says that a member is still catching up after its start.
-	ErrNotReady = node.ErrNotReady
+	ErrNotReady = scheduler.ErrNotReady
 	// ErrTwin says that an older process runs under this member's name, so this one
 	// has stopped. Open returns it, unless the other could not be reached then.
 	ErrTwin = transport.ErrTwin
@@ -31,19 +31,19 @@ var (
 var (
 	ErrTooLarge  = cell.ErrTooLarge
 	ErrOverflow  = cell.ErrOverflow
-	ErrBadName   = node.ErrBadName
-	ErrTableType = node.ErrTableType
-	ErrNoMember  = node.ErrNoMember
+	ErrBadName   = scheduler.ErrBadName
+	ErrTableType = scheduler.ErrTableType
+	ErrNoMember  = scheduler.ErrNoMember
 	ErrInMemory  = errors.New("database is in memory")
 	// ErrRemoved refuses writes, and waits for replication, at a member that knows
 	// it has left the cluster. Reads go on. It rejoins when it is opened again.
-	ErrRemoved = node.ErrRemoved
+	ErrRemoved = scheduler.ErrRemoved
 )
 
 // Errors that refuse a directory, and leave it as it was.
 var (
-	ErrLocked   = store.ErrLocked
-	ErrDamaged  = store.ErrDamaged
-	ErrFormat   = store.ErrFormat
-	ErrMismatch = store.ErrMismatch
+	ErrLocked   = datadir.ErrLocked
+	ErrDamaged  = datadir.ErrDamaged
+	ErrFormat   = datadir.ErrFormat
+	ErrMismatch = datadir.ErrMismatch
 )

@@ -17,8 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/store"
 )
 
 var writeFixture = flag.Bool("write-fixture", false, "write the fixture of this format version, if there is none")
@@ -26,7 +26,7 @@ var writeFixture = flag.Bool("write-fixture", false, "write the fixture of this 
 // Each directory in testdata was left by kill -9 in an earlier version. Never
 // change or remove one: users have directories like them.
 func TestEveryEarlierDataDirectoryOpens(t *testing.T) {
-	current := filepath.Join("testdata", fmt.Sprint("format-", store.FormatVersion))
+	current := filepath.Join("testdata", fmt.Sprint("format-", datadir.FormatVersion))
 	if *writeFixture {
 		require.NoError(t, os.CopyFS(current, os.DirFS(makeFixture(t))))
 	}
@@ -102,7 +102,7 @@ func TestEarlierBackupsOpenWholeAndGainTheirDigests(t *testing.T) {
 			require.NoError(t, a.Close())
 		}
 		// A changed row with a valid seal stands for an older leaf. Only a digest shows it.
-		require.NoError(t, os.Remove(filepath.Join(dir, store.SpareFile)))
+		require.NoError(t, os.Remove(filepath.Join(dir, datadir.SpareFile)))
 		forgeRow(t, dir)
 		require.NotZero(t, want.check(t, open(t, dir, quick("a"))))
 	}
@@ -111,15 +111,15 @@ func TestEarlierBackupsOpenWholeAndGainTheirDigests(t *testing.T) {
 func TestEarlierDirectoryThatHasLostARowIsNotTakenForWhole(t *testing.T) {
 	want, damaged := ledger{}, readFiles(t, "testdata/backup-1")
 	want.write(t, openInMemory(t, quick("a")), 0, every(1, 150)...)
-	state := dissect(t, damaged[store.StateFile])
+	state := dissect(t, damaged[datadir.StateFile])
 	structuralDamage["a leaf's row count"](state, state)
-	damaged[store.StateFile] = state.data
+	damaged[datadir.StateFile] = state.data
 	require.NotZero(t, want.check(t, open(t, damaged.write(t), quick("a"))))
 }
 
 // forgeRow changes the end of one cell's row, and gives it a valid seal again.
 func forgeRow(t *testing.T, dir string) {
-	path := filepath.Join(dir, store.StateFile)
+	path := filepath.Join(dir, datadir.StateFile)
 	cells := dissect(t, must(os.ReadFile(path))).cells
 	bolt := must(bbolt.Open(path, 0o600, nil))
 	require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 // smallDisk is a directory with a capacity. All its files count, though bbolt

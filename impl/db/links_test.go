@@ -14,10 +14,10 @@ const module = "github.com/tidemark-project/tidemark/"
 
 func TestLibraryAndNodeLinkNeitherSimulatorNorChecker(t *testing.T) {
 	linked := strings.Fields(string(must(exec.Command("go", "list", "-deps", module+"impl/db", module+"impl/server").Output())))
-	require.Contains(t, linked, module+"impl/replica")
+	require.Contains(t, linked, module+"impl/convergence/replica")
 	for _, path := range linked {
-		if path, ours := strings.CutPrefix(path, module); ours && path != "internal/secretfile" && path != "check/trace" {
-			assert.True(t, strings.HasPrefix(path, "impl/") && !strings.Contains(path+"/", "/sim/"), "they link %s", path)
+		if path, ours := strings.CutPrefix(path, module); ours && path != "check/trace" {
+			assert.True(t, strings.HasPrefix(path, "impl/") && !strings.HasSuffix(path, "/sim") && !strings.HasSuffix(path, "/world"), "they link %s", path)
 		}
 	}
 }
@@ -35,7 +35,7 @@ func TestOnlySimulatorsSwitchGuardsOff(t *testing.T) {
 		source := string(must(os.ReadFile(name)))
 		if strings.Contains(source, `"`+guard+`"`) && strings.Contains(source, ".Without") {
 			callers = append(callers, path)
-			assert.Contains(t, path+"/", "/impl/sim/", "%s switches guards off", name)
+			assert.Contains(t, path+"/", "/impl/convergence/sim/", "%s switches guards off", name)
 		}
 	}
 	assert.NotEmpty(t, callers, "the simulator does, so this test should have seen it")

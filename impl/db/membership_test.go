@@ -11,11 +11,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/transport"
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
+	"github.com/tidemark-project/tidemark/internal/proxy"
 )
 
 // site is a member that can start again on its directory and at its address.
@@ -190,9 +190,9 @@ func TestRemovedMemberCountsTheWritesThatARestartDelivers(t *testing.T) {
 	must(must(b.Set("sessions", db.InRegistry)).Add(t.Context(), "k", "in memory"))
 	must(a.Leave(t.Context(), "b"))
 	link.Heal()
-	eventually(t, func() bool { return alarmed(b, node.AlarmRemoved) })
+	eventually(t, func() bool { return alarmed(b, scheduler.AlarmRemoved) })
 	alarms := b.Status().Alarms
-	detail := alarms[slices.IndexFunc(alarms, func(alarm node.Alarm) bool { return alarm.Name == node.AlarmRemoved })].Detail
+	detail := alarms[slices.IndexFunc(alarms, func(alarm scheduler.Alarm) bool { return alarm.Name == scheduler.AlarmRemoved })].Detail
 	assert.Contains(t, detail, "3 acknowledged writes that no member is known to have: restart it")
 	assert.Contains(t, detail, "1 acknowledged write only in memory")
 

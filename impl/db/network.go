@@ -7,9 +7,9 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/transport"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
 
 const protocolName = "convergence"
@@ -64,7 +64,7 @@ func (d *DB) receive(from string, data []byte) {
 }
 
 // send only queues. A message that does not fit is lost, as the protocol allows.
-func (d *DB) send(packets []node.Packet) {
+func (d *DB) send(packets []scheduler.Packet) {
 	for _, packet := range packets {
 		if d.net.transport.Send(packet.To, packet.Data) == nil {
 			d.traffic.SentBytes += uint64(len(packet.Data))

@@ -7,9 +7,9 @@ import (
 	"maps"
 	"net"
 
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/transport"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
 
 // Key is the secret that the members of a cluster share.
@@ -72,8 +72,8 @@ func (o *Options) validate() error {
 	return config.Validate()
 }
 
-func (o *Options) nodeConfig() node.Config {
-	c, n := o.config(), node.DefaultConfig(o.Name)
+func (o *Options) nodeConfig() scheduler.Config {
+	c, n := o.config(), scheduler.DefaultConfig(o.Name)
 	n.Members, n.Clustered = maps.Clone(o.Members), c.Clustered && o.Key != Key{}
 	n.Shards, n.RegistryShards = c.Shards, c.RegistryShards
 	n.SyncInterval, n.Fanout, n.MaxConcurrency = c.SyncInterval, c.Fanout, c.MaxConcurrency

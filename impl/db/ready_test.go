@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
+	"github.com/tidemark-project/tidemark/internal/proxy"
 )
 
 func TestWaitReadyFetchesTablesThatAreNotOpenYet(t *testing.T) {
@@ -36,14 +36,14 @@ func TestMemberWithARegistryServesAloneButIsNotReady(t *testing.T) {
 
 	a.start()
 	assert.Empty(t, must(must(a.Set("sessions", db.InRegistry)).Get(ctx, "k")))
-	assert.True(t, alarmed(a.DB, node.AlarmNotCaughtUp))
+	assert.True(t, alarmed(a.DB, scheduler.AlarmNotCaughtUp))
 	err := a.WaitReady(briefly(t))
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	require.ErrorIs(t, err, db.ErrNotReady)
 
 	b.start()
 	require.NoError(t, a.WaitReady(ctx))
-	assert.False(t, alarmed(a.DB, node.AlarmNotCaughtUp))
+	assert.False(t, alarmed(a.DB, scheduler.AlarmNotCaughtUp))
 }
 
 func TestRestartWithItsDataIsReadyAtOnce(t *testing.T) {
@@ -97,5 +97,5 @@ func TestCatchUpOverASlowLinkIsWaitedFor(t *testing.T) {
 	b, began := openInMemory(t, options), time.Now()
 	_, err := must(b.Register("config")).Get(ctx, strconv.Itoa(values-1))
 	require.NoError(t, err)
-	assert.Greater(t, time.Since(began), node.DefaultConfig("").CatchUpTimeout)
+	assert.Greater(t, time.Since(began), scheduler.DefaultConfig("").CatchUpTimeout)
 }

@@ -3,7 +3,7 @@ package db
 import (
 	"context"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
 
 // Register is a table of values. A write replaces the values that its member

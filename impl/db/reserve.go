@@ -9,8 +9,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tidemark-project/tidemark/impl/store"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 // reserveFile holds room on the disk, and no data. It may be deleted at any time.
@@ -35,7 +35,7 @@ func (r reserve) path() string { return filepath.Join(r.dir, reserveFile) }
 // database gets a small reserve.
 func (r reserve) wanted(logged uint64) int64 {
 	var stored int64
-	if info, err := os.Stat(filepath.Join(r.dir, store.StateFile)); err == nil {
+	if info, err := os.Stat(filepath.Join(r.dir, datadir.StateFile)); err == nil {
 		stored = info.Size()
 	}
 	// Rows fill half of their pages at worst, and the free list takes 8 bytes for a page.

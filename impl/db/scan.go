@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
 
 // Entry is a cell that Scan has found.

@@ -3,7 +3,7 @@ package db
 import (
 	"context"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
 
 // Set is a table of add-wins sets: a remove undoes only the adds that its

@@ -3,7 +3,7 @@ package db
 import (
 	"cmp"
 
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 // The alarms that this package adds to those of package node.
@@ -15,7 +15,7 @@ const (
 
 // Status is a copy of what an operator may want to know.
 type Status struct {
-	node.Status
+	scheduler.Status
 	// Addresses has the address of each other member, or "" if none is known.
 	Addresses map[string]string
 	Connected []string
@@ -39,11 +39,11 @@ func (d *DB) Status() Status {
 	defer d.unlock()
 	status := Status{d.node.Status(), d.node.Addresses(), d.connected(), d.traffic}
 	if err := d.diskRefusal(); err != nil {
-		status.Alarms = append(status.Alarms, node.Alarm{Name: AlarmStorage, Detail: err.Error()})
+		status.Alarms = append(status.Alarms, scheduler.Alarm{Name: AlarmStorage, Detail: err.Error()})
 	}
 	status.Alarms = append(status.Alarms, d.damageAlarms()...)
 	if d.traceErr != nil {
-		status.Alarms = append(status.Alarms, node.Alarm{Name: AlarmTrace, Detail: d.traceErr.Error()})
+		status.Alarms = append(status.Alarms, scheduler.Alarm{Name: AlarmTrace, Detail: d.traceErr.Error()})
 	}
 	return status
 }
@@ -59,9 +59,9 @@ func (d *DB) Err() error {
 // Alarms lists the names of all the alarms that a Status can hold.
 func Alarms() []string {
 	return []string{
-		node.AlarmHole, node.AlarmOrphan, node.AlarmSkew, node.AlarmStalled, node.AlarmLostPages,
-		node.AlarmSilent, node.AlarmNotCaughtUp, node.AlarmStartedEmpty,
-		node.AlarmCellsDamaged, node.AlarmDataLost, node.AlarmContentsDiffer, AlarmDamageFound,
-		node.AlarmRemoved, node.AlarmConflict, AlarmStorage, AlarmTrace,
+		scheduler.AlarmHole, scheduler.AlarmOrphan, scheduler.AlarmSkew, scheduler.AlarmStalled, scheduler.AlarmLostPages,
+		scheduler.AlarmSilent, scheduler.AlarmNotCaughtUp, scheduler.AlarmStartedEmpty,
+		scheduler.AlarmCellsDamaged, scheduler.AlarmDataLost, scheduler.AlarmContentsDiffer, AlarmDamageFound,
+		scheduler.AlarmRemoved, scheduler.AlarmConflict, AlarmStorage, AlarmTrace,
 	}
 }

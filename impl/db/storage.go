@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
 const (
@@ -24,7 +24,7 @@ type disk struct {
 	releasable uint64 // log records below this index are in a checkpoint
 	logDue     signal
 
-	checkpoint    *node.Checkpoint
+	checkpoint    *scheduler.Checkpoint
 	checkpointDue signal
 	saving        bool // a checkpoint is waiting or being written
 
@@ -39,7 +39,7 @@ func newDisk() disk {
 	return disk{logDue: newSignal(), checkpointDue: newSignal(), failed: newSignal()}
 }
 
-func (d *DB) queueForDisk(records [][]byte, checkpoint *node.Checkpoint) {
+func (d *DB) queueForDisk(records [][]byte, checkpoint *scheduler.Checkpoint) {
 	if len(records) > 0 {
 		d.disk.records = append(d.disk.records, records...)
 		d.disk.logDue.raise()

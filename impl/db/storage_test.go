@@ -18,12 +18,12 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/store"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
-const firstSegment = store.LogDir + "/00000000000000000001.wal"
+const firstSegment = datadir.LogDir + "/00000000000000000001.wal"
 
 func editFile(t *testing.T, path string, edit func([]byte) []byte) {
 	require.NoError(t, os.WriteFile(path, edit(must(os.ReadFile(path))), 0o600))
@@ -56,9 +56,9 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 	add(t, d, "k", "first")
 	add(t, d, "k", "second")
 	require.NoError(t, d.Close())
-	require.NoError(t, os.Remove(filepath.Join(good, store.SpareFile))) // which would make up for most of these faults
+	require.NoError(t, os.Remove(filepath.Join(good, datadir.SpareFile))) // which would make up for most of these faults
 
-	state := func(dir string) string { return filepath.Join(dir, store.StateFile) }
+	state := func(dir string) string { return filepath.Join(dir, datadir.StateFile) }
 	for name, c := range map[string]struct {
 		spoil func(dir string, options *db.Options)
 		want  error
@@ -75,7 +75,7 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 		"newer format": {func(dir string, _ *db.Options) {
 			bolt := must(bbolt.Open(state(dir), 0o600, nil))
 			require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error {
-				return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte(strconv.Itoa(store.FormatVersion+1)))
+				return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte(strconv.Itoa(datadir.FormatVersion+1)))
 			}))
 			require.NoError(t, bolt.Close())
 		}, db.ErrFormat, "newer release"},

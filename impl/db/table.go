@@ -6,10 +6,10 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // The limits on one write, in bytes. A batch counts 4 more for each element.
@@ -23,7 +23,7 @@ const (
 type (
 	// Receipt names a write by its Shard and its Dot. A write that fails with
 	// ErrInDoubt has one too.
-	Receipt = node.Receipt
+	Receipt = scheduler.Receipt
 	// ShardID names a shard. Causal order holds within one.
 	ShardID = wire.ShardID
 	// Dot names an operation within its shard.
@@ -58,7 +58,7 @@ func (d *DB) Tables() []TableInfo {
 // table is what the three types of table share. V is the value of a cell.
 type table[V any] struct {
 	db    *DB
-	table *node.Table
+	table *scheduler.Table
 	view  func([]cell.Element) (V, error)
 }
 

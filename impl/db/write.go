@@ -5,14 +5,14 @@ import (
 	"context"
 	"errors"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 // Write is a change to one cell, for WriteAll. Edit, Put, Delete and Increment make one.
 type Write struct {
 	db     *DB
-	table  *node.Table
+	table  *scheduler.Table
 	change cell.Change
 }
 
@@ -77,9 +77,9 @@ func (d *DB) issue(w *Write, o *Outcome) bool {
 	}
 	receipt, err := d.node.Write(w.table, &w.change)
 	switch {
-	case errors.Is(err, node.ErrBusy):
+	case errors.Is(err, scheduler.ErrBusy):
 		return false
-	case errors.Is(err, ErrOverflow), errors.Is(err, ErrRemoved), errors.Is(err, node.ErrCellsLost):
+	case errors.Is(err, ErrOverflow), errors.Is(err, ErrRemoved), errors.Is(err, scheduler.ErrCellsLost):
 		o.Err = asDamage(err)
 		return true
 	case err == nil:

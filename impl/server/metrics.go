@@ -9,9 +9,9 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
 )
 
 func metricsHandler(d *db.DB) http.Handler {
@@ -59,7 +59,7 @@ func flag(set bool) float64 {
 	return 0
 }
 
-func (s scrape) shard(shard *node.ShardStatus) {
+func (s scrape) shard(shard *scheduler.ShardStatus) {
 	const instance = "instance"
 	id, c := shard.ID.String(), &shard.Counters
 	s.gauge("oplog_instance_frontier_hash", "Hash of the applied frontier. Equal on all members means converged.", hashValue(shard.FrontierHash), instance, id)

@@ -10,8 +10,8 @@ import (
 	"syscall"
 
 	"github.com/tidemark-project/tidemark/impl/db"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
 type server struct {

@@ -7,11 +7,11 @@ import (
 	"net/http"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
 // prefix begins the name of every metric and alarm.
@@ -41,7 +41,7 @@ func (s *server) getStatus(w http.ResponseWriter, _ *http.Request) error {
 	return httpapi.WriteJSON(w, http.StatusOK, answer)
 }
 
-func repair(shard *node.ShardStatus) string {
+func repair(shard *scheduler.ShardStatus) string {
 	switch {
 	case shard.CellsLost:
 		return "damaged"

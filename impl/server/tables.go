@@ -7,11 +7,11 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
 // maxEditBody leaves room for a full batch in which JSON escapes every byte.
@@ -39,8 +39,8 @@ func ParseTables(specs []string) ([]db.TableInfo, error) {
 	tables, seen := make([]db.TableInfo, len(specs)), map[string]db.TableInfo{}
 	for i, spec := range specs {
 		at := strings.LastIndexByte(spec, '=')
-		if at < 1 || at > node.MaxNameSize || !utf8.ValidString(spec) {
-			return nil, fmt.Errorf("%.120q: expected NAME=TYPE or NAME=TYPE:registry, with a NAME of 1 to %d bytes", spec, node.MaxNameSize)
+		if at < 1 || at > scheduler.MaxNameSize || !utf8.ValidString(spec) {
+			return nil, fmt.Errorf("%.120q: expected NAME=TYPE or NAME=TYPE:registry, with a NAME of 1 to %d bytes", spec, scheduler.MaxNameSize)
 		}
 		name, registry := strings.CutSuffix(spec[at+1:], ":registry")
 		kind, err := cell.ParseType(name)

@@ -5,8 +5,8 @@ import (
 	"net/http"
 
 	"github.com/tidemark-project/tidemark/impl/db"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 )
 
 // writeAll answers with success only if every write succeeded, so that a client

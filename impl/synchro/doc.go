@@ -1,5 +1,5 @@
 // Package synchro is a log with one leader and a quorum, and the bootstrap by
-// which a replica joins it under write load. spec/bootstrap.md has the rules.
+// which a replica joins it under write load. spec/synchro/README.md has the rules.
 //
 // A [Machine] has one method for each action of tla/Synchro.tla, of the same
 // name. A method takes its step and returns true if the action is enabled, and

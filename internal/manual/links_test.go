@@ -67,9 +67,9 @@ func TestNoLinkDangles(t *testing.T) {
 func TestDanglingLinksAreNoticed(t *testing.T) {
 	from := page{path: root + "/spec/README.md"}
 	assert.Equal(t, "no such file", dangling(from, "x", "nowhere.md"))
-	assert.Equal(t, "no such heading", dangling(from, "x", "cells.md#c99"))
+	assert.Equal(t, "no such heading", dangling(from, "x", "convergence/cells.md#c99"))
 	assert.Equal(t, "no such definition", dangling(from, "`Unfold`", "../tla/PrefixClosure.tla"))
-	assert.Equal(t, "no such definition", dangling(from, "`Compact`", "../impl/replica/fold.go"))
+	assert.Equal(t, "no such definition", dangling(from, "`Compact`", "../impl/convergence/replica/fold.go"))
 }
 
 var rule = regexp.MustCompile(`^[A-Z]+\d+\. `)

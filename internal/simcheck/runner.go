@@ -10,7 +10,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-project/tidemark/check"
-	"github.com/tidemark-project/tidemark/impl/sim"
+	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	synchro "github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )

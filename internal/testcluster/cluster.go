@@ -1,6 +1,6 @@
-// Package lab runs three real nodes as processes on loopback, with a proxy on
+// Package testcluster runs three real nodes as processes on loopback, with a proxy on
 // every link, for the demo and the soak test.
-package lab
+package testcluster
 
 import (
 	"context"
@@ -17,10 +17,10 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/client"
 	"github.com/tidemark-project/tidemark/impl/db"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
-	"github.com/tidemark-project/tidemark/impl/transport"
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
+	"github.com/tidemark-project/tidemark/internal/proxy"
 )
 
 // ErrBroken says that the nodes broke a promise, as opposed to the lab failing to run them.

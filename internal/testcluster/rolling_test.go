@@ -1,4 +1,4 @@
-package lab_test
+package testcluster_test
 
 import (
 	"context"
@@ -12,14 +12,14 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/client"
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 var restarts = flag.Int("restarts", 6, "how many times the rolling restart restarts a node")
 
 // sessions writes keys to the registry, and remembers those that it has read on a second node.
 type sessions struct {
-	cluster *lab.Cluster
+	cluster *testcluster.Cluster
 
 	mu         sync.Mutex
 	replicated []string
@@ -27,8 +27,8 @@ type sessions struct {
 
 // write gives up on a key if either node is down, or is killed meanwhile.
 func (s *sessions) write(key string, turn int) {
-	first, second := s.cluster.Node(lab.Names[turn%3]), s.cluster.Node(lab.Names[(turn+1)%3])
-	if first == nil || second == nil || first.Put(first.Life, lab.Sessions, key, []byte(key)) != nil {
+	first, second := s.cluster.Node(testcluster.Names[turn%3]), s.cluster.Node(testcluster.Names[(turn+1)%3])
+	if first == nil || second == nil || first.Put(first.Life, testcluster.Sessions, key, []byte(key)) != nil {
 		return
 	}
 	for tries := 0; tries < 10 && second.Life.Err() == nil; tries++ {
@@ -42,15 +42,15 @@ func (s *sessions) write(key string, turn int) {
 	}
 }
 
-func holds(p *lab.Process, key string) bool {
-	register, err := p.Register(p.Life, lab.Sessions, key)
+func holds(p *testcluster.Process, key string) bool {
+	register, err := p.Register(p.Life, testcluster.Sessions, key)
 	return err == nil && register.Value == key
 }
 
 // The nodes have their default settings, and only /healthz says when to go on.
 func TestRollingRestartsLoseNoReplicatedKey(t *testing.T) {
 	const loaded, writers = 1000, 3
-	cluster, err := lab.Start(t.Context(), lab.Options{Binary: binary, Dir: t.TempDir(), Registry: true})
+	cluster, err := testcluster.Start(t.Context(), testcluster.Options{Binary: binary, Dir: t.TempDir(), Registry: true})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
 	s, began := &sessions{cluster: cluster}, time.Now()
@@ -74,7 +74,7 @@ func TestRollingRestartsLoseNoReplicatedKey(t *testing.T) {
 		})
 	}
 	for i := range *restarts {
-		name := lab.Names[i%3]
+		name := testcluster.Names[i%3]
 		end := []func(string) error{cluster.Kill, cluster.Stop}[i%2]
 		require.NoError(t, end(name))
 		require.NoError(t, cluster.Restart(t.Context(), name))
@@ -84,13 +84,13 @@ func TestRollingRestartsLoseNoReplicatedKey(t *testing.T) {
 	writing.Wait()
 
 	var nodes []*client.Client
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		nodes = append(nodes, cluster.Node(name).Client)
 	}
 	survey, err := client.AwaitConvergence(t.Context(), nodes, 2*time.Minute)
 	require.NoError(t, err)
 	require.True(t, survey.Converged)
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		lost := 0
 		for _, key := range s.replicated {
 			if !holds(cluster.Node(name), key) {

@@ -1,4 +1,4 @@
-package lab_test
+package testcluster_test
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 var (
@@ -56,8 +56,8 @@ func withBinary(m *testing.M) int {
 
 // start runs a cluster whose timers are short, so that the faults also hit
 // rounds, checkpoints and truncations.
-func start(t *testing.T, dir string, trace bool) *lab.Cluster {
-	cluster, err := lab.Start(t.Context(), lab.Options{Binary: binary, Dir: dir, Trace: trace, Settings: []string{
+func start(t *testing.T, dir string, trace bool) *testcluster.Cluster {
+	cluster, err := testcluster.Start(t.Context(), testcluster.Options{Binary: binary, Dir: dir, Trace: trace, Settings: []string{
 		"db.main.shard_count=4", "db.registry.shard_count=1", "db.aae.interval=200ms", "db.compaction.interval=200ms",
 	}})
 	require.NoError(t, err)
@@ -65,21 +65,21 @@ func start(t *testing.T, dir string, trace bool) *lab.Cluster {
 	return cluster
 }
 
-func links(t *testing.T, cluster *lab.Cluster, command string, patterns ...string) {
+func links(t *testing.T, cluster *testcluster.Cluster, command string, patterns ...string) {
 	_, err := cluster.Links.Do(command, patterns...)
 	require.NoError(t, err)
 }
 
 // settle heals a cluster, requires equal values on all its nodes, and audits them.
-func settle(t *testing.T, cluster *lab.Cluster, writers ...*writer) error {
+func settle(t *testing.T, cluster *testcluster.Cluster, writers ...*writer) error {
 	links(t, cluster, "heal")
 	_, err := cluster.AwaitRest(t.Context())
 	require.NoError(t, err)
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		require.NoError(t, cluster.Node(name).AwaitHealthy())
 	}
 	var all []values
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		v, err := readAll(t.Context(), cluster.Node(name), writers)
 		require.NoError(t, err)
 		all = append(all, v)
@@ -94,8 +94,8 @@ type traceReport struct {
 	Seconds float64
 }
 
-func checkTraces(t *testing.T, cluster *lab.Cluster) (report traceReport, output string) {
-	for _, name := range lab.Names {
+func checkTraces(t *testing.T, cluster *testcluster.Cluster) (report traceReport, output string) {
+	for _, name := range testcluster.Names {
 		require.NoError(t, cluster.Stop(name))
 	}
 	out, err := exec.Command(binary, append([]string{"trace", "check", "--json"}, cluster.Traces()...)...).Output()
@@ -121,7 +121,7 @@ func TestSoak(t *testing.T) {
 		writers[i] = w
 		writing.Go(func() {
 			for ; ctx.Err() == nil; time.Sleep(*pause) {
-				name := lab.Names[w.random.IntN(len(lab.Names))]
+				name := testcluster.Names[w.random.IntN(len(testcluster.Names))]
 				if p := cluster.Node(name); p != nil {
 					w.write(name, p)
 				}
@@ -154,10 +154,10 @@ func TestSoak(t *testing.T) {
 
 // harass kills one, two or all of the nodes at a time, under changing partitions and
 // bandwidths. Meanwhile an operator starts twins, and removes nodes that are about to return.
-func harass(t *testing.T, cluster *lab.Cluster, random *rand.Rand) (partitions int) {
+func harass(t *testing.T, cluster *testcluster.Cluster, random *rand.Rand) (partitions int) {
 	rest := func() { time.Sleep(time.Duration(random.Int64N(int64(700 * time.Millisecond)))) }
 	for left, turn := *kills, 0; left > 0; turn++ {
-		x, y := lab.Names[random.IntN(3)], lab.Names[random.IntN(3)]
+		x, y := testcluster.Names[random.IntN(3)], testcluster.Names[random.IntN(3)]
 		switch command := []string{"cut", "stall"}[random.IntN(2)]; {
 		case turn%2 == 1:
 			links(t, cluster, "heal")
@@ -176,17 +176,17 @@ func harass(t *testing.T, cluster *lab.Cluster, random *rand.Rand) (partitions i
 		rest()
 		victims := random.Perm(3)[:min(left, []int{1, 1, 1, 1, 2, 3}[random.IntN(6)])]
 		for _, i := range victims {
-			require.NoError(t, cluster.Kill(lab.Names[i]))
+			require.NoError(t, cluster.Kill(testcluster.Names[i]))
 		}
 		if remover := cluster.Node(y); remover != nil && random.IntN(2) == 0 {
-			_, err := remover.Leave(t.Context(), lab.Names[victims[0]], false)
+			_, err := remover.Leave(t.Context(), testcluster.Names[victims[0]], false)
 			if err != nil { // it may not have heard of that node's last return
 				require.ErrorContains(t, err, db.ErrNoMember.Error())
 			}
 		}
 		rest()
 		for _, i := range victims {
-			require.NoError(t, cluster.Restart(t.Context(), lab.Names[i]))
+			require.NoError(t, cluster.Restart(t.Context(), testcluster.Names[i]))
 		}
 		left -= len(victims)
 	}
@@ -196,7 +196,7 @@ func harass(t *testing.T, cluster *lab.Cluster, random *rand.Rand) (partitions i
 	return partitions
 }
 
-func writeAt(cluster *lab.Cluster, name string, w *writer) {
+func writeAt(cluster *testcluster.Cluster, name string, w *writer) {
 	for range 40 {
 		w.write(name, cluster.Node(name))
 	}

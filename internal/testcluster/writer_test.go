@@ -1,4 +1,4 @@
-package lab_test
+package testcluster_test
 
 import (
 	"context"
@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/client"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 // All writers share these sets and one counter, so that their writes conflict.
@@ -43,18 +43,18 @@ func newWriter(seed uint64, index int) *writer {
 }
 
 // write makes one attempt at a node, which may be killed at any moment.
-func (w *writer) write(node string, p *lab.Process) {
+func (w *writer) write(node string, p *testcluster.Process) {
 	var err error
 	switch key := strconv.Itoa(w.random.IntN(setKeys)); w.random.IntN(8) {
 	case 0:
-		if err = p.Increment(p.Life, lab.Counters, counterKey, 1); err == nil {
+		if err = p.Increment(p.Life, testcluster.Counters, counterKey, 1); err == nil {
 			w.counted++
 		} else {
 			w.inDoubt++
 		}
 	case 1:
 		w.version++
-		if err = p.Put(p.Life, lab.Registers, w.name, []byte(strconv.Itoa(w.version))); err == nil {
+		if err = p.Put(p.Life, testcluster.Registers, w.name, []byte(strconv.Itoa(w.version))); err == nil {
 			w.stored = w.version
 		}
 	case 2, 3, 4:
@@ -71,11 +71,11 @@ func (w *writer) write(node string, p *lab.Process) {
 
 // replace adds a new element, and may remove one of its own that the node has
 // just shown. Both requests go to one process, so the remove observes the add.
-func (w *writer) replace(node string, p *lab.Process, key string, remove bool) error {
+func (w *writer) replace(node string, p *testcluster.Process, key string, remove bool) error {
 	element := fmt.Sprintf("%s-%d", w.name, len(w.elements))
 	edit := api.Edit{Add: []string{element}}
 	if remove {
-		set, err := p.Set(p.Life, lab.Sets, key)
+		set, err := p.Set(p.Life, testcluster.Sets, key)
 		if err != nil {
 			return err
 		}
@@ -92,7 +92,7 @@ func (w *writer) replace(node string, p *lab.Process, key string, remove bool) e
 	for _, e := range edit.Remove {
 		w.elements[e].removing = true
 	}
-	if err := p.Edit(p.Life, lab.Sets, key, edit); err != nil {
+	if err := p.Edit(p.Life, testcluster.Sets, key, edit); err != nil {
 		return err
 	}
 	w.elements[element].addedAt = node
@@ -109,10 +109,10 @@ type values struct {
 	Counter   int64
 }
 
-func readAll(ctx context.Context, p *lab.Process, writers []*writer) (values, error) {
+func readAll(ctx context.Context, p *testcluster.Process, writers []*writer) (values, error) {
 	v := values{Elements: map[string]string{}, Registers: map[string][]string{}}
 	for i := range setKeys {
-		set, err := p.Set(ctx, lab.Sets, strconv.Itoa(i))
+		set, err := p.Set(ctx, testcluster.Sets, strconv.Itoa(i))
 		if err != nil {
 			return v, err
 		}
@@ -121,13 +121,13 @@ func readAll(ctx context.Context, p *lab.Process, writers []*writer) (values, er
 		}
 	}
 	for _, w := range writers {
-		register, err := p.Register(ctx, lab.Registers, w.name)
+		register, err := p.Register(ctx, testcluster.Registers, w.name)
 		if errors.Is(err, client.ErrUnreachable) {
 			return v, err
 		}
 		v.Registers[w.name] = register.Siblings
 	}
-	counter, err := p.Counter(ctx, lab.Counters, counterKey)
+	counter, err := p.Counter(ctx, testcluster.Counters, counterKey)
 	v.Counter = counter.Value
 	return v, err
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"fmt"
 
+	workload "github.com/tidemark-project/tidemark/internal/workload/convergence"
 	"github.com/tidemark-project/tidemark/linearizability"
-	"github.com/tidemark-project/tidemark/linearizability/workload"
 )
 
 // histories runs the real library under concurrent clients. A search that does not finish is a fault.

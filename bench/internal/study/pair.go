@@ -6,7 +6,7 @@ import (
 	"sync"
 
 	"github.com/tidemark-project/tidemark/bench/internal/workload"
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/mst"
 )
 

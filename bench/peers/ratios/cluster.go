@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/client"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
-	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // onThreeNodes measures a new cluster with default settings, once its nodes hear each other.

@@ -14,12 +14,12 @@ import (
 	"go.etcd.io/bbolt"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 const manyWriters, table = 64, "t"
@@ -175,10 +175,10 @@ func measureMemory(s *settings) ([]row, error) {
 // writeInMemory drives a node as package db does, which has no call for the root.
 // Its timers run, so the time includes checkpoints, truncation and sweeps.
 func (s *settings) writeInMemory() (float64, error) {
-	config, start := node.DefaultConfig("a"), time.Now()
+	config, start := scheduler.DefaultConfig("a"), time.Now()
 	config.Clustered, config.Shards, config.RegistryShards = false, 1, 0
 	now := replica.Moment{Wall: start}
-	n := must(node.Open(config, node.Env{Now: &now, Random: rand.Uint64}, nil))
+	n := must(scheduler.Open(config, scheduler.Env{Now: &now, Random: rand.Uint64}, nil))
 	registers := must(n.RegisterTable(table, cell.Register, false))
 	acknowledged := 0
 	finish := func(err error) {

@@ -15,7 +15,7 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/viewer"
 	"github.com/tidemark-project/tidemark/check/trace"
 	"github.com/tidemark-project/tidemark/check/view"
-	"github.com/tidemark-project/tidemark/impl/sim"
+	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/drawing"
 	"github.com/tidemark-project/tidemark/internal/seeded"

@@ -15,11 +15,11 @@ import (
 	"strings"
 
 	"github.com/tidemark-project/tidemark/check"
-	"github.com/tidemark-project/tidemark/impl/sim"
+	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 	"github.com/tidemark-project/tidemark/internal/replay/convergence"
+	workload "github.com/tidemark-project/tidemark/internal/workload/convergence"
 	"github.com/tidemark-project/tidemark/linearizability"
-	"github.com/tidemark-project/tidemark/linearizability/workload"
 	"github.com/tidemark-project/tidemark/tla"
 )
 

@@ -8,7 +8,7 @@ package cell
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 )
 
 // ID names a cell.

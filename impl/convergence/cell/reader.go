@@ -4,8 +4,8 @@ import (
 	"bytes"
 	"cmp"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // Reader reads the cells in one space of a store.

@@ -3,8 +3,8 @@ package cell
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // Store reads and writes the cells in one space of an overlay. After an error

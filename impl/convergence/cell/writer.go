@@ -4,7 +4,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 )
 
 // Writer turns one origin's changes into updates. It remembers the counters

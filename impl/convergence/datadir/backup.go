@@ -1,4 +1,4 @@
-package store
+package datadir
 
 import (
 	"errors"
@@ -6,8 +6,8 @@ import (
 	"io"
 	"os"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 // WriteBackup streams the last checkpoint, and fails at a damaged page. Later

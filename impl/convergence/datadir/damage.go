@@ -1,4 +1,4 @@
-package store
+package datadir
 
 import (
 	"errors"
@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
+	"github.com/tidemark-project/tidemark/impl/platform/checkedbolt"
 )
 
 // A state file whose structure is damaged is never written to. The rows that are

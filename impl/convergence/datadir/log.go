@@ -1,11 +1,11 @@
-package store
+package datadir
 
 import (
 	"errors"
 	"fmt"
 	"os"
 
-	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
 // openLog opens the log, which must have every record that the state file lacks.

@@ -1,4 +1,4 @@
-package store
+package datadir
 
 import (
 	"encoding/json"
@@ -8,8 +8,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/platform/checkedbolt"
 )
 
 // FormatVersion changes whenever an older program could misread a directory.

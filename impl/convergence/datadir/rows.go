@@ -1,4 +1,4 @@
-package store
+package datadir
 
 import (
 	"bytes"
@@ -7,10 +7,10 @@ import (
 	"fmt"
 	"hash/crc32"
 
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/checkedbolt"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // bucketOf names the bucket of one of a shard's spaces.
@@ -104,7 +104,7 @@ func inStateFile(err error) error {
 
 // Commit stores a checkpoint in one transaction, and returns the size of its
 // rows. The log may then be released up to the checkpoint's Release.
-func (s *Store) Commit(c *node.Checkpoint) (size int, err error) {
+func (s *Store) Commit(c *scheduler.Checkpoint) (size int, err error) {
 	m := s.meta.clone()
 	m.Roster, m.LogFrom = c.Roster, c.Release
 	var changes []checkedbolt.Change

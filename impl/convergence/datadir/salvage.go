@@ -1,4 +1,4 @@
-package store
+package datadir
 
 import (
 	"errors"
@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/checkedbolt"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 // Salvaged says what a salvage did.
@@ -58,7 +58,7 @@ func Salvage(dir string) (done Salvaged, err error) {
 }
 
 func refuseMembers(m meta) error {
-	if members := node.StoredMembers(m.Name, m.Roster); len(members) > 0 {
+	if members := scheduler.StoredMembers(m.Name, m.Roster); len(members) > 0 {
 		return fmt.Errorf("node %q has the member %q, which would take every missing entry for a removal: "+
 			"let it repair itself from the members, or replace its disk", m.Name, members[0])
 	}
@@ -82,8 +82,8 @@ func (s *Store) salvageFrom(name string, done *Salvaged) (err error) {
 			err = s.Started()
 		}
 		if err == nil {
-			_, err = s.Commit(&node.Checkpoint{
-				Shards: []node.ShardChanges{{Index: i, Changes: changes}}, Roster: s.meta.Roster, Release: s.meta.LogFrom,
+			_, err = s.Commit(&scheduler.Checkpoint{
+				Shards: []scheduler.ShardChanges{{Index: i, Changes: changes}}, Roster: s.meta.Roster, Release: s.meta.LogFrom,
 			})
 		}
 		if err != nil {

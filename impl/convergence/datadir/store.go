@@ -1,6 +1,6 @@
-// Package store is a node's data directory: a bbolt file of checkpoints, the
+// Package datadir is a node's data directory: a bbolt file of checkpoints, the
 // write-ahead log of what followed them, and spools for snapshots in transit.
-// The format is in spec/storage-format.md.
+// The format is in spec/convergence/storage-format.md.
 //
 // Every stored byte is vouched for from above. The meta row has a checksum of each
 // shard's image, and the image has the root of the shard's tree and the digest of
@@ -9,7 +9,7 @@
 //
 // A Store has three users, who may run at once: one reads rows, one commits
 // checkpoints, and one owns the log. Any number of backups may run beside them.
-package store
+package datadir
 
 import (
 	"errors"
@@ -20,12 +20,12 @@ import (
 	"path/filepath"
 	"sync/atomic"
 
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/checkedbolt"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
-	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/checkedbolt"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
 // The names inside a data directory.
@@ -227,13 +227,13 @@ func (s *Store) Reopen() error {
 }
 
 // Stored returns what a node boots from. The rows that an earlier call gave out end here.
-func (s *Store) Stored() *node.Stored {
+func (s *Store) Stored() *scheduler.Stored {
 	if s.booted != nil && s.booted != s.file {
 		_ = s.booted.Close() // it is open for reading only
 	}
 	s.booted = s.file
 	reader := s.file.NewReader()
-	return &node.Stored{
+	return &scheduler.Stored{
 		Start: s.meta.Start, Roster: s.meta.Roster, Log: s.Log,
 		Shard: func(index uint16) kv.Reader { return rowsOf(reader, index) },
 	}

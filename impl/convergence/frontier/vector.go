@@ -3,7 +3,7 @@ package frontier
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 // Vector covers, for each of its dots, that origin's operations up to it. It

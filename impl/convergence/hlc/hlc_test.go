@@ -8,7 +8,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/tidemark-project/tidemark/impl/hlc"
+	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
 	"github.com/tidemark-project/tidemark/internal/seeded"
 )
 

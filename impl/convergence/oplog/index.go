@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
 )
 
 // Index finds the operations of a tree by dot. The tree sorts by time, but the

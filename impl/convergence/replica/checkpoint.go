@@ -4,7 +4,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 )
 
 // Checkpoint starts to store everything in memory. While a snapshot is being

@@ -3,9 +3,9 @@ package replica
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
-	"github.com/tidemark-project/tidemark/impl/oplog"
 )
 
 // truncateAt carries out a cut, if it ends at the point that was asked for.

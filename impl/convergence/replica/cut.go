@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
-	"github.com/tidemark-project/tidemark/impl/oplog"
 )
 
 var highestKey = oplog.Key{Time: math.MaxUint64}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // download is a peer's snapshot on its way into the spool. The cells do not

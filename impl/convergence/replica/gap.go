@@ -3,9 +3,9 @@ package replica
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
-	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 const refusalsToOwe = 3

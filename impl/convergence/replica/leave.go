@@ -1,6 +1,6 @@
 package replica
 
-import "github.com/tidemark-project/tidemark/impl/frontier"
+import "github.com/tidemark-project/tidemark/impl/convergence/frontier"
 
 // LeaveImpact is what would follow if a member left.
 type LeaveImpact struct {

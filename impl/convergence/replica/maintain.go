@@ -3,9 +3,9 @@ package replica
 import (
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
-	"github.com/tidemark-project/tidemark/impl/oplog"
 )
 
 // Maintain is one cycle of compaction: it truncates what it may, sweeps if

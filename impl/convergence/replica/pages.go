@@ -4,10 +4,10 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	"github.com/tidemark-project/tidemark/impl/oplog"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // pageStore holds the pages of the tree, of its earlier versions until the

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 // peer is what a replica keeps about one member.

@@ -28,15 +28,15 @@ import (
 	"log/slog"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	"github.com/tidemark-project/tidemark/impl/oplog"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 // ErrNotEnabled says that the specification does not allow a step now.

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // ErrOtherCheckpoint says that a damaged store is not the one whose cells a shard lost.

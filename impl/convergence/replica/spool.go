@@ -8,11 +8,11 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 // InstallSpool is the file that holds a peer's snapshot until it is installed.

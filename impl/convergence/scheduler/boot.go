@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"cmp"
@@ -6,13 +6,13 @@ import (
 	"log/slog"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
-	"github.com/tidemark-project/tidemark/impl/oplog"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
-	"github.com/tidemark-project/tidemark/impl/store/wal"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
 // Open starts a node. Without stored data, all of it lives in memory.

@@ -1,11 +1,11 @@
-package node
+package scheduler
 
 import (
 	"errors"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // Checkpoint is one atomic write to the store.

@@ -1,10 +1,10 @@
-package node
+package scheduler
 
 import (
 	"fmt"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // maxSkew is how far a member's wall clock may be from this node's without an alarm.

@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"errors"
@@ -6,7 +6,7 @@ import (
 	"time"
 	"unicode/utf8"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 )
 
 // Limits on a node's configuration.

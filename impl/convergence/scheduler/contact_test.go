@@ -1,12 +1,12 @@
-package node_test
+package scheduler_test
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 func TestSilentMemberRaisesAnAlarmUntilItReturns(t *testing.T) {
@@ -18,7 +18,7 @@ func TestSilentMemberRaisesAnAlarmUntilItReturns(t *testing.T) {
 	c.intervals(50)
 	assert.Empty(t, a.Status().Alarms, "nor is one that only restarts")
 	c.intervals(19)
-	assert.Equal(t, []node.Alarm{{
+	assert.Equal(t, []scheduler.Alarm{{
 		Name:   "member_silent",
 		Detail: "member b has been silent for 35s, and history is kept for it: bring it back, or have it leave",
 	}}, a.Status().Alarms)

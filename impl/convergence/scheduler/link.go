@@ -1,11 +1,11 @@
-package node
+package scheduler
 
 import (
 	"errors"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // link is what a node keeps about another, across all shards.

@@ -1,10 +1,10 @@
-package node
+package scheduler
 
 import (
 	"encoding/binary"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
-	"github.com/tidemark-project/tidemark/impl/oplog"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 // storage is what the node has asked of its driver and is waiting for. The

@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"cmp"
@@ -7,8 +7,8 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // ErrNoMember refuses the leave of a node that is not a member.

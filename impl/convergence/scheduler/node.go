@@ -1,4 +1,4 @@
-// Package node runs many shards as one deterministic state machine. It routes
+// Package scheduler runs many shards as one deterministic state machine. It routes
 // writes and messages, shares one log and one checkpoint among the durable
 // shards, schedules sync rounds, and spreads the membership.
 //
@@ -8,20 +8,20 @@
 //
 // An error that is not one of this package's or package cell's means that
 // storage has failed. The driver must then reopen its storage and call Reboot.
-package node
+package scheduler
 
 import (
 	"errors"
 	"log/slog"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
-	"github.com/tidemark-project/tidemark/impl/oplog"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/trace"
-	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 // ErrBusy says that a shard cannot serve just now: it is folding its history

@@ -1,12 +1,12 @@
-package node
+package scheduler
 
 import (
 	"fmt"
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // A Query asks another node what it has applied. A witness record cannot say

@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"errors"
@@ -7,14 +7,14 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // A shard that starts without its data would answer a read with nothing, and a
 // remove there would observe nothing to remove. So it first asks each member
 // what that has applied, and catches up with the answers. The rules are M6 to M8
-// of spec/membership.md. They only withhold reads and writes, so the protocol's
+// of spec/convergence/membership.md. They only withhold reads and writes, so the protocol's
 // safety does not rest on them.
 
 // ErrNotReady says that it is not yet safe to send a node traffic, or to restart the next one.

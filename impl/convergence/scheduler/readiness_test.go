@@ -1,4 +1,4 @@
-package node_test
+package scheduler_test
 
 import (
 	"testing"
@@ -6,14 +6,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 func TestNodeThatNobodyCanHelpServesWithinFiveSeconds(t *testing.T) {
 	for alarm, cases := range map[string][]map[string][]string{
-		node.AlarmNotCaughtUp:  {{"a": {"dead"}}, {"a": {"b", "dead"}, "b": {"a"}}},
-		node.AlarmStartedEmpty: {{"a": nil}, {"a": {"b"}, "b": nil}},
+		scheduler.AlarmNotCaughtUp:  {{"a": {"dead"}}, {"a": {"b", "dead"}, "b": {"a"}}},
+		scheduler.AlarmStartedEmpty: {{"a": nil}, {"a": {"b"}, "b": nil}},
 	} {
 		for _, lists := range cases {
 			c := newCluster(t)
@@ -23,10 +23,10 @@ func TestNodeThatNobodyCanHelpServesWithinFiveSeconds(t *testing.T) {
 			a, table := c.nodes["a"], c.nodes["a"].Table("t")
 			c.intervals(1)
 			_, err := a.Read(table, "k")
-			require.ErrorIs(t, err, node.ErrBusy, lists)
+			require.ErrorIs(t, err, scheduler.ErrBusy, lists)
 			_, err = a.Write(table, new(cell.EditSet(table.Cell("k"), nil, []string{"x"})))
-			require.ErrorIs(t, err, node.ErrBusy, lists)
-			require.ErrorIs(t, a.Ready(), node.ErrNotReady, lists)
+			require.ErrorIs(t, err, scheduler.ErrBusy, lists)
+			require.ErrorIs(t, a.Ready(), scheduler.ErrNotReady, lists)
 
 			c.intervals(8)
 			_, err = a.Read(table, "k")

@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"encoding/binary"
@@ -7,10 +7,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 // ErrCellsLost refuses a read or a write of a shard whose cells were damaged and are not repaired.

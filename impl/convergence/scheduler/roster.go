@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"cmp"
@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // roster is the stored membership, and the registered tables.

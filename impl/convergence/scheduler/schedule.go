@@ -1,10 +1,10 @@
-package node
+package scheduler
 
 import (
 	"cmp"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // Tick fires the timers that are due. The driver calls it several times in

@@ -1,4 +1,4 @@
-package node_test
+package scheduler_test
 
 import (
 	"math/rand/v2"
@@ -8,10 +8,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // cluster is nodes in memory, on a network without delay. A node that is not in it is dead.
@@ -19,24 +19,24 @@ type cluster struct {
 	t      *testing.T
 	now    replica.Moment
 	random *rand.Rand
-	nodes  map[string]*node.Node
+	nodes  map[string]*scheduler.Node
 	asks   map[[2]string][]wire.ShardID // from, to
 }
 
 func newCluster(t *testing.T) *cluster {
 	return &cluster{
 		t: t, now: replica.Moment{Wall: time.Unix(1e9, 0)}, random: rand.New(rand.NewPCG(1, 0)),
-		nodes: map[string]*node.Node{}, asks: map[[2]string][]wire.ShardID{},
+		nodes: map[string]*scheduler.Node{}, asks: map[[2]string][]wire.ShardID{},
 	}
 }
 
-func (c *cluster) start(name string, kind cell.Type, members ...string) *node.Node {
-	config := node.DefaultConfig(name)
+func (c *cluster) start(name string, kind cell.Type, members ...string) *scheduler.Node {
+	config := scheduler.DefaultConfig(name)
 	config.Members = map[string]string{}
 	for _, member := range members {
 		config.Members[member] = ""
 	}
-	n, err := node.Open(config, node.Env{Now: &c.now, Random: c.random.Uint64}, nil)
+	n, err := scheduler.Open(config, scheduler.Env{Now: &c.now, Random: c.random.Uint64}, nil)
 	require.NoError(c.t, err)
 	_, err = n.RegisterTable("t", kind, false)
 	require.NoError(c.t, err)
@@ -55,7 +55,7 @@ func (c *cluster) intervals(count int) {
 				busy = c.serve(name) || busy
 			}
 		}
-		c.now.Elapsed += node.DefaultConfig("").SyncInterval
+		c.now.Elapsed += scheduler.DefaultConfig("").SyncInterval
 	}
 }
 
@@ -112,8 +112,8 @@ func TestJoinAndLeaveReachEveryMember(t *testing.T) {
 	require.NoError(t, b.Leave("c"))
 	c.intervals(4)
 	assert.Equal(t, []string{"b"}, a.Status().Members)
-	assert.Equal(t, node.AlarmRemoved, joiner.Status().Alarms[0].Name)
-	require.ErrorIs(t, a.Leave("c"), node.ErrNoMember)
+	assert.Equal(t, scheduler.AlarmRemoved, joiner.Status().Alarms[0].Name)
+	require.ErrorIs(t, a.Leave("c"), scheduler.ErrNoMember)
 
 	c.start("c", cell.Set, "a")
 	c.intervals(2)
@@ -122,7 +122,7 @@ func TestJoinAndLeaveReachEveryMember(t *testing.T) {
 
 func TestNodeThatHasLeftRefusesWrites(t *testing.T) {
 	c := newCluster(t)
-	increment := func(n *node.Node) error {
+	increment := func(n *scheduler.Node) error {
 		_, err := n.Write(n.Table("t"), new(cell.Increment(n.Table("t").Cell("k"), 1)))
 		return err
 	}
@@ -130,7 +130,7 @@ func TestNodeThatHasLeftRefusesWrites(t *testing.T) {
 	c.intervals(1)
 	require.NoError(t, a.Leave("b"))
 	c.intervals(1)
-	require.ErrorIs(t, increment(b), node.ErrRemoved)
+	require.ErrorIs(t, increment(b), scheduler.ErrRemoved)
 	require.NoError(t, increment(a))
 	b = c.start("b", cell.Counter, "a")
 	c.intervals(2)

@@ -1,4 +1,4 @@
-package node_test
+package scheduler_test
 
 import (
 	"strconv"
@@ -8,8 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 func TestJoinOverASlowLinkSendsTheDataAboutOnce(t *testing.T) {
@@ -28,7 +28,7 @@ func TestJoinOverASlowLinkSendsTheDataAboutOnce(t *testing.T) {
 
 		joiner := c.start("b", cell.Register, "a") // wiped
 		require.NoError(t, source.Connected("b"))
-		var queue []node.Packet
+		var queue []scheduler.Packet
 		var credit, sent int
 		limit := c.now.Elapsed + 2*time.Duration(values*size/bytesPerSecond)*time.Second
 		for ; joiner.Status().FrontierHash != source.Status().FrontierHash; c.now.Elapsed += tick {

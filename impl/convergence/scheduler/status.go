@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"crypto/sha256"
@@ -7,8 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // The names of the alarms.

@@ -1,10 +1,10 @@
-package node
+package scheduler
 
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 func (n *Node) storedRoster() wire.StoredRoster {

@@ -1,4 +1,4 @@
-package node
+package scheduler
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // ErrTableType says that a table is known with another type, or in the other database.

@@ -1,4 +1,4 @@
-package node_test
+package scheduler_test
 
 import (
 	"testing"
@@ -6,8 +6,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 func TestConflictRaisesAnAlarmAndMixesNoCells(t *testing.T) {
@@ -17,8 +17,8 @@ func TestConflictRaisesAnAlarmAndMixesNoCells(t *testing.T) {
 	_, err := b.Write(b.Table("t"), new(cell.Increment(b.Table("t").Cell("k"), 1)))
 	require.NoError(t, err)
 	c.intervals(4)
-	assert.Equal(t, []node.Alarm{{
-		Name:   node.AlarmConflict,
+	assert.Equal(t, []scheduler.Alarm{{
+		Name:   scheduler.AlarmConflict,
 		Detail: "member b: table t is a counter there and a set here, so neither reads the other's writes to it",
 	}}, a.Status().Alarms)
 	assert.Equal(t, b.Status().FrontierHash, a.Status().FrontierHash)
@@ -27,7 +27,7 @@ func TestConflictRaisesAnAlarmAndMixesNoCells(t *testing.T) {
 	assert.Empty(t, elements)
 
 	_, err = b.RegisterTable("t", cell.Set, false)
-	require.ErrorIs(t, err, node.ErrTableType, "a table keeps its type while the node runs")
+	require.ErrorIs(t, err, scheduler.ErrTableType, "a table keeps its type while the node runs")
 	c.start("b", cell.Set, "a")
 	c.intervals(2)
 	assert.Empty(t, a.Status().Alarms)

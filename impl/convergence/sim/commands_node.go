@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 var nodeVerbs = map[string]verb[*machine]{
@@ -119,7 +119,7 @@ func (m *machine) leave(args []string) error {
 		m.call(func() error {
 			// Whether this node has heard of the member yet is part of the run.
 			err := m.node.Leave(args[0])
-			if errors.Is(err, node.ErrNoMember) {
+			if errors.Is(err, scheduler.ErrNoMember) {
 				return nil
 			}
 			m.noteLeave(leaver)

@@ -6,9 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // rowDamage has the ways to spoil a stored row. Each returns the new row, or nil for none.
@@ -58,7 +58,7 @@ const lossPatience = 30 * time.Second
 // replaceIfBeyondRepair does what the manual says for the alarm data_lost: once the
 // members have had time to take what the node can give them, it gets a new disk.
 func (c *cluster) replaceIfBeyondRepair(m *machine) {
-	if !slices.ContainsFunc(m.node.Status().Alarms, func(a node.Alarm) bool { return a.Name == node.AlarmDataLost }) {
+	if !slices.ContainsFunc(m.node.Status().Alarms, func(a scheduler.Alarm) bool { return a.Name == scheduler.AlarmDataLost }) {
 		m.lossSeenAt = nil
 		return
 	}

@@ -3,14 +3,14 @@ package sim
 import (
 	"errors"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/sim/world"
-	"github.com/tidemark-project/tidemark/impl/store/kv"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
-	"github.com/tidemark-project/tidemark/impl/store/wal"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
+	"github.com/tidemark-project/tidemark/impl/platform/world"
 )
 
 var errInjected = errors.New("injected storage fault")
@@ -24,7 +24,7 @@ type disk struct {
 	garbled bool          // a page has been tampered with, so finding one lost is no fault of the node
 
 	log     *wal.Log
-	saving  *node.Checkpoint
+	saving  *scheduler.Checkpoint
 	syncing bool // a sync of the log is scheduled
 	storing bool // and likewise the write of saving
 	failing bool // the next write fails
@@ -46,11 +46,11 @@ func (d *disk) clone() *disk {
 	return c
 }
 
-func (d *disk) open() (*node.Stored, error) {
+func (d *disk) open() (*scheduler.Stored, error) {
 	d.fs.Fault, d.saving, d.syncing, d.storing, d.failing = nil, nil, false, false, false
 	// Tiny segments, so that even a short run releases some.
 	log, err := wal.Open(d.fs, "log", wal.Options{SegmentSize: 1 << 10, Salt: 1})
-	stored := &node.Stored{Start: d.start, Log: log, Roster: d.roster, Shard: func(i uint16) kv.Reader { return d.shards[i] }}
+	stored := &scheduler.Stored{Start: d.start, Log: log, Roster: d.roster, Shard: func(i uint16) kv.Reader { return d.shards[i] }}
 	d.log, d.start = log, replica.Recover
 	return stored, err
 }
@@ -87,7 +87,7 @@ func (d *disk) apply() {
 }
 
 // store starts the writes that the node has asked for, and those that a pause held up.
-func (m *machine) store(effects node.Effects) {
+func (m *machine) store(effects scheduler.Effects) {
 	d := m.disk
 	for _, record := range effects.Log {
 		if _, err := d.log.Append(record); err != nil {

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 const everyone = "all"
@@ -93,10 +93,10 @@ func (m *machine) observe(fact string, given map[string]string) ([]string, error
 			return nil, err
 		}
 		values, err := m.read(table, key)
-		if errors.Is(err, node.ErrBusy) {
+		if errors.Is(err, scheduler.ErrBusy) {
 			return []string{"busy"}, nil // a script may expect a closed shard
 		}
-		if errors.Is(err, node.ErrCellsLost) {
+		if errors.Is(err, scheduler.ErrCellsLost) {
 			return []string{"damaged"}, nil
 		}
 		return values, err

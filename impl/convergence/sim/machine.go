@@ -5,12 +5,12 @@ import (
 	"math"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
 )
 
 var epoch = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -34,8 +34,8 @@ type machine struct {
 	launch launch
 	duties duties
 
-	node   *node.Node // nil while it is down
-	life   int        // events of an earlier life are void
+	node   *scheduler.Node // nil while it is down
+	life   int             // events of an earlier life are void
 	now    replica.Moment
 	skew   time.Duration
 	disk   *disk
@@ -130,7 +130,7 @@ func (m *machine) flush() {
 	m.store(effects)
 }
 
-func (m *machine) transmit(packet node.Packet) {
+func (m *machine) transmit(packet scheduler.Packet) {
 	to, err := m.c.machine(packet.To)
 	if err != nil || !m.canConnect(to) {
 		return
@@ -154,14 +154,14 @@ func (m *machine) start() {
 	}
 	m.configure(&config)
 	m.noteStart()
-	env := node.Env{
+	env := scheduler.Env{
 		Now: &m.now, Guards: m.c.guards, Origins: m.origins, Trace: m.c.record,
 		Random: m.random, Connected: m.connected,
 	}
 	m.readClocks()
 	stored, err := m.disk.open()
 	if err == nil {
-		m.node, err = node.Open(config, env, stored)
+		m.node, err = scheduler.Open(config, env, stored)
 	}
 	if err != nil {
 		m.c.violate("Restarts", "%s: %v", m.name, err)
@@ -238,8 +238,8 @@ func (m *machine) retryWrites() error {
 		switch {
 		case err == nil:
 			m.c.oracle.issue(w, receipt, saw)
-		case errors.Is(err, node.ErrRemoved), errors.Is(err, node.ErrCellsLost): // its client gives up
-		case errors.Is(err, node.ErrBusy):
+		case errors.Is(err, scheduler.ErrRemoved), errors.Is(err, scheduler.ErrCellsLost): // its client gives up
+		case errors.Is(err, scheduler.ErrBusy):
 			return nil
 		default:
 			return err

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 // This file has the mistakes that applications and clocks make, as commands,
@@ -42,7 +42,7 @@ func (m *machine) rollBack() {
 func (m *machine) carried(w *write) ([]string, error) {
 	shard := m.node.Shard(w.receipt.Shard)
 	if !shard.Open() {
-		return nil, node.ErrBusy
+		return nil, scheduler.ErrBusy
 	}
 	elements, err := shard.Cells().Cell(w.cell)
 	if err != nil {

@@ -6,9 +6,9 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/wire"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // This file has what operators do to a cluster, as commands and as checks:
@@ -27,7 +27,7 @@ type launch struct {
 func (m *machine) address() string { return fmt.Sprintf("%s:%d", m.name, m.launch.moves) }
 
 // configure applies the launch to the configuration of an ordinary start.
-func (m *machine) configure(config *node.Config) {
+func (m *machine) configure(config *scheduler.Config) {
 	config.Address = m.address()
 	if m.launch.bare {
 		clear(config.Members)
@@ -96,10 +96,10 @@ func (m *machine) twin() {
 	config := m.c.settings.node
 	config.Name, config.Address = m.name, "twin of "+m.name
 	stored, err := m.disk.clone().open()
-	var twin *node.Node
+	var twin *scheduler.Node
 	if err == nil {
 		m.readClocks()
-		twin, err = node.Open(config, node.Env{Now: &m.now, Random: m.random, Guards: m.c.guards}, stored)
+		twin, err = scheduler.Open(config, scheduler.Env{Now: &m.now, Random: m.random, Guards: m.c.guards}, stored)
 	}
 	if err != nil {
 		m.c.violate("Restarts", "a twin of %s: %v", m.name, err)
@@ -241,14 +241,14 @@ func (m *machine) checkDuties() {
 	}
 	m.duties.catchUp = slices.DeleteFunc(m.duties.catchUp, func(w *write) bool { return len(members) == 0 || m.holds(w) })
 	for _, w := range m.duties.catchUp {
-		if m.node.Serves(w.receipt.Shard) && !m.alarmed(node.AlarmNotCaughtUp) {
+		if m.node.Serves(w.receipt.Shard) && !m.alarmed(scheduler.AlarmNotCaughtUp) {
 			m.c.violate("ServesOnceCaughtUp", "%s serves without %s, which every other node holds, and raises no alarm", m.name, w.receipt.Dot)
 		}
 	}
 }
 
 func (m *machine) alarmed(name string) bool {
-	return slices.ContainsFunc(m.node.Status().Alarms, func(alarm node.Alarm) bool { return alarm.Name == name })
+	return slices.ContainsFunc(m.node.Status().Alarms, func(alarm scheduler.Alarm) bool { return alarm.Name == name })
 }
 
 // setReadiness reads the option "ready". With "pretend" the check is on and the
@@ -259,7 +259,7 @@ func (s *settings) setReadiness(text string) error {
 	}
 	s.checkReadiness = text != "off"
 	if text == "on" {
-		s.node.CatchUpTimeout = node.DefaultConfig("").CatchUpTimeout
+		s.node.CatchUpTimeout = scheduler.DefaultConfig("").CatchUpTimeout
 	}
 	return nil
 }

@@ -5,9 +5,9 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 // write is what a client asked for, and what became of it.
@@ -20,7 +20,7 @@ type write struct {
 
 	cell    cell.ID   // with the type that its writer gave the table
 	at      time.Time // by its writer's clock
-	receipt node.Receipt
+	receipt scheduler.Receipt
 	applied frontier.Vector // at its writer
 	ackedBy string          // the node that promised to keep it, while it has kept its storage
 }
@@ -41,7 +41,7 @@ func (w *write) change(id cell.ID) cell.Change {
 // nothing of contexts, entries or folding.
 type oracle struct{ writes []*write }
 
-func (o *oracle) issue(w *write, receipt node.Receipt, applied frontier.Vector) {
+func (o *oracle) issue(w *write, receipt scheduler.Receipt, applied frontier.Vector) {
 	w.receipt, w.applied = receipt, applied
 	o.writes = append(o.writes, w)
 }
@@ -52,7 +52,7 @@ func (w *write) saw(other *write) bool {
 	return w.applied.Covers(dot) || dot.Origin == own.Origin && dot.Seq < own.Seq
 }
 
-func (o *oracle) acknowledge(receipt node.Receipt, by string) {
+func (o *oracle) acknowledge(receipt scheduler.Receipt, by string) {
 	for _, w := range slices.Backward(o.writes) {
 		if w.receipt == receipt {
 			w.ackedBy = by

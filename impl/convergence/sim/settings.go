@@ -10,12 +10,12 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/node"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
 // settings are the options of a script's first line.
 type settings struct {
-	node   node.Config
+	node   scheduler.Config
 	seed   int
 	memory bool // the default tables are in the registry
 	// checkReadiness holds a node that starts without its data to catching up before it serves.
@@ -28,7 +28,7 @@ type settings struct {
 // defaultSettings are a real node's, scaled down so that a run of a dozen
 // writes has trees of several pages and sees its timers fire.
 func defaultSettings() settings {
-	config := node.DefaultConfig("")
+	config := scheduler.DefaultConfig("")
 	config.Shards, config.RegistryShards = 1, 0
 	config.CompactionInterval, config.HoleAlarm = config.SyncInterval, 3*time.Second
 	config.CatchUpTimeout = 0 // the protocol must be safe without it

@@ -5,10 +5,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/node"
-	"github.com/tidemark-project/tidemark/impl/replica"
-	"github.com/tidemark-project/tidemark/impl/sim/world"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/world"
 )
 
 // settleLimit is over ten times what a healed cluster needs.
@@ -57,7 +57,7 @@ func (c *cluster) repair(m *machine) {
 
 // unsettled says why the cluster is not at rest yet.
 func (c *cluster) unsettled() string {
-	var first node.Status
+	var first scheduler.Status
 	for i, m := range c.machines {
 		m.readClocks()
 		status := m.node.Status()
@@ -91,7 +91,7 @@ func (c *cluster) unsettled() string {
 }
 
 // sameFrontier leaves the contents to the audit, which can say whose are wrong.
-func sameFrontier(a, b node.ShardStatus) bool { return a.FrontierHash == b.FrontierHash }
+func sameFrontier(a, b scheduler.ShardStatus) bool { return a.FrontierHash == b.FrontierHash }
 
 func (c *cluster) audit(m *machine) {
 	survives := func(w *write) bool { return m.node.Shard(w.receipt.Shard).Applied(w.receipt.Dot) }

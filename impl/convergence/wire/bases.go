@@ -6,8 +6,8 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 // ErrUnknownBase says that a frontier came as a difference from one that this

@@ -4,9 +4,9 @@ package wire
 import (
 	"fmt"
 
-	"github.com/tidemark-project/tidemark/impl/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	"github.com/tidemark-project/tidemark/impl/oplog"
 )
 
 // Version changes whenever two builds could no longer understand each other.

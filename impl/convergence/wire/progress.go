@@ -1,6 +1,6 @@
 package wire
 
-import "github.com/tidemark-project/tidemark/impl/frontier"
+import "github.com/tidemark-project/tidemark/impl/convergence/frontier"
 
 // Query asks what a shard has applied.
 type Query struct {

@@ -3,7 +3,7 @@ package wire
 import (
 	"encoding/binary"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 // Roster is a node's view of the cluster. It belongs to no shard.

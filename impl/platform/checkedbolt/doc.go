@@ -26,7 +26,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/tidemark-project/tidemark/impl/store/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 // Spare is a second copy of the pages that lead to all others: the meta pages,

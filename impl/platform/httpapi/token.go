@@ -10,7 +10,7 @@ import (
 	"net/http"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/internal/secretfile"
+	"github.com/tidemark-project/tidemark/impl/platform/secretfile"
 )
 
 // LoadToken reads a bearer token from a file.

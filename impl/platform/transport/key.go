@@ -14,7 +14,7 @@ import (
 	"math/big"
 	"time"
 
-	"github.com/tidemark-project/tidemark/internal/secretfile"
+	"github.com/tidemark-project/tidemark/impl/platform/secretfile"
 )
 
 // Key is the secret that all members of a cluster share.

@@ -3,7 +3,7 @@
 //
 // Delivery is best effort: a message arrives at most once, and in order within
 // a connection. Send never blocks, so a slow or dead peer delays nobody. The
-// wire format is in spec/transport.md.
+// wire format is in spec/platform/transport.md.
 package transport
 
 import (

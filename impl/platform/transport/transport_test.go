@@ -13,7 +13,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
+	"github.com/tidemark-project/tidemark/internal/proxy"
 )
 
 const patience = 20 * time.Second

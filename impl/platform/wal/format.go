@@ -10,7 +10,7 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// FormatVersion is the version of spec/log-format.md that this package writes.
+// FormatVersion is the version of spec/platform/log-format.md that this package writes.
 const FormatVersion = 1
 
 const (

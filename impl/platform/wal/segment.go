@@ -7,7 +7,7 @@ import (
 	"io"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 const readSize = 256 << 10

@@ -5,7 +5,7 @@
 // crash keeps every synced record and a prefix of the rest, and never splits
 // one Append. Close records what the log holds, so that after a clean stop Open
 // refuses a log that has lost any of it. The package starts no goroutine, and a
-// Log is not safe for concurrent use. The format is in spec/log-format.md.
+// Log is not safe for concurrent use. The format is in spec/platform/log-format.md.
 package wal
 
 import (
@@ -16,7 +16,7 @@ import (
 	"math/rand/v2"
 	"path/filepath"
 
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 const (

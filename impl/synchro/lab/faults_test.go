@@ -16,8 +16,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
+	"github.com/tidemark-project/tidemark/internal/proxy"
 )
 
 // These tests use real processes under default settings, and only what an operator

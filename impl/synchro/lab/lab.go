@@ -15,11 +15,11 @@ import (
 	"sync"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
 	"github.com/tidemark-project/tidemark/impl/synchro/node"
-	"github.com/tidemark-project/tidemark/impl/transport"
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 // patience bounds Retry, generously, for a machine that is busy.
@@ -48,7 +48,7 @@ type Cluster struct {
 
 // process is a node's latest run.
 type process struct {
-	*lab.Child
+	*testcluster.Child
 	down  bool
 	moved bool // its next run listens elsewhere
 }
@@ -111,7 +111,7 @@ func (c *Cluster) Start(name, through string) error {
 	for _, setting := range c.options.Settings {
 		args = append(args, "--set", setting)
 	}
-	child, err := lab.Launch(context.Background(), c.options.Binary, args, c.path(name+".log"))
+	child, err := testcluster.Launch(context.Background(), c.options.Binary, args, c.path(name+".log"))
 	if err != nil {
 		return err
 	}

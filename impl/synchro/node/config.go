@@ -12,8 +12,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/synchro"
-	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // Limits on what clients and operators may give.

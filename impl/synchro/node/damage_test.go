@@ -15,7 +15,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 	"github.com/tidemark-project/tidemark/impl/synchro"
 )
 

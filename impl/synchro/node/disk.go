@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
-	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 	"github.com/tidemark-project/tidemark/impl/synchro"
 )
 

@@ -5,7 +5,7 @@ import (
 	"io"
 	"net/http"
 
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 )
 
 // statuses maps errors to answers. After any but a 504, nothing has changed.

@@ -9,8 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/synchro"
-	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // A frame between members starts with one of these bytes.
@@ -40,7 +40,7 @@ type network struct {
 	frame    []byte
 }
 
-// protocolVersion is that of the frames in spec/bootstrap-formats.md.
+// protocolVersion is that of the frames in spec/synchro/formats.md.
 const protocolVersion = 2
 
 func (n *Node) transportConfig(id string) transport.Config {

@@ -18,9 +18,9 @@ import (
 	"sync"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/synchro"
-	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // ErrStopped is returned by calls on a node that has been closed, or has failed.

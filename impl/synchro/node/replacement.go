@@ -12,10 +12,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/transport"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/synchro"
-	"github.com/tidemark-project/tidemark/impl/transport"
 )
 
 // A node whose directory is damaged may have forgotten votes and acknowledgements,

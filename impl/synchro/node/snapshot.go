@@ -8,8 +8,8 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/tidemark-project/tidemark/impl/store/vfs"
-	"github.com/tidemark-project/tidemark/impl/store/wal"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
 const snapshotPrefix = "snapshot-"

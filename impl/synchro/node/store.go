@@ -9,7 +9,7 @@ import (
 
 	"github.com/zeebo/xxh3"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/internal/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
 	"github.com/tidemark-project/tidemark/impl/synchro"
 )
 

@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/sim/world"
+	"github.com/tidemark-project/tidemark/impl/platform/world"
 	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 )

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/tidemark-project/tidemark/impl/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 )
 
 // RunOn leaves the model behind. For this many rounds, every replica syncs with

@@ -5,10 +5,10 @@ import (
 	"strconv"
 
 	"github.com/tidemark-project/tidemark/check"
-	"github.com/tidemark-project/tidemark/impl/cell"
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/hlc"
-	"github.com/tidemark-project/tidemark/impl/oplog"
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
+	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 )
 
 // The model's numbers stand in the code as they are: timestamp 2 is 2, origin 2

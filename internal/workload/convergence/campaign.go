@@ -1,7 +1,7 @@
-// Package workload records histories of the real database while it is
+// Package convergence records histories of the real database while it is
 // partitioned, restarted and re-bootstrapped, and has package linearizability
 // judge them. A seed picks the operations and the faults, but not their timing.
-package workload
+package convergence
 
 import (
 	"cmp"

@@ -1,4 +1,4 @@
-package workload
+package convergence
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
+	"github.com/tidemark-project/tidemark/internal/proxy"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 

@@ -1,4 +1,4 @@
-package workload
+package convergence
 
 import (
 	"context"
@@ -11,10 +11,10 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/db"
-	"github.com/tidemark-project/tidemark/impl/frontier"
-	"github.com/tidemark-project/tidemark/impl/transport/proxy"
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/proxy"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
@@ -55,9 +55,9 @@ func openLibrary(ctx context.Context, dir string, config db.Config, j *journal) 
 		dir: dir, key: db.NewKey(), config: config, journal: j,
 		members: map[string]*atomic.Pointer[member]{}, links: links{}, origins: map[frontier.Origin]int{},
 	}
-	for _, from := range lab.Names {
+	for _, from := range testcluster.Names {
 		l.members[from] = new(atomic.Pointer[member])
-		for _, to := range lab.Names {
+		for _, to := range testcluster.Names {
 			if from == to {
 				continue
 			}
@@ -68,12 +68,12 @@ func openLibrary(ctx context.Context, dir string, config db.Config, j *journal) 
 			l.links[from+"-"+to] = link
 		}
 	}
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		if err := l.start(ctx, name, linearizability.Wipe); err != nil {
 			return nil, errors.Join(err, l.close())
 		}
 	}
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		if err := l.members[name].Load().WaitReady(ctx); err != nil {
 			return nil, errors.Join(err, l.close())
 		}
@@ -106,10 +106,10 @@ func (l *library) start(_ context.Context, name string, kind linearizability.Kin
 	}
 	m := &member{DB: d, sets: map[string]*db.Set{}}
 	var errs [4]error
-	m.sets[lab.Sets], errs[0] = d.Set(lab.Sets)
+	m.sets[testcluster.Sets], errs[0] = d.Set(testcluster.Sets)
 	m.sets[registrySets], errs[1] = d.Set(registrySets, db.InRegistry)
-	m.registers, errs[2] = d.Register(lab.Registers)
-	m.counters, errs[3] = d.Counter(lab.Counters)
+	m.registers, errs[2] = d.Register(testcluster.Registers)
+	m.counters, errs[3] = d.Counter(testcluster.Counters)
 	if err := errors.Join(errs[:]...); err != nil {
 		return errors.Join(err, d.Close())
 	}
@@ -143,7 +143,7 @@ func (l *library) stop(name string) error {
 }
 
 func (l *library) survey(context.Context) (s survey, _ error) {
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		status, installs := l.members[name].Load().Status(), 0
 		for _, shard := range status.Shards {
 			s.retained, installs = s.retained+shard.Retained, installs+int(shard.Counters.Installs)
@@ -225,14 +225,14 @@ func (m *member) write(ctx context.Context, c cell, op *linearizability.Op) (db.
 
 func (m *member) read(ctx context.Context, c cell, op *linearizability.Op) error {
 	switch c.table {
-	case lab.Registers:
+	case testcluster.Registers:
 		siblings, err := m.registers.Siblings(ctx, c.key)
 		op.Shard, op.Siblings = m.registers.Shard(c.key).String(), []string{}
 		for _, value := range siblings {
 			op.Siblings = append(op.Siblings, string(value))
 		}
 		return err
-	case lab.Counters:
+	case testcluster.Counters:
 		count, err := m.counters.Get(ctx, c.key)
 		op.Shard, op.Count = m.counters.Shard(c.key).String(), &count
 		return err

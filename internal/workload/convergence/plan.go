@@ -1,4 +1,4 @@
-package workload
+package convergence
 
 import (
 	"fmt"
@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
@@ -36,7 +36,7 @@ type plan struct {
 func longPlan() plan {
 	p := plan{rounds: 5, writes: 4, reads: 6, pause: 3 * time.Millisecond, rest: 300 * time.Millisecond, watched: true}
 	for _, key := range []string{"j", "k", "l"} {
-		p.cells = append(p.cells, cell{lab.Sets, key}, cell{lab.Registers, key}, cell{lab.Counters, key})
+		p.cells = append(p.cells, cell{testcluster.Sets, key}, cell{testcluster.Registers, key}, cell{testcluster.Counters, key})
 	}
 	// Listed often, so that both sides of a partition write enough to truncate, and have to merge.
 	p.cells = append(p.cells, slices.Repeat([]cell{{registrySets, "j"}}, 5)...)
@@ -47,7 +47,7 @@ func longPlan() plan {
 func smallPlan(key string) plan {
 	const conflicts = 8 // the search grows exponentially with the writes to one cell
 	p := plan{rounds: 2, writes: 1, reads: 2, pause: 3 * time.Millisecond, rest: 300 * time.Millisecond, room: map[cell]int{}}
-	for _, table := range []string{lab.Sets, lab.Registers, lab.Counters} {
+	for _, table := range []string{testcluster.Sets, testcluster.Registers, testcluster.Counters} {
 		p.cells, p.room[cell{table, key}] = append(p.cells, cell{table, key}), conflicts
 	}
 	return p
@@ -58,7 +58,7 @@ func pick[T any](random *rand.Rand, choices []T) T { return choices[random.IntN(
 // scripts returns what each client does in a round. All begin at once on the hot
 // cell, so that calls overlap, and they return to it often, so that writes conflict.
 func (p plan) scripts(random *rand.Rand, round int, hot cell) [][]request {
-	scripts := make([][]request, 2*len(lab.Names))
+	scripts := make([][]request, 2*len(testcluster.Names))
 	for client := range scripts {
 		for i, turn := range random.Perm(p.writes + p.reads) {
 			r := request{cell: hot, op: linearizability.Op{Kind: linearizability.Read}}
@@ -90,12 +90,12 @@ func (p plan) takeRoom(random *rand.Rand, c cell) cell {
 
 func randomWrite(random *rand.Rand, table, unique string) linearizability.Op {
 	switch table {
-	case lab.Registers:
+	case testcluster.Registers:
 		if random.IntN(5) == 0 {
 			return linearizability.Op{Kind: linearizability.Delete}
 		}
 		return linearizability.Op{Kind: linearizability.Put, Value: &unique}
-	case lab.Counters: // large, so that a sum tells which increments it holds
+	case testcluster.Counters: // large, so that a sum tells which increments it holds
 		return linearizability.Op{Kind: linearizability.Increment, Delta: new(random.Int64N(1e6) - 2e5)}
 	}
 	return linearizability.Op{

@@ -1,25 +1,25 @@
-package workload
+package convergence
 
 import (
 	"context"
 	"net/http"
 
 	"github.com/tidemark-project/tidemark/impl/client"
+	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/server/httpapi"
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
 // processes is three nodes, seen only through HTTP, and stopped with kill -9.
 type processes struct {
-	*lab.Cluster
+	*testcluster.Cluster
 	links
 	journal *journal
 }
 
 func startProcesses(ctx context.Context, dir, binary string, j *journal) (processes, error) {
-	nodes, err := lab.Start(ctx, lab.Options{Binary: binary, Dir: dir, Settings: []string{
+	nodes, err := testcluster.Start(ctx, testcluster.Options{Binary: binary, Dir: dir, Settings: []string{
 		"db.main.shard_count=2", "db.registry.shard_count=1", "db.aae.interval=30ms", "db.compaction.interval=30ms",
 	}})
 	if err != nil {
@@ -37,7 +37,7 @@ func (p processes) start(ctx context.Context, name string, kind linearizability.
 }
 
 func (p processes) survey(ctx context.Context) (s survey, _ error) {
-	for _, name := range lab.Names {
+	for _, name := range testcluster.Names {
 		status, err := p.Node(name).Status(ctx)
 		if err != nil {
 			return survey{}, err
@@ -91,14 +91,14 @@ func send(ctx context.Context, node *client.Client, c cell, op *linearizability.
 
 func read(ctx context.Context, node *client.Client, c cell, op *linearizability.Op) error {
 	switch c.table {
-	case lab.Registers:
+	case testcluster.Registers:
 		register, err := node.Register(ctx, c.table, c.key)
 		op.Siblings = append([]string{}, register.Siblings...)
 		if httpapi.StatusOf(err) == http.StatusNotFound {
 			return nil
 		}
 		return err
-	case lab.Counters:
+	case testcluster.Counters:
 		counter, err := node.Counter(ctx, c.table, c.key)
 		op.Count = &counter.Value
 		return err

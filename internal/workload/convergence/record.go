@@ -1,4 +1,4 @@
-package workload
+package convergence
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/tidemark-project/tidemark/internal/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
@@ -42,7 +42,7 @@ type recording struct {
 
 // record runs the plan on a cluster that has converged, and leaves it converged.
 func (r *recording) record(ctx context.Context) error {
-	if err := r.countInstalls(ctx, -1, lab.Names...); err != nil {
+	if err := r.countInstalls(ctx, -1, testcluster.Names...); err != nil {
 		return err
 	}
 	for round := range r.plan.rounds {
@@ -53,14 +53,14 @@ func (r *recording) record(ctx context.Context) error {
 	if err := r.readFinally(ctx); err != nil {
 		return err
 	}
-	return r.countInstalls(ctx, 1, lab.Names...)
+	return r.countInstalls(ctx, 1, testcluster.Names...)
 }
 
 // countInstalls adds or subtracts what these replicas have installed since they started.
 func (r *recording) countInstalls(ctx context.Context, sign int, names ...string) error {
 	s, err := r.survey(ctx)
 	for i, installs := range s.installs {
-		if slices.Contains(names, lab.Names[i]) {
+		if slices.Contains(names, testcluster.Names[i]) {
 			r.upsets.Installs += sign * installs
 		}
 	}
@@ -69,7 +69,7 @@ func (r *recording) countInstalls(ctx context.Context, sign int, names ...string
 
 // round lets two clients loose on each replica, and strikes while they work.
 func (r *recording) round(ctx context.Context, round int) error {
-	victim, strike := pick(r.random, lab.Names), func() error { return nil }
+	victim, strike := pick(r.random, testcluster.Names), func() error { return nil }
 	switch r.random.IntN(8) {
 	case 0:
 		r.heal()
@@ -91,10 +91,10 @@ func (r *recording) round(ctx context.Context, round int) error {
 	var clients errgroup.Group
 	hot := pick(r.random, r.plan.cells)
 	for i, script := range r.plan.scripts(r.random, round, hot) {
-		clients.Go(func() error { return r.runClient(ctx, lab.Names[i%len(lab.Names)], script) })
+		clients.Go(func() error { return r.runClient(ctx, testcluster.Names[i%len(testcluster.Names)], script) })
 	}
 	if r.plan.watched {
-		defer r.watch(ctx, pick(r.random, lab.Names), hot)()
+		defer r.watch(ctx, pick(r.random, testcluster.Names), hot)()
 	}
 	time.Sleep(time.Duration(r.random.Int64N(int64(4 * time.Millisecond))))
 	return errors.Join(strike(), clients.Wait())
@@ -226,7 +226,7 @@ func (r *recording) readAll(ctx context.Context) (reads []linearizability.Op, er
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for _, cell := range slices.Compact(slices.Clone(r.plan.cells)) {
-		for _, name := range lab.Names {
+		for _, name := range testcluster.Names {
 			op, err := r.call(ctx, name, request{cell: cell, op: linearizability.Op{Kind: linearizability.Read, Final: true}})
 			if err != nil {
 				return nil, fmt.Errorf("the final read of %s at %s: %w", op.Key, name, err)

@@ -1,4 +1,4 @@
-package workload
+package convergence
 
 import (
 	"errors"
@@ -38,7 +38,7 @@ func TestPorcupineOnTheLibrary(t *testing.T) {
 
 func TestHistoriesOfProcesses(t *testing.T) {
 	binary := filepath.Join(t.TempDir(), "tidemark")
-	out, err := exec.Command("go", "build", "-o", binary, "../../cmd/tidemark").CombinedOutput()
+	out, err := exec.Command("go", "build", "-o", binary, "../../../cmd/tidemark").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	assert.Equal(t, 12, campaign(t, Options{Seed: 1, Runs: 12, Binary: binary}).BlackBoxes)
 }

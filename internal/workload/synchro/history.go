@@ -1,7 +1,7 @@
-// Package kv checks that the leader-based store is linearizable: it records
+// Package synchro checks that the leader-based store is linearizable: it records
 // what clients of real processes see through joins, kill -9 and failovers, and
 // gives that to porcupine.
-package kv
+package synchro
 
 import (
 	"fmt"

@@ -1,4 +1,4 @@
-package kv
+package synchro
 
 import (
 	"flag"
@@ -54,7 +54,7 @@ func TestCheckTellsHistoriesApart(t *testing.T) {
 func TestRealProcessesAreLinearizableAndFollowTheSpecification(t *testing.T) {
 	dir := t.TempDir()
 	binary := filepath.Join(dir, "tidemark")
-	out, err := exec.Command("go", "build", "-o", binary, "../../cmd/tidemark").CombinedOutput()
+	out, err := exec.Command("go", "build", "-o", binary, "../../../cmd/tidemark").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	cluster, err := lab.New(lab.Options{Binary: binary, Dir: dir, Settings: Settings, Trace: true})
 	require.NoError(t, err)
