@@ -86,11 +86,9 @@ func decodeMap(keys, results []Value, to reflect.Value) error {
 }
 
 func (v Value) decodeRecord(to reflect.Value) error {
-	for field, content := range to.Fields() {
-		if name := recordField(field); name != "" {
-			if err := v.Get(name).decode(content); err != nil {
-				return fmt.Errorf("%s: %w", name, err)
-			}
+	for _, field := range recordFields(to.Type()) {
+		if err := v.Get(Value(field.name)).decode(to.Field(field.index)); err != nil {
+			return fmt.Errorf("%s: %w", field.name.Text(), err)
 		}
 	}
 	return nil

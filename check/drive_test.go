@@ -189,3 +189,14 @@ func TestEveryProgramIsClosed(t *testing.T) {
 	failureOf(t, err)
 	assert.Zero(t, open)
 }
+
+func BenchmarkDrive(b *testing.B) {
+	model := loadQueue(map[string]any{"Capacity": 8, "Producers": check.Set[string]{"a", "b", "c"}})
+	var transitions int64
+	for b.Loop() {
+		result, err := model.Drive(b.Context(), func(check.Value) (check.Program, error) { return &queue{}, nil }, check.Options{})
+		require.NoError(b, err)
+		transitions += result.Transitions
+	}
+	b.ReportMetric(float64(transitions)/b.Elapsed().Seconds(), "transitions/s")
+}

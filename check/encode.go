@@ -1,10 +1,12 @@
 package check
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math"
 	"reflect"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -168,36 +170,47 @@ func (e encoder) mapping(x reflect.Value) (none value.Value, err error) {
 }
 
 func (e encoder) record(x reflect.Value) (none value.Value, err error) {
-	fields := map[string]value.Value{}
-	for field, content := range x.Fields() {
-		name := recordField(field)
-		if name == "" {
-			continue
-		}
-		if _, taken := fields[name]; taken {
-			return none, fmt.Errorf("two fields of %s are called %s", x.Type(), name)
-		}
-		fields[name], err = e.reflected(content)
+	fields := recordFields(x.Type())
+	pairs := make([]value.Pair, len(fields))
+	for i, field := range fields {
+		content, err := e.reflected(x.Field(field.index))
 		if errors.Is(err, errNesting) {
 			return none, err
 		} else if err != nil {
-			return none, fmt.Errorf("%s: %w", name, err)
+			return none, fmt.Errorf("%s: %w", field.name.Text(), err)
 		}
+		pairs[i] = value.Pair{Key: field.name, Value: content}
 	}
-	if len(fields) == 0 {
+	switch record := value.Func(pairs...); {
+	case len(fields) == 0:
 		return none, fmt.Errorf("%s has no exported field", x.Type())
+	case record.Len() < len(fields):
+		return none, fmt.Errorf("two fields of %s have the same name in TLA+", x.Type())
+	default:
+		return record, nil
 	}
-	return value.Record(fields), nil
 }
 
-// recordField returns the name that a struct's field has in a record, or "" if it is left out.
-func recordField(field reflect.StructField) string {
-	switch tag := field.Tag.Get("tla"); {
-	case !field.IsExported(), tag == "-":
-		return ""
-	case tag != "":
-		return tag
+// recordField is a field of a struct that is also one of its record.
+type recordField struct {
+	index int
+	name  value.Value
+}
+
+// fieldsByType memoizes recordFields, since a program's state is converted at every step.
+var fieldsByType sync.Map
+
+func recordFields(structure reflect.Type) (fields []recordField) {
+	if known, found := fieldsByType.Load(structure); found {
+		return known.([]recordField)
 	}
-	first, size := utf8.DecodeRuneInString(field.Name)
-	return string(unicode.ToLower(first)) + field.Name[size:]
+	for field := range structure.Fields() {
+		first, size := utf8.DecodeRuneInString(field.Name)
+		name := cmp.Or(field.Tag.Get("tla"), string(unicode.ToLower(first))+field.Name[size:])
+		if field.IsExported() && name != "-" {
+			fields = append(fields, recordField{field.Index[0], value.String(name)})
+		}
+	}
+	fieldsByType.Store(structure, fields)
+	return fields
 }

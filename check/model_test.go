@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"html"
+	"io"
 	"io/fs"
 	"strings"
 	"testing"
@@ -133,6 +134,25 @@ func TestBadInputIsNoFailure(t *testing.T) {
 		_, err = loadQueue(nil).Check(t.Context(), opts)
 		assert.ErrorContains(t, err, message)
 	}
+}
+
+func TestModulesComeFromTheLibraryToo(t *testing.T) {
+	files := fstest.MapFS{
+		"M.tla": {Data: []byte("---- MODULE M ----\nEXTENDS Queue\n====\n")},
+		"M.cfg": {Data: []byte("CONSTANTS Producers = {a} Capacity = 1 INIT Init NEXT Next CONSTRAINT FewTaken")},
+	}
+	m, err := check.Load(files, "M.tla", check.Config{Library: []fs.FS{testdata}})
+	require.NoError(t, err)
+	result, err := m.Check(t.Context(), check.Options{})
+	require.NoError(t, err)
+	assert.EqualValues(t, 10, result.States)
+}
+
+func TestAFailureMayHaveNoRun(t *testing.T) {
+	_, err := spec(t, clock+"\nLarge == 1 > 2", "SPECIFICATION Spec POSTCONDITION Large").Check(t.Context(), check.Options{})
+	failure := failureOf(t, err)
+	assert.Equal(t, "M: Large is violated", failure.Error())
+	assert.ErrorContains(t, failure.WriteHTML(io.Discard), "no run to draw")
 }
 
 func TestEval(t *testing.T) {

@@ -54,7 +54,7 @@ func TestValueOfNamesWhatItCannotConvert(t *testing.T) {
 		"refer to itself":                    loop,
 		"the same TLA+ value":                map[any]int{int8(1): 1, int16(1): 2},
 		"the zero Value":                     []check.Value{{}},
-		"are called x": struct {
+		"the same name in TLA+": struct {
 			X int
 			Y int `tla:"x"`
 		}{},

@@ -6,6 +6,7 @@
 package view
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -34,7 +35,7 @@ func Failure(failure *check.Failure, protocols ...Protocol) (*Drawing, error) {
 // Saved draws a [check.Failure] that was saved as JSON, or one result of "tidemark check --json".
 func Saved(text []byte, protocols ...Protocol) (*Drawing, error) {
 	var report viewer.Report
-	if err := json.Unmarshal(text, &report); err != nil {
+	if err := json.Unmarshal(bytes.TrimPrefix(text, []byte("\uFEFF")), &report); err != nil {
 		return nil, err
 	}
 	switch {
