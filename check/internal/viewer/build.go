@@ -24,6 +24,7 @@ type builder struct {
 	lanes    map[string]int
 	rows     map[string]int
 	items    map[Item]int
+	unspread map[string]bool     // the variables that are never spread over lanes
 	shown    map[int]value.Value // by lane: its record, as the protocol presents it
 	sendings map[uint64][]int    // by fingerprint: the messages with that value
 }
@@ -40,6 +41,7 @@ func build(name string, events []tracecheck.Event, states iter.Seq[state], proto
 		step := Step{Lane: noLane, Label: "Initial state"}
 		if n := len(b.Steps); n == 0 {
 			b.start(events, after)
+			b.findUnspread(states)
 		} else {
 			step = b.step(events[n-1])
 		}

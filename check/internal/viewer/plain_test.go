@@ -70,6 +70,19 @@ func TestAUsersAddressedMessagesAreArrows(t *testing.T) {
 	}})), "p->>q: [n ")
 }
 
+func TestAVariableMayChangeItsShape(t *testing.T) {
+	s := contents(t, drawBehaviour(t, model.Behaviour{Verdict: "deadlock", States: []model.State{
+		{Changed: map[string]string{"request": "[p |-> none]", "votes": "<<>>"}},
+		{Action: "Ask", Args: []string{`"p"`}, Changed: map[string]string{"request": "[p |-> [n |-> 1]]", "votes": "[p |-> 1]"}},
+		{Action: "Done", Args: []string{`"p"`}, Changed: map[string]string{"request": "[p |-> none]", "votes": "[p |-> 2]"}},
+	}})).Shards[0]
+	assert.Equal(t, []string{"[p |-> 2]"}, shown(s, 2, noLane, "votes"))
+	assert.Empty(t, shown(s, 1, 0, "request"))
+	assert.Equal(t, []string{"1"}, shown(s, 1, 0, "request.n"))
+	assert.Equal(t, []string{"none"}, shown(s, 2, 0, "request"))
+	assert.Empty(t, shown(s, 2, 0, "request.n"))
+}
+
 func TestALargeValueIsCut(t *testing.T) {
 	s := contents(t, drawBehaviour(t, model.Behaviour{Verdict: "deadlock", States: []model.State{
 		{Changed: map[string]string{"sets": "{1..100000}", "long": "<<" + strings.Repeat("7, ", 199) + "8>>"}},

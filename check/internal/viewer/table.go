@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"iter"
 	"maps"
 	"slices"
 
@@ -13,7 +14,7 @@ import (
 func (b *builder) compare(name string, before, after value.Value) {
 	switch {
 	case value.Equal(before, after):
-	case b.isPerLane(before) && b.isPerLane(after):
+	case !b.unspread[name] && b.isPerLane(before) && b.isPerLane(after):
 		for lane, process := range b.Lanes {
 			if was, is := ofProcess(before, process), ofProcess(after, process); !value.Equal(was, is) {
 				b.compareLane(lane, name, was, is)
@@ -30,6 +31,16 @@ func (b *builder) compare(name string, before, after value.Value) {
 
 func (b *builder) compareLane(lane int, name string, before, after value.Value) {
 	if !isRecord(before) || !isRecord(after) {
+		// A record has rows of its own, to clear or to fill if the other side is no record.
+		var none value.Value
+		if before.IsRecord() {
+			b.compareLane(lane, name, before, none)
+			before = none
+		}
+		if after.IsRecord() {
+			b.compareLane(lane, name, none, after)
+			after = none
+		}
 		b.compareItems(lane, name, before, after)
 		return
 	}
@@ -103,6 +114,23 @@ func (b *builder) item(text, hint string) int {
 		b.items[item], b.Items = len(b.Items), append(b.Items, item)
 	}
 	return b.items[item]
+}
+
+// findUnspread notes the variables that are not a function on the processes in
+// every state, because a row has a cell for each lane either always or never. A
+// protocol's variables keep their shape, and its long traces are spared the pass.
+func (b *builder) findUnspread(states iter.Seq[state]) {
+	if b.protocol.Module != "" {
+		return
+	}
+	b.unspread = map[string]bool{}
+	for s := range states {
+		for variable, v := range s {
+			if !b.unspread[variable] && !b.isPerLane(v) {
+				b.unspread[variable] = true
+			}
+		}
+	}
 }
 
 func (b *builder) isPerLane(v value.Value) bool {
