@@ -9,9 +9,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
 	"github.com/tidemark-project/tidemark/internal/bounded"
@@ -25,7 +25,7 @@ func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) 
 	require.NoError(tb, errors.Join(err, log.Sync()))
 	config := scheduler.DefaultConfig("a")
 	config.Shards, config.RegistryShards = 1, 0
-	env := scheduler.Env{Now: &replica.Moment{Wall: time.Unix(1e9, 0)}, Random: func() uint64 { return 1 }}
+	env := scheduler.Env{Now: &machine.Clock{Wall: time.Unix(1e9, 0)}, Random: func() uint64 { return 1 }}
 	n, err := scheduler.Open(config, env, &scheduler.Stored{Log: log, Roster: roster, Shard: func(uint16) kv.Reader { return rows }})
 	if err != nil {
 		return nil, nil, err

@@ -13,8 +13,8 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
@@ -25,7 +25,7 @@ type crashingNode struct {
 	choices *choices
 	dir     string
 	logDisk *vfs.Mem
-	now     replica.Moment
+	now     machine.Clock
 
 	store   *datadir.Store
 	node    *scheduler.Node
@@ -46,7 +46,7 @@ func FuzzRecovery(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data []byte) {
 		n := &crashingNode{
 			t: t, choices: choicesOf(data), dir: t.TempDir(), logDisk: vfs.NewMem(),
-			now: replica.Moment{Wall: time.Unix(1e9, 0)}, sums: []int64{0},
+			now: machine.Clock{Wall: time.Unix(1e9, 0)}, sums: []int64{0},
 		}
 		for range 1 + n.choices.IntN(3) {
 			n.boot()
@@ -121,7 +121,7 @@ func (n *crashingNode) live() {
 			require.NoError(n.t, n.store.Log.Sync())
 			n.work(n.node.LogPersisted(n.store.Log.Synced()))
 		case 5, 6:
-			n.now = replica.Moment{Wall: n.now.Wall.Add(time.Second), Elapsed: n.now.Elapsed + time.Second}
+			n.now = machine.Clock{Wall: n.now.Wall.Add(time.Second), Elapsed: n.now.Elapsed + time.Second}
 			n.work(n.node.Tick())
 		case 7:
 			if release := n.commit(); release > 0 {

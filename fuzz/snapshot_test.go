@@ -13,6 +13,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/internal/bounded"
 )
 
@@ -28,10 +29,10 @@ const thePeer = "peer"
 
 func bootLoneReplica(tb testing.TB, origin uint64, stored *kv.Memory) *loneReplica {
 	env := replica.Env{
-		Now: &replica.Moment{Wall: time.Unix(1e9, 0)}, Spools: replica.MemorySpools{},
+		Now: &machine.Clock{Wall: time.Unix(1e9, 0)}, Spools: replica.MemorySpools{},
 		Random: func() uint64 { return origin },
 	}
-	booted, err := replica.Boot(replica.DefaultConfig(), env, replica.Found{Members: []string{thePeer}, Tables: []string{"set", "counter"}, Store: stored})
+	booted, err := replica.Boot(replica.DefaultConfig(), env, replica.RecoveredState{Members: []string{thePeer}, Tables: []string{"set", "counter"}, Store: stored})
 	require.NoError(tb, err)
 	r := &loneReplica{Replica: booted, t: tb, stored: stored}
 	r.rest()
@@ -45,7 +46,7 @@ func (r *loneReplica) rest() {
 		more, err = r.Work()
 		require.NoError(r.t, err)
 		if unsaved, _ := r.NeedsCheckpoint(); unsaved {
-			if err := r.Checkpoint(); !errors.Is(err, replica.ErrNotEnabled) {
+			if err := r.Checkpoint(); !errors.Is(err, machine.ErrNotEnabled) {
 				require.NoError(r.t, err)
 			}
 		}

@@ -34,6 +34,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
@@ -56,7 +57,7 @@ type DB struct {
 	close   func() error
 
 	mu       sync.Mutex // taken with lock, for the fields below
-	now      replica.Moment
+	now      machine.Clock
 	node     *scheduler.Node
 	trace    *trace.Writer
 	disk     disk

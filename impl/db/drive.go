@@ -6,7 +6,7 @@ import (
 	"runtime"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // signal wakes a goroutine. Signals that come while it is awake count as one.
@@ -34,7 +34,7 @@ func (s signal) wait(ctx context.Context) bool {
 func (d *DB) lock() {
 	d.mu.Lock()
 	now := time.Now()
-	d.now = replica.Moment{Wall: now, Elapsed: now.Sub(d.started)}
+	d.now = machine.Clock{Wall: now, Elapsed: now.Sub(d.started)}
 }
 
 func (d *DB) unlock() { d.mu.Unlock() }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 const sourceName, laggardName = "source", "laggard"
@@ -53,8 +54,8 @@ func boot(s setup) (_ *member, err error) {
 	config := replica.DefaultConfig()
 	config.Tree, config.GuidedPull = s.tree, s.guided
 	m := &member{name: s.name, disk: kv.NewOverlay(s)}
-	env := replica.Env{Name: s.name, Now: &replica.Moment{Wall: time.UnixMilli(int64(workload.Millis(0)))}}
-	found := replica.Found{Start: replica.Recover, Members: []string{s.peer}, Store: m.disk}
+	env := replica.Env{Name: s.name, Now: &machine.Clock{Wall: time.UnixMilli(int64(workload.Millis(0)))}}
+	found := replica.RecoveredState{Start: replica.Recover, Members: []string{s.peer}, Store: m.disk}
 	if s.folds {
 		found.Tables = []string{workload.Table}
 	}

@@ -15,10 +15,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/db"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
@@ -177,7 +177,7 @@ func measureMemory(s *settings) ([]row, error) {
 func (s *settings) writeInMemory() (float64, error) {
 	config, start := scheduler.DefaultConfig("a"), time.Now()
 	config.Clustered, config.Shards, config.RegistryShards = false, 1, 0
-	now := replica.Moment{Wall: start}
+	now := machine.Clock{Wall: start}
 	n := must(scheduler.Open(config, scheduler.Env{Now: &now, Random: rand.Uint64}, nil))
 	registers := must(n.RegisterTable(table, cell.Register, false))
 	acknowledged := 0

@@ -26,8 +26,8 @@ const (
 	Restore Start = "Restore" // it is an earlier copy
 )
 
-// Found is what a replica starts from.
-type Found struct {
+// RecoveredState is what a replica starts from.
+type RecoveredState struct {
 	Start   Start
 	Members []string
 	Tables  []string
@@ -43,31 +43,31 @@ type Found struct {
 }
 
 // Boot starts a replica, closed. Work folds the log's operations and opens it.
-func Boot(config Config, env Env, found Found) (*Replica, error) {
-	saved, err := loadImage(found.Store)
+func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
+	saved, err := loadImage(recovered.Store)
 	if err != nil {
 		return nil, err
 	}
 	env.Logger = cmp.Or(env.Logger, slog.New(slog.DiscardHandler))
-	intact, err := saved.checkCells(found.Store)
+	intact, err := saved.checkCells(recovered.Store)
 	if err != nil {
 		return nil, err
 	}
 	if !intact && env.Guards.On(guard.CellCheck) {
 		env.Logger.Error("the cells do not match their digest, and are discarded")
 		saved.discardCells()
-		found.Counters.CellLosses++
+		recovered.Counters.CellLosses++
 	}
-	rolledBack := saved.installs < found.Adoption.Install
+	rolledBack := saved.installs < recovered.Adoption.Install
 	if rolledBack {
 		env.Logger.Error("the checkpoint is older than a snapshot that was installed")
-		saved.lost, saved.installs = new(frontier.Highest(saved.reached(), found.Adoption.Frontier)), found.Adoption.Install
-		found.Start = Restore
-		found.Counters.CellLosses++
+		saved.lost, saved.installs = new(frontier.Highest(saved.reached(), recovered.Adoption.Frontier)), recovered.Adoption.Install
+		recovered.Start = Restore
+		recovered.Counters.CellLosses++
 	}
 	r := &Replica{
 		config: config, env: env,
-		tables:    setOf(found.Tables),
+		tables:    setOf(recovered.Tables),
 		frontier:  frontier.From(saved.frontier, saved.pending...),
 		saved:     saved,
 		watermark: saved.watermark,
@@ -76,9 +76,9 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 		damage:    saved.damage,
 		lost:      saved.lost,
 		installs:  saved.installs,
-		stored:    found.Store,
-		overlay:   kv.NewOverlay(found.Store),
-		counters:  found.Counters,
+		stored:    recovered.Store,
+		overlay:   kv.NewOverlay(recovered.Store),
+		counters:  recovered.Counters,
 		upkeep:    upkeep{foldable: true, unsaved: saved.discarded || saved.format1 || rolledBack},
 	}
 	r.cells = cell.NewStore(r.overlay, saved.cellSpace)
@@ -89,7 +89,7 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 	}
 	r.overlay.Clear(otherCellSpace(saved.cellSpace)) // an install may have been cut short
 	r.clock.Observe(saved.clock)
-	for _, name := range slices.Sorted(slices.Values(found.Members)) {
+	for _, name := range slices.Sorted(slices.Values(recovered.Members)) {
 		p := &peer{name: name, witness: saved.witnesses[name]}
 		if r.peers = append(r.peers, p); slices.Contains(saved.owed, name) {
 			r.owe(p, TriggerOwed)
@@ -99,14 +99,14 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	action := string(found.Start)
-	if found.Start == Recover && !intact {
+	action := string(recovered.Start)
+	if recovered.Start == Recover && !intact {
 		action = "LoseCells"
-	} else if found.Start == Recover && pagesLost {
+	} else if recovered.Start == Recover && pagesLost {
 		action = "LosePages"
 	}
 	savedTree := r.tree.Clone()
-	replayed, err := r.replay(found.Log)
+	replayed, err := r.replay(recovered.Log)
 	if err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func Boot(config Config, env Env, found Found) (*Replica, error) {
 		return nil, err
 	}
 	if !r.on(guard.FreshOrigin) {
-		r.reuse(found.Origin)
+		r.reuse(recovered.Origin)
 	}
 	r.forgetWhatWasTold()
 	if env.Trace != nil {

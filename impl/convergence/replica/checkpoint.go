@@ -5,13 +5,14 @@ import (
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Checkpoint starts to store everything in memory. While a snapshot is being
 // spooled the stored cells must stand still, so it waits for that.
 func (r *Replica) Checkpoint() error {
 	if r.saving != nil || r.serving != nil && r.Open() {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.saving = &image{
 		root:      r.flush(),
@@ -47,7 +48,7 @@ func (r *Replica) Checkpoint() error {
 // been persisted when it started may now be released from the log.
 func (r *Replica) CheckpointDone() error {
 	if r.saving == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.saved, r.saving = *r.saving, nil
 	r.overlay.Stored()

@@ -6,12 +6,13 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // truncateAt carries out a cut, if it ends at the point that was asked for.
 func (r *Replica) truncateAt(point oplog.Key, c cut) (err error) {
 	if c.point != point {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	before := r.index.Len()
 	if !c.orphans {
@@ -58,7 +59,7 @@ func (r *Replica) mayTruncate(point oplog.Key) bool {
 // the all-witnesses guard off may it ignore silent ones.
 func (r *Replica) Compact(point oplog.Key, silent []string) error {
 	if !r.mayTruncate(point) || !r.hasWitnesses() || r.on(guard.AllWitnesses) && len(silent) > 0 {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	c, err := r.planCut(r.peersExcept(silent...), point)
 	if err == nil {
@@ -74,7 +75,7 @@ func (r *Replica) Compact(point oplog.Key, silent []string) error {
 // Retain truncates through point with no witness but this replica.
 func (r *Replica) Retain(point oplog.Key) error {
 	if !r.mayTruncate(point) || !r.config.Retention.enabled() {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	c, err := r.planCut(nil, point)
 	if err == nil {
@@ -92,7 +93,7 @@ func (r *Replica) Retain(point oplog.Key) error {
 func (r *Replica) Rebuild(point oplog.Key) error {
 	if !r.Open() || r.damage == nil || !r.hasWitnesses() || r.on(guard.RebuildCover) &&
 		slices.ContainsFunc(r.peers, func(p *peer) bool { return !p.witness.CoversAll(*r.damage) }) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	c, err := r.planRebuild(point)
 	if err == nil {

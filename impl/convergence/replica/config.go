@@ -24,8 +24,8 @@ type Config struct {
 
 	// MessageBytes is where a guided push, a page answer or a snapshot chunk is cut.
 	MessageBytes int
-	// Slice bounds one call of Work, in operations, so that no shard hogs its driver.
-	Slice int
+	// OpsPerStep bounds one call of Work, in operations, so that no shard hogs its driver.
+	OpsPerStep int
 	// UnsavedBytes is how much may wait in memory before a checkpoint is urgent.
 	UnsavedBytes int
 	// CacheBytes is how much of the stored tree stays in memory.
@@ -44,7 +44,7 @@ func DefaultConfig() Config {
 		RetryMin:     500 * time.Millisecond,
 		RetryMax:     30 * time.Second,
 		MessageBytes: 1 << 20,
-		Slice:        1024,
+		OpsPerStep:   1024,
 		UnsavedBytes: 4 << 20,
 		CacheBytes:   2 << 20,
 	}

@@ -7,6 +7,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 func (r *Replica) belowWatermark(key oplog.Key) bool { return key.Compare(r.watermark) <= 0 }
@@ -49,7 +50,7 @@ func (r *Replica) admitPulled(ops []oplog.Record) error {
 func validate(ops []oplog.Record) error {
 	for _, record := range ops {
 		if _, err := record.Decode(); err != nil {
-			return fmt.Errorf("%w: %w", ErrNotEnabled, err)
+			return fmt.Errorf("%w: %w", machine.ErrNotEnabled, err)
 		}
 	}
 	return nil
@@ -59,7 +60,7 @@ func validate(ops []oplog.Record) error {
 func (r *Replica) Push(members []string, ops []oplog.Record) error {
 	if len(ops) == 0 || len(members) == 0 || !r.inTree(ops) ||
 		slices.ContainsFunc(members, func(name string) bool { return r.peer(name) == nil }) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	for _, name := range members {
 		r.send(r.peer(name), wire.Push{Ops: ops})
@@ -79,7 +80,7 @@ func (r *Replica) inTree(ops []oplog.Record) bool {
 func (r *Replica) ReceivePush(from string, m wire.Push) error {
 	p := r.peer(from)
 	if p == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	if err := validate(m.Ops); err != nil {
 		return err

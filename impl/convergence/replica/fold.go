@@ -6,6 +6,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Applied reports whether an operation has been folded here.
@@ -25,7 +26,7 @@ func (r *Replica) record(key oplog.Key) (oplog.Record, error) {
 	var raw [oplog.KeySize]byte
 	body, found, err := r.tree.Get(key.AppendTo(raw[:0]))
 	if err == nil && !found {
-		err = fmt.Errorf("%w: operation %s is not in the tree", ErrNotEnabled, key.Dot)
+		err = fmt.Errorf("%w: operation %s is not in the tree", machine.ErrNotEnabled, key.Dot)
 	}
 	return oplog.Record{Key: key, Body: body}, err
 }
@@ -57,7 +58,7 @@ func (r *Replica) Fold(key oplog.Key) error {
 		return err
 	}
 	if op == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	if r.tables[op.Cell.Table] {
 		if err := r.cells.Fold(&op.Update); err != nil {
@@ -103,7 +104,7 @@ func (r *Replica) offer(try func(oplog.Key) (bool, error)) (bool, error) {
 
 // foldSome folds up to a slice of the operations that are ready.
 func (r *Replica) foldSome() error {
-	budget := r.config.Slice
+	budget := r.config.OpsPerStep
 	for {
 		progress, err := r.offer(func(key oplog.Key) (bool, error) {
 			if budget == 0 {
@@ -130,7 +131,7 @@ func (r *Replica) foldSome() error {
 // in its log, so a checkpoint must hold that before a write may depend on it.
 func (r *Replica) Resume() error {
 	if r.Open() || !r.saved.frontier.CoversAll(*r.mark) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	if err := r.requireNothingReady(); err != nil {
 		return err
@@ -140,14 +141,14 @@ func (r *Replica) Resume() error {
 	return nil
 }
 
-// requireNothingReady returns ErrNotEnabled if an operation of the tree could fold.
+// requireNothingReady returns machine.ErrNotEnabled if an operation of the tree could fold.
 func (r *Replica) requireNothingReady() error {
 	anyReady, err := r.offer(func(key oplog.Key) (bool, error) {
 		op, err := r.ready(key)
 		return op != nil, err
 	})
 	if err == nil && anyReady {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	return err
 }

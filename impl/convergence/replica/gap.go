@@ -6,6 +6,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 const refusalsToOwe = 3
@@ -40,7 +41,7 @@ func (r *Replica) owe(p *peer, reason Trigger) {
 func (r *Replica) Settle(name string) error {
 	p := r.roundAt(name, settling)
 	if p == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	theirs := p.round.frontier
 	p.round, p.shortcuts = round{}, 0
@@ -69,7 +70,7 @@ func (r *Replica) Settle(name string) error {
 func (r *Replica) ReceiveRefusal(from string, m wire.Report) error {
 	p := r.roundAt(from, asked)
 	if p == nil || m.Servable {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.witness(p, m.Frontier)
 	p.round, p.struckAt = round{}, r.now()
@@ -87,7 +88,7 @@ func (r *Replica) ReceiveRefusal(from string, m wire.Report) error {
 func (r *Replica) ReceiveMiss(from string, m wire.Miss) error {
 	p := r.roundAt(from, pulling)
 	if p == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	p.round = round{}
 	if slices.ContainsFunc(m.Gone, func(dot frontier.Dot) bool { return !r.known(dot) }) {
@@ -101,7 +102,7 @@ func (r *Replica) ReceiveMiss(from string, m wire.Miss) error {
 func (r *Replica) ExpireStrikes(name string) error {
 	p := r.peer(name)
 	if p == nil || p.strikes+p.refusals == 0 {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	p.strikes, p.refusals = 0, 0
 	r.tracer.withName("ExpireStrikes", name)
@@ -112,7 +113,7 @@ func (r *Replica) ExpireStrikes(name string) error {
 func (r *Replica) RequestSnapshot(name string) error {
 	p := r.peer(name)
 	if p == nil || !p.owed {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.send(p, wire.Fetch{})
 	r.tracer.withName("RequestSnapshot", name)

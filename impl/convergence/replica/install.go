@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // outcome is what a complete snapshot calls for.
@@ -73,7 +74,7 @@ func (r *Replica) MergeInstall(from string) error { return r.install("MergeInsta
 
 func (r *Replica) install(action, from string, want outcome) error {
 	if r.judge(from) != want {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	for done := false; !done; {
 		var err error
@@ -119,7 +120,7 @@ func (r *Replica) RefuseInstall(from string) error {
 	case refuseBehind:
 		r.refuse(RefusalBehind, "retrying")
 	default:
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.tracer.install("RefuseInstall", r.download)
 	r.dropDownload()
@@ -173,5 +174,5 @@ func (r *Replica) stageSome(want outcome) (done bool, err error) {
 
 func (r *Replica) failInstall(cause error) error {
 	r.abandonDownload(cause)
-	return fmt.Errorf("%w: %w", ErrNotEnabled, cause)
+	return fmt.Errorf("%w: %w", machine.ErrNotEnabled, cause)
 }

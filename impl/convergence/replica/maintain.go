@@ -6,6 +6,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Maintain is one cycle of compaction: it truncates what it may, sweeps if
@@ -23,16 +24,16 @@ func (r *Replica) Maintain() error {
 	if r.damage != nil {
 		truncate = r.rebuild
 	}
-	if err := ifEnabled(truncate()); err != nil {
+	if err := machine.IfEnabled(truncate()); err != nil {
 		return err
 	}
 	if r.config.Retention.enabled() {
-		if err := ifEnabled(r.retain()); err != nil {
+		if err := machine.IfEnabled(r.retain()); err != nil {
 			return err
 		}
 	}
 	if garbage := r.upkeep.garbage; garbage > r.upkeep.live/2 || garbage > 0 && r.index.Len() == 0 {
-		if err := ifEnabled(r.Sweep()); err != nil {
+		if err := machine.IfEnabled(r.Sweep()); err != nil {
 			return err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // pageStore holds the pages of the tree, of its earlier versions until the
@@ -72,7 +73,7 @@ func (r *Replica) eachRecord(tree *mst.Tree, visit func(oplog.Record) bool) erro
 func (r *Replica) ExpirePin(name string) error {
 	p := r.peer(name)
 	if p == nil || p.pin.root.IsZero() {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	p.pin = lease{}
 	r.upkeep.garbage++
@@ -85,7 +86,7 @@ func (r *Replica) ExpirePin(name string) error {
 func (r *Replica) Sweep() error {
 	if r.damage != nil && r.on(guard.SweepAbort) {
 		r.counters.SweepAborts[LayerTree]++
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	keep, pinned, err := r.markPages()
 	if err != nil {

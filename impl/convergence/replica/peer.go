@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // peer is what a replica keeps about one member.
@@ -57,7 +58,7 @@ func (r *Replica) peer(name string) *peer {
 func (r *Replica) Join(name string) error {
 	i, found := r.findPeer(name)
 	if found || name == r.env.Name {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.peers = slices.Insert(r.peers, i, &peer{name: name})
 	r.tracer.withName("Join", name)
@@ -68,7 +69,7 @@ func (r *Replica) Join(name string) error {
 func (r *Replica) Leave(name string) error {
 	i, found := r.findPeer(name)
 	if !found {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.dropUpload(r.peers[i])
 	r.peers = slices.Delete(r.peers, i, i+1)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 const (
@@ -19,20 +20,6 @@ const (
 	// maxStalls is how many timeouts in a row end a pull or a download.
 	maxStalls = 3
 )
-
-// taken separates a step that was not enabled, which is ordinary, from a failure.
-func taken(err error) (bool, error) {
-	if errors.Is(err, ErrNotEnabled) {
-		return false, nil
-	}
-	return err == nil, err
-}
-
-// ifEnabled is taken for a caller with nothing to do either way.
-func ifEnabled(err error) error {
-	_, err = taken(err)
-	return err
-}
 
 // Deliver takes the step that a message calls for, and those that follow from
 // it. A message that calls for none is dropped. again says that another round
@@ -50,7 +37,7 @@ func (r *Replica) Deliver(from string, message wire.Message) (again bool, err er
 	case wire.Report:
 		again, err = r.onReport(p, m)
 	case wire.Request:
-		if err = r.ServePages(from, m, m.Pages); errors.Is(err, ErrNotEnabled) {
+		if err = r.ServePages(from, m, m.Pages); errors.Is(err, machine.ErrNotEnabled) {
 			err = r.MissPages(from, m, r.goneBeyond(p.witness))
 		}
 	case wire.Pages:
@@ -68,7 +55,7 @@ func (r *Replica) Deliver(from string, message wire.Message) (again bool, err er
 	case wire.Continue:
 		r.ReceiveContinue(from, m)
 	}
-	return again, ifEnabled(err)
+	return again, machine.IfEnabled(err)
 }
 
 func (r *Replica) onAsk(p *peer, m wire.Ask) error {
@@ -118,11 +105,11 @@ func (r *Replica) advance(p *peer) error {
 		return r.RequestPages(p.name, round.Want[len(round.Want)-count:])
 	}
 	if round.stage == pulling {
-		part := r.config.Slice
+		part := r.config.OpsPerStep
 		if !r.on(guard.Door) {
 			part = math.MaxInt // a last part may leave out only what is known, and not what an earlier one dropped
 		}
-		merged, err := taken(r.Integrate(p.name, part))
+		merged, err := machine.Taken(r.Integrate(p.name, part))
 		if err != nil {
 			return err
 		}
@@ -130,7 +117,7 @@ func (r *Replica) advance(p *peer) error {
 			return r.AbandonRound(p.name) // it outlived its pin
 		}
 	}
-	return ifEnabled(r.Settle(p.name))
+	return machine.IfEnabled(r.Settle(p.name))
 }
 
 // Sync starts a round with a member, or resumes a capped one.
@@ -139,7 +126,7 @@ func (r *Replica) Sync(name string) error {
 		p.round.budget = r.config.PageBudget
 		return r.advance(p)
 	}
-	return ifEnabled(r.Ask(name))
+	return machine.IfEnabled(r.Ask(name))
 }
 
 // Syncing reports whether a round with a member is under way, and not capped.

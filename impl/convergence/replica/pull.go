@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 type stage uint8
@@ -52,7 +53,7 @@ func (r *Replica) Ask(name string) error { return r.ask(name, r.config.GuidedPul
 // Announce takes Ask and AbandonRound: the member gets this replica's evidence,
 // and nothing is pulled.
 func (r *Replica) Announce(name string) error {
-	if asked, err := taken(r.ask(name, false)); !asked {
+	if asked, err := machine.Taken(r.ask(name, false)); !asked {
 		return err
 	}
 	return r.AbandonRound(name)
@@ -61,7 +62,7 @@ func (r *Replica) Announce(name string) error {
 func (r *Replica) ask(name string, guided bool) error {
 	p := r.roundAt(name, idle)
 	if p == nil || !r.Open() {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	p.round = round{stage: asked, deadline: r.now() + r.config.RoundTimeout}
 	if p.unguided = max(p.unguided-1, 0); r.upkeep.held == 0 {
@@ -78,7 +79,7 @@ func (r *Replica) ask(name string, guided bool) error {
 func (r *Replica) ReceiveReport(from string, m wire.Report) error {
 	p := r.roundAt(from, asked)
 	if p == nil || !m.Servable {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.witness(p, m.Frontier)
 	p.refusals = 0
@@ -98,11 +99,11 @@ func (r *Replica) ReceiveReport(from string, m wire.Report) error {
 func (r *Replica) RequestPages(name string, pages []mst.Hash) error {
 	p := r.roundAt(name, pulling, capped)
 	if p == nil || len(pages) == 0 {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	wanted := setOf(p.round.Want)
 	if slices.ContainsFunc(pages, func(h mst.Hash) bool { return !wanted[h] }) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	p.round.stage, p.round.deadline = pulling, r.now()+r.config.RoundTimeout
 	r.send(p, wire.Request{Pages: slices.Clone(pages)})
@@ -114,7 +115,7 @@ func (r *Replica) RequestPages(name string, pages []mst.Hash) error {
 func (r *Replica) ReceivePages(from string, m wire.Pages) error {
 	p := r.roundAt(from, pulling)
 	if p == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	arrived, err := r.wantedAmong(&p.round, m.Pages)
 	if err != nil {
@@ -160,12 +161,12 @@ func (r *Replica) wantedAmong(round *round, pages [][]byte) ([]arrival, error) {
 			err = validate(ops)
 		}
 		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrNotEnabled, err)
+			return nil, fmt.Errorf("%w: %w", machine.ErrNotEnabled, err)
 		}
 		arrived = append(arrived, arrival{h, data})
 	}
 	if len(arrived) == 0 {
-		return nil, ErrNotEnabled
+		return nil, machine.ErrNotEnabled
 	}
 	return arrived, nil
 }
@@ -174,7 +175,7 @@ func (r *Replica) wantedAmong(round *round, pages [][]byte) ([]arrival, error) {
 func (r *Replica) CapRound(name string) error {
 	p := r.roundAt(name, pulling)
 	if p == nil || len(p.round.Want) == 0 {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	if r.on(guard.WholeTree) {
 		p.round.stage = capped
@@ -191,7 +192,7 @@ func (r *Replica) CapRound(name string) error {
 func (r *Replica) Integrate(name string, maxOps int) error {
 	p := r.roundAt(name, pulling)
 	if p == nil || len(p.round.Want) > 0 || r.on(guard.WholeTree) && !r.whole(&p.round) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	round := &p.round
 	if round.merged == 0 {
@@ -237,7 +238,7 @@ func (r *Replica) whole(round *round) bool {
 func (r *Replica) AbandonRound(name string) error {
 	p := r.roundAt(name, asked, pulling, capped)
 	if p == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	p.round = round{}
 	r.tracer.withName("AbandonRound", name)

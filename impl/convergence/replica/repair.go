@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // checkCells holds the stored rows to the checkpoint's digest (rule R7).
@@ -86,10 +87,10 @@ func (r *Replica) Serves() bool { return r.Open() && r.lost == nil }
 // Its own later writes depend on that, so they must have folded too.
 func (r *Replica) Repaired() error {
 	if !r.Open() || r.lost == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	if r.on(guard.RepairWait) && !r.frontier.Bounds().CoversAll(*r.lost) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	if err := r.requireNothingReady(); err != nil {
 		return err

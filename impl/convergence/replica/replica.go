@@ -3,7 +3,7 @@
 // of its own, so any run can be replayed.
 //
 // Every action of tla/Convergence.tla is a method with the same name, which
-// takes exactly that step or returns ErrNotEnabled. Only the five starts differ:
+// takes exactly that step or returns machine.ErrNotEnabled. Only the five starts differ:
 // they are all Boot, since there is no replica yet. The files follow the modules:
 //
 //	PrefixClosure      write.go, fold.go, tables.go
@@ -24,7 +24,6 @@
 package replica
 
 import (
-	"errors"
 	"log/slog"
 	"time"
 
@@ -36,24 +35,15 @@ import (
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// ErrNotEnabled says that the specification does not allow a step now.
-// Nothing has changed.
-var ErrNotEnabled = errors.New("step is not enabled")
-
-// Moment is the driver's reading of its two clocks.
-type Moment struct {
-	Wall    time.Time     // for timestamps; it may jump
-	Elapsed time.Duration // for timers; it never goes back
-}
-
 // Env is what a replica is given in place of the outside world.
 type Env struct {
-	Name   string  // of the node
-	Shard  string  // for traces
-	Now    *Moment // the driver updates it between calls
+	Name   string         // of the node
+	Shard  string         // for traces
+	Now    *machine.Clock // the driver updates it between calls
 	Random func() uint64
 	Spools Spools
 	Guards guard.Set

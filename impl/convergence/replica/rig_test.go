@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 var testCell = cell.ID{Table: "t", Key: "k"}
@@ -21,14 +22,14 @@ type rig struct {
 	*replica.Replica
 	t      *testing.T
 	name   string
-	now    replica.Moment
+	now    machine.Clock
 	store  kv.Memory
 	spools replica.MemorySpools
 	outbox []wire.Message
 }
 
 func newRig(t *testing.T, name string, tune func(*replica.Config), members ...string) *rig {
-	r := &rig{t: t, name: name, spools: replica.MemorySpools{}, now: replica.Moment{Wall: time.Unix(1e9, 0)}}
+	r := &rig{t: t, name: name, spools: replica.MemorySpools{}, now: machine.Clock{Wall: time.Unix(1e9, 0)}}
 	config := replica.DefaultConfig()
 	config.LivePush = false
 	if tune != nil {
@@ -36,7 +37,7 @@ func newRig(t *testing.T, name string, tune func(*replica.Config), members ...st
 	}
 	env := replica.Env{Name: name, Now: &r.now, Spools: r.spools, Random: rand.New(rand.NewPCG(uint64(name[0]), 0)).Uint64}
 	var err error
-	r.Replica, err = replica.Boot(config, env, replica.Found{Start: replica.Wipe, Members: members, Tables: []string{"t"}, Store: &r.store})
+	r.Replica, err = replica.Boot(config, env, replica.RecoveredState{Start: replica.Wipe, Members: members, Tables: []string{"t"}, Store: &r.store})
 	r.do(err)
 	return r
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // upload is a snapshot at its source. It is spooled first and sent from the
@@ -41,7 +42,7 @@ func (r *Replica) spool(u *upload, frame []byte) {
 func (r *Replica) BeginSnapshot(from string) error {
 	p := r.peer(from)
 	if p == nil || !r.Open() || r.saving != nil || r.serving != nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.dropUpload(p)
 	p.fetching, r.upkeep.spooled = false, true
@@ -79,7 +80,7 @@ func (r *Replica) spoolSome() error {
 func (r *Replica) SendSnapshot() error {
 	u := r.serving
 	if u == nil {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	for !u.cursor.Done() && u.err == nil {
 		if err := r.spoolSome(); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Answer reports the frontier and the root, both of this moment, after pushing
@@ -15,7 +16,7 @@ func (r *Replica) Answer(from string, m wire.Ask, guided []oplog.Record, more bo
 	p := r.peer(from)
 	if p == nil || !r.Open() || !r.inTree(guided) ||
 		slices.ContainsFunc(guided, func(record oplog.Record) bool { return m.Applied.Covers(record.Key.Dot) }) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.witness(p, m.Frontier)
 	report := wire.Report{Frontier: r.reported(), Servable: r.damage == nil, More: more, Contents: r.saved.digest.Contents}
@@ -65,7 +66,7 @@ func (r *Replica) lackedBy(applied frontier.Vector) (ops []oplog.Record, more bo
 func (r *Replica) ServePages(from string, m wire.Request, pages []mst.Hash) error {
 	p := r.peer(from)
 	if p == nil || len(pages) == 0 {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.flush()
 	var answer wire.Pages
@@ -75,7 +76,7 @@ func (r *Replica) ServePages(from string, m wire.Request, pages []mst.Hash) erro
 			return err
 		}
 		if data == nil || !slices.Contains(m.Pages, pages[i]) {
-			return ErrNotEnabled
+			return machine.ErrNotEnabled
 		}
 		if mst.HashOf(data) != pages[i] {
 			_, err := r.page(pages[i])
@@ -97,7 +98,7 @@ func (r *Replica) MissPages(from string, m wire.Request, gone frontier.Vector) e
 		_, inTree := r.index.Find(dot)
 		return inTree || !r.Applied(dot)
 	}) {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.flush()
 	for _, h := range m.Pages {
@@ -114,7 +115,7 @@ func (r *Replica) MissPages(from string, m wire.Request, gone frontier.Vector) e
 			return nil
 		}
 	}
-	return ErrNotEnabled
+	return machine.ErrNotEnabled
 }
 
 // goneBeyond returns each origin's highest dot that is applied, is not in the

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // The tables of a shard share one history, so an operation that waited for an
@@ -21,7 +22,7 @@ const tablesKey = "tables"
 // RegisterTable lets operations on a table fold.
 func (r *Replica) RegisterTable(table string) error {
 	if r.tables[table] {
-		return ErrNotEnabled
+		return machine.ErrNotEnabled
 	}
 	r.tables[table] = true
 	r.upkeep.foldable, r.upkeep.unsaved = true, true
@@ -48,7 +49,7 @@ func (r *Replica) HasTables() bool { return len(r.tables) > 0 }
 // foldMeetingTable is Fold, except that a held operation's table is registered
 // and the operation offered again.
 func (r *Replica) foldMeetingTable(key oplog.Key) (folded bool, err error) {
-	folded, err = taken(r.Fold(key))
+	folded, err = machine.Taken(r.Fold(key))
 	if folded || err != nil {
 		return folded, err
 	}
@@ -56,7 +57,7 @@ func (r *Replica) foldMeetingTable(key oplog.Key) (folded bool, err error) {
 	if err != nil || !r.MeetTables(table) {
 		return false, err
 	}
-	return taken(r.Fold(key))
+	return machine.Taken(r.Fold(key))
 }
 
 func (r *Replica) tableOf(key oplog.Key) (string, error) {

@@ -1,6 +1,10 @@
 package replica
 
-import "errors"
+import (
+	"errors"
+
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+)
 
 // Tick fires the timers that are due. The specification lets them fire at any time.
 func (r *Replica) Tick() error {
@@ -32,10 +36,10 @@ func (r *Replica) tickPeer(p *peer) error {
 	}
 	var errs []error
 	if now >= p.pin.until {
-		errs = append(errs, ifEnabled(r.ExpirePin(p.name)))
+		errs = append(errs, machine.IfEnabled(r.ExpirePin(p.name)))
 	}
 	if now > p.struckAt+r.config.StrikeWindow {
-		errs = append(errs, ifEnabled(r.ExpireStrikes(p.name)))
+		errs = append(errs, machine.IfEnabled(r.ExpireStrikes(p.name)))
 	}
 	waiting := p.round.stage == asked || p.round.stage == pulling && len(p.round.Want) > 0
 	if waiting && now >= p.round.deadline {

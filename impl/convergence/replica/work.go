@@ -1,5 +1,7 @@
 package replica
 
+import "github.com/tidemark-project/tidemark/impl/platform/machine"
+
 // Work does a bounded piece of what needs no message and no timer, and reports
 // whether there may be more. It rests while it waits for a checkpoint.
 func (r *Replica) Work() (more bool, err error) {
@@ -25,15 +27,15 @@ func (r *Replica) Work() (more bool, err error) {
 		err = r.foldSome()
 	}
 	if err == nil && !r.Open() && !r.upkeep.foldable {
-		err = ifEnabled(r.Resume())
+		err = machine.IfEnabled(r.Resume())
 		more = more || r.Open()
 	}
 	if err == nil && r.lost != nil && !r.upkeep.foldable {
-		err = ifEnabled(r.Repaired())
+		err = machine.IfEnabled(r.Repaired())
 	}
 	for _, p := range r.peers {
 		if err == nil && p.asking != nil {
-			err = ifEnabled(r.onAsk(p, *p.asking))
+			err = machine.IfEnabled(r.onAsk(p, *p.asking))
 		}
 		if err == nil && p.round.stage == pulling && len(p.round.Want) == 0 {
 			more, err = true, r.advance(p)
@@ -47,7 +49,7 @@ func (r *Replica) Work() (more bool, err error) {
 func (r *Replica) beginWaitingSnapshot() error {
 	for _, p := range r.peers {
 		if p.fetching && !r.installing() && (!r.upkeep.spooled || !r.checkpointIsUrgent()) {
-			return ifEnabled(r.BeginSnapshot(p.name))
+			return machine.IfEnabled(r.BeginSnapshot(p.name))
 		}
 	}
 	return nil
@@ -74,7 +76,7 @@ func (r *Replica) workOnInstall() (more bool, err error) {
 		if done && err == nil {
 			r.MeetTables(tables...) // the empty ones, which a later puller may still have cells of
 		}
-		return true, ifEnabled(err)
+		return true, machine.IfEnabled(err)
 	default:
 		if verdict == refuseTables && r.MeetTables(tables...) {
 			return true, nil

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // batch is a part of the log that has been issued and is not yet durable.
@@ -21,7 +22,7 @@ type batch struct {
 // that refuse a change leave the replica as it was.
 func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
 	if !r.Serves() || !r.tables[change.Cell.Table] {
-		return frontier.Dot{}, ErrNotEnabled
+		return frontier.Dot{}, machine.ErrNotEnabled
 	}
 	if err := change.Validate(); err != nil {
 		return frontier.Dot{}, err
@@ -75,7 +76,7 @@ func (r *Replica) issue(b batch) {
 // which it returns, enter the tree: only now may they be seen or sent.
 func (r *Replica) Persist(n int) ([]oplog.Record, error) {
 	if n < 1 || n > len(r.queue) {
-		return nil, ErrNotEnabled
+		return nil, machine.ErrNotEnabled
 	}
 	var own []oplog.Record
 	for _, b := range r.queue[:n] {

@@ -38,7 +38,7 @@ func Open(config Config, env Env, stored *Stored) (*Node, error) {
 	}
 	for _, s := range volatile {
 		s.memory = &kv.Memory{}
-		if err := n.boot(s, replica.Found{Start: replica.Wipe, Store: s.memory}); err != nil {
+		if err := n.boot(s, replica.RecoveredState{Start: replica.Wipe, Store: s.memory}); err != nil {
 			return nil, err
 		}
 	}
@@ -60,7 +60,7 @@ const (
 	minHistory      = 256 << 10
 )
 
-func (n *Node) boot(s *shard, found replica.Found) error {
+func (n *Node) boot(s *shard, found replica.RecoveredState) error {
 	config := n.config.Replica
 	config.Standalone = !n.config.Clustered
 	config.UnsavedBytes = min(config.UnsavedBytes, max(unsavedPerDatabase/len(n.shardsOf(s.id.Registry)), minUnsaved))
@@ -130,13 +130,13 @@ func (n *Node) bootDurable(stored *Stored) error {
 			return fmt.Errorf("stored membership: %w", err)
 		}
 	}
-	found := make([]replica.Found, len(n.main))
-	shardOf := func(r *codec.Reader) *replica.Found {
+	found := make([]replica.RecoveredState, len(n.main))
+	shardOf := func(r *codec.Reader) *replica.RecoveredState {
 		if i := r.Uvarint(); i < uint64(len(found)) {
 			return &found[i]
 		}
 		r.Fail("unknown shard")
-		return &replica.Found{}
+		return &replica.RecoveredState{}
 	}
 	err := stored.Log.Replay(stored.Log.First(), func(index uint64, record []byte) error {
 		r := codec.NewReader(slices.Clone(record))

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Checkpoint is one atomic write to the store.
@@ -39,7 +39,7 @@ func (n *Node) Checkpoint() error {
 
 // startCheckpoint returns a shard's changes, or nil if it cannot checkpoint now.
 func startCheckpoint(s *shard) (*kv.Changes, error) {
-	if err := s.Checkpoint(); err != nil && !errors.Is(err, replica.ErrNotEnabled) {
+	if err := s.Checkpoint(); err != nil && !errors.Is(err, machine.ErrNotEnabled) {
 		return nil, err
 	}
 	return s.TakeEffects().Checkpoint, nil

@@ -82,7 +82,7 @@ func (c *Config) Validate() error {
 		errs = append(errs, errors.New("a node with clustering off can have no members"))
 	}
 	r := &c.Replica
-	if min(c.Fanout, c.MaxConcurrency, c.LogBacklog, r.PageBudget, r.MessageBytes, r.Slice, r.UnsavedBytes) < 1 ||
+	if min(c.Fanout, c.MaxConcurrency, c.LogBacklog, r.PageBudget, r.MessageBytes, r.OpsPerStep, r.UnsavedBytes) < 1 ||
 		min(c.SyncInterval, c.CompactionInterval, c.HoleAlarm, c.SilenceAlarm, r.RoundTimeout, r.PinTTL, r.StrikeWindow, r.RetryMin, r.RetryMax) <= 0 {
 		errs = append(errs, errors.New("intervals, budgets and limits must be positive"))
 	}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // link is what a node keeps about another, across all shards.
@@ -93,7 +93,7 @@ func (n *Node) Connected(name string) error {
 	n.send(name, wire.ShardID{}, n.roster.message())
 	n.query(name)
 	for _, s := range l.syncing {
-		if err := s.AbandonRound(name); !errors.Is(err, replica.ErrNotEnabled) {
+		if err := s.AbandonRound(name); !errors.Is(err, machine.ErrNotEnabled) {
 			if err := n.collect(s, err); err != nil {
 				return err
 			}

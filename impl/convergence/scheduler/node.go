@@ -21,6 +21,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -31,7 +32,7 @@ var ErrBusy = errors.New("shard is busy")
 
 // Env is what a node is given in place of the outside world.
 type Env struct {
-	Now    *replica.Moment
+	Now    *machine.Clock
 	Random func() uint64
 	Guards guard.Set
 	// Origins are the shards' last ones, used again only with the fresh-origin guard off.

@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // ErrCellsLost refuses a read or a write of a shard whose cells were damaged and are not repaired.
@@ -68,7 +69,7 @@ func (n *Node) Repairing() (count int) {
 
 // StoredMembers lists the other nodes that a node's stored roster has as members.
 func StoredMembers(self string, stored []byte) []string {
-	r := newRoster(Config{Name: self, Clustered: true}, 0, &replica.Moment{})
+	r := newRoster(Config{Name: self, Clustered: true}, 0, &machine.Clock{})
 	r.restore(wire.ReadStoredRoster(codec.NewReader(stored)).Roster)
 	return slices.DeleteFunc(r.contacts, func(name string) bool { return !r.lists(name) })
 }

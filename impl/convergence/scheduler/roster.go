@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // roster is the stored membership, and the registered tables.
@@ -22,7 +22,7 @@ type roster struct {
 	self      string
 	run       uint64
 	clustered bool
-	now       *replica.Moment
+	now       *machine.Clock
 	startedAt time.Duration // when this run began
 
 	configured map[string]string // the addresses of the members that this run was given
@@ -42,7 +42,7 @@ type roster struct {
 	out      bool     // this node has left
 }
 
-func newRoster(config Config, run uint64, now *replica.Moment) roster {
+func newRoster(config Config, run uint64, now *machine.Clock) roster {
 	r := roster{
 		self: config.Name, run: run, clustered: config.Clustered, now: now, startedAt: now.Elapsed, configured: config.Members,
 		members: map[string]wire.Member{}, tables: map[string]*Table{}, opened: map[string]bool{},

@@ -9,15 +9,15 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // cluster is nodes in memory, on a network without delay. A node that is not in it is dead.
 type cluster struct {
 	t      *testing.T
-	now    replica.Moment
+	now    machine.Clock
 	random *rand.Rand
 	nodes  map[string]*scheduler.Node
 	asks   map[[2]string][]wire.ShardID // from, to
@@ -25,7 +25,7 @@ type cluster struct {
 
 func newCluster(t *testing.T) *cluster {
 	return &cluster{
-		t: t, now: replica.Moment{Wall: time.Unix(1e9, 0)}, random: rand.New(rand.NewPCG(1, 0)),
+		t: t, now: machine.Clock{Wall: time.Unix(1e9, 0)}, random: rand.New(rand.NewPCG(1, 0)),
 		nodes: map[string]*scheduler.Node{}, asks: map[[2]string][]wire.ShardID{},
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	contract "github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
@@ -161,7 +162,7 @@ func (m *machine) losePage() {
 	damage.Put(replica.PageSpace, candidates[m.c.world.IntN(len(candidates))], [][]byte{nil, []byte("garbage")}[m.c.world.IntN(2)])
 	store.Apply(&damage)
 	m.disk.garbled = true
-	if err := shard.Sweep(); err != nil && !mst.IsLost(err) && !errors.Is(err, replica.ErrNotEnabled) {
+	if err := shard.Sweep(); err != nil && !mst.IsLost(err) && !errors.Is(err, contract.ErrNotEnabled) {
 		m.c.violate("NoErrors", "%s: sweep: %v", m.name, err)
 	}
 	m.restart(func() {})

@@ -7,10 +7,10 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
+	contract "github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 var epoch = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -36,7 +36,7 @@ type machine struct {
 
 	node   *scheduler.Node // nil while it is down
 	life   int             // events of an earlier life are void
-	now    replica.Moment
+	now    contract.Clock
 	skew   time.Duration
 	disk   *disk
 	backup *disk
@@ -68,7 +68,7 @@ const (
 )
 
 func (m *machine) readClocks() {
-	m.now = replica.Moment{Wall: epoch.Add(m.c.world.Now() + m.skew), Elapsed: m.c.world.Now()}
+	m.now = contract.Clock{Wall: epoch.Add(m.c.world.Now() + m.skew), Elapsed: m.c.world.Now()}
 }
 
 // call makes one call of the node, and carries out its effects.

@@ -55,7 +55,7 @@ func (s *settings) options() options {
 		"fanout":    number(&r.Tree.Fanout, 2, 64),
 		"budget":    number(&r.PageBudget, 1, 1<<20),
 		"message":   number(&r.MessageBytes, 1, 1<<20),
-		"slice":     number(&r.Slice, 1, 1<<20),
+		"slice":     number(&r.OpsPerStep, 1, 1<<20),
 		"unsaved":   number(&r.UnsavedBytes, 1, 1<<30),
 		"pin":       duration(&r.PinTTL, time.Second, time.Hour),
 		"window":    duration(&r.StrikeWindow, time.Second, time.Hour),

@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -44,7 +45,7 @@ func (s *Spec) Start(initial check.Value, off []string) (*Cluster, error) {
 		return nil, err
 	}
 	// With the wall clock at zero, a timestamp is the last one plus 1, as in the models.
-	now := &replica.Moment{Wall: time.UnixMilli(0)}
+	now := &machine.Clock{Wall: time.UnixMilli(0)}
 	c := &Cluster{spec: s, off: strings.Join(off, " "), env: replica.Env{Shard: wire.ShardID{}.String(), Now: now, Random: countOrigins(), Guards: guards}}
 	blank := check.ValueOf(map[string]any{})
 	c.traced = blank.With(blank, "replica")
@@ -104,7 +105,7 @@ func (c *Cluster) Attempt(step check.Step) (Outcome, error) {
 	switch failure := c.absorb(call.host); {
 	case failure != nil:
 		return Inapplicable, failure
-	case errors.Is(err, replica.ErrNotEnabled):
+	case errors.Is(err, machine.ErrNotEnabled):
 		return Refused, nil
 	case errors.Is(err, errInapplicable):
 		return Inapplicable, nil

@@ -64,7 +64,7 @@ func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replic
 	if h.setup.Get("retains").Bool() {
 		config.Retention.MaxEvents = 1
 	}
-	found := replica.Found{
+	found := replica.RecoveredState{
 		Start: how, Store: d.store, Log: d.log,
 		Members: texts(h.setup.Get("members")), Tables: texts(h.setup.Get("tables")),
 	}

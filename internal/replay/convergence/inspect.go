@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Write is what a client asked for, and what became of it.
@@ -96,13 +97,13 @@ func (h *host) read() (r Reading, err error) {
 	}
 	id := h.cluster.writes[0].Cell
 	elements, err := h.Cells().Cell(id)
-	r.Elements, r.HasTable = cell.SetValue(elements), errors.Is(h.RegisterTable(id.Table), replica.ErrNotEnabled)
+	r.Elements, r.HasTable = cell.SetValue(elements), errors.Is(h.RegisterTable(id.Table), machine.ErrNotEnabled)
 	return r, err
 }
 
 // storedTree takes a checkpoint, and walks the tree in the store.
 func (h *host) storedTree() (map[frontier.Dot]bool, error) {
-	if err := cmp.Or(ifEnabled(h.SendSnapshot()), ifEnabled(h.checkpointDone()), h.Checkpoint()); err != nil {
+	if err := cmp.Or(machine.IfEnabled(h.SendSnapshot()), machine.IfEnabled(h.checkpointDone()), h.Checkpoint()); err != nil {
 		return nil, err
 	}
 	h.collect()
@@ -119,11 +120,4 @@ func (h *host) storedTree() (map[frontier.Dot]bool, error) {
 		dots[record.Key.Dot] = true
 		return true
 	})
-}
-
-func ifEnabled(err error) error {
-	if errors.Is(err, replica.ErrNotEnabled) {
-		return nil
-	}
-	return err
 }

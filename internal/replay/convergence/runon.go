@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // RunOn leaves the model behind. For this many rounds, every replica syncs with
@@ -14,7 +15,7 @@ func (c *Cluster) RunOn(rounds int) error {
 	for range rounds {
 		for _, h := range c.hosts {
 			for _, member := range h.Members() {
-				if err := cmp.Or(c.runToQuiescence(), h.Sync(member), ifEnabled(h.RequestSnapshot(member)), c.runToQuiescence()); err != nil {
+				if err := cmp.Or(c.runToQuiescence(), h.Sync(member), machine.IfEnabled(h.RequestSnapshot(member)), c.runToQuiescence()); err != nil {
 					return err
 				}
 			}
@@ -52,10 +53,10 @@ func (h *host) work() (err error) {
 		more, err = h.Work()
 	}
 	if unsaved, _ := h.NeedsCheckpoint(); unsaved && err == nil {
-		err = ifEnabled(h.Checkpoint())
+		err = machine.IfEnabled(h.Checkpoint())
 	}
 	h.post(h.collect())
-	return cmp.Or(err, ifEnabled(h.persist(len(h.queue))), ifEnabled(h.checkpointDone()))
+	return cmp.Or(err, machine.IfEnabled(h.persist(len(h.queue))), machine.IfEnabled(h.checkpointDone()))
 }
 
 func (h *host) post(envelopes []replica.Envelope) {
