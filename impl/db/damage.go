@@ -8,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
 // Damage has one way to its repair. Whoever notices it (a read, a fold, a
@@ -61,10 +62,16 @@ func (d *DB) reviewBoot() error {
 		d.noteDamage(found)
 	}
 	d.damage.losses, d.damage.setAside = losses, true
-	if lostCells && unrecoverable > 0 {
-		return d.store.KeepDamaged()
+	if !lostCells {
+		return nil
 	}
-	return nil
+	// A member that once confirmed the cells may since have lost them, or be gone for good.
+	err := d.store.KeepDamaged()
+	if vfs.IsFull(err) && unrecoverable == 0 {
+		d.logger.Warn("no room for a copy of the damaged state file, so the repair depends on the members", "error", err)
+		return nil
+	}
+	return err
 }
 
 // forgetDamagedFiles frees the space of the files that were set aside, once nothing is missing.

@@ -228,6 +228,7 @@ func (p stoppedPair) tryInCluster(t *testing.T, damaged files) string {
 	} else if alarmed(a, db.AlarmDamageFound) {
 		outcome = "repaired alone"
 	}
+	eventually(t, func() bool { return !alarmed(a, "lost_pages") }, "the history does not heal")
 	require.NoError(t, a.Close())
 	a = open(t, dir, member("a", b))
 	require.Zero(t, want.check(t, a))

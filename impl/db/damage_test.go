@@ -232,6 +232,20 @@ func TestOnlyCopyReportsItsLossAndCanBeSalvaged(t *testing.T) {
 	require.Empty(t, d.Status().Alarms)
 }
 
+func TestIntactCellsOutliveAMemberThatConfirmedThemAndNeverReturns(t *testing.T) {
+	p := newStoppedPair(t)
+	dir := p.a.write(t)
+	spoil(t, filepath.Join(dir, datadir.StateFile), "value 0 of 3\x01")
+	a := open(t, dir, elsewhere("a", "b"))
+	require.True(t, alarmed(a, "cells_damaged"))
+	must(a.Leave(t.Context(), "b"))
+	require.NoError(t, a.Close())
+
+	require.Equal(t, db.Salvaged{Shards: 1, Gone: 1}, must(db.Salvage(dir)))
+	delete(p.want, "key3")
+	require.Zero(t, p.want.check(t, open(t, dir, quick("a"))))
+}
+
 func TestSalvageIsRefusedWhereTheLossWouldSpread(t *testing.T) {
 	_, err := db.Salvage(newStoppedPair(t).a.write(t))
 	require.ErrorContains(t, err, `has the member "b"`)

@@ -13,8 +13,8 @@ import (
 
 // A state file whose structure is damaged is never written to. The rows that are
 // intact go into a new one, and each shard then finds out at its boot whether it
-// has lost any. One that has discards the rest, so if that may be the only copy, the
-// node first sets the file aside.
+// has lost any. One that has discards the rest, and that may turn out to be the only
+// copy, so the node first sets the file aside.
 
 const (
 	// replacementFile is a complete new state file that is about to take the old one's place.
