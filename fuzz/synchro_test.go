@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/internal/bounded"
 	"github.com/tidemark-project/tidemark/tla"
@@ -54,45 +54,45 @@ func TestShortSynchroInputsFindAMissingGuard(t *testing.T) {
 // FuzzSynchroCodec decodes messages and updates. What decodes must survive a
 // round trip, and must not make a leader, a follower or a recovery panic.
 func FuzzSynchroCodec(f *testing.F) {
-	rows := []synchro.Row{
-		{Kind: synchro.KindTxn, Term: 1, Data: []byte("x")},
-		{Kind: synchro.KindMember, Term: 1, Member: synchro.Member{ID: "b", Role: synchro.RoleVoter}},
-		{Kind: synchro.KindConfirm, Term: 1, Index: 4},
+	rows := []replica.Row{
+		{Kind: replica.KindTxn, Term: 1, Data: []byte("x")},
+		{Kind: replica.KindMember, Term: 1, Member: replica.Member{ID: "b", Role: replica.RoleVoter}},
+		{Kind: replica.KindConfirm, Term: 1, Index: 4},
 	}
-	table := synchro.Table{{ID: "a", Role: synchro.RoleVoter}, {ID: "b", Role: synchro.RoleLearner}}
-	for _, kind := range []synchro.Type{synchro.MsgRows, synchro.MsgNamed, synchro.MsgCanvass, synchro.HintLeader} {
-		msg := synchro.Message{Type: kind, From: "a", To: "b", Term: 1, Index: 2, IndexTerm: 1, Rows: rows, End: 5, Table: table}
+	table := replica.Table{{ID: "a", Role: replica.RoleVoter}, {ID: "b", Role: replica.RoleLearner}}
+	for _, kind := range []replica.Type{replica.MsgRows, replica.MsgNamed, replica.MsgCanvass, replica.HintLeader} {
+		msg := replica.Message{Type: kind, From: "a", To: "b", Term: 1, Index: 2, IndexTerm: 1, Rows: rows, End: 5, Table: table}
 		f.Add(msg.Append(nil))
 	}
-	update := synchro.Update{Durable: synchro.Durable{Term: 1, Log: synchro.Log{Rows: rows, Commit: 4, Table: table}}, After: 2}
+	update := replica.Update{Durable: replica.Durable{Term: 1, Log: replica.Log{Rows: rows, Commit: 4, Table: table}}, After: 2}
 	f.Add(update.Append(nil))
 
 	f.Fuzz(func(t *testing.T, data []byte) {
-		leader := synchro.Start(synchro.Config{ID: "a"}, nil)
+		leader := replica.Start(replica.Config{ID: "a"}, nil)
 		leader.Found()
-		follower := synchro.Start(synchro.Config{ID: "b"}, &leader.Durable)
+		follower := replica.Start(replica.Config{ID: "b"}, &leader.Durable)
 		follower.Connect("a")
-		follower.Receive(&synchro.Message{Type: synchro.MsgBallot, From: "a", To: "b", Term: 1, Listed: true})
+		follower.Receive(&replica.Message{Type: replica.MsgBallot, From: "a", To: "b", Term: 1, Listed: true})
 		follower.Request()
 
-		var msg *synchro.Message
+		var msg *replica.Message
 		var err error
-		bounded.Memory(t, len(data), func() { msg, err = synchro.DecodeMessage(data) })
+		bounded.Memory(t, len(data), func() { msg, err = replica.DecodeMessage(data) })
 		if err == nil {
-			again, err := synchro.DecodeMessage(msg.Append(nil))
+			again, err := replica.DecodeMessage(msg.Append(nil))
 			require.NoError(t, err)
 			require.Equal(t, msg, again)
-			for _, m := range []*synchro.Machine{leader, follower} {
-				d := synchro.NewDriver(m, synchro.DefaultSettings(), 0)
+			for _, m := range []*replica.Machine{leader, follower} {
+				d := replica.NewDriver(m, replica.DefaultSettings(), 0)
 				d.Deliver(0, msg)
 				d.Advance(0)
 				require.LessOrEqual(t, m.Commit, m.End())
 			}
 		}
-		var u synchro.Update
-		bounded.Memory(t, len(data), func() { u, err = synchro.DecodeUpdate(data) })
+		var u replica.Update
+		bounded.Memory(t, len(data), func() { u, err = replica.DecodeUpdate(data) })
 		if err == nil {
-			again, err := synchro.DecodeUpdate(u.Append(nil))
+			again, err := replica.DecodeUpdate(u.Append(nil))
 			require.NoError(t, err)
 			require.Equal(t, u, again)
 			if leader.Apply(u) == nil {

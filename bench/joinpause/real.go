@@ -18,8 +18,8 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
+	"github.com/tidemark-project/tidemark/impl/synchro/host"
 	"github.com/tidemark-project/tidemark/impl/synchro/lab"
-	"github.com/tidemark-project/tidemark/impl/synchro/node"
 )
 
 // margin is how long the load runs before the joiner starts and after it is a voter.
@@ -141,10 +141,10 @@ func key(i int) string { return fmt.Sprintf("key-%09d", i) }
 
 // fill writes the keys through the library, which is quicker than HTTP.
 func (w workload) fill(ctx context.Context, dir string) error {
-	if err := node.Init(dir, "a"); err != nil {
+	if err := host.Init(dir, "a"); err != nil {
 		return err
 	}
-	n, err := node.Open(node.Config{Name: "a", Dir: dir, Key: transport.NewKey(), Logger: slog.New(slog.DiscardHandler)})
+	n, err := host.Open(host.Config{Name: "a", Dir: dir, Key: transport.NewKey(), Logger: slog.New(slog.DiscardHandler)})
 	if err != nil {
 		return err
 	}

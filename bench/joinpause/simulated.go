@@ -7,7 +7,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 )
 
@@ -56,11 +56,11 @@ func describe(p sim.Pause) string {
 	switch {
 	case p.Endless:
 		return "never resumes"
-	case p.Startup != synchro.Returned && p.Startup != synchro.Pending:
+	case p.Startup != replica.Returned && p.Startup != replica.Pending:
 		return fmt.Sprintf("%v, start-up fails", p.Longest)
-	case p.Role == synchro.RoleNone:
+	case p.Role == replica.RoleNone:
 		return fmt.Sprintf("%v, no id", p.Longest)
-	case p.Role == synchro.RoleLearner:
+	case p.Role == replica.RoleLearner:
 		return fmt.Sprintf("%v, stays a learner", p.Longest)
 	default:
 		return p.Longest.String()

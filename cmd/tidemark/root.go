@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/check/cli"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/internal/drawing"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -46,7 +46,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 // newApp gives the toolkit what it needs to know of Tidemark.
 func newApp(stdout, stderr io.Writer) *app {
 	a := &app{&cli.App{Stdout: stdout, Stderr: stderr, BuiltIn: tla.Files, Protocols: drawing.Protocols()}}
-	a.UpgradeTrace = synchro.NameTraceNodes // release 0.1 wrote headers without them
+	a.UpgradeTrace = replica.NameTraceNodes // release 0.1 wrote headers without them
 	a.Catalogue = &manifest{app: a}
 	return a
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
-	"github.com/tidemark-project/tidemark/impl/synchro/node"
+	"github.com/tidemark-project/tidemark/impl/synchro/host"
 )
 
 func init() { registerUnder("synchro", synchroNodeCommand) }
@@ -43,9 +43,9 @@ has caught up. It prints its addresses once it serves, and logs to standard erro
 }
 
 func (a *app) runSynchroNode(ctx context.Context, f *synchroFlags) (err error) {
-	config := node.Config{
+	config := host.Config{
 		Name: f.name, Dir: f.data, Listen: f.listen, Advertise: f.advertise, Join: f.join, Trace: f.trace,
-		Settings: node.DefaultSettings(),
+		Settings: host.DefaultSettings(),
 	}
 	if err := f.applySettings(config.Settings.Set); err != nil {
 		return err
@@ -55,7 +55,7 @@ func (a *app) runSynchroNode(ctx context.Context, f *synchroFlags) (err error) {
 	}
 	return a.serve(ctx, &f.serveFlags, func(logger *slog.Logger) (openNode, error) {
 		config.Logger = logger
-		n, err := node.Open(config)
+		n, err := host.Open(config)
 		if err != nil {
 			return openNode{}, err
 		}

@@ -1,11 +1,11 @@
-package node
+package host
 
 import (
 	"context"
 	"errors"
 	"fmt"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // Errors of Failover, Remove and Ready.
@@ -34,10 +34,10 @@ type Status struct {
 // Member is a line of the committed membership table.
 type Member struct {
 	Name string       `json:"name"`
-	Role synchro.Role `json:"role"`
+	Role replica.Role `json:"role"`
 }
 
-func membersOf(table synchro.Table) []Member {
+func membersOf(table replica.Table) []Member {
 	members := []Member{}
 	for _, m := range table {
 		members = append(members, Member{nameOf(m.ID), m.Role})
@@ -54,8 +54,8 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 			Name: n.config.Name, Role: string(d.Table.Member(d.ID()).Role), Term: d.Term, Quorum: d.Quorum(),
 			Leader: nameOf(d.Leader()), Members: membersOf(d.Table), Commit: d.Commit, Keys: n.store.keys,
 		}
-		if d.Office == synchro.Leader {
-			s.Role = string(synchro.Leader)
+		if d.Office == replica.Leader {
+			s.Role = string(replica.Leader)
 		} else if !d.Table.Has(d.ID()) {
 			s.Role = "joining"
 		}
@@ -81,7 +81,7 @@ func (n *Node) Failover(ctx context.Context) error {
 	defer n.post(func() { n.driver.Failover(false) })
 	return n.awaitChange(ctx, func() (bool, error) {
 		d := n.driver
-		if d.Table.Member(d.ID()).Role != synchro.RoleVoter {
+		if d.Table.Member(d.ID()).Role != replica.RoleVoter {
 			return false, ErrNotVoter
 		}
 		d.Failover(true)

@@ -1,6 +1,6 @@
-package node
+package host
 
-import "github.com/tidemark-project/tidemark/impl/synchro"
+import "github.com/tidemark-project/tidemark/impl/synchro/replica"
 
 // rowOverhead is about what a row takes in memory besides its data.
 const rowOverhead = 128
@@ -14,7 +14,7 @@ type checkpoints struct {
 }
 
 func (n *Node) startCheckpoint() error {
-	if n.checkpointing || n.driver.Data != synchro.DataDisk || n.logged < max(n.config.Settings.CheckpointBytes, n.store.bytes) {
+	if n.checkpointing || n.driver.Data != replica.DataDisk || n.logged < max(n.config.Settings.CheckpointBytes, n.store.bytes) {
 		return nil
 	}
 	index, view := n.applied, n.store.view()

@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"context"
@@ -7,7 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // Errors of Put, Delete and Get. Only after ErrUnknown may a write have taken effect.
@@ -107,13 +107,13 @@ func (n *Node) notLeader() error {
 }
 
 func (n *Node) propose() {
-	if len(n.proposals) > 0 && (n.driver.Office != synchro.Leader || n.proposals[0].term != n.driver.Term) {
+	if len(n.proposals) > 0 && (n.driver.Office != replica.Leader || n.proposals[0].term != n.driver.Term) {
 		for _, p := range n.proposals {
 			answer(p.requests, ErrUnknown)
 		}
 		n.proposals = nil
 	}
-	if len(n.queue) > 0 && n.driver.Office != synchro.Leader {
+	if len(n.queue) > 0 && n.driver.Office != replica.Leader {
 		answer(n.queue, n.notLeader())
 		n.queue = nil
 	}

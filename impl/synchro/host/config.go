@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"cmp"
@@ -13,7 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // Limits on what clients and operators may give.
@@ -46,7 +46,7 @@ type Settings struct {
 
 // DefaultSettings suit a local network.
 func DefaultSettings() Settings {
-	d := synchro.DefaultSettings()
+	d := replica.DefaultSettings()
 	return Settings{d.Heartbeat, d.LinkTimeout, d.SynchroTimeout, d.Lag, 32 << 20}
 }
 

@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"errors"
@@ -16,7 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 var (
@@ -110,7 +110,7 @@ func contentsOf(t *testing.T, v *view) map[string]string {
 func (c *cluster) requireContents(n *Node, want map[string]string, why ...any) {
 	c.Helper()
 	var v *view
-	c.until(n, fmt.Sprint(n.config.Name, " becomes ready ", why), func(d *synchro.Driver) bool {
+	c.until(n, fmt.Sprint(n.config.Name, " becomes ready ", why), func(d *replica.Driver) bool {
 		if d.Ready() == nil && len(d.Limbo()) == 0 {
 			v = n.store.view()
 		}
@@ -140,7 +140,7 @@ func TestDamageToTheOnlyCopyIsHarmlessOrRefused(t *testing.T) {
 	for round := range 3 {
 		a := c.voter("a", nil)
 		c.writeRound(a, want, round, 30)
-		c.until(a, "the checkpoint ends", func(*synchro.Driver) bool { return !a.checkpointing })
+		c.until(a, "the checkpoint ends", func(*replica.Driver) bool { return !a.checkpointing })
 		c.settings.CheckpointBytes <<= 4 * round // so that the last round stays in the log's tail
 		require.NoError(t, a.Close())
 		older, intact = intact, readFiles(t, config.Dir)
@@ -198,7 +198,7 @@ func TestADamagedMemberEndsWithTheRightContents(t *testing.T) {
 			replaced++
 		}
 		leader = c.nodes["a"]
-		c.until(leader, how, func(d *synchro.Driver) bool { return d.Ready() == nil && len(d.Voters()) == 3 })
+		c.until(leader, how, func(d *replica.Driver) bool { return d.Ready() == nil && len(d.Voters()) == 3 })
 		for _, n := range c.nodes {
 			c.requireContents(n, want, how)
 		}

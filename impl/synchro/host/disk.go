@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 const logDir = "log"
@@ -34,7 +34,7 @@ type layout struct {
 type record struct {
 	layout
 	lines  traceLines
-	update synchro.Update
+	update replica.Update
 }
 
 func (r *record) append(dst []byte) []byte {
@@ -49,7 +49,7 @@ func decodeRecord(data []byte) (r record, err error) {
 	in := codec.NewReader(data)
 	r.baseAnchor, r.snapshot.index, r.snapshotAnchor, r.lines.offset = in.Uvarint(), in.Uvarint(), in.Uvarint(), in.Uvarint()
 	r.cluster, r.snapshot.name, r.lines.text = in.Text(), in.Text(), in.Bytes()
-	r.update, err = synchro.DecodeUpdate(in.Bytes())
+	r.update, err = replica.DecodeUpdate(in.Bytes())
 	return r, errors.Join(in.Finish(), err)
 }
 
@@ -63,7 +63,7 @@ type disk struct {
 
 // recovered is what a disk held.
 type recovered struct {
-	durable *synchro.Durable // nil before the initial checkpoint
+	durable *replica.Durable // nil before the initial checkpoint
 	store   *store           // as of the snapshot
 	lines   traceLines       // of the last record
 }
@@ -139,7 +139,7 @@ func (d *disk) recover() (recovered, error) {
 	if last.update.Term == 0 {
 		return recovered{}, nil // Recover has left the data for a cluster that is still to be founded
 	}
-	durable := &synchro.Durable{}
+	durable := &replica.Durable{}
 	err := d.replay(d.baseAnchor, func(r record) error {
 		r.update.Base, r.update.BaseTerm = last.update.Base, last.update.BaseTerm
 		return durable.Apply(r.update)
@@ -168,7 +168,7 @@ func (d *disk) restart(cluster string, s snapshot) {
 func (d *disk) restarting() bool { return d.baseAnchor == d.log.Next() }
 
 // save makes a record durable, and returns its number.
-func (d *disk) save(update synchro.Update, lines traceLines) (uint64, error) {
+func (d *disk) save(update replica.Update, lines traceLines) (uint64, error) {
 	r := record{d.layout, lines, update}
 	number, err := d.log.Append(r.append(nil))
 	if err == nil {

@@ -1,15 +1,15 @@
-package node
+package host
 
 import (
 	"errors"
 	"fmt"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // ErrFork stops a node whose committed rows its leader contradicts. Some disk has
 // lost what it had stored, and only an operator can say which history is to stay.
-var ErrFork = errors.New(string(synchro.ErrSplitBrain) + ": the leader contradicts what this node has committed")
+var ErrFork = errors.New(string(replica.ErrSplitBrain) + ": the leader contradicts what this node has committed")
 
 const (
 	divergence = "their data differed after the same row"
@@ -29,7 +29,7 @@ func (n *Node) stopForFork(evidence string) {
 }
 
 // noteFork is the leader's side, which goes on: the fault may as well be the replica's.
-func (n *Node) noteFork(request *synchro.Message) {
+func (n *Node) noteFork(request *replica.Message) {
 	n.forked[request.From] = true
 	n.log.Error("a member "+forkAlarm, "member", nameOf(request.From), "row", request.Index, "term", request.IndexTerm)
 }

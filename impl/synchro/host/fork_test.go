@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"fmt"
@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // forked returns a leader a that has been rolled back to before writes that b, which
@@ -52,7 +52,7 @@ func TestASnapshotDoesNotReplaceAContradictedHistory(t *testing.T) {
 	commit := c.nodes["b"].driver.Commit
 	for compacted := false; !compacted; {
 		require.NoError(t, a.Put(t.Context(), "later", "v"))
-		c.until(a, "it answers", func(d *synchro.Driver) bool { compacted = d.Base > commit; return true })
+		c.until(a, "it answers", func(d *replica.Driver) bool { compacted = d.Base > commit; return true })
 	}
 	err := c.failure(c.start("b", a))
 	require.ErrorIs(t, err, ErrFork)

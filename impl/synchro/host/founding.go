@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"cmp"
@@ -9,7 +9,7 @@ import (
 	"os"
 
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // ErrNoCluster refuses to start on an empty directory. If that founded a cluster,
@@ -113,6 +113,6 @@ func (d *disk) refound(ctx context.Context, id string, data *store) error {
 		return err
 	}
 	d.restart(newID(nameOf(id)), s)
-	_, err = d.save(synchro.Update{}, traceLines{})
+	_, err = d.save(replica.Update{}, traceLines{})
 	return err
 }

@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"os"
@@ -7,7 +7,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 func TestAClusterIsFoundedOnce(t *testing.T) {
@@ -29,7 +29,7 @@ func TestRecoveryKeepsTheLimboAndShutsTheOldClusterOut(t *testing.T) {
 	a := c.voter("a", nil)
 	require.NoError(t, c.voter("b", a).Close())
 	go func() { _ = a.Put(t.Context(), "k", "v") }() // its outcome is unknown
-	c.until(a, "the write is in the limbo", func(d *synchro.Driver) bool { return len(d.Limbo()) > 0 })
+	c.until(a, "the write is in the limbo", func(d *replica.Driver) bool { return len(d.Limbo()) > 0 })
 	dir := c.config("a", nil).Dir
 	_, err := Recover(t.Context(), dir, "a", true)
 	require.ErrorContains(t, err, "in use")

@@ -1,17 +1,17 @@
-package node
+package host
 
 import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // FuzzSynchroFormats gives the same bytes to each of the node's own decoders.
 func FuzzSynchroFormats(f *testing.F) {
 	f.Add((&record{layout: layout{cluster: "a/1", snapshot: snapshot{"snapshot-1-x", 1}}}).append(nil))
-	f.Add(piece{"id", "a/1", (&synchro.Message{Type: synchro.MsgSnapshot, From: "a"}).Append(nil)}.frame(frameOffer))
+	f.Add(piece{"id", "a/1", (&replica.Message{Type: replica.MsgSnapshot, From: "a"}).Append(nil)}.frame(frameOffer))
 	f.Add(appendPut(nil, "key", "value"))
 	f.Fuzz(func(t *testing.T, data []byte) {
 		if r, err := decodeRecord(data); err == nil {

@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"bytes"
@@ -13,7 +13,7 @@ import (
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 const identityFile = "identity.json"
@@ -26,7 +26,7 @@ type identity struct {
 	Founder bool   `json:"founder"`
 	Seed    string `json:"seed,omitempty"` // where it joins, if it replaces a damaged member
 	career
-	Peers    synchro.AddressBook `json:"peers,omitempty"`
+	Peers    replica.AddressBook `json:"peers,omitempty"`
 	Checksum string              `json:"checksum,omitempty"` // release 0.1 wrote none
 }
 
@@ -67,7 +67,7 @@ func readIdentity(dir, name string) (identity, error) {
 		return identity{}, fmt.Errorf("%w: %s: %w", ErrDamaged, path, err)
 	}
 	if owner := nameOf(id.ID); owner != name {
-		return identity{}, fmt.Errorf("%s: %s belongs to the node %q, not to %q", synchro.ErrNameMismatch, dir, owner, name)
+		return identity{}, fmt.Errorf("%s: %s belongs to the node %q, not to %q", replica.ErrNameMismatch, dir, owner, name)
 	}
 	return id, nil
 }
@@ -129,10 +129,10 @@ func removedError(config Config) error {
 }
 
 // crossCheck compares the identity with the log, each of which is intact by itself.
-func (n *Node) crossCheck(durable *synchro.Durable) error {
+func (n *Node) crossCheck(durable *replica.Durable) error {
 	id := n.self
 	if durable == nil {
-		durable = &synchro.Durable{}
+		durable = &replica.Durable{}
 	}
 	namesake := memberNamed(durable.Table, n.config.Name)
 	otherCluster := id.Cluster != "" && id.Cluster != n.disk.cluster
@@ -152,7 +152,7 @@ func (n *Node) crossCheck(durable *synchro.Durable) error {
 func (n *Node) updateIdentity() error {
 	d := n.driver
 	now := career{Stored: n.disk.log.Synced() > 0, Member: d.WasMember(), Removed: d.Removed(), Diverged: d.Diverged()}
-	if d.Data == synchro.DataDisk {
+	if d.Data == replica.DataDisk {
 		now.Cluster, now.Term, now.Vote = n.disk.cluster, d.Term, d.Vote
 	}
 	peers := n.book.Members()
@@ -164,14 +164,14 @@ func (n *Node) updateIdentity() error {
 }
 
 // vet is the one late check that this node makes: a name is for one member.
-func (n *Node) vet(request *synchro.Message) synchro.Code {
-	others := n.driver.Log.Listed().IDs(synchro.RoleVoter, synchro.RoleLearner)
+func (n *Node) vet(request *replica.Message) replica.Code {
+	others := n.driver.Log.Listed().IDs(replica.RoleVoter, replica.RoleLearner)
 	for _, session := range n.driver.Peers {
 		others = append(others, session.Peer)
 	}
 	for _, id := range others {
 		if id != request.From && nameOf(id) == nameOf(request.From) {
-			return synchro.ErrNameTaken
+			return replica.ErrNameTaken
 		}
 	}
 	return ""

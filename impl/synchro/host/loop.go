@@ -1,10 +1,10 @@
-package node
+package host
 
 import (
 	"fmt"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 func (n *Node) now() time.Duration { return time.Since(n.began) }
@@ -41,7 +41,7 @@ func (n *Node) loop() {
 			n.end(removedError(n.config))
 		case n.driver.Diverged():
 			n.stopForFork(divergence)
-		case n.driver.Startup == synchro.ErrSplitBrain:
+		case n.driver.Startup == replica.ErrSplitBrain:
 			n.stopForFork(fmt.Sprintf("the leader lacks row %d, of term %d", n.driver.Commit, n.driver.TermAt(n.driver.Commit)))
 		case !n.driver.Up:
 			n.end(n.refusedError())
@@ -110,7 +110,7 @@ func (n *Node) apply() error {
 		if err := n.store.apply(row.Data); err != nil {
 			return fmt.Errorf("row %d: %w", n.applied, err)
 		}
-		if row.Kind == synchro.KindPromote {
+		if row.Kind == replica.KindPromote {
 			n.store.terms = append(n.store.terms, termStart{n.applied, row.Term})
 		}
 		n.driver.Applied(n.applied, n.store.digest)
@@ -121,7 +121,7 @@ func (n *Node) apply() error {
 }
 
 // report logs the steps that an operator wants to know of.
-func (n *Node) report(m *synchro.Machine, step synchro.Step) {
+func (n *Node) report(m *replica.Machine, step replica.Step) {
 	switch step.Action {
 	case "Found", "Promote":
 		n.log.Info("leading", "term", m.Term)

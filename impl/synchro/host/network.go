@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"cmp"
@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // A frame between members starts with one of these bytes.
@@ -30,8 +30,8 @@ type network struct {
 	advertised string
 	cluster    atomic.Pointer[string] // for the transport's goroutines
 
-	book    synchro.AddressBook
-	hinted  synchro.Member // the last leader heard of
+	book    replica.AddressBook
+	hinted  replica.Member // the last leader heard of
 	dialled map[string]string
 
 	seed     string // the id found at seedAddr
@@ -58,7 +58,7 @@ func (n *Node) transportConfig(id string) transport.Config {
 }
 
 func (n *Node) listen() (err error) {
-	n.book = synchro.AddressBook{}
+	n.book = replica.AddressBook{}
 	maps.Copy(n.book, n.self.Peers)
 	n.cluster.Store(new(n.disk.cluster))
 	config := n.transportConfig(n.self.ID)
@@ -99,36 +99,36 @@ func (n *Node) decodeFrame(from string, frame []byte) (event func(), err error) 
 		return n.transferEvent(from, frame[0], p)
 	}
 	msg, err := decodeMessage(from, frame[1:])
-	if err == nil && msg.Type == synchro.MsgSnapshot {
+	if err == nil && msg.Type == replica.MsgSnapshot {
 		err = errors.New("a snapshot comes without its data")
 	}
 	return func() {
-		if msg.Type == synchro.HintLeader && len(msg.Table) > 0 {
+		if msg.Type == replica.HintLeader && len(msg.Table) > 0 {
 			n.hinted = msg.Table[0]
 		}
 		n.driver.Deliver(n.now(), msg)
 	}, err
 }
 
-func decodeMessage(from string, data []byte) (*synchro.Message, error) {
-	msg, err := synchro.DecodeMessage(data)
+func decodeMessage(from string, data []byte) (*replica.Message, error) {
+	msg, err := replica.DecodeMessage(data)
 	if err == nil && msg.From != from {
 		err = fmt.Errorf("it claims to be from %q", msg.From)
 	}
 	return msg, err
 }
 
-func (n *Node) addressOf(m synchro.Member) string { return cmp.Or(n.book[m.ID].Addr, m.Addr) }
+func (n *Node) addressOf(m replica.Member) string { return cmp.Or(n.book[m.ID].Addr, m.Addr) }
 
 // send releases the machine's messages. The protocol survives the loss of any,
 // so it ignores the transport's errors.
 func (n *Node) send() {
 	for _, msg := range n.driver.Outbox() {
 		switch msg.Type {
-		case synchro.MsgSnapshot:
+		case replica.MsgSnapshot:
 			n.offer(msg)
 			continue
-		case synchro.HintLeader:
+		case replica.HintLeader:
 			for i, leader := range msg.Table {
 				msg.Table[i].Addr = n.addressOf(leader)
 			}
@@ -178,7 +178,7 @@ func (n *Node) dialSeed() {
 			switch hopeless := errors.Is(err, transport.ErrWrongKey) || errors.As(err, &refused); {
 			case err == nil:
 				n.seed = hello.Name
-			case hopeless && n.driver.Startup == synchro.Pending:
+			case hopeless && n.driver.Startup == replica.Pending:
 				n.end(fmt.Errorf("joining %s: %w", addr, err))
 			default:
 				n.warnOnce("cannot reach the member to join, and will keep trying", "error", err.Error())

@@ -1,4 +1,4 @@
-// Package node runs the design that the model supports, with a disk and
+// Package host runs the design that the model supports, with a disk and
 // sockets: a key-value store whose replicas join as learners.
 //
 // One goroutine owns the machine. It takes a batch of steps, stores them with
@@ -6,7 +6,7 @@
 // Snapshots are written, sent and fetched beside it, from views that never change.
 //
 // To read the source, start with batch in loop.go.
-package node
+package host
 
 import (
 	"cmp"
@@ -20,7 +20,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // ErrStopped is returned by calls on a node that has been closed, or has failed.
@@ -48,7 +48,7 @@ type Node struct {
 	self    identity
 	disk    *disk
 	trace   *traceFile
-	driver  *synchro.Driver
+	driver  *replica.Driver
 	store   *store
 	applied uint64
 	damage  error // a failure of the disk, after which nothing more is stored
@@ -106,7 +106,7 @@ func (n *Node) open() (err error) {
 		return err
 	}
 	if n.config.Trace != "" {
-		if n.trace, err = openTraceFile(n.config.Trace, synchro.TraceHeader(synchro.Config{ID: n.self.ID}), found.lines); err != nil {
+		if n.trace, err = openTraceFile(n.config.Trace, replica.TraceHeader(replica.Config{ID: n.self.ID}), found.lines); err != nil {
 			return err
 		}
 	}
@@ -143,21 +143,21 @@ func (n *Node) load() (found recovered, err error) {
 	return found, n.crossCheck(found.durable)
 }
 
-func (n *Node) startDriver(durable *synchro.Durable, founds bool) {
-	config := synchro.Config{ID: n.self.ID, Addr: n.advertised, Observe: n.report}
+func (n *Node) startDriver(durable *replica.Durable, founds bool) {
+	config := replica.Config{ID: n.self.ID, Addr: n.advertised, Observe: n.report}
 	if n.trace != nil {
-		tracer := synchro.NewTracer(n.trace)
-		config.Observe = func(m *synchro.Machine, step synchro.Step) {
+		tracer := replica.NewTracer(n.trace)
+		config.Observe = func(m *replica.Machine, step replica.Step) {
 			tracer.Observe(m, step)
 			n.report(m, step)
 		}
 	}
-	machine := synchro.Start(config, durable)
+	machine := replica.Start(config, durable)
 	if founds {
 		machine.Found()
 	}
 	s := n.config.Settings
-	n.driver = synchro.NewDriver(machine, synchro.Settings{
+	n.driver = replica.NewDriver(machine, replica.Settings{
 		Heartbeat: s.Heartbeat, LinkTimeout: s.LinkTimeout, SynchroTimeout: s.SynchroTimeout, Lag: s.PromotionLag, Vet: n.vet,
 	}, n.now())
 	n.driver.Applied(n.applied, n.store.digest)

@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"context"
@@ -19,7 +19,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -76,7 +76,7 @@ func (c *cluster) start(dir string, through *Node) *Node {
 }
 
 // until waits for a condition on the node's machine.
-func (c *cluster) until(n *Node, what string, holds func(*synchro.Driver) bool) {
+func (c *cluster) until(n *Node, what string, holds func(*replica.Driver) bool) {
 	c.Helper()
 	ctx, cancel := context.WithTimeout(c.Context(), patience)
 	defer cancel()
@@ -86,8 +86,8 @@ func (c *cluster) until(n *Node, what string, holds func(*synchro.Driver) bool) 
 func (c *cluster) voter(dir string, through *Node) *Node {
 	c.Helper()
 	n := c.start(dir, through)
-	c.until(n, dir+" becomes a voter", func(d *synchro.Driver) bool {
-		return d.Table.Member(d.ID()).Role == synchro.RoleVoter && d.Leader() != ""
+	c.until(n, dir+" becomes a voter", func(d *replica.Driver) bool {
+		return d.Table.Member(d.ID()).Role == replica.RoleVoter && d.Leader() != ""
 	})
 	return n
 }
@@ -155,7 +155,7 @@ func TestAWipedNodeIsRefusedLateAndReusesWhatItFetched(t *testing.T) {
 	require.NoError(t, c.voter("c", a).Close())
 	require.NoError(t, a.Put(t.Context(), "k", "v"))
 
-	require.ErrorContains(t, c.failure(c.start("c2", a)), string(synchro.ErrNameTaken))
+	require.ErrorContains(t, c.failure(c.start("c2", a)), string(replica.ErrNameTaken))
 	require.NoError(t, a.Remove(t.Context(), "c"))
 	again := c.voter("c2", a)
 	require.NoError(t, again.Failover(t.Context()))
@@ -169,12 +169,12 @@ func TestALostRegistrationIsFoundInTheBallot(t *testing.T) {
 	require.NoError(t, c.voter("b", a).Close())
 	c.settings.LinkTimeout = patience // so that c stays in its REGISTER
 	joiner := c.start("c", a)
-	c.until(a, "the row of c waits for b", func(d *synchro.Driver) bool { return len(d.Log.Listed()) == 3 })
+	c.until(a, "the row of c waits for b", func(d *replica.Driver) bool { return len(d.Log.Listed()) == 3 })
 	require.NoError(t, joiner.Close())
 
 	c.settings.LinkTimeout = time.Second
 	c.voter("b", nil)
-	c.until(a, "the row commits unheard", func(d *synchro.Driver) bool { return len(d.Table) == 3 })
+	c.until(a, "the row commits unheard", func(d *replica.Driver) bool { return len(d.Table) == 3 })
 	c.voter("c", a)
 	actions := c.checkTraces()
 	assert.Equal(t, 2, actions["Enrol"])
@@ -230,7 +230,7 @@ func TestAWriteWithoutAQuorumHasAnUnknownOutcome(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	failed := make(chan error)
 	go func() { failed <- a.Put(ctx, "k", "v") }()
-	c.until(a, "the write is in the limbo", func(d *synchro.Driver) bool { return len(d.Limbo()) > 0 })
+	c.until(a, "the write is in the limbo", func(d *replica.Driver) bool { return len(d.Limbo()) > 0 })
 	cancel()
 	require.ErrorIs(t, <-failed, ErrUnknown)
 	c.voter("b", nil)
@@ -258,7 +258,7 @@ func TestARemovalThatIsCutShortHasAnUnknownOutcome(t *testing.T) {
 	}
 	status := make(chan int)
 	go func() { status <- remove(t.Context()) }()
-	c.until(a, "the removal is in the limbo", func(d *synchro.Driver) bool { return len(d.Limbo()) > 0 })
+	c.until(a, "the removal is in the limbo", func(d *replica.Driver) bool { return len(d.Limbo()) > 0 })
 	abandoned, cancel := context.WithCancel(t.Context())
 	cancel()
 	assert.Equal(t, http.StatusGatewayTimeout, remove(abandoned))
@@ -268,7 +268,7 @@ func TestARemovalThatIsCutShortHasAnUnknownOutcome(t *testing.T) {
 
 	a = c.start("a", nil)
 	c.start("b", a)
-	c.until(a, "the removal commits after all", func(d *synchro.Driver) bool { return len(d.Table) == 1 })
+	c.until(a, "the removal commits after all", func(d *replica.Driver) bool { return len(d.Table) == 1 })
 }
 
 func TestTheNextStartCompletesATraceThatLagsTheLog(t *testing.T) {
@@ -296,7 +296,7 @@ func TestStartsThatWouldDoHarmAreRefused(t *testing.T) {
 	renamed := c.config("y", nil)
 	renamed.Name = "z"
 	_, err = Open(renamed)
-	require.ErrorContains(t, err, string(synchro.ErrNameMismatch))
+	require.ErrorContains(t, err, string(replica.ErrNameMismatch))
 	_, err = c.start("y", a).transport.Dial(t.Context(), a.Addr())
 	require.ErrorContains(t, err, "cluster", "y has the key, and belongs to another cluster")
 

@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"context"
@@ -7,20 +7,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // removal is a call of Remove whose row is still to be written.
 type removal struct {
-	synchro.Expulsion
+	replica.Expulsion
 	ctx      context.Context
 	deadline time.Duration
 	refusal  error // set once it is given up
 }
 
 // memberNamed returns the id under which a table lists a name, or "".
-func memberNamed(table synchro.Table, name string) string {
-	if i := slices.IndexFunc(table, func(m synchro.Member) bool { return nameOf(m.ID) == name }); i >= 0 {
+func memberNamed(table replica.Table, name string) string {
+	if i := slices.IndexFunc(table, func(m replica.Member) bool { return nameOf(m.ID) == name }); i >= 0 {
 		return table[i].ID
 	}
 	return ""
@@ -38,11 +38,11 @@ func (n *Node) Remove(ctx context.Context, name string) error {
 		switch {
 		case r != nil && r.refusal != nil:
 			return false, r.refusal
-		case r != nil && d.Office != synchro.Leader:
+		case r != nil && d.Office != replica.Leader:
 			return false, ErrUnknown
 		case r != nil:
 			return !d.Log.Listed().Has(r.Peer), nil
-		case d.Office != synchro.Leader:
+		case d.Office != replica.Leader:
 			return false, n.notLeader()
 		case name == n.config.Name:
 			return false, ErrIsLeader
@@ -51,7 +51,7 @@ func (n *Node) Remove(ctx context.Context, name string) error {
 		if id == "" {
 			return false, fmt.Errorf("%w: %q", ErrNoMember, name)
 		}
-		r = &removal{Expulsion: synchro.Expulsion{Peer: id}, ctx: ctx, deadline: n.now() + timeout}
+		r = &removal{Expulsion: replica.Expulsion{Peer: id}, ctx: ctx, deadline: n.now() + timeout}
 		n.removals = append(n.removals, r)
 		return false, nil
 	})

@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"cmp"
@@ -15,7 +15,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // A node whose directory is damaged may have forgotten votes and acknowledgements,
@@ -41,7 +41,7 @@ func (v verdict) frame() []byte {
 // replaceSelf changes nothing unless the cluster has removed the old id.
 func (n *Node) replaceSelf(damage error, intact recovered) (recovered, error) {
 	oldID, cluster := n.self.ID, n.self.Cluster
-	book := synchro.AddressBook{}
+	book := replica.AddressBook{}
 	maps.Copy(book, n.self.Peers)
 	if intact.durable != nil {
 		oldID, cluster = cmp.Or(memberNamed(intact.durable.Table, n.config.Name), oldID), cmp.Or(cluster, n.disk.cluster)

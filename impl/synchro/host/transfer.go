@@ -1,4 +1,4 @@
-package node
+package host
 
 import (
 	"context"
@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // A snapshot is one message to the machine. On the wire the leader offers it,
@@ -24,7 +24,7 @@ type transfer struct {
 	pieces   chan []byte
 	busy     chan struct{} // the replica is still receiving the last chunk
 	cancel   context.CancelFunc
-	header   *synchro.Message
+	header   *replica.Message
 }
 
 // piece is the body of an offer, a pull, a chunk or a sign of being busy.
@@ -107,7 +107,7 @@ func (n *Node) exchange(ctx context.Context, t *transfer, frame []byte) ([]byte,
 
 // offer runs before a batch's commits are applied. A leader commits only after
 // it has handled the batch's messages, so the store is as the header says.
-func (n *Node) offer(header synchro.Message) {
+func (n *Node) offer(header replica.Message) {
 	if header.Index != n.applied {
 		n.end(fmt.Errorf("a snapshot of row %d is due from a store at row %d", header.Index, n.applied))
 		return
@@ -137,8 +137,8 @@ func (n *Node) offer(header synchro.Message) {
 	})
 }
 
-func (n *Node) accept(offer piece, header *synchro.Message) {
-	if n.fetch != nil || header.Type != synchro.MsgSnapshot || !n.driver.Awaits(header) {
+func (n *Node) accept(offer piece, header *replica.Message) {
+	if n.fetch != nil || header.Type != replica.MsgSnapshot || !n.driver.Awaits(header) {
 		return
 	}
 	if header.Index <= n.driver.Commit {
@@ -182,7 +182,7 @@ func (n *Node) pull(ctx context.Context, t *transfer, into *store, broken *error
 	}
 }
 
-func (n *Node) install(cluster string, header *synchro.Message, s snapshot, fetched *store) {
+func (n *Node) install(cluster string, header *replica.Message, s snapshot, fetched *store) {
 	commit := n.driver.Commit
 	if term, known := fetched.termAt(commit); known && term != n.driver.TermAt(commit) {
 		n.stopForFork(fmt.Sprintf("row %d is of term %d here, and of term %d in the leader's snapshot", commit, n.driver.TermAt(commit), term))

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
-	"github.com/tidemark-project/tidemark/impl/synchro/node"
+	"github.com/tidemark-project/tidemark/impl/synchro/host"
 )
 
 var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
@@ -79,7 +79,7 @@ func (c Client) Ready(ctx context.Context) error {
 }
 
 // Status returns the node's view of the cluster.
-func (c Client) Status(ctx context.Context) (status node.Status, err error) {
+func (c Client) Status(ctx context.Context) (status host.Status, err error) {
 	text, err := c.call(ctx, http.MethodGet, "", "v1", "status")
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &status)

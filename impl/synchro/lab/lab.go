@@ -18,7 +18,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/server/api"
-	"github.com/tidemark-project/tidemark/impl/synchro/node"
+	"github.com/tidemark-project/tidemark/impl/synchro/host"
 	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
@@ -87,7 +87,7 @@ func (c *Cluster) Client(name string) Client {
 // It joins through the named member, if one is named. The first node founds the cluster.
 func (c *Cluster) Start(name, through string) error {
 	if _, err := os.Stat(c.DataDir(name)); len(c.nodes) == 0 && errors.Is(err, fs.ErrNotExist) {
-		if err := node.Init(c.DataDir(name), name); err != nil {
+		if err := host.Init(c.DataDir(name), name); err != nil {
 			return err
 		}
 	}

@@ -1,4 +1,4 @@
-package synchro
+package replica
 
 import "github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 

@@ -1,4 +1,4 @@
-package synchro
+package replica
 
 import "slices"
 

@@ -1,4 +1,4 @@
-package synchro
+package replica
 
 // removal keeps a node that has been removed from registering again. The machine
 // cannot tell it from a joiner, so the driver withholds the step.

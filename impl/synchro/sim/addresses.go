@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // addr is where the node listens.
@@ -52,7 +52,7 @@ func (r *run) move(h *host) {
 }
 
 // checkConnections runs at rest. Any voter may be asked to lead, so each must reach all others.
-func (r *run) checkConnections(table synchro.Table) {
+func (r *run) checkConnections(table replica.Table) {
 	for i, a := range table {
 		for _, b := range table[:i] {
 			r.history.require(r.connected(r.host(a.ID), r.host(b.ID)), "MembersCanConnect",

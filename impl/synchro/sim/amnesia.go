@@ -5,12 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // backup is an earlier copy of what a host has stored.
 type backup struct {
-	disk    synchro.Durable
+	disk    replica.Durable
 	digests []uint64
 }
 

@@ -12,8 +12,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -60,9 +60,9 @@ type Outcome struct {
 
 // host is one machine's surroundings.
 type host struct {
-	*synchro.Machine
+	*replica.Machine
 	lasting
-	driver *synchro.Driver
+	driver *replica.Driver
 	inbox  []delivery
 	busy   bool
 	seed   int // whom its next hint for the seed address reaches
@@ -70,9 +70,9 @@ type host struct {
 
 // lasting is the part of a host that outlives its process.
 type lasting struct {
-	disk      *synchro.Durable
+	disk      *replica.Durable
 	digests   []uint64 // of its data after row i, at i-1
-	book      synchro.AddressBook
+	book      replica.AddressBook
 	wasMember bool
 	retired   bool // it does not start again: it was removed, or stopped for its history
 	moves     int  // how often its address has changed
@@ -97,7 +97,7 @@ type cluster struct {
 	history history
 	events  int
 	steps   trace.Segment
-	tracer  *synchro.Tracer // nil when no trace is kept
+	tracer  *replica.Tracer // nil when no trace is kept
 	amnesia bool            // disks may forget, so the specification's safety is not checked
 	without defence
 }
@@ -109,7 +109,7 @@ func newCluster(design Design, traced bool) (*cluster, error) {
 	}
 	c := &cluster{policy: p, history: newHistory()}
 	if traced {
-		c.tracer = synchro.NewTracer(&c.steps)
+		c.tracer = replica.NewTracer(&c.steps)
 	}
 	return c, nil
 }
@@ -133,18 +133,18 @@ func (c *cluster) start(id string) *host {
 }
 
 func (c *cluster) boot(h *host, id string) *host {
-	config := synchro.Config{ID: id, Addr: h.addr(), Policy: c.policy, Observe: c.observe}
+	config := replica.Config{ID: id, Addr: h.addr(), Policy: c.policy, Observe: c.observe}
 	if c.without == addressReplication {
 		config.Addr = new(host).addr()
 	}
 	if h.book == nil {
-		h.book = synchro.AddressBook{}
+		h.book = replica.AddressBook{}
 	}
-	*h = host{Machine: synchro.Start(config, h.disk), lasting: h.lasting}
+	*h = host{Machine: replica.Start(config, h.disk), lasting: h.lasting}
 	return h
 }
 
-func (c *cluster) observe(m *synchro.Machine, step synchro.Step) {
+func (c *cluster) observe(m *replica.Machine, step replica.Step) {
 	c.events++
 	if c.tracer != nil {
 		c.tracer.Observe(m, step)
@@ -155,20 +155,20 @@ func (c *cluster) observe(m *synchro.Machine, step synchro.Step) {
 }
 
 // flush stores what a machine has changed and then takes what it sends.
-func (c *cluster) flush(h *host) []*synchro.Message {
+func (c *cluster) flush(h *host) []*replica.Message {
 	if update, changed := h.Unsaved(); changed {
 		if h.disk == nil {
-			h.disk = &synchro.Durable{}
+			h.disk = &replica.Durable{}
 		}
-		stored, err := synchro.DecodeUpdate(update.Append(nil))
+		stored, err := replica.DecodeUpdate(update.Append(nil))
 		if err == nil {
 			err = h.disk.Apply(stored)
 		}
 		c.history.require(err == nil, "StateIsStored", "%s: %v", h.ID(), err)
 	}
-	var out []*synchro.Message
+	var out []*replica.Message
 	for _, msg := range h.Outbox() {
-		sent, err := synchro.DecodeMessage(msg.Append(nil))
+		sent, err := replica.DecodeMessage(msg.Append(nil))
 		c.history.require(err == nil, "MessagesDecode", "%s: %v", h.ID(), err)
 		out = append(out, sent)
 	}
@@ -179,7 +179,7 @@ func (c *cluster) flush(h *host) []*synchro.Message {
 func (c *cluster) leader() *host {
 	var leader *host
 	for _, h := range c.hosts {
-		if h.Office == synchro.Leader && (leader == nil || h.Term > leader.Term) {
+		if h.Office == replica.Leader && (leader == nil || h.Term > leader.Term) {
 			leader = h
 		}
 	}
@@ -196,10 +196,10 @@ func (c *cluster) unfinished(except ...string) error {
 	for _, h := range slices.Backward(c.hosts) { // the newest is the likeliest culprit
 		role := h.Table.Member(h.ID()).Role
 		switch {
-		case (!h.Up && h.Startup == synchro.Pending) || slices.Contains(except, h.ID()):
-		case h.Startup != synchro.Returned:
+		case (!h.Up && h.Startup == replica.Pending) || slices.Contains(except, h.ID()):
+		case h.Startup != replica.Returned:
 			return fmt.Errorf("the start-up of %s is %s, with its link %s and the limbo %v", h.ID(), h.Startup, h.Link, h.Limbo())
-		case role != synchro.RoleVoter:
+		case role != replica.RoleVoter:
 			return fmt.Errorf("the role of %s is %s", h.ID(), role)
 		case h.End() != leader.End() || len(h.Limbo()) > 0:
 			return fmt.Errorf("%s holds %d of the leader's %d rows, with the limbo %v", h.ID(), h.End(), leader.End(), h.Limbo())
@@ -217,8 +217,8 @@ func (c *cluster) outcome(name string) Outcome {
 		out.Property, out.Detail = c.history.violations[0].property, c.history.violations[0].detail
 	}
 	if c.tracer != nil {
-		out.Trace = trace.InMemory(name, synchro.TraceHeader(synchro.Config{Policy: c.policy}), c.steps.Steps)
-		synchro.NameTraceNodes(out.Trace)
+		out.Trace = trace.InMemory(name, replica.TraceHeader(replica.Config{Policy: c.policy}), c.steps.Steps)
+		replica.NameTraceNodes(out.Trace)
 	}
 	return out
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // history checks the safety properties of tla/Synchro.tla on the Go machines,
@@ -18,7 +18,7 @@ type history struct {
 }
 
 type commit struct {
-	row  synchro.Row
+	row  replica.Row
 	term uint64 // in which it was confirmed
 }
 
@@ -41,7 +41,7 @@ func (h *history) require(holds bool, property, format string, args ...any) {
 func (h *history) known() uint64 { return uint64(len(h.committed)) }
 
 // matches reports whether a log holds committed row i.
-func (h *history) matches(log *synchro.Log, i uint64) bool {
+func (h *history) matches(log *replica.Log, i uint64) bool {
 	if i > log.End() || i > h.known() {
 		return false
 	}
@@ -49,7 +49,7 @@ func (h *history) matches(log *synchro.Log, i uint64) bool {
 	return a.Kind == b.Kind && a.Term == b.Term && a.Index == b.Index && a.Member == b.Member && bytes.Equal(a.Data, b.Data)
 }
 
-func (h *history) record(c *cluster, m *synchro.Machine, step synchro.Step) {
+func (h *history) record(c *cluster, m *replica.Machine, step replica.Step) {
 	switch step.Action {
 	case "Found":
 		h.leaders[m.Term], h.committed = m.ID(), []commit{{*m.Row(1), m.Term}}
@@ -68,16 +68,16 @@ func (h *history) record(c *cluster, m *synchro.Machine, step synchro.Step) {
 			h.require(!h.matches(&before, i), "RollbackIsFinal", "%s rolls back row %d, which is committed", m.ID(), i)
 		}
 	}
-	if m.Startup != synchro.Pending && !m.Startup.Late() && !m.Up {
+	if m.Startup != replica.Pending && !m.Startup.Late() && !m.Up {
 		h.require(false, "StartsWithId", "%s stops with %s", m.ID(), m.Startup)
 	}
-	if step.Action == "CatchUpTimeout" && m.Startup == synchro.Returned {
+	if step.Action == "CatchUpTimeout" && m.Startup == replica.Returned {
 		h.require(m.Table.Has(m.ID()), "StartsWithId", "the start-up of %s returns without an id", m.ID())
 	}
 }
 
-func (h *history) confirm(c *cluster, m *synchro.Machine, step synchro.Step) {
-	stored := slices.DeleteFunc(slices.Clone(step.Ackers), func(id string) bool { return c.host(id).Data != synchro.DataDisk })
+func (h *history) confirm(c *cluster, m *replica.Machine, step replica.Step) {
+	stored := slices.DeleteFunc(slices.Clone(step.Ackers), func(id string) bool { return c.host(id).Data != replica.DataDisk })
 	h.require(len(stored) >= step.Quorum, "CommitsAreDurable",
 		"%s commits row %d, which is on the disks of %v only, with a quorum of %d", m.ID(), m.Commit, stored, step.Quorum)
 	news := m.Log
@@ -92,7 +92,7 @@ func (h *history) confirm(c *cluster, m *synchro.Machine, step synchro.Step) {
 
 func (h *history) checkLeaders(c *cluster) {
 	for _, n := range c.hosts {
-		for i := n.Commit + 1; n.Office == synchro.Leader && i <= h.known(); i++ {
+		for i := n.Commit + 1; n.Office == replica.Leader && i <= h.known(); i++ {
 			h.require(h.committed[i-1].term > n.Term || h.matches(&n.Log, i), "NoCommitLost",
 				"%s leads term %d without committed row %d", n.ID(), n.Term, i)
 		}

@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/platform/world"
-	"github.com/tidemark-project/tidemark/impl/synchro"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // The fixed terms of MeasurePause.
@@ -29,18 +29,18 @@ type Join struct {
 type Pause struct {
 	Longest time.Duration // between two commits
 	Endless bool          // that pause was still going on at the horizon
-	Startup synchro.Code  // of the joiner, at the horizon
-	Role    synchro.Role  // likewise, by the leader's table
+	Startup replica.Code  // of the joiner, at the horizon
+	Role    replica.Role  // likewise, by the leader's table
 }
 
 // MeasurePause runs a join under constant load, with no fault, under
-// synchro.DefaultSettings. The result depends on nothing but its argument.
+// replica.DefaultSettings. The result depends on nothing but its argument.
 func MeasurePause(join Join) (Pause, error) {
 	c, err := newCluster(join.Design, false)
 	if err != nil {
 		return Pause{}, err
 	}
-	t := newTimed(c, world.Seeded(0), synchro.DefaultSettings())
+	t := newTimed(c, world.Seeded(0), replica.DefaultSettings())
 	t.inRounds, t.costs = true, map[string]costs{"z": {SnapshotTime, CheckpointTime, join.Apply}}
 	t.settings.Shipping = t.shipping()
 	leader := t.drive(t.start("a"))
@@ -82,12 +82,12 @@ func MeasurePause(join Join) (Pause, error) {
 
 // shipping makes streams take as long as their reader does. So a JOIN registers
 // only once its snapshot is loaded, and a freeze lasts while its tail is applied.
-func (t *timed) shipping() func(synchro.Session) bool {
-	shipped := map[synchro.Session]time.Duration{} // when each tail will be
-	return func(s synchro.Session) bool {
-		replica, now := t.host(s.Peer), t.world.Now()
-		if s.Phase != synchro.PhaseCaptured {
-			return s.Phase == synchro.PhaseAdmitting && replica.Link == synchro.LinkJoin
+func (t *timed) shipping() func(replica.Session) bool {
+	shipped := map[replica.Session]time.Duration{} // when each tail will be
+	return func(s replica.Session) bool {
+		joiner, now := t.host(s.Peer), t.world.Now()
+		if s.Phase != replica.PhaseCaptured {
+			return s.Phase == replica.PhaseAdmitting && joiner.Link == replica.LinkJoin
 		}
 		tail := s
 		tail.At = 0 // which early acknowledgements would move
@@ -97,7 +97,7 @@ func (t *timed) shipping() func(synchro.Session) bool {
 				shipped[tail] += t.costs[s.Peer].of(t.leader().Slice(s.At, s.Stop))
 			}
 		}
-		replica.driver.KeepAlive(now)
+		joiner.driver.KeepAlive(now)
 		return now < shipped[tail]
 	}
 }

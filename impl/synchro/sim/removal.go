@@ -4,20 +4,20 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // removal is an operator's request to a leader, made whatever the state of the cluster.
 type removal struct {
-	synchro.Expulsion
+	replica.Expulsion
 	leader *host
-	driver *synchro.Driver // of the process that was asked
+	driver *replica.Driver // of the process that was asked
 	until  time.Duration
-	down   []*synchro.Machine // the processes that had ended before the request
+	down   []*replica.Machine // the processes that had ended before the request
 }
 
 func (r *run) requestRemoval(leader *host, id string) {
-	request := &removal{Expulsion: synchro.Expulsion{Peer: id}, leader: leader, driver: leader.driver, until: r.world.Now() + r.settings.SynchroTimeout}
+	request := &removal{Expulsion: replica.Expulsion{Peer: id}, leader: leader, driver: leader.driver, until: r.world.Now() + r.settings.SynchroTimeout}
 	for _, h := range r.hosts {
 		if !h.Up {
 			request.down = append(request.down, h.Machine)

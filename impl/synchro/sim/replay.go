@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/platform/world"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -33,7 +33,7 @@ func (m Move) String() string {
 // Replay steps Go machines through moves, in a network that only they control.
 type Replay struct {
 	*cluster
-	flight []*synchro.Message
+	flight []*replica.Message
 }
 
 // NewReplay starts with no nodes.
@@ -103,7 +103,7 @@ func (r *Replay) apply(h *host, move Move) bool {
 }
 
 func (r *Replay) handle(h *host, move Move) bool {
-	i := slices.IndexFunc(r.flight, func(m *synchro.Message) bool { return m.To == move.N && m.From == move.P })
+	i := slices.IndexFunc(r.flight, func(m *replica.Message) bool { return m.To == move.N && m.From == move.P })
 	if i < 0 {
 		return false
 	}
@@ -116,7 +116,7 @@ func (r *Replay) handle(h *host, move Move) bool {
 	case "Receive":
 		return h.Receive(msg)
 	case "Refuse":
-		return h.Refuse(synchro.ErrReadOnly, msg)
+		return h.Refuse(replica.ErrReadOnly, msg)
 	case "Miss":
 		return true
 	case "Lose":
@@ -140,7 +140,7 @@ func (r *Replay) Judge(property string) Outcome {
 	case "StartsWithId":
 		r.leaveAlone(-1, 5*time.Second)
 		for _, h := range r.hosts {
-			r.history.require(!h.Up || h.Startup == synchro.Returned, property, "the start-up of %s never returns", h.ID())
+			r.history.require(!h.Up || h.Startup == replica.Returned, property, "the start-up of %s never returns", h.ID())
 		}
 	case "WritesAvailable":
 		r.checkWritesAvailable()
@@ -148,7 +148,7 @@ func (r *Replay) Judge(property string) Outcome {
 		r.checkSubscribers()
 	case "KeepsFetchedData":
 		for _, h := range r.hosts {
-			r.history.require(h.Data != synchro.DataDisk || h.Link != synchro.LinkFetch, property, "%s fetches a second snapshot", h.ID())
+			r.history.require(h.Data != replica.DataDisk || h.Link != replica.LinkFetch, property, "%s fetches a second snapshot", h.ID())
 		}
 	}
 	out.Property, out.Detail = "", ""
@@ -163,7 +163,7 @@ func (r *Replay) checkSubscribers() {
 		for _, s := range leader.Peers {
 			h := r.host(s.Peer)
 			agrees := h.Commit < leader.Base || (h.Commit <= leader.End() && leader.TermAt(h.Commit) == h.TermAt(h.Commit))
-			r.history.require(s.Phase != synchro.PhaseNamed || h.Term != leader.Term || agrees, "NoSilentFork",
+			r.history.require(s.Phase != replica.PhaseNamed || h.Term != leader.Term || agrees, "NoSilentFork",
 				"%s follows %s, who lacks its committed row %d", h.ID(), leader.ID(), h.Commit)
 		}
 	}
@@ -171,7 +171,7 @@ func (r *Replay) checkSubscribers() {
 
 // leaveAlone lets the real drivers run for a minute on a perfect network.
 func (r *Replay) leaveAlone(lag int, timeouts time.Duration) {
-	settings := synchro.DefaultSettings()
+	settings := replica.DefaultSettings()
 	settings.Lag, settings.SynchroTimeout, settings.CatchUpTimeout = lag, timeouts, timeouts
 	t := newTimed(r.cluster, world.Seeded(0), settings)
 	for _, msg := range r.flight {
@@ -198,7 +198,7 @@ func (r *Replay) checkWritesAvailable() {
 	}
 	for _, h := range r.hosts {
 		for _, i := range h.Limbo() {
-			r.history.require(h != leader || h.Row(i).Kind != synchro.KindTxn, "WritesAvailable",
+			r.history.require(h != leader || h.Row(i).Kind != replica.KindTxn, "WritesAvailable",
 				"row %d needs a quorum of %d, and only %v can acknowledge it", i, h.Quorum(), h.Ackers(i))
 		}
 	}

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/platform/world"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // Options adjust a run. The zero value runs our design.
@@ -42,7 +42,7 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 	}
 	c.amnesia, c.without = options.Amnesia, options.without
 	r := &run{ids: []string{"a", "b", "c", "d", "e"}[:2+choices.IntN(4)]}
-	r.timed = newTimed(c, choices, synchro.Settings{
+	r.timed = newTimed(c, choices, replica.Settings{
 		Heartbeat:      100 * time.Millisecond,
 		LinkTimeout:    300 * time.Millisecond,
 		SynchroTimeout: time.Second,
@@ -88,7 +88,7 @@ var (
 		{Bandwidth: 2 * largeWrite}, // one large write outlasts the link's timeout
 	}
 	gaps      = []time.Duration{5 * time.Millisecond, 50 * time.Millisecond, 400 * time.Millisecond}
-	lateCodes = []synchro.Code{synchro.ErrReadOnly, synchro.ErrAccessDenied, synchro.ErrNameTaken}
+	lateCodes = []replica.Code{replica.ErrReadOnly, replica.ErrAccessDenied, replica.ErrNameTaken}
 )
 
 type run struct {
@@ -102,7 +102,7 @@ type run struct {
 
 func (r *run) failed() bool { return len(r.history.violations) > 0 }
 
-func (r *run) vet(*synchro.Message) synchro.Code {
+func (r *run) vet(*replica.Message) replica.Code {
 	if r.healed || !r.world.Chance(10) {
 		return ""
 	}
@@ -131,7 +131,7 @@ func (r *run) event() {
 	}
 	atLeaders := func(do func(*host)) {
 		for _, h := range r.hosts {
-			if h.Office == synchro.Leader {
+			if h.Office == replica.Leader {
 				do(h)
 			}
 		}

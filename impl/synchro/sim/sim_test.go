@@ -15,7 +15,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/check"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/tla"
 )
@@ -135,9 +135,9 @@ func TestPauses(t *testing.T) {
 		return pause
 	}
 	ours := measure(Ours, time.Millisecond)
-	assert.Equal(t, synchro.RoleVoter, ours.Role)
+	assert.Equal(t, replica.RoleVoter, ours.Role)
 	assert.Less(t, ours.Longest, 100*time.Millisecond)
-	assert.Equal(t, synchro.RoleLearner, measure(Ours, 2*Round).Role, "a joiner slower than the load stays out of the quorum")
+	assert.Equal(t, replica.RoleLearner, measure(Ours, 2*Round).Role, "a joiner slower than the load stays out of the quorum")
 	assert.Greater(t, measure("fetch-register", time.Millisecond).Longest, time.Second)
 	assert.True(t, measure("join", time.Millisecond).Endless)
 }
@@ -165,7 +165,7 @@ func TestOnlyTheSimulatorChoosesAPolicy(t *testing.T) {
 		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
 		require.NoError(t, err)
 		for _, imported := range file.Imports {
-			if path.Dir(name) == "node" {
+			if path.Dir(name) == "host" {
 				assert.NotRegexp(t, `/(sim|policy|tla)\b|/check"`, imported.Path.Value, name)
 			}
 		}

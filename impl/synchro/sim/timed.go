@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/platform/world"
-	"github.com/tidemark-project/tidemark/impl/synchro"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
 // costs say how long a node's work takes. Under the zero value nothing takes time.
@@ -19,7 +19,7 @@ type timed struct {
 	*cluster
 	world    *world.World
 	net      *world.Network
-	settings synchro.Settings
+	settings replica.Settings
 	costs    map[string]costs
 	inRounds bool // drivers advance once per tick, and not after every message
 	applies  bool // hosts keep digests of their data
@@ -34,11 +34,11 @@ const largeMessage = 1 << 10
 
 // delivery is a message, with the data that a snapshot carries.
 type delivery struct {
-	*synchro.Message
+	*replica.Message
 	digests []uint64
 }
 
-func newTimed(c *cluster, choices world.Chooser, settings synchro.Settings) *timed {
+func newTimed(c *cluster, choices world.Chooser, settings replica.Settings) *timed {
 	w := world.New(choices)
 	t := &timed{cluster: c, world: w, net: world.NewNetwork(w), settings: settings, receivingUntil: map[[2]string]time.Duration{}}
 	for _, h := range c.hosts {
@@ -48,7 +48,7 @@ func newTimed(c *cluster, choices world.Chooser, settings synchro.Settings) *tim
 }
 
 func (t *timed) drive(h *host) *host {
-	h.driver = synchro.NewDriver(h.Machine, t.settings, t.world.Now())
+	h.driver = replica.NewDriver(h.Machine, t.settings, t.world.Now())
 	if h.wasMember {
 		h.driver.RecallMembership()
 	}
@@ -90,7 +90,7 @@ func (t *timed) advance(h *host) {
 	t.release(h)
 	h.wasMember = h.driver.WasMember()
 	t.history.require(t.amnesia || !h.driver.Diverged(), "CommitsAgree", "the data of %s differs from its leader's", h.ID())
-	if h.driver.Removed() || h.driver.Diverged() || h.Startup == synchro.ErrSplitBrain {
+	if h.driver.Removed() || h.driver.Diverged() || h.Startup == replica.ErrSplitBrain {
 		h.retired = true
 		h.Crash()
 	}
@@ -109,7 +109,7 @@ func (t *timed) release(h *host) {
 	}
 }
 
-func (t *timed) send(from *host, msg *synchro.Message) {
+func (t *timed) send(from *host, msg *replica.Message) {
 	sent, size := delivery{msg, slices.Clip(from.digests)}, 0
 	if t.net.Weather.Bandwidth > 0 {
 		size = len(msg.Append(nil))
@@ -150,20 +150,20 @@ func (t *timed) pump(h *host) {
 	})
 }
 
-func (t *timed) costOf(h *host, msg *synchro.Message) time.Duration {
+func (t *timed) costOf(h *host, msg *replica.Message) time.Duration {
 	costs := t.costs[h.ID()]
-	if msg.Type == synchro.MsgSnapshot {
+	if msg.Type == replica.MsgSnapshot {
 		return costs.snapshot
 	}
-	if msg.Type != synchro.MsgRows {
+	if msg.Type != replica.MsgRows {
 		return 0 // a tail is paid for as it is shipped
 	}
 	return costs.of(msg.Rows)
 }
 
-func (c costs) of(rows []synchro.Row) (total time.Duration) {
+func (c costs) of(rows []replica.Row) (total time.Duration) {
 	for _, row := range rows {
-		if row.Kind == synchro.KindTxn {
+		if row.Kind == replica.KindTxn {
 			total += c.txn
 		}
 	}
