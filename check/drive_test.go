@@ -103,7 +103,7 @@ func TestTheShortestRunNeedNotBeAShortestWay(t *testing.T) {
 	// The program fails on its third flip, which the model's state does not show.
 	_, err := m.Drive(t.Context(), counter(func() func(int, check.Step) int {
 		flips := 0
-		return func(x int, step check.Step) int {
+		return func(_ int, step check.Step) int {
 			if step.Action == "Flip" {
 				flips++
 			}
@@ -186,7 +186,7 @@ func TestEveryProgramIsClosed(t *testing.T) {
 		open++
 		return &closing{queue{lastInFirstOut: true}, &open}, nil
 	}, check.Options{})
-	failureOf(t, err)
+	require.ErrorAs(t, err, new(*check.Failure))
 	assert.Zero(t, open)
 }
 

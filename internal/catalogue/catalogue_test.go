@@ -21,10 +21,10 @@ func forEachModel(t *testing.T, tier Tier, test func(*testing.T, *Model)) {
 
 func TestRecordsAreFreshAndAsExpected(t *testing.T) {
 	forEachModel(t, "", func(t *testing.T, m *Model) {
-		if record := m.Entry.Record; record != nil {
-			assert.Equal(t, m.Entry.Expect, record.Outcome(), "TLC contradicts the expected verdict")
+		if record := m.Record; record != nil {
+			assert.Equal(t, m.Expect, record.Outcome(), "TLC contradicts the expected verdict")
 		}
-		if m.Entry.Tier == Quick {
+		if m.Tier == Quick {
 			assert.Equal(t, Fresh, m.Freshness(m.Hash()), "run: tidemark check %s --record", m.Name)
 		} else if m.Freshness(m.Hash()) != Fresh {
 			t.Logf("TLC's record is %s", m.Freshness(m.Hash()))

@@ -20,10 +20,10 @@ func TestEveryQuickCounterexampleReplaysOnTheCode(t *testing.T) {
 	require.NoError(t, err)
 	x, replayed := New(tla.Files, check.Embedded), 0
 	for _, m := range models {
-		if m.Entry.Module == "MCSynchro" && m.Entry.Expect.Verdict == catalogue.Violated {
+		if m.Module == "MCSynchro" && m.Expect.Verdict == catalogue.Violated {
 			c, err := x.Case(t.Context(), m.Name, "")
 			require.NoError(t, err)
-			assert.Equal(t, m.Entry.Expect.Property, c.Violated, m.Name)
+			assert.Equal(t, m.Expect.Property, c.Violated, m.Name)
 			assert.True(t, c.Reproduced, "%s: %s", m.Name, c.Detail)
 			replayed++
 		}

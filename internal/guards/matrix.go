@@ -130,7 +130,7 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 	if err != nil {
 		return nil, err
 	}
-	if guarded.Failure != nil {
+	if guarded.Verdict != catalogue.OK {
 		row.problem("the model fails with the guard on too: %s", guarded.Outcome)
 		return row, nil
 	}

@@ -123,8 +123,8 @@ func (r *Runner) Reproduce(ctx context.Context, search *Search, start func(initi
 // rejection is in the result, and is not an error.
 func CheckTrace(ctx context.Context, checker *check.TraceChecker, file trace.File) (check.TraceResult, error) {
 	result, err := checker.Check(ctx, check.TraceOptions{KeepGoing: true, Period: 1}, file)
-	if check.AsFailure(err) != nil {
-		return result, nil
+	if err != nil && check.AsFailure(err) == nil {
+		return result, err
 	}
-	return result, err
+	return result, nil
 }

@@ -79,9 +79,9 @@ func replayModels(ctx context.Context) error {
 	if len(models) == 0 {
 		return errors.New("the manifest records no model that is small enough")
 	}
-	slices.SortStableFunc(models, func(a, b *catalogue.Model) int { return cmp.Compare(a.Entry.Record.Distinct, b.Entry.Record.Distinct) })
+	slices.SortStableFunc(models, func(a, b *catalogue.Model) int { return cmp.Compare(a.Record.Distinct, b.Record.Distinct) })
 	for _, m := range models {
-		if _, err := convergence.Drive(ctx, m.Model, m.Entry.Off); err != nil {
+		if _, err := convergence.Drive(ctx, m.Model, m.Off); err != nil {
 			return err
 		}
 	}

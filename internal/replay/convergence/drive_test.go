@@ -26,7 +26,7 @@ func passingModels(t *testing.T) []*catalogue.Model {
 	models, err := catalogue.Models(tla.Files, catalogue.Quick)
 	require.NoError(t, err)
 	return slices.DeleteFunc(models, func(m *catalogue.Model) bool {
-		return strings.Contains(m.Entry.Module, "Synchro") || m.Entry.Expect.Verdict != catalogue.OK
+		return strings.Contains(m.Module, "Synchro") || m.Expect.Verdict != catalogue.OK
 	})
 }
 
@@ -40,7 +40,7 @@ func TestCodeFollowsEveryTransitionOfTheQuickModels(t *testing.T) {
 		for _, m := range passingModels(t) {
 			t.Run(m.Name, func(t *testing.T) {
 				t.Parallel()
-				result, err := Drive(t.Context(), load(t, m.Name), m.Entry.Off)
+				result, err := Drive(t.Context(), load(t, m.Name), m.Off)
 				require.NoError(t, err)
 				assert.Zero(t, result.Avoided, "an action and its arguments decide the next state")
 				t.Logf("%d transitions in %d runs", result.Transitions, result.Runs)
