@@ -65,7 +65,9 @@ func FuzzStepsAreAllowed(f *testing.F) {
 	f.Fuzz(func(t *testing.T, calls []byte) { require.NoError(t, play(model, NoBug, calls)) })
 }
 
-func TestAStaleWriteIsRefused(t *testing.T) { caught(t, play(load(t, true), OffByOne, lateWrite), "Write") }
+func TestAStaleWriteIsRefused(t *testing.T) {
+	require.Equal(t, check.Refused, caught(t, play(load(t, true), OffByOne, lateWrite), "Write").Cause)
+}
 
 // driven lets the model call the system. A call with the wrong result shows in the state.
 type driven struct{ *System }
