@@ -18,7 +18,7 @@ import (
 )
 
 // bootFrom starts a lone node, folds its log and reads its set.
-func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) (*scheduler.Node, []cell.Element, error) {
+func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) (*scheduler.Scheduler, []cell.Element, error) {
 	log, err := wal.Open(vfs.NewMem(), "log", wal.Options{Salt: 1})
 	require.NoError(tb, err)
 	_, err = log.Append(records...)

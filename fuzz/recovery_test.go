@@ -27,8 +27,8 @@ type crashingNode struct {
 	logDisk *vfs.Mem
 	now     machine.Clock
 
-	store   *datadir.Store
-	node    *scheduler.Node
+	store   *datadir.Dir
+	node    *scheduler.Scheduler
 	table   *scheduler.Table
 	saving  *scheduler.Checkpoint
 	writes  int

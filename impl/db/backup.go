@@ -22,7 +22,7 @@ func (d *DB) Backup(ctx context.Context, dir string) error {
 // WriteBackup is the first half of Backup, for a copy that goes elsewhere. A w
 // that blocks holds up this call, and nothing else.
 func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
-	if d.store == nil {
+	if d.dir == nil {
 		return fmt.Errorf("%w: it has no backups", ErrInMemory)
 	}
 	failures := d.Status().Traffic.StorageFailures
@@ -60,7 +60,7 @@ func (d *DB) streamBackup(ctx context.Context, w io.Writer) error {
 	defer context.AfterFunc(ctx, func() { writer.CloseWithError(ctx.Err()) })()
 	defer context.AfterFunc(d.life, func() { writer.CloseWithError(ErrClosed) })()
 	reading.Go(func() {
-		err := d.store.WriteBackup(writer)
+		err := d.dir.WriteBackup(writer)
 		if isDamage(err) {
 			d.storageFailed(err)
 		}

@@ -46,7 +46,7 @@ func (d *DB) noteDamage(found error) {
 
 // reviewBoot follows each boot of the durable shards, before any checkpoint.
 func (d *DB) reviewBoot() error {
-	found, status := d.store.TakeDamage(), d.node.Status()
+	found, status := d.dir.TakeDamage(), d.scheduler.Status()
 	var losses, unrecoverable uint64
 	for _, shard := range status.Shards {
 		losses, unrecoverable = losses+shard.Counters.CellLosses, unrecoverable+shard.Unrecoverable
@@ -66,7 +66,7 @@ func (d *DB) reviewBoot() error {
 		return nil
 	}
 	// A member that once confirmed the cells may since have lost them, or be gone for good.
-	err := d.store.KeepDamaged()
+	err := d.dir.KeepDamaged()
 	if vfs.IsFull(err) && unrecoverable == 0 {
 		d.logger.Warn("no room for a copy of the damaged state file, so the repair depends on the members", "error", err)
 		return nil
@@ -77,28 +77,28 @@ func (d *DB) reviewBoot() error {
 // forgetDamagedFiles frees the space of the files that were set aside, once nothing is missing.
 func (d *DB) forgetDamagedFiles() {
 	d.lock()
-	due := d.damage.setAside && d.halted() == nil && d.node.Repairing() == 0
+	due := d.damage.setAside && d.halted() == nil && d.scheduler.Repairing() == 0
 	d.damage.setAside = d.damage.setAside && !due
 	d.unlock()
 	if !due {
 		return
 	}
-	if err := d.store.ForgetDamaged(); err != nil {
+	if err := d.dir.ForgetDamaged(); err != nil {
 		d.logger.Warn("cannot delete the copy of a damaged state file", "error", err)
 	}
 }
 
 // checkpointRepairs reports whether the state file lacks no cells. If it does, it starts a checkpoint.
 func (d *DB) checkpointRepairs() (stored bool, err error) {
-	if d.node.Repairing() == 0 {
+	if d.scheduler.Repairing() == 0 {
 		return true, nil
 	}
-	return false, d.node.Checkpoint()
+	return false, d.scheduler.Checkpoint()
 }
 
 // scrub checks the next part of the state file, and returns how long to wait before the one after.
 func (d *DB) scrub() (time.Duration, error) {
-	passEnded, err := d.store.Scrub(scrubBytes)
+	passEnded, err := d.dir.Scrub(scrubBytes)
 	if !passEnded {
 		return scrubInterval, err
 	}
@@ -108,7 +108,7 @@ func (d *DB) scrub() (time.Duration, error) {
 
 // failedToRead is called under the lock. It returns a failed read's error, and starts the repair if that is damage.
 func (d *DB) failedToRead(cause error) error {
-	if d.store != nil && isDamage(cause) {
+	if d.dir != nil && isDamage(cause) {
 		d.fail(cause)
 	}
 	return fmt.Errorf("%w: %w", ErrStorage, cause)

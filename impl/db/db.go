@@ -6,7 +6,7 @@
 // the simulator and the specification check, with real disks, clocks and
 // sockets. One lock covers that machine, and no sync or socket waits under it:
 //
-//	drive.go       calls the machine, and releases its effects
+//	host.go        calls the machine, and releases its effects
 //	storage.go     the log, checkpoints, and recovery from a failed disk
 //	fulldisk.go    going on, from a reserve, when the disk is full
 //	damage.go      the scrub, and what follows when stored bytes are wrong
@@ -46,7 +46,7 @@ type DB struct {
 	config  Config
 	logger  *slog.Logger
 	started time.Time
-	store   *datadir.Store // nil in memory
+	dir     *datadir.Dir // nil in memory
 	reserve reserve
 	room    room
 
@@ -56,21 +56,21 @@ type DB struct {
 	moreDue signal // the machine has work left
 	close   func() error
 
-	mu       sync.Mutex // taken with lock, for the fields below
-	now      machine.Clock
-	node     *scheduler.Node
-	trace    *trace.Writer
-	disk     disk
-	damage   damage
-	net      network
-	waiting  map[Receipt]chan<- error // writes that are not acknowledged yet
-	progress chan struct{}            // closed when those who wait should look again
-	watchers []*watcher
-	traffic  Traffic
-	traceErr error
-	closing  bool // no more calls are taken
-	flushing bool // no more messages are taken, and no timers fire
-	closed   bool // no more steps are taken
+	mu        sync.Mutex // taken with lock, for the fields below
+	now       machine.Clock
+	scheduler *scheduler.Scheduler
+	trace     *trace.Writer
+	disk      disk
+	damage    damage
+	net       network
+	waiting   map[Receipt]chan<- error // writes that are not acknowledged yet
+	progress  chan struct{}            // closed when those who wait should look again
+	watchers  []*watcher
+	traffic   Traffic
+	traceErr  error
+	closing   bool // no more calls are taken
+	flushing  bool // no more messages are taken, and no timers fire
+	closed    bool // no more steps are taken
 }
 
 // Open opens the database in a directory, which it creates if need be. It
@@ -116,7 +116,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	}
 	d.running.Go(d.runTimers)
 	d.running.Go(d.runWork)
-	if d.store != nil {
+	if d.dir != nil {
 		d.running.Go(d.runStorage)
 	}
 	if err := d.checkForTwin(); err != nil {
@@ -130,15 +130,15 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 }
 
 func (d *DB) start(fsys vfs.FS, dir string) (err error) {
-	config := d.options.nodeConfig()
+	config := d.options.schedulerConfig()
 	env := scheduler.Env{Now: &d.now, Random: random, Logger: d.logger, Folded: d.folded, Installed: d.installed, Connected: d.isConnected}
 	var stored *scheduler.Stored
 	if dir != "" {
 		owner := datadir.Identity{Name: config.Name, Shards: config.Shards, RegistryShards: config.RegistryShards}
-		if d.store, err = datadir.Open(fsys, dir, owner); err != nil {
+		if d.dir, err = datadir.Open(fsys, dir, owner); err != nil {
 			return err
 		}
-		stored, env.Spools = d.store.Stored(), d.store.Spools
+		stored, env.Spools = d.dir.Stored(), d.dir.Spools
 	}
 	if config.Clustered {
 		if config.Address, err = d.listen(); err != nil {
@@ -151,15 +151,15 @@ func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 		}
 		env.Trace = d.trace.Emit
 	}
-	if d.node, err = scheduler.Open(config, env, stored); err != nil {
+	if d.scheduler, err = scheduler.Open(config, env, stored); err != nil {
 		return err
 	}
 	d.flushTrace()
 	d.booted(d.allShards())
-	if d.store != nil {
+	if d.dir != nil {
 		err = d.reviewBoot()
 		if err == nil {
-			err = d.store.Started()
+			err = d.dir.Started()
 		}
 	}
 	if vfs.IsFull(err) {
@@ -205,12 +205,12 @@ func (d *DB) shutDown() error {
 	_ = d.until(ctx, logged)                                                   // a failure has been reported already
 	_ = d.until(ctx, func() (bool, error) { return len(d.waiting) == 0, nil }) // the rest are failed below
 	d.takeLeave()
-	if d.store != nil {
+	if d.dir != nil {
 		_ = d.checkpoint(ctx) // it only shortens the next start: the log holds what it lacks
 		d.storeReadiness(ctx)
 	}
 
-	flushed := d.store != nil && d.finish(ctx) == nil
+	flushed := d.dir != nil && d.finish(ctx) == nil
 
 	d.lock()
 	d.closed = true
@@ -236,12 +236,12 @@ func (d *DB) free(flushed bool) (err error) {
 		err = errors.Join(err, d.trace.Close())
 	}
 	if flushed {
-		if err := d.store.Stopped(); err != nil {
+		if err := d.dir.Stopped(); err != nil {
 			d.logger.Warn("cannot note the clean stop; the next start takes it for a crash", "error", err)
 		}
 	}
-	if d.store != nil {
-		err = errors.Join(err, d.store.Close())
+	if d.dir != nil {
+		err = errors.Join(err, d.dir.Close())
 	}
 	return err
 }

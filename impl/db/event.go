@@ -56,6 +56,6 @@ func (d *DB) installed(shard ShardID, adopted frontier.Vector) {
 func (d *DB) booted(shards []ShardID) {
 	d.anyMayHaveChanged(false)
 	for _, id := range shards {
-		d.observe(Event{Kind: Booted, Shard: id, Frontier: slices.Clone(d.node.Shard(id).Frontier())})
+		d.observe(Event{Kind: Booted, Shard: id, Frontier: slices.Clone(d.scheduler.Shard(id).Frontier())})
 	}
 }

@@ -21,8 +21,8 @@ const (
 	// roomPerLogged is the room that a logged byte may need until its checkpoint
 	// is done: in the log, and as a cell and in the tree, in half-filled pages.
 	roomPerLogged = 6
-	// reopenPatience is how long a leave waits for a full node to free its reserve.
-	reopenPatience = 3 * maxReopenDelay
+	// reopenTimeout is how long a leave waits for a full node to free its reserve.
+	reopenTimeout = 3 * maxReopenDelay
 )
 
 // room is how the log and runReserve keep each other informed.
@@ -60,7 +60,7 @@ func (d *DB) spendReserve() {
 		d.disk.full = &fullDisk{cause: cause}
 	}
 	d.disk.full.freed += freed
-	d.node.RefuseHistory(true)
+	d.scheduler.RefuseHistory(true)
 }
 
 // diskRefusal returns why the disk takes no writes just now, or nil.
@@ -106,7 +106,7 @@ func (d *DB) runReserve(ctx context.Context) {
 // flush refuses history, and waits until the state file holds what the log does.
 func (d *DB) flush(ctx context.Context) error {
 	d.lock()
-	d.node.RefuseHistory(true)
+	d.scheduler.RefuseHistory(true)
 	d.unlock()
 	d.room.rotate.Store(true)
 	d.disk.logDue.raise()
@@ -119,7 +119,7 @@ func (d *DB) flush(ctx context.Context) error {
 func (d *DB) takeHistory() {
 	d.lock()
 	d.disk.full = nil
-	d.node.RefuseHistory(false)
+	d.scheduler.RefuseHistory(false)
 	d.announceProgress()
 	d.unlock()
 }
@@ -143,7 +143,7 @@ func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
 	d.lock()
 	history := 0
 	for _, id := range d.mainShards() {
-		history += d.node.Shard(id).Status().Retained
+		history += d.scheduler.Shard(id).Status().Retained
 	}
 	full.history = max(full.history, history)
 	d.unlock()
@@ -167,7 +167,7 @@ func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
 // awaitReopening waits while the node is between running out of space and going
 // on as a full node. It reports whether the machine runs.
 func (d *DB) awaitReopening(ctx context.Context) (running bool) {
-	ctx, cancel := context.WithTimeout(ctx, reopenPatience)
+	ctx, cancel := context.WithTimeout(ctx, reopenTimeout)
 	defer cancel()
 	_ = d.until(ctx, func() (bool, error) { // the caller meets the failure itself
 		running = d.disk.failure == nil

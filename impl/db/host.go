@@ -62,7 +62,7 @@ func (d *DB) step(event func() error) {
 func (d *DB) advance(err error) {
 	more := false
 	if err == nil {
-		more, err = d.node.Work()
+		more, err = d.scheduler.Work()
 	}
 	if err != nil {
 		d.disk.unreadable = true // the step may be half taken
@@ -78,7 +78,7 @@ func (d *DB) advance(err error) {
 // release hands the machine's effects on, once the trace has their steps.
 func (d *DB) release() {
 	d.flushTrace()
-	effects := d.node.TakeEffects()
+	effects := d.scheduler.TakeEffects()
 	d.queueForDisk(effects.Log, effects.Checkpoint)
 	d.send(effects.Messages)
 	if effects.MembersChanged {
@@ -133,7 +133,7 @@ func (d *DB) runTimers() {
 				if d.flushing {
 					return nil
 				}
-				return d.node.Tick()
+				return d.scheduler.Tick()
 			})
 		case <-d.life.Done():
 			return

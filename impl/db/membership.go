@@ -26,11 +26,11 @@ const (
 // ErrRemoved.
 func (d *DB) WaitReplicated(ctx context.Context, write Receipt) error {
 	return d.until(ctx, func() (bool, error) {
-		return d.node.Shard(write.Shard) != nil && d.node.Confirmed(write), d.outOfCluster()
+		return d.scheduler.Shard(write.Shard) != nil && d.scheduler.Confirmed(write), d.outOfCluster()
 	})
 }
 
-func (d *DB) outOfCluster() error { return cmp.Or(d.net.twin, d.node.Removed()) }
+func (d *DB) outOfCluster() error { return cmp.Or(d.net.twin, d.scheduler.Removed()) }
 
 // WaitAllReplicated is WaitReplicated for all that is applied here now, whoever wrote it.
 func (d *DB) WaitAllReplicated(ctx context.Context) error {
@@ -42,8 +42,8 @@ func (d *DB) untilAllReplicated(ctx context.Context, hopeless func() error) erro
 	var gaveUp error
 	err := d.untilCovered(ctx, d.allShards(), func(id ShardID, applied frontier.Vector) bool {
 		gaveUp = cmp.Or(gaveUp, hopeless())
-		unconfirmed := slices.ContainsFunc(applied, func(dot Dot) bool { return !d.node.Shard(id).Confirmed(dot) })
-		return gaveUp != nil || (d.node.HasMembers() && !unconfirmed)
+		unconfirmed := slices.ContainsFunc(applied, func(dot Dot) bool { return !d.scheduler.Shard(id).Confirmed(dot) })
+		return gaveUp != nil || (d.scheduler.HasMembers() && !unconfirmed)
 	})
 	return cmp.Or(err, gaveUp)
 }
@@ -54,7 +54,7 @@ type LeaveImpact = replica.LeaveImpact
 // ImpactOfLeave works out what Leave would do, and does nothing.
 func (d *DB) ImpactOfLeave(ctx context.Context, member string) (impact LeaveImpact, err error) {
 	err = d.until(ctx, func() (_ bool, err error) {
-		impact, err = d.node.ImpactOfLeave(member)
+		impact, err = d.scheduler.ImpactOfLeave(member)
 		return true, err
 	})
 	return impact, err
@@ -71,10 +71,10 @@ func (d *DB) Leave(ctx context.Context, member string) (impact LeaveImpact, err 
 		if d.disk.failure != nil {
 			return true, d.disk.failure
 		}
-		if impact, err = d.node.ImpactOfLeave(member); err != nil {
+		if impact, err = d.scheduler.ImpactOfLeave(member); err != nil {
 			return true, err
 		}
-		d.advance(d.node.Leave(member))
+		d.advance(d.scheduler.Leave(member))
 		logged = d.loggedSoFar()
 		return true, nil
 	})
@@ -103,10 +103,10 @@ func (d *DB) handOver() {
 	ctx, cancel := context.WithTimeout(d.life, handOverTimeout)
 	defer cancel()
 	d.step(func() error {
-		d.node.HandOver()
+		d.scheduler.HandOver()
 		return nil
 	})
-	err := d.until(ctx, func() (bool, error) { return d.node.HandedOver(), d.disk.failure })
+	err := d.until(ctx, func() (bool, error) { return d.scheduler.HandedOver(), d.disk.failure })
 	if errors.Is(err, context.DeadlineExceeded) {
 		d.logger.Warn("stopping with writes that are only in memory, and that no member has confirmed")
 	}
@@ -119,7 +119,7 @@ func (d *DB) leaveOnClose() {
 	ctx, cancel := context.WithTimeout(d.life, leaveTimeout)
 	defer cancel()
 	err := d.untilAllReplicated(ctx, func() error {
-		if err := d.outOfCluster(); err != nil || d.node.HasMembers() {
+		if err := d.outOfCluster(); err != nil || d.scheduler.HasMembers() {
 			return err
 		}
 		return errLastMember

@@ -33,7 +33,7 @@ func (d *DB) listen() (address string, err error) {
 				"db.registry.shard_count": strconv.Itoa(d.config.RegistryShards),
 			}
 		},
-		OnConnect: func(peer transport.Hello) { d.step(func() error { return d.node.Connected(peer.Name) }) },
+		OnConnect: func(peer transport.Hello) { d.step(func() error { return d.scheduler.Connected(peer.Name) }) },
 		OnTwin:    d.stopAsTwin,
 	}, d.receive)
 	if err != nil {
@@ -59,7 +59,7 @@ func (d *DB) receive(from string, data []byte) {
 			return nil
 		}
 		d.traffic.ReceivedBytes += uint64(len(data))
-		return d.node.Deliver(from, data)
+		return d.scheduler.Deliver(from, data)
 	})
 }
 
@@ -84,7 +84,7 @@ func (d *DB) connected() []string {
 // greetAgain makes up for the messages that a halted machine dropped.
 func (d *DB) greetAgain() (err error) {
 	for _, name := range d.connected() {
-		err = cmp.Or(err, d.node.Connected(name))
+		err = cmp.Or(err, d.scheduler.Connected(name))
 	}
 	return err
 }
@@ -97,7 +97,7 @@ func (d *DB) dialMembers() {
 	if !d.net.dialling {
 		return
 	}
-	addresses, former := d.node.Addresses(), d.node.FormerAddresses()
+	addresses, former := d.scheduler.Addresses(), d.scheduler.FormerAddresses()
 	maps.Copy(addresses, former)
 	d.net.transport.SetPeers(addresses, slices.Collect(maps.Keys(former))...)
 }

@@ -68,11 +68,11 @@ func (o *Options) validate() error {
 			return fmt.Errorf("member %q: %w", name, err)
 		}
 	}
-	config := o.nodeConfig()
+	config := o.schedulerConfig()
 	return config.Validate()
 }
 
-func (o *Options) nodeConfig() scheduler.Config {
+func (o *Options) schedulerConfig() scheduler.Config {
 	c, n := o.config(), scheduler.DefaultConfig(o.Name)
 	n.Members, n.Clustered = maps.Clone(o.Members), c.Clustered && o.Key != Key{}
 	n.Shards, n.RegistryShards = c.Shards, c.RegistryShards

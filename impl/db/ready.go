@@ -14,7 +14,7 @@ func (d *DB) Ready() error {
 	return d.ready()
 }
 
-func (d *DB) ready() error { return cmp.Or(d.refusesChanges(), asDamage(d.node.Ready())) }
+func (d *DB) ready() error { return cmp.Or(d.refusesChanges(), asDamage(d.scheduler.Ready())) }
 
 // WaitReady waits until Ready returns nil, or an error other than ErrNotReady.
 // If ctx ends first, the error also says what the member was waiting for.
@@ -37,8 +37,8 @@ func (d *DB) WaitReady(ctx context.Context) error {
 func (d *DB) untilServing(ctx context.Context, shards []ShardID) error {
 	return d.until(ctx, func() (bool, error) {
 		for _, id := range shards {
-			if !d.node.Serves(id) {
-				return false, cmp.Or(d.disk.failure, asDamage(d.node.CellsLost(id)))
+			if !d.scheduler.Serves(id) {
+				return false, cmp.Or(d.disk.failure, asDamage(d.scheduler.CellsLost(id)))
 			}
 		}
 		return true, d.disk.failure
@@ -49,7 +49,7 @@ func (d *DB) untilServing(ctx context.Context, shards []ShardID) error {
 func (d *DB) storeReadiness(ctx context.Context) {
 	d.lock()
 	if d.halted() == nil {
-		d.node.StoreReadiness()
+		d.scheduler.StoreReadiness()
 		d.advance(nil)
 	}
 	logged := d.loggedSoFar()

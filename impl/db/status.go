@@ -37,7 +37,7 @@ type Traffic struct {
 func (d *DB) Status() Status {
 	d.lock()
 	defer d.unlock()
-	status := Status{d.node.Status(), d.node.Addresses(), d.connected(), d.traffic}
+	status := Status{d.scheduler.Status(), d.scheduler.Addresses(), d.connected(), d.traffic}
 	if err := d.diskRefusal(); err != nil {
 		status.Alarms = append(status.Alarms, scheduler.Alarm{Name: AlarmStorage, Detail: err.Error()})
 	}
@@ -53,7 +53,7 @@ func (d *DB) Status() Status {
 func (d *DB) Err() error {
 	d.lock()
 	defer d.unlock()
-	return cmp.Or(d.refusesChanges(), d.node.Removed())
+	return cmp.Or(d.refusesChanges(), d.scheduler.Removed())
 }
 
 // Alarms lists the names of all the alarms that a Status can hold.

@@ -82,7 +82,7 @@ func (d *DB) runStorage() {
 // runLog is the group commit: what arrives during one sync shares the next.
 func (d *DB) runLog(ctx context.Context) {
 	var records [][]byte
-	for log := d.store.Log; d.disk.logDue.wait(ctx); clear(records) {
+	for log := d.dir.Log; d.disk.logDue.wait(ctx); clear(records) {
 		d.mu.Lock()
 		records, d.disk.records = d.disk.records, records[:0]
 		releasable := d.disk.releasable
@@ -93,7 +93,7 @@ func (d *DB) runLog(ctx context.Context) {
 			d.step(func() error {
 				d.traffic.LogBytes, d.traffic.LogSyncs = d.traffic.LogBytes+size, d.traffic.LogSyncs+1
 				d.noteLogged()
-				return d.node.LogPersisted(log.Synced())
+				return d.scheduler.LogPersisted(log.Synced())
 			})
 		}
 		if err == nil {
@@ -149,7 +149,7 @@ func (d *DB) storeCheckpoint() error {
 	if checkpoint == nil {
 		return nil
 	}
-	size, err := d.store.Commit(checkpoint)
+	size, err := d.dir.Commit(checkpoint)
 	if err != nil {
 		return err
 	}
@@ -157,7 +157,7 @@ func (d *DB) storeCheckpoint() error {
 		d.traffic.CheckpointBytes, d.traffic.Checkpoints = d.traffic.CheckpointBytes+uint64(size), d.traffic.Checkpoints+1
 		d.disk.releasable, d.disk.saving = checkpoint.Release, false
 		d.disk.logDue.raise()
-		return d.node.CheckpointDone()
+		return d.scheduler.CheckpointDone()
 	})
 	return nil
 }
@@ -189,7 +189,7 @@ func (d *DB) fail(cause error) {
 func (d *DB) openForReads(cause error) {
 	var err error
 	for more := true; more && err == nil; {
-		more, err = d.node.Work()
+		more, err = d.scheduler.Work()
 	}
 	d.flushTrace()
 	d.disk.unreadable = err != nil
@@ -198,9 +198,9 @@ func (d *DB) openForReads(cause error) {
 
 // reboot starts the durable shards again from what the disk holds, and reports whether it could.
 func (d *DB) reboot() bool {
-	err := d.store.Reopen()
+	err := d.dir.Reopen()
 	if err == nil {
-		err = d.store.Started()
+		err = d.dir.Started()
 	}
 	d.lock()
 	defer d.unlock()
@@ -208,7 +208,7 @@ func (d *DB) reboot() bool {
 		return false
 	}
 	if err == nil {
-		err = d.node.Reboot(d.store.Stored())
+		err = d.scheduler.Reboot(d.dir.Stored())
 		d.disk.unreadable = err != nil
 	}
 	if err == nil {
@@ -230,13 +230,13 @@ func (d *DB) reboot() bool {
 // loggedSoFar is called under the lock. It returns a test, for until, of whether
 // the records issued by then are durable. A storage failure may have lost them.
 func (d *DB) loggedSoFar() func() (bool, error) {
-	issued, _ := d.node.Logged()
+	issued, _ := d.scheduler.Logged()
 	failure, failures := d.disk.failure, d.traffic.StorageFailures
 	return func() (bool, error) {
 		if failure != nil || d.traffic.StorageFailures != failures {
 			return true, cmp.Or(failure, d.disk.failure, ErrStorage)
 		}
-		_, persisted := d.node.Logged()
+		_, persisted := d.scheduler.Logged()
 		return persisted >= issued, nil
 	}
 }
@@ -244,10 +244,10 @@ func (d *DB) loggedSoFar() func() (bool, error) {
 // checkpoint waits until the state file holds all that is applied now.
 func (d *DB) checkpoint(ctx context.Context) error {
 	return d.untilCovered(ctx, d.mainShards(), func(id ShardID, applied frontier.Vector) bool {
-		if d.node.Shard(id).Durable().CoversAll(applied) {
+		if d.scheduler.Shard(id).Durable().CoversAll(applied) {
 			return true
 		}
-		d.advance(d.node.Checkpoint())
+		d.advance(d.scheduler.Checkpoint())
 		return false
 	})
 }
@@ -255,16 +255,16 @@ func (d *DB) checkpoint(ctx context.Context) error {
 // checkpointRoster waits until the state file has the present members and tables.
 func (d *DB) checkpointRoster(ctx context.Context) error {
 	d.lock()
-	issued, _ := d.node.Logged()
+	issued, _ := d.scheduler.Logged()
 	d.unlock()
-	return d.untilStored(ctx, func() (bool, error) { return d.node.CheckpointAfter(issued) })
+	return d.untilStored(ctx, func() (bool, error) { return d.scheduler.CheckpointAfter(issued) })
 }
 
 // finish ends the machine's run, once the state file holds all that the log does.
 func (d *DB) finish(ctx context.Context) error {
 	return d.untilStored(ctx, func() (flushed bool, err error) {
 		d.flushing = true
-		flushed, err = d.node.Flush()
+		flushed, err = d.scheduler.Flush()
 		d.closed = flushed
 		return flushed, err
 	})
@@ -289,8 +289,8 @@ func (d *DB) untilCovered(ctx context.Context, shards []ShardID, covered func(Sh
 	goals := map[ShardID]frontier.Vector{}
 	return d.until(ctx, func() (bool, error) {
 		for _, id := range shards {
-			if _, noted := goals[id]; !noted && d.node.Shard(id).Open() {
-				goals[id] = slices.Clone(d.node.Shard(id).Frontier())
+			if _, noted := goals[id]; !noted && d.scheduler.Shard(id).Open() {
+				goals[id] = slices.Clone(d.scheduler.Shard(id).Frontier())
 			}
 		}
 		for len(shards) > 0 && d.disk.failure == nil {

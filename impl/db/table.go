@@ -49,7 +49,7 @@ func (d *DB) Tables() []TableInfo {
 	d.lock()
 	defer d.unlock()
 	var tables []TableInfo
-	for _, t := range d.node.Tables() {
+	for _, t := range d.scheduler.Tables() {
 		tables = append(tables, TableInfo{t.Name, t.Type, t.Registry})
 	}
 	return tables
@@ -66,13 +66,13 @@ func (t *table[V]) open(d *DB, name string, kind cell.Type, options []TableOptio
 	d.lock()
 	defer d.unlock()
 	registry := slices.Contains(options, InRegistry)
-	stored := d.node.Table(name)
+	stored := d.scheduler.Table(name)
 	known := stored != nil && stored.Type == kind && stored.Registry == registry // it stays readable while the storage is down
 	if err := d.refusesChanges(); err != nil && (!known || d.closing) {
 		return err
 	}
 	t.db = d
-	t.table, err = d.node.RegisterTable(name, kind, registry)
+	t.table, err = d.scheduler.RegisterTable(name, kind, registry)
 	if known || errors.Is(err, ErrBadName) || errors.Is(err, ErrTableType) {
 		return err
 	}
@@ -85,17 +85,17 @@ func (t *table[V]) id(key string) cell.ID { return t.table.Cell(key) }
 func (t *table[V]) write(change cell.Change) Write { return Write{t.db, t.table, change} }
 
 // Shard returns the shard that holds a key.
-func (t *table[V]) Shard(key string) ShardID { return t.db.node.ShardFor(t.table, key) }
+func (t *table[V]) Shard(key string) ShardID { return t.db.scheduler.ShardFor(t.table, key) }
 
 // read gives look the cells of a shard, once that serves reads.
 func (d *DB) read(ctx context.Context, id ShardID, look func(cell.Reader) error) error {
 	return d.until(ctx, func() (bool, error) {
-		shard := d.node.Shard(id)
+		shard := d.scheduler.Shard(id)
 		if d.net.twin != nil {
 			return true, d.net.twin
 		}
-		if d.disk.unreadable || !d.node.Serves(id) {
-			return false, cmp.Or(d.disk.failure, asDamage(d.node.CellsLost(id)))
+		if d.disk.unreadable || !d.scheduler.Serves(id) {
+			return false, cmp.Or(d.disk.failure, asDamage(d.scheduler.CellsLost(id)))
 		}
 		if err := look(shard.Cells()); err != nil {
 			return true, d.failedToRead(err)

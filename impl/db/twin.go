@@ -27,7 +27,7 @@ func (d *DB) checkForTwin() error {
 		return nil
 	}
 	d.lock()
-	addresses := d.node.OwnAddresses()
+	addresses := d.scheduler.OwnAddresses()
 	d.unlock()
 	headStart, cancel := context.WithTimeout(d.life, probeHeadStart)
 	defer cancel()
@@ -45,7 +45,7 @@ func (d *DB) checkForTwin() error {
 		return err
 	}
 	d.step(func() error {
-		d.node.ForgetFormerAddress()
+		d.scheduler.ForgetFormerAddress()
 		return nil
 	})
 	return nil

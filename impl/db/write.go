@@ -75,7 +75,7 @@ func (d *DB) issue(w *Write, o *Outcome) bool {
 	if o.Err = d.refusesChanges(); o.Err != nil {
 		return true
 	}
-	receipt, err := d.node.Write(w.table, &w.change)
+	receipt, err := d.scheduler.Write(w.table, &w.change)
 	switch {
 	case errors.Is(err, scheduler.ErrBusy):
 		return false
@@ -86,14 +86,14 @@ func (d *DB) issue(w *Write, o *Outcome) bool {
 		d.traffic.Writes++
 		d.observe(Event{Kind: Wrote, Shard: receipt.Shard, Dot: receipt.Dot, Table: w.table.Name, Key: w.change.Cell.Key})
 	}
-	if err == nil && d.store != nil && !w.table.Registry {
+	if err == nil && d.dir != nil && !w.table.Registry {
 		d.release() // nothing more can happen until the log has it
 	} else {
 		d.advance(err)
 	}
 	if o.Receipt = receipt; d.disk.failure != nil {
 		o.Err = inDoubt(d.disk.failure)
-	} else if !d.node.Shard(receipt.Shard).Applied(receipt.Dot) {
+	} else if !d.scheduler.Shard(receipt.Shard).Applied(receipt.Dot) {
 		o.acknowledged = make(chan error, 1)
 		d.waiting[receipt] = o.acknowledged
 	}

@@ -12,23 +12,23 @@ import (
 
 // WriteBackup streams the last checkpoint, and fails at a damaged page. Later
 // checkpoints go on meanwhile, but cannot reuse the space that they free.
-func (s *Store) WriteBackup(w io.Writer) error { return s.shared.Load().Copy(w) }
+func (d *Dir) WriteBackup(w io.Writer) error { return d.shared.Load().Copy(w) }
 
 // SaveBackup turns what WriteBackup wrote into a data directory, after checking
 // every row. dir must be empty or absent. Nothing there opens as a database
 // until all of it is durable.
 func SaveBackup(dir string, backup io.Reader) (err error) {
-	s, err := lock(vfs.OS, dir)
+	d, err := lock(vfs.OS, dir)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
+	defer func() { err = errors.Join(err, d.Close()) }()
 	if entries, err := os.ReadDir(dir); err != nil {
 		return err
 	} else if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty, and a backup replaces nothing", dir)
 	}
-	err = s.publish(StateFile, func(temp string) (err error) {
+	err = d.publish(StateFile, func(temp string) (err error) {
 		err = writeFile(temp, func(w io.Writer) error {
 			_, err := io.Copy(w, backup)
 			return err
@@ -36,16 +36,16 @@ func SaveBackup(dir string, backup io.Reader) (err error) {
 		if err != nil {
 			return err
 		}
-		if err := s.markAsBackup(temp); err != nil {
+		if err := d.markAsBackup(temp); err != nil {
 			return fmt.Errorf("the backup is unusable: %w", err)
 		}
-		s.Log, err = s.recoverLog()
+		d.Log, err = d.recoverLog()
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	return s.Stopped()
+	return d.Stopped()
 }
 
 // writeFile durably makes a new file.
@@ -60,23 +60,23 @@ func writeFile(path string, fill func(io.Writer) error) error {
 	return errors.Join(err, file.Close())
 }
 
-func (s *Store) markAsBackup(path string) error {
-	if err := s.openStateFile(path, nil); err != nil {
+func (d *Dir) markAsBackup(path string) error {
+	if err := d.openStateFile(path, nil); err != nil {
 		return err
 	}
-	if err := s.faults(); err != nil {
+	if err := d.faults(); err != nil {
 		return err
 	}
-	reader := s.file.NewReader()
-	for i := range uint16(s.meta.Shards) {
+	reader := d.file.NewReader()
+	for i := range uint16(d.meta.Shards) {
 		if err := replica.CheckStore(rowsOf(reader, i)); err != nil {
 			return fmt.Errorf("shard main/%d: %w", i, err)
 		}
 	}
-	if err := s.attach(); err != nil {
+	if err := d.attach(); err != nil {
 		return err
 	}
-	m := s.meta
+	m := d.meta
 	m.Start, m.LogFrom = replica.Restore, 1
-	return errors.Join(s.commit(m), s.file.Detach())
+	return errors.Join(d.commit(m), d.file.Detach())
 }

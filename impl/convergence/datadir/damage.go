@@ -23,8 +23,8 @@ const (
 )
 
 // readSpare returns the spare of a clean stop, or nil.
-func (s *Store) readSpare() *checkedbolt.Spare {
-	data, err := os.ReadFile(s.path(SpareFile))
+func (d *Dir) readSpare() *checkedbolt.Spare {
+	data, err := os.ReadFile(d.path(SpareFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -33,61 +33,61 @@ func (s *Store) readSpare() *checkedbolt.Spare {
 		spare, err = checkedbolt.DecodeSpare(data)
 	}
 	if err != nil {
-		s.damage = append(s.damage, fmt.Errorf("%s: %w", SpareFile, err))
+		d.damage = append(d.damage, fmt.Errorf("%s: %w", SpareFile, err))
 		return nil
 	}
-	s.stopped = true
+	d.stopped = true
 	return spare
 }
 
 // faults returns why the state file must be replaced, or nil.
-func (s *Store) faults() error {
-	for _, bucket := range s.file.Buckets() {
-		if _, ofShard := spaceOf(bucket, s.meta.Shards); !ofShard && bucket != metaBucket {
-			return errors.Join(s.file.Faults(), fmt.Errorf("%w: there is a bucket named %q", ErrDamaged, bucket))
+func (d *Dir) faults() error {
+	for _, bucket := range d.file.Buckets() {
+		if _, ofShard := spaceOf(bucket, d.meta.Shards); !ofShard && bucket != metaBucket {
+			return errors.Join(d.file.Faults(), fmt.Errorf("%w: there is a bucket named %q", ErrDamaged, bucket))
 		}
 	}
-	return s.file.Faults()
+	return d.file.Faults()
 }
 
-func (s *Store) replaceStateFile(faults error) error {
+func (d *Dir) replaceStateFile(faults error) error {
 	intact := func(bucket string, key, row []byte) bool {
-		space, ofShard := spaceOf(bucket, s.meta.Shards)
+		space, ofShard := spaceOf(bucket, d.meta.Shards)
 		_, err := valueOf(space, key, row)
 		return ofShard && err == nil
 	}
-	err := s.publish(replacementFile, func(temp string) error {
-		if err := s.file.Salvage(temp, intact); err != nil {
+	err := d.publish(replacementFile, func(temp string) error {
+		if err := d.file.Salvage(temp, intact); err != nil {
 			return err
 		}
-		return describe(temp, s.meta)
+		return describe(temp, d.meta)
 	})
 	if err != nil {
 		return errors.Join(inStateFile(faults), err)
 	}
-	s.damage, s.stopped = append(s.damage, inStateFile(faults)), false
-	if err := s.finishReplacement(); err != nil {
+	d.damage, d.stopped = append(d.damage, inStateFile(faults)), false
+	if err := d.finishReplacement(); err != nil {
 		return err
 	}
-	if err := s.openStateFile(s.path(StateFile), nil); err != nil {
+	if err := d.openStateFile(d.path(StateFile), nil); err != nil {
 		return err
 	}
-	return s.attach()
+	return d.attach()
 }
 
 // finishReplacement puts a replacement in place, if there is one. The spare is the
 // old file's and goes first; after a crash the next start does the rest.
-func (s *Store) finishReplacement() error {
-	if _, err := os.Stat(s.path(replacementFile)); errors.Is(err, fs.ErrNotExist) {
+func (d *Dir) finishReplacement() error {
+	if _, err := os.Stat(d.path(replacementFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	if err := s.remove(SpareFile); err != nil {
+	if err := d.remove(SpareFile); err != nil {
 		return err
 	}
-	if err := os.Rename(s.path(replacementFile), s.path(StateFile)); err != nil {
+	if err := os.Rename(d.path(replacementFile), d.path(StateFile)); err != nil {
 		return err
 	}
-	return s.fs.SyncDir(s.dir)
+	return d.fs.SyncDir(d.dir)
 }
 
 func damagedName() string {
@@ -95,30 +95,30 @@ func damagedName() string {
 }
 
 // TakeDamage returns the damage that Open or Reopen has found and got round, or nil.
-func (s *Store) TakeDamage() error {
-	found := errors.Join(s.damage...)
-	s.damage = nil
+func (d *Dir) TakeDamage() error {
+	found := errors.Join(d.damage...)
+	d.damage = nil
 	return found
 }
 
 // KeepDamaged copies the state file aside, before a checkpoint deletes the cells
 // that a shard has discarded. Those that are intact are worth a Salvage.
-func (s *Store) KeepDamaged() error {
-	return s.publish(damagedName(), func(temp string) error { return writeFile(temp, s.file.Copy) })
+func (d *Dir) KeepDamaged() error {
+	return d.publish(damagedName(), func(temp string) error { return writeFile(temp, d.file.Copy) })
 }
 
 // ForgetDamaged deletes the files that were set aside. No shard may still lack cells.
-func (s *Store) ForgetDamaged() error {
-	names, err := s.damagedFiles()
+func (d *Dir) ForgetDamaged() error {
+	names, err := d.damagedFiles()
 	for _, name := range names {
-		err = errors.Join(err, os.Remove(s.path(name)))
+		err = errors.Join(err, os.Remove(d.path(name)))
 	}
 	return err
 }
 
 // damagedFiles lists the files that were set aside, oldest first.
-func (s *Store) damagedFiles() (names []string, err error) {
-	entries, err := os.ReadDir(s.dir)
+func (d *Dir) damagedFiles() (names []string, err error) {
+	entries, err := os.ReadDir(d.dir)
 	for _, entry := range entries {
 		if name := entry.Name(); strings.HasPrefix(name, damagedPrefix) && strings.HasSuffix(name, ".db") {
 			names = append(names, name)

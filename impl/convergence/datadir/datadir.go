@@ -7,7 +7,7 @@
 // its cells. A start checks that chain once, and package checkedbolt then notices
 // any later change to a page. damage.go is what follows when a check fails.
 //
-// A Store has three users, who may run at once: one reads rows, one commits
+// A Dir has three users, who may run at once: one reads rows, one commits
 // checkpoints, and one owns the log. Any number of backups may run beside them.
 package datadir
 
@@ -45,8 +45,8 @@ var (
 	ErrMismatch = errors.New("data directory does not match the configuration")
 )
 
-// Store is an open data directory.
-type Store struct {
+// Dir is an open data directory.
+type Dir struct {
 	// Log is replaced by Reopen.
 	Log *wal.Log
 
@@ -68,64 +68,64 @@ type Store struct {
 
 // Open opens dir, or creates it for owner. fsys carries the log; the state file
 // and the spools always use the real file system.
-func Open(fsys vfs.FS, dir string, owner Identity) (*Store, error) {
-	s, err := lock(fsys, dir)
+func Open(fsys vfs.FS, dir string, owner Identity) (*Dir, error) {
+	d, err := lock(fsys, dir)
 	if err != nil {
 		return nil, err
 	}
-	_, err = os.Stat(s.path(StateFile))
+	_, err = os.Stat(d.path(StateFile))
 	if errors.Is(err, fs.ErrNotExist) {
-		err = s.create(owner)
+		err = d.create(owner)
 	}
 	if err == nil {
-		err = s.open(s.readSpare(), func(m meta) error { return m.admit(owner) })
+		err = d.open(d.readSpare(), func(m meta) error { return m.admit(owner) })
 	}
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("open %s: %w", dir, err), s.Close())
+		return nil, errors.Join(fmt.Errorf("open %s: %w", dir, err), d.Close())
 	}
-	return s, nil
+	return d, nil
 }
 
-func lock(fsys vfs.FS, dir string) (s *Store, err error) {
+func lock(fsys vfs.FS, dir string) (d *Dir, err error) {
 	if err := fsys.MkdirAll(dir); err != nil {
 		return nil, err
 	}
-	s = &Store{fs: fsys, dir: dir}
-	if s.lock, err = fsys.Lock(dir); err != nil {
+	d = &Dir{fs: fsys, dir: dir}
+	if d.lock, err = fsys.Lock(dir); err != nil {
 		return nil, err
 	}
-	if err := s.finishReplacement(); err != nil {
-		return nil, errors.Join(err, s.Close())
+	if err := d.finishReplacement(); err != nil {
+		return nil, errors.Join(err, d.Close())
 	}
-	return s, nil
+	return d, nil
 }
 
 // open checks the state file and the log. Only then does it change anything.
-func (s *Store) open(spare *checkedbolt.Spare, admit func(meta) error) error {
-	if err := s.openStateFile(s.path(StateFile), spare); err != nil {
+func (d *Dir) open(spare *checkedbolt.Spare, admit func(meta) error) error {
+	if err := d.openStateFile(d.path(StateFile), spare); err != nil {
 		return err
 	}
-	if err := admit(s.meta); err != nil {
+	if err := admit(d.meta); err != nil {
 		return err
 	}
-	faults := s.faults()
+	faults := d.faults()
 	if faults == nil {
-		if err := s.attach(); err != nil {
+		if err := d.attach(); err != nil {
 			return err
 		}
 	}
-	if err := s.openLog(); err != nil {
+	if err := d.openLog(); err != nil {
 		return err
 	}
 	if faults != nil {
-		if err := s.replaceStateFile(faults); err != nil {
+		if err := d.replaceStateFile(faults); err != nil {
 			return err
 		}
 	}
-	return os.RemoveAll(s.path(LogDir, spoolDir))
+	return os.RemoveAll(d.path(LogDir, spoolDir))
 }
 
-func (s *Store) openStateFile(path string, spare *checkedbolt.Spare) error {
+func (d *Dir) openStateFile(path string, spare *checkedbolt.Spare) error {
 	file, err := checkedbolt.Open(path, spare)
 	if err != nil {
 		return inStateFile(err)
@@ -134,23 +134,23 @@ func (s *Store) openStateFile(path string, spare *checkedbolt.Spare) error {
 	if err != nil {
 		return errors.Join(err, inStateFile(file.Faults()), file.Close())
 	}
-	s.meta, s.dirty = m, m.format < FormatVersion
-	return s.use(file)
+	d.meta, d.dirty = m, m.format < FormatVersion
+	return d.use(file)
 }
 
 // use makes a file the state file, and closes the last one unless the node reads it.
-func (s *Store) use(file *checkedbolt.File) error {
-	last := s.file
-	s.file = file
-	s.shared.Store(file)
-	if last == nil || last == s.booted {
+func (d *Dir) use(file *checkedbolt.File) error {
+	last := d.file
+	d.file = file
+	d.shared.Store(file)
+	if last == nil || last == d.booted {
 		return nil
 	}
 	return last.Close()
 }
 
-func (s *Store) attach() error {
-	err := s.file.Attach()
+func (d *Dir) attach() error {
+	err := d.file.Attach()
 	if errors.Is(err, checkedbolt.ErrInUse) {
 		err = ErrLocked
 	}
@@ -159,17 +159,17 @@ func (s *Store) attach() error {
 
 // create makes the state file last, so that a directory without one has never
 // held anything, unless its log says otherwise.
-func (s *Store) create(owner Identity) error {
+func (d *Dir) create(owner Identity) error {
 	errNoState := fmt.Errorf("%w: it has a log, but %s is missing", ErrDamaged, StateFile)
-	if first, found, err := wal.FirstIndex(s.fs, s.path(LogDir)); err != nil {
+	if first, found, err := wal.FirstIndex(d.fs, d.path(LogDir)); err != nil {
 		return err
 	} else if found && first > 1 {
 		return errNoState
 	}
-	if _, err := os.Stat(s.path(SpareFile)); err == nil { // a backup's log is empty
+	if _, err := os.Stat(d.path(SpareFile)); err == nil { // a backup's log is empty
 		return errNoState
 	}
-	log, err := s.recoverLog()
+	log, err := d.recoverLog()
 	if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (s *Store) create(owner Identity) error {
 	if used {
 		return errNoState
 	}
-	return s.publish(StateFile, func(temp string) error {
+	return d.publish(StateFile, func(temp string) error {
 		if err := checkedbolt.Create(temp); err != nil {
 			return err
 		}
@@ -201,105 +201,105 @@ func describe(path string, m meta) error {
 }
 
 // publish builds a file under another name, and then renames it.
-func (s *Store) publish(name string, build func(temp string) error) error {
-	temp := s.path(StateFile + ".tmp")
+func (d *Dir) publish(name string, build func(temp string) error) error {
+	temp := d.path(StateFile + ".tmp")
 	if err := os.RemoveAll(temp); err != nil {
 		return err
 	}
 	if err := build(temp); err != nil {
 		return errors.Join(err, os.RemoveAll(temp))
 	}
-	if err := os.Rename(temp, s.path(name)); err != nil {
+	if err := os.Rename(temp, d.path(name)); err != nil {
 		return err
 	}
-	return s.fs.SyncDir(s.dir)
+	return d.fs.SyncDir(d.dir)
 }
 
 // Reopen finds out what a failure has left, as Open does. Only rows may be read
 // meanwhile, and backups under way fail.
-func (s *Store) Reopen() error {
-	if s.Log != nil {
-		_ = s.Log.Close() // it has failed already, and opening it again reports what matters
-		s.Log = nil
+func (d *Dir) Reopen() error {
+	if d.Log != nil {
+		_ = d.Log.Close() // it has failed already, and opening it again reports what matters
+		d.Log = nil
 	}
-	_ = s.file.Detach() // likewise
-	return s.open(s.file.Spare(), func(meta) error { return nil })
+	_ = d.file.Detach() // likewise
+	return d.open(d.file.Spare(), func(meta) error { return nil })
 }
 
 // Stored returns what a node boots from. The rows that an earlier call gave out end here.
-func (s *Store) Stored() *scheduler.Stored {
-	if s.booted != nil && s.booted != s.file {
-		_ = s.booted.Close() // it is open for reading only
+func (d *Dir) Stored() *scheduler.Stored {
+	if d.booted != nil && d.booted != d.file {
+		_ = d.booted.Close() // it is open for reading only
 	}
-	s.booted = s.file
-	reader := s.file.NewReader()
+	d.booted = d.file
+	reader := d.file.NewReader()
 	return &scheduler.Stored{
-		Start: s.meta.Start, Roster: s.meta.Roster, Log: s.Log,
+		Start: d.meta.Start, Roster: d.meta.Roster, Log: d.Log,
 		Shard: func(index uint16) kv.Reader { return rowsOf(reader, index) },
 	}
 }
 
 // Started notes that a node has booted from the directory, so that its next
 // start is a recovery. It must come before any of that node's effects.
-func (s *Store) Started() error {
-	if !s.stopped {
-		if err := s.file.Settle(); err != nil {
+func (d *Dir) Started() error {
+	if !d.stopped {
+		if err := d.file.Settle(); err != nil {
 			return inStateFile(err)
 		}
 	}
-	if s.dirty || s.meta.Start != replica.Recover {
-		m := s.meta
+	if d.dirty || d.meta.Start != replica.Recover {
+		m := d.meta
 		m.Start = replica.Recover
-		if err := s.commit(m); err != nil {
+		if err := d.commit(m); err != nil {
 			return err
 		}
 	}
-	s.dirty, s.stopped = false, false
-	return s.remove(SpareFile)
+	d.dirty, d.stopped = false, false
+	return d.remove(SpareFile)
 }
 
 // Stopped notes a clean stop. The last checkpoint must hold all that the log does.
-func (s *Store) Stopped() error {
-	if s.meta.LogFrom != s.Log.Next() {
-		return fmt.Errorf("the log ends at record %d, and the last checkpoint at %d", s.Log.Next()-1, s.meta.LogFrom-1)
+func (d *Dir) Stopped() error {
+	if d.meta.LogFrom != d.Log.Next() {
+		return fmt.Errorf("the log ends at record %d, and the last checkpoint at %d", d.Log.Next()-1, d.meta.LogFrom-1)
 	}
-	return vfs.ReplaceFile(vfs.OS, s.path(SpareFile), s.file.Spare().Encode())
+	return vfs.ReplaceFile(vfs.OS, d.path(SpareFile), d.file.Spare().Encode())
 }
 
 // Scrub checks about budget bytes of the state file, and reports whether that
 // ended a pass. It belongs to the user who commits.
-func (s *Store) Scrub(budget int) (passEnded bool, err error) {
-	passEnded, err = s.file.Scrub(budget)
+func (d *Dir) Scrub(budget int) (passEnded bool, err error) {
+	passEnded, err = d.file.Scrub(budget)
 	return passEnded, inStateFile(err)
 }
 
 // Close closes the directory, once its users have stopped.
-func (s *Store) Close() error {
+func (d *Dir) Close() error {
 	var errs []error
-	if s.Log != nil {
-		errs = append(errs, s.Log.Close())
+	if d.Log != nil {
+		errs = append(errs, d.Log.Close())
 	}
-	if s.booted != nil && s.booted != s.file {
-		errs = append(errs, s.booted.Close())
+	if d.booted != nil && d.booted != d.file {
+		errs = append(errs, d.booted.Close())
 	}
-	if s.file != nil {
-		errs = append(errs, s.file.Close())
+	if d.file != nil {
+		errs = append(errs, d.file.Close())
 	}
-	return errors.Join(append(errs, s.lock.Close())...)
+	return errors.Join(append(errs, d.lock.Close())...)
 }
 
 // remove durably deletes a file, if it exists.
-func (s *Store) remove(name string) error {
-	err := os.Remove(s.path(name))
+func (d *Dir) remove(name string) error {
+	err := os.Remove(d.path(name))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
 	if err != nil {
 		return err
 	}
-	return s.fs.SyncDir(s.dir)
+	return d.fs.SyncDir(d.dir)
 }
 
-func (s *Store) path(names ...string) string {
-	return filepath.Join(s.dir, filepath.Join(names...))
+func (d *Dir) path(names ...string) string {
+	return filepath.Join(d.dir, filepath.Join(names...))
 }

@@ -10,45 +10,45 @@ import (
 
 // openLog opens the log, which must have every record that the state file lacks.
 // After a clean stop it lacks none, so a damaged log is then replaced by an empty one.
-func (s *Store) openLog() error {
-	err := s.openWholeLog()
-	if !errors.Is(err, ErrDamaged) || !s.stopped {
+func (d *Dir) openLog() error {
+	err := d.openWholeLog()
+	if !errors.Is(err, ErrDamaged) || !d.stopped {
 		return err
 	}
-	s.damage = append(s.damage, fmt.Errorf("%w; the log held nothing that %s lacks, and is replaced", err, StateFile))
-	if err := os.RemoveAll(s.path(LogDir)); err != nil {
+	d.damage = append(d.damage, fmt.Errorf("%w; the log held nothing that %s lacks, and is replaced", err, StateFile))
+	if err := os.RemoveAll(d.path(LogDir)); err != nil {
 		return err
 	}
-	s.meta.LogFrom, s.dirty = 1, true
-	s.Log, err = s.recoverLog()
+	d.meta.LogFrom, d.dirty = 1, true
+	d.Log, err = d.recoverLog()
 	return err
 }
 
 // openWholeLog tells deleted records from released ones, which the log alone cannot.
-func (s *Store) openWholeLog() error {
+func (d *Dir) openWholeLog() error {
 	missing := func(index uint64) error {
 		return fmt.Errorf("%w: the file in %s that holds record %d is missing or cut short", ErrDamaged, LogDir, index)
 	}
-	first, found, err := wal.FirstIndex(s.fs, s.path(LogDir))
+	first, found, err := wal.FirstIndex(d.fs, d.path(LogDir))
 	if err != nil {
 		return err
 	}
-	if !found || first > s.meta.LogFrom {
-		return missing(s.meta.LogFrom)
+	if !found || first > d.meta.LogFrom {
+		return missing(d.meta.LogFrom)
 	}
-	log, err := s.recoverLog()
+	log, err := d.recoverLog()
 	if err != nil {
 		return err
 	}
-	if log.Next() < s.meta.LogFrom {
+	if log.Next() < d.meta.LogFrom {
 		return errors.Join(missing(log.Next()), log.Close())
 	}
-	s.Log = log
+	d.Log = log
 	return nil
 }
 
-func (s *Store) recoverLog() (*wal.Log, error) {
-	log, err := wal.Open(s.fs, s.path(LogDir), wal.Options{})
+func (d *Dir) recoverLog() (*wal.Log, error) {
+	log, err := wal.Open(d.fs, d.path(LogDir), wal.Options{})
 	if _, damaged := errors.AsType[*wal.CorruptError](err); damaged {
 		return nil, fmt.Errorf("%w: %w", ErrDamaged, err)
 	}

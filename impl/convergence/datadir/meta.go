@@ -80,11 +80,11 @@ func (m meta) change() checkedbolt.Change {
 }
 
 // commit stores changes with the meta that describes them.
-func (s *Store) commit(m meta, changes ...checkedbolt.Change) error {
-	if err := s.file.Commit(append(changes, m.change())...); err != nil {
+func (d *Dir) commit(m meta, changes ...checkedbolt.Change) error {
+	if err := d.file.Commit(append(changes, m.change())...); err != nil {
 		return inStateFile(err)
 	}
-	s.meta = m
+	d.meta = m
 	return nil
 }
 

@@ -104,8 +104,8 @@ func inStateFile(err error) error {
 
 // Commit stores a checkpoint in one transaction, and returns the size of its
 // rows. The log may then be released up to the checkpoint's Release.
-func (s *Store) Commit(c *scheduler.Checkpoint) (size int, err error) {
-	m := s.meta.clone()
+func (d *Dir) Commit(c *scheduler.Checkpoint) (size int, err error) {
+	m := d.meta.clone()
 	m.Roster, m.LogFrom = c.Roster, c.Release
 	var changes []checkedbolt.Change
 	for _, shard := range c.Shards {
@@ -123,6 +123,6 @@ func (s *Store) Commit(c *scheduler.Checkpoint) (size int, err error) {
 		}
 		m.Images[shard.Index] = imageSum(shard.Changes.Get(replica.ImageSpace, replica.ImageKey))
 	}
-	err = s.commit(m, changes...)
+	err = d.commit(m, changes...)
 	return size, err
 }

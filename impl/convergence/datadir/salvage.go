@@ -29,30 +29,30 @@ func Salvage(dir string) (done Salvaged, err error) {
 	if _, err := os.Stat(filepath.Join(dir, StateFile)); err != nil {
 		return done, err
 	}
-	s, err := lock(vfs.OS, dir)
+	d, err := lock(vfs.OS, dir)
 	if err != nil {
 		return done, err
 	}
-	defer func() { err = errors.Join(err, s.Close()) }()
-	if err := s.open(s.readSpare(), refuseMembers); err != nil {
+	defer func() { err = errors.Join(err, d.Close()) }()
+	if err := d.open(d.readSpare(), refuseMembers); err != nil {
 		return done, err
 	}
-	names, err := s.damagedFiles()
+	names, err := d.damagedFiles()
 	if err != nil {
 		return done, err
 	}
 	for _, name := range slices.Backward(names) {
-		if err := s.salvageFrom(name, &done); err != nil {
+		if err := d.salvageFrom(name, &done); err != nil {
 			return done, fmt.Errorf("%s: %w", name, err)
 		}
 	}
-	for i := range uint16(s.meta.Shards) {
-		if err := replica.CheckStore(rowsOf(s.file.NewReader(), i)); err != nil {
+	for i := range uint16(d.meta.Shards) {
+		if err := replica.CheckStore(rowsOf(d.file.NewReader(), i)); err != nil {
 			return done, fmt.Errorf("shard main/%d: %w, and no file was set aside for it: start the node once, stop it, and try again", i, err)
 		}
 	}
 	for _, name := range names { // or the next start would delete them
-		err = errors.Join(err, os.Rename(s.path(name), s.path("salvaged-"+strings.TrimPrefix(name, damagedPrefix))))
+		err = errors.Join(err, os.Rename(d.path(name), d.path("salvaged-"+strings.TrimPrefix(name, damagedPrefix))))
 	}
 	return done, err
 }
@@ -65,25 +65,25 @@ func refuseMembers(m meta) error {
 	return nil
 }
 
-func (s *Store) salvageFrom(name string, done *Salvaged) (err error) {
-	damaged, err := checkedbolt.Open(s.path(name), nil)
+func (d *Dir) salvageFrom(name string, done *Salvaged) (err error) {
+	damaged, err := checkedbolt.Open(d.path(name), nil)
 	if err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, damaged.Close()) }()
-	for i := range uint16(s.meta.Shards) {
+	for i := range uint16(d.meta.Shards) {
 		survivors := rowsOf(damaged.NewReader(), i)
 		survivors.skipBad = true
-		changes, gone, err := replica.Salvage(rowsOf(s.file.NewReader(), i), survivors)
+		changes, gone, err := replica.Salvage(rowsOf(d.file.NewReader(), i), survivors)
 		if errors.Is(err, replica.ErrOtherCheckpoint) || (err == nil && changes == nil) {
 			continue
 		}
 		if err == nil {
-			err = s.Started()
+			err = d.Started()
 		}
 		if err == nil {
-			_, err = s.Commit(&scheduler.Checkpoint{
-				Shards: []scheduler.ShardChanges{{Index: i, Changes: changes}}, Roster: s.meta.Roster, Release: s.meta.LogFrom,
+			_, err = d.Commit(&scheduler.Checkpoint{
+				Shards: []scheduler.ShardChanges{{Index: i, Changes: changes}}, Roster: d.meta.Roster, Release: d.meta.LogFrom,
 			})
 		}
 		if err != nil {

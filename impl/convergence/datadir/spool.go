@@ -14,11 +14,11 @@ const spoolDir = "spool"
 
 // Spools returns a shard's scratch files. They are never synced. Those of the
 // registry are in memory, since none of its data may reach a disk.
-func (s *Store) Spools(shard wire.ShardID) replica.Spools {
+func (d *Dir) Spools(shard wire.ShardID) replica.Spools {
 	if shard.Registry {
 		return replica.MemorySpools{}
 	}
-	return spools(s.path(LogDir, spoolDir, strings.ReplaceAll(shard.String(), "/", "-")))
+	return spools(d.path(LogDir, spoolDir, strings.ReplaceAll(shard.String(), "/", "-")))
 }
 
 // spools is a directory, made when it is first needed.

@@ -16,34 +16,34 @@ import (
 )
 
 // Open starts a node. Without stored data, all of it lives in memory.
-func Open(config Config, env Env, stored *Stored) (*Node, error) {
+func Open(config Config, env Env, stored *Stored) (*Scheduler, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
 	}
 	env.Logger = cmp.Or(env.Logger, slog.New(slog.DiscardHandler))
-	n := &Node{config: config, env: env, links: map[string]*link{}, roster: newRoster(config, env.Random(), env.Now)}
+	sc := &Scheduler{config: config, env: env, links: map[string]*link{}, roster: newRoster(config, env.Random(), env.Now)}
 	for i := range config.Shards {
-		n.main = append(n.main, &shard{id: wire.ShardID{Index: uint16(i)}})
+		sc.main = append(sc.main, &shard{id: wire.ShardID{Index: uint16(i)}})
 	}
 	for i := range config.RegistryShards {
-		n.registry = append(n.registry, &shard{id: wire.ShardID{Registry: true, Index: uint16(i)}})
+		sc.registry = append(sc.registry, &shard{id: wire.ShardID{Registry: true, Index: uint16(i)}})
 	}
-	n.shards = slices.Concat(n.main, n.registry)
-	volatile := n.shards
+	sc.shards = slices.Concat(sc.main, sc.registry)
+	volatile := sc.shards
 	if stored != nil {
-		volatile = n.registry
-		if err := n.bootDurable(stored); err != nil {
+		volatile = sc.registry
+		if err := sc.bootDurable(stored); err != nil {
 			return nil, err
 		}
 	}
 	for _, s := range volatile {
 		s.memory = &kv.Memory{}
-		if err := n.boot(s, replica.RecoveredState{Start: replica.Wipe, Store: s.memory}); err != nil {
+		if err := sc.boot(s, replica.RecoveredState{Start: replica.Wipe, Store: s.memory}); err != nil {
 			return nil, err
 		}
 	}
-	n.resume(stored)
-	return n, n.rosterChanged()
+	sc.resume(stored)
+	return sc, sc.rosterChanged()
 }
 
 // What waits for a checkpoint is in memory several times over, as nodes, pages
@@ -60,30 +60,30 @@ const (
 	minHistory      = 256 << 10
 )
 
-func (n *Node) boot(s *shard, found replica.RecoveredState) error {
-	config := n.config.Replica
-	config.Standalone = !n.config.Clustered
-	config.UnsavedBytes = min(config.UnsavedBytes, max(unsavedPerDatabase/len(n.shardsOf(s.id.Registry)), minUnsaved))
+func (sc *Scheduler) boot(s *shard, found replica.RecoveredState) error {
+	config := sc.config.Replica
+	config.Standalone = !sc.config.Clustered
+	config.UnsavedBytes = min(config.UnsavedBytes, max(unsavedPerDatabase/len(sc.shardsOf(s.id.Registry)), minUnsaved))
 	if !s.id.Registry {
 		config.Retention = replica.Retention{}
 	}
 	if s.memory != nil {
-		config.Retention.MaxBytes = max(historyInMemory/len(n.shardsOf(s.id.Registry)), minHistory)
+		config.Retention.MaxBytes = max(historyInMemory/len(sc.shardsOf(s.id.Registry)), minHistory)
 	}
 	env := replica.Env{
-		Name: n.config.Name, Shard: s.id.String(), Now: n.env.Now, Random: n.env.Random, Guards: n.env.Guards,
-		Spools: replica.MemorySpools{}, Logger: n.env.Logger.With("shard", s.id.String()), Trace: n.env.Trace,
+		Name: sc.config.Name, Shard: s.id.String(), Now: sc.env.Now, Random: sc.env.Random, Guards: sc.env.Guards,
+		Spools: replica.MemorySpools{}, Logger: sc.env.Logger.With("shard", s.id.String()), Trace: sc.env.Trace,
 	}
-	if n.env.Spools != nil {
-		env.Spools = n.env.Spools(s.id)
+	if sc.env.Spools != nil {
+		env.Spools = sc.env.Spools(s.id)
 	}
-	if n.env.Folded != nil {
-		env.Folded = func(op *oplog.Operation) { n.env.Folded(s.id, op) }
+	if sc.env.Folded != nil {
+		env.Folded = func(op *oplog.Operation) { sc.env.Folded(s.id, op) }
 	}
-	if n.env.Installed != nil {
-		env.Installed = func(adopted frontier.Vector) { n.env.Installed(s.id, adopted) }
+	if sc.env.Installed != nil {
+		env.Installed = func(adopted frontier.Vector) { sc.env.Installed(s.id, adopted) }
 	}
-	found.Members, found.Tables, found.Origin = n.roster.peers(), n.roster.tableIDs(s.id.Registry), n.env.Origins[s.id]
+	found.Members, found.Tables, found.Origin = sc.roster.peers(), sc.roster.tableIDs(s.id.Registry), sc.env.Origins[s.id]
 	if s.Replica != nil {
 		found.Counters = s.Status().Counters
 	}
@@ -91,12 +91,12 @@ func (n *Node) boot(s *shard, found replica.RecoveredState) error {
 	if err != nil {
 		return fmt.Errorf("shard %s: %w", s.id, err)
 	}
-	s.Replica, s.unacked, s.adoption, s.bootedAt = booted, nil, found.Adoption, n.env.Now.Elapsed
-	n.wake(s)
+	s.Replica, s.unacked, s.adoption, s.bootedAt = booted, nil, found.Adoption, sc.env.Now.Elapsed
+	sc.wake(s)
 	return nil
 }
 
-// Stored is a node's durable state, as its driver has opened it.
+// Stored is a node's durable state, as its host has opened it.
 type Stored struct {
 	Start replica.Start
 	// Log is read during the boot only. The node numbers the records of
@@ -109,28 +109,28 @@ type Stored struct {
 }
 
 // Reboot starts the durable shards again after a storage failure, from what
-// the driver has reopened. Their writes that were not acknowledged never will
+// the host has reopened. Their writes that were not acknowledged never will
 // be, though they may have been stored. The registry is not affected.
-func (n *Node) Reboot(stored *Stored) error {
-	n.effects.Log, n.effects.Checkpoint, n.working = nil, nil, nil
-	for _, s := range n.shards {
+func (sc *Scheduler) Reboot(stored *Stored) error {
+	sc.effects.Log, sc.effects.Checkpoint, sc.working = nil, nil, nil
+	for _, s := range sc.shards {
 		s.working = false // a failure may have cut Work short
 	}
-	if err := n.bootDurable(stored); err != nil {
+	if err := sc.bootDurable(stored); err != nil {
 		return err
 	}
-	return n.rosterChanged()
+	return sc.rosterChanged()
 }
 
-func (n *Node) bootDurable(stored *Stored) error {
+func (sc *Scheduler) bootDurable(stored *Stored) error {
 	if stored.Roster != nil {
 		r := codec.NewReader(stored.Roster)
-		n.restoreRoster(wire.ReadStoredRoster(r))
+		sc.restoreRoster(wire.ReadStoredRoster(r))
 		if err := r.Finish(); err != nil {
 			return fmt.Errorf("stored membership: %w", err)
 		}
 	}
-	found := make([]replica.RecoveredState, len(n.main))
+	found := make([]replica.RecoveredState, len(sc.main))
 	shardOf := func(r *codec.Reader) *replica.RecoveredState {
 		if i := r.Uvarint(); i < uint64(len(found)) {
 			return &found[i]
@@ -142,7 +142,7 @@ func (n *Node) bootDurable(stored *Stored) error {
 		r := codec.NewReader(slices.Clone(record))
 		switch r.Byte() {
 		case recordRoster:
-			n.restoreRoster(wire.ReadStoredRoster(r))
+			sc.restoreRoster(wire.ReadStoredRoster(r))
 		case recordOps:
 			shard := shardOf(r)
 			shard.Log = append(shard.Log, codec.List(r, oplog.MinRecordSize, oplog.ReadRecord)...)
@@ -160,11 +160,11 @@ func (n *Node) bootDurable(stored *Stored) error {
 	if err != nil {
 		return err
 	}
-	n.storage = storage{durable: true, persisted: stored.Log.Next() - 1}
-	for i, s := range n.main {
+	sc.storage = storage{durable: true, persisted: stored.Log.Next() - 1}
+	for i, s := range sc.main {
 		s.keepFrom = stored.Log.First()
 		found[i].Start, found[i].Store = stored.Start, stored.Shard(s.id.Index)
-		if err := n.boot(s, found[i]); err != nil {
+		if err := sc.boot(s, found[i]); err != nil {
 			return err
 		}
 	}

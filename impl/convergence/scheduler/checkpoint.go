@@ -26,15 +26,15 @@ type ShardChanges struct {
 
 // Checkpoint stores every shard that has changed, now or when the checkpoint
 // being written is done.
-func (n *Node) Checkpoint() error {
-	for _, s := range n.shards {
+func (sc *Scheduler) Checkpoint() error {
+	for _, s := range sc.shards {
 		if unsaved, _ := s.NeedsCheckpoint(); unsaved && s.memory != nil {
-			if err := n.checkpointInMemory(s); err != nil {
+			if err := sc.checkpointInMemory(s); err != nil {
 				return err
 			}
 		}
 	}
-	return n.checkpoint()
+	return sc.checkpoint()
 }
 
 // startCheckpoint returns a shard's changes, or nil if it cannot checkpoint now.
@@ -45,52 +45,52 @@ func startCheckpoint(s *shard) (*kv.Changes, error) {
 	return s.TakeEffects().Checkpoint, nil
 }
 
-func (n *Node) checkpointInMemory(s *shard) error {
+func (sc *Scheduler) checkpointInMemory(s *shard) error {
 	changes, err := startCheckpoint(s)
 	if changes == nil {
 		return err
 	}
 	s.memory.Apply(changes)
-	return n.collect(s, s.CheckpointDone())
+	return sc.collect(s, s.CheckpointDone())
 }
 
 // CheckpointAfter reports whether a stored checkpoint began after a log record was
 // issued, and so has the roster of that time. If not, it sees that one is under way.
-func (n *Node) CheckpointAfter(record uint64) (stored bool, err error) {
-	if saved := n.storage.saved; saved != nil && saved.issued >= record {
+func (sc *Scheduler) CheckpointAfter(record uint64) (stored bool, err error) {
+	if saved := sc.storage.saved; saved != nil && saved.issued >= record {
 		return true, nil
 	}
-	return false, n.checkpointIf(true)
+	return false, sc.checkpointIf(true)
 }
 
 // Flush reports whether the store holds everything, so that the log is not needed.
 // If not, it starts the next checkpoint that this takes.
-func (n *Node) Flush() (flushed bool, err error) {
-	issued, persisted := n.Logged()
-	if n.storage.saving != nil || persisted < issued {
+func (sc *Scheduler) Flush() (flushed bool, err error) {
+	issued, persisted := sc.Logged()
+	if sc.storage.saving != nil || persisted < issued {
 		return false, nil
 	}
-	unsaved := slices.ContainsFunc(n.main, func(s *shard) bool {
+	unsaved := slices.ContainsFunc(sc.main, func(s *shard) bool {
 		unsaved, _ := s.NeedsCheckpoint()
 		return unsaved
 	})
-	if saved := n.storage.saved; saved != nil && saved.Release == issued+1 && !unsaved {
+	if saved := sc.storage.saved; saved != nil && saved.Release == issued+1 && !unsaved {
 		return true, nil
 	}
-	return false, n.checkpointIf(true)
+	return false, sc.checkpointIf(true)
 }
 
-func (n *Node) checkpoint() error { return n.checkpointIf(false) }
+func (sc *Scheduler) checkpoint() error { return sc.checkpointIf(false) }
 
 // checkpointIf starts a checkpoint if a shard has changed, or if forced to.
-func (n *Node) checkpointIf(forced bool) error {
-	n.storage.due = n.storage.saving != nil
-	if n.storage.due || !n.storage.durable {
+func (sc *Scheduler) checkpointIf(forced bool) error {
+	sc.storage.due = sc.storage.saving != nil
+	if sc.storage.due || !sc.storage.durable {
 		return nil
 	}
-	c := &Checkpoint{Release: n.storage.persisted + 1}
-	c.issued, _ = n.Logged()
-	for _, s := range n.main {
+	c := &Checkpoint{Release: sc.storage.persisted + 1}
+	c.issued, _ = sc.Logged()
+	for _, s := range sc.main {
 		unsaved, _ := s.NeedsCheckpoint()
 		if unsaved {
 			changes, err := startCheckpoint(s)
@@ -104,27 +104,27 @@ func (n *Node) checkpointIf(forced bool) error {
 		// A write that is stored but not folded would have its only copy in a page of the
 		// tree, and no frontier would show it missing. The log keeps a second one meanwhile.
 		if !unsaved && !s.holdsUnfoldedWrite() {
-			s.keepFrom = n.storage.persisted + 1
+			s.keepFrom = sc.storage.persisted + 1
 		}
 		c.Release = min(c.Release, s.keepFrom)
 	}
 	if len(c.Shards) > 0 || forced {
-		c.Roster = n.storedRoster().AppendTo(nil)
-		n.storage.saving, n.effects.Checkpoint = c, c
+		c.Roster = sc.storedRoster().AppendTo(nil)
+		sc.storage.saving, sc.effects.Checkpoint = c, c
 	}
 	return nil
 }
 
 // CheckpointDone says that the last Effects.Checkpoint is durable.
-func (n *Node) CheckpointDone() error {
-	saved := n.storage.saving
-	n.storage.saving, n.storage.saved = nil, &Checkpoint{Release: saved.Release, issued: saved.issued}
+func (sc *Scheduler) CheckpointDone() error {
+	saved := sc.storage.saving
+	sc.storage.saving, sc.storage.saved = nil, &Checkpoint{Release: saved.Release, issued: saved.issued}
 	for _, part := range saved.Shards {
-		s := n.main[part.Index]
-		if err := n.collect(s, s.CheckpointDone()); err != nil {
+		s := sc.main[part.Index]
+		if err := sc.collect(s, s.CheckpointDone()); err != nil {
 			return err
 		}
-		n.logAdoption(s)
+		sc.logAdoption(s)
 	}
 	return nil
 }

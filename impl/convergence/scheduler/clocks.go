@@ -21,18 +21,18 @@ type skew struct {
 	measuredAt time.Duration
 }
 
-func (n *Node) sendClock(to string) {
-	n.send(to, wire.ShardID{}, wire.Clock{UnixMilli: n.env.Now.Wall.UnixMilli()})
+func (sc *Scheduler) sendClock(to string) {
+	sc.send(to, wire.ShardID{}, wire.Clock{UnixMilli: sc.env.Now.Wall.UnixMilli()})
 }
 
-func (n *Node) receiveClock(from string, m wire.Clock) {
-	n.link(from).skew = skew{time.UnixMilli(m.UnixMilli).Sub(n.env.Now.Wall), n.env.Now.Elapsed}
+func (sc *Scheduler) receiveClock(from string, m wire.Clock) {
+	sc.link(from).skew = skew{time.UnixMilli(m.UnixMilli).Sub(sc.env.Now.Wall), sc.env.Now.Elapsed}
 }
 
-func (n *Node) clockAlarms() (alarms []Alarm) {
-	for _, name := range n.roster.peers() {
-		l := n.links[name]
-		if l == nil || l.skew.ahead.Abs() <= maxSkew || n.env.Now.Elapsed >= l.skew.measuredAt+hearsayMemory {
+func (sc *Scheduler) clockAlarms() (alarms []Alarm) {
+	for _, name := range sc.roster.peers() {
+		l := sc.links[name]
+		if l == nil || l.skew.ahead.Abs() <= maxSkew || sc.env.Now.Elapsed >= l.skew.measuredAt+hearsayMemory {
 			continue
 		}
 		side := "ahead of"

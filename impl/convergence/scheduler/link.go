@@ -23,15 +23,15 @@ type link struct {
 	skew     skew
 }
 
-func (n *Node) link(name string) *link {
-	if n.links[name] == nil {
-		n.links[name] = &link{}
+func (sc *Scheduler) link(name string) *link {
+	if sc.links[name] == nil {
+		sc.links[name] = &link{}
 	}
-	return n.links[name]
+	return sc.links[name]
 }
 
-func (n *Node) send(to string, id wire.ShardID, message wire.Message) {
-	n.effects.Messages = append(n.effects.Messages, Packet{to, n.link(to).codec.Encode(id, message)})
+func (sc *Scheduler) send(to string, id wire.ShardID, message wire.Message) {
+	sc.effects.Messages = append(sc.effects.Messages, Packet{to, sc.link(to).codec.Encode(id, message)})
 }
 
 // bulky is the size from which an answer can hold up those behind it on a slow link.
@@ -39,27 +39,27 @@ const bulky = 8 << 10
 
 // Deliver hands the node a message, and keeps data. One that is malformed is
 // logged and dropped.
-func (n *Node) Deliver(from string, data []byte) error {
-	if !n.config.Clustered || from == n.config.Name {
+func (sc *Scheduler) Deliver(from string, data []byte) error {
+	if !sc.config.Clustered || from == sc.config.Name {
 		return nil
 	}
-	l := n.link(from)
-	l.heard, l.heardAt = true, n.env.Now.Elapsed
+	l := sc.link(from)
+	l.heard, l.heardAt = true, sc.env.Now.Elapsed
 	id, message, err := l.codec.Decode(data)
 	if roster, is := message.(wire.Roster); is {
-		return n.receiveRoster(from, roster)
+		return sc.receiveRoster(from, roster)
 	}
 	if clock, is := message.(wire.Clock); is {
-		n.receiveClock(from, clock)
+		sc.receiveClock(from, clock)
 		return nil
 	}
-	s := n.shard(id)
+	s := sc.shard(id)
 	if query, is := message.(wire.Query); is && s != nil {
-		n.answerQuery(from, s, query)
+		sc.answerQuery(from, s, query)
 		return nil
 	}
 	if progress, is := message.(wire.Progress); is && s != nil {
-		n.receiveProgress(from, s, progress)
+		sc.receiveProgress(from, s, progress)
 		return nil
 	}
 	if ask, is := message.(wire.Ask); is && s != nil && len(ask.Applied) > 0 {
@@ -68,11 +68,11 @@ func (n *Node) Deliver(from string, data []byte) error {
 	switch push, isPush := message.(wire.Push); {
 	case errors.Is(err, wire.ErrUnknownBase):
 	case err != nil || s == nil:
-		n.env.Logger.Warn("dropped a bad message", "peer", from, "shard", id.String(), "error", err)
-	case isPush && !push.Guided && n.congested(s): // a round will fetch it
+		sc.env.Logger.Warn("dropped a bad message", "peer", from, "shard", id.String(), "error", err)
+	case isPush && !push.Guided && sc.congested(s): // a round will fetch it
 	default:
 		if len(data) > bulky && (!isPush || push.Guided) {
-			for _, other := range n.shards {
+			for _, other := range sc.shards {
 				other.LinkIsBusy(from)
 			}
 		}
@@ -80,25 +80,25 @@ func (n *Node) Deliver(from string, data []byte) error {
 		if again {
 			l.schedule(s)
 		}
-		return n.collect(s, err)
+		return sc.collect(s, err)
 	}
 	return nil
 }
 
 // Connected says that a connection to a node is new. Questions sent before it
 // will get no answer, so the rounds start again at once.
-func (n *Node) Connected(name string) error {
-	l := n.link(name)
+func (sc *Scheduler) Connected(name string) error {
+	l := sc.link(name)
 	l.codec = wire.Link{}
-	n.send(name, wire.ShardID{}, n.roster.message())
-	n.query(name)
+	sc.send(name, wire.ShardID{}, sc.roster.message())
+	sc.query(name)
 	for _, s := range l.syncing {
 		if err := s.AbandonRound(name); !errors.Is(err, machine.ErrNotEnabled) {
-			if err := n.collect(s, err); err != nil {
+			if err := sc.collect(s, err); err != nil {
 				return err
 			}
 		}
 	}
-	n.Sync(name)
+	sc.Sync(name)
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
-// storage is what the node has asked of its driver and is waiting for. The
+// storage is what the node has asked of its host and is waiting for. The
 // durable shards share one log, so that one fsync serves them all.
 type storage struct {
 	durable   bool
@@ -31,43 +31,43 @@ const (
 	recordAdoption
 )
 
-func (n *Node) log(s *shard, record []byte) {
-	n.effects.Log = append(n.effects.Log, record)
-	n.storage.unlogged = append(n.storage.unlogged, unlogged{s, len(record)})
-	n.storage.backlog += len(record)
+func (sc *Scheduler) log(s *shard, record []byte) {
+	sc.effects.Log = append(sc.effects.Log, record)
+	sc.storage.unlogged = append(sc.storage.unlogged, unlogged{s, len(record)})
+	sc.storage.backlog += len(record)
 }
 
-func (n *Node) logBatch(s *shard, ops []oplog.Record) {
+func (sc *Scheduler) logBatch(s *shard, ops []oplog.Record) {
 	size := 8
 	for _, op := range ops {
 		size += oplog.KeySize + 3 + len(op.Body)
 	}
 	record := binary.AppendUvarint(append(make([]byte, 0, size), recordOps), uint64(s.id.Index))
-	n.log(s, codec.AppendList(record, ops, oplog.Record.AppendTo))
+	sc.log(s, codec.AppendList(record, ops, oplog.Record.AppendTo))
 }
 
-func (n *Node) logRoster() {
-	if n.storage.durable {
-		n.log(nil, n.storedRoster().AppendTo([]byte{recordRoster}))
+func (sc *Scheduler) logRoster() {
+	if sc.storage.durable {
+		sc.log(nil, sc.storedRoster().AppendTo([]byte{recordRoster}))
 	}
 }
 
 // Logged returns the index of the last log record issued, and of the last durable one.
-func (n *Node) Logged() (issued, persisted uint64) {
-	return n.storage.persisted + uint64(len(n.storage.unlogged)), n.storage.persisted
+func (sc *Scheduler) Logged() (issued, persisted uint64) {
+	return sc.storage.persisted + uint64(len(sc.storage.unlogged)), sc.storage.persisted
 }
 
-func (n *Node) congested(s *shard) bool {
-	logIsShut := n.refusesHistory || n.storage.backlog > n.config.LogBacklog
+func (sc *Scheduler) congested(s *shard) bool {
+	logIsShut := sc.refusesHistory || sc.storage.backlog > sc.config.LogBacklog
 	return s.Congested() || (s.memory == nil && logIsShut)
 }
 
 // LogPersisted says that the log is durable through the record with this index.
-func (n *Node) LogPersisted(through uint64) error {
-	done := n.storage.unlogged[:through-n.storage.persisted]
-	n.storage.persisted, n.storage.unlogged = through, n.storage.unlogged[len(done):]
+func (sc *Scheduler) LogPersisted(through uint64) error {
+	done := sc.storage.unlogged[:through-sc.storage.persisted]
+	sc.storage.persisted, sc.storage.unlogged = through, sc.storage.unlogged[len(done):]
 	for _, record := range done {
-		if n.storage.backlog -= record.size; record.shard != nil {
+		if sc.storage.backlog -= record.size; record.shard != nil {
 			record.shard.persisted++
 		}
 	}
@@ -75,7 +75,7 @@ func (n *Node) LogPersisted(through uint64) error {
 		if s := record.shard; s != nil && s.persisted > 0 {
 			batches := s.persisted
 			s.persisted = 0
-			if err := n.collect(s, s.Persisted(batches)); err != nil {
+			if err := sc.collect(s, s.Persisted(batches)); err != nil {
 				return err
 			}
 		}

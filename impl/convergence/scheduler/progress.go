@@ -16,42 +16,42 @@ import (
 // queryInterval is how often a Query is repeated, whatever the sync interval.
 const queryInterval = 250 * time.Millisecond
 
-func (n *Node) tickQueries() {
-	if now := n.env.Now.Elapsed; now >= n.queryAt {
-		n.queryAt = now + queryInterval
-		for _, name := range n.roster.contacts {
-			n.query(name)
+func (sc *Scheduler) tickQueries() {
+	if now := sc.env.Now.Elapsed; now >= sc.queryAt {
+		sc.queryAt = now + queryInterval
+		for _, name := range sc.roster.contacts {
+			sc.query(name)
 		}
 	}
 }
 
 // query asks a node about each shard that has a use for the answer.
-func (n *Node) query(name string) {
-	if !n.connected(name) {
+func (sc *Scheduler) query(name string) {
+	if !sc.connected(name) {
 		return
 	}
-	member := slices.Contains(n.roster.peers(), name)
-	for _, s := range n.shards {
+	member := slices.Contains(sc.roster.peers(), name)
+	for _, s := range sc.shards {
 		catchingUp := member && s.catchUp != nil && !s.catchUp.complete
-		parting := n.roster.removed() || (n.handingOver && s.memory != nil)
+		parting := sc.roster.removed() || (sc.handingOver && s.memory != nil)
 		if catchingUp || (parting && s.undelivered() > 0) {
-			n.send(name, s.id, wire.Query{Run: n.roster.run})
+			sc.send(name, s.id, wire.Query{Run: sc.roster.run})
 		}
 	}
 }
 
 // answerQuery says nothing for a closed shard, whose frontier is about to rise.
-func (n *Node) answerQuery(from string, s *shard, m wire.Query) {
-	if s.Open() && !n.roster.removed() {
-		n.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier(), HasData: n.hasData(s)})
+func (sc *Scheduler) answerQuery(from string, s *shard, m wire.Query) {
+	if s.Open() && !sc.roster.removed() {
+		sc.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier(), HasData: sc.hasData(s)})
 	}
 }
 
-func (n *Node) receiveProgress(from string, s *shard, m wire.Progress) {
-	if m.Run != n.roster.run {
+func (sc *Scheduler) receiveProgress(from string, s *shard, m wire.Progress) {
+	if m.Run != sc.roster.run {
 		return // it answers an earlier run of this node
 	}
-	if n.roster.removed() || n.handingOver {
+	if sc.roster.removed() || sc.handingOver {
 		s.elsewhere = frontier.Highest(s.elsewhere, m.Applied)
 	}
 	if s.catchUp != nil && !s.catchUp.complete {
@@ -75,11 +75,11 @@ func (s *shard) undelivered() (count uint64) {
 }
 
 // undelivered counts the operations that would go with a node that has left, and those of them that are only in memory.
-func (n *Node) undelivered() (total, inMemory uint64) {
-	if !n.roster.removed() {
+func (sc *Scheduler) undelivered() (total, inMemory uint64) {
+	if !sc.roster.removed() {
 		return 0, 0
 	}
-	for _, s := range n.shards {
+	for _, s := range sc.shards {
 		total += s.undelivered()
 		if s.memory != nil {
 			inMemory += s.undelivered()
@@ -88,9 +88,9 @@ func (n *Node) undelivered() (total, inMemory uint64) {
 	return total, inMemory
 }
 
-func (n *Node) adviceAfterLeaving() string {
+func (sc *Scheduler) adviceAfterLeaving() string {
 	advice := "this node has left the cluster, and refuses writes until it is restarted"
-	total, inMemory := n.undelivered()
+	total, inMemory := sc.undelivered()
 	if total > inMemory {
 		advice += fmt.Sprintf("; it holds %s that no member is known to have: "+
 			"restart it on its directory to deliver them", acknowledgedWrites(total-inMemory))
@@ -111,13 +111,13 @@ func acknowledgedWrites(count uint64) string {
 
 // HandOver begins the wait of a node that is about to stop: what it holds only in
 // memory should first reach a member. HandedOver says when it has.
-func (n *Node) HandOver() {
-	n.handingOver, n.queryAt = true, 0
-	n.tickQueries()
+func (sc *Scheduler) HandOver() {
+	sc.handingOver, sc.queryAt = true, 0
+	sc.tickQueries()
 }
 
 // HandedOver reports whether stopping now loses nothing that a member could still take.
-func (n *Node) HandedOver() bool {
-	lacking := slices.ContainsFunc(n.shards, func(s *shard) bool { return s.memory != nil && s.undelivered() > 0 })
-	return !lacking || !slices.ContainsFunc(n.roster.peers(), n.connected)
+func (sc *Scheduler) HandedOver() bool {
+	lacking := slices.ContainsFunc(sc.shards, func(s *shard) bool { return s.memory != nil && s.undelivered() > 0 })
+	return !lacking || !slices.ContainsFunc(sc.roster.peers(), sc.connected)
 }

@@ -54,17 +54,17 @@ type readiness struct {
 }
 
 // awaitCatchUp closes a shard to reads and removes until it has caught up.
-func (n *Node) awaitCatchUp(s *shard) {
-	if n.config.Clustered && n.config.CatchUpTimeout > 0 {
+func (sc *Scheduler) awaitCatchUp(s *shard) {
+	if sc.config.Clustered && sc.config.CatchUpTimeout > 0 {
 		s.catchUp = &catchUp{goals: map[string]goal{}}
 	}
 }
 
-func (n *Node) waited(c *catchUp) time.Duration {
+func (sc *Scheduler) waited(c *catchUp) time.Duration {
 	if c.since == nil {
 		return 0
 	}
-	return n.env.Now.Elapsed - *c.since
+	return sc.env.Now.Elapsed - *c.since
 }
 
 // noteGoal keeps a member's first answer, since a goal that moved with its writes
@@ -80,7 +80,7 @@ func (c *catchUp) noteGoal(from string, m wire.Progress) {
 }
 
 // review brings a shard's catch-up up to date, and reports whether a member may still help it.
-func (n *Node) review(s *shard) (waiting bool) {
+func (sc *Scheduler) review(s *shard) (waiting bool) {
 	c := s.catchUp
 	if c == nil || c.complete {
 		return false
@@ -88,18 +88,18 @@ func (n *Node) review(s *shard) (waiting bool) {
 	if !s.Open() {
 		return true
 	}
-	peers, patient := n.roster.peers(), n.waited(c) < n.config.CatchUpTimeout
+	peers, patient := sc.roster.peers(), sc.waited(c) < sc.config.CatchUpTimeout
 	covered, fromHolder := 0, false
 	for _, name := range peers {
 		if g, answered := c.goals[name]; answered && s.Frontier().CoversAll(g.applied) {
 			covered++
 			fromHolder = fromHolder || g.hasData
-		} else if patient || n.reachable(name) {
+		} else if patient || sc.reachable(name) {
 			waiting = true
 		}
 	}
 	// Without a stored list, there may be members that only their own call can reveal.
-	listIsWhole := len(n.readiness.storedMembers) > 0 || n.waited(c) >= n.config.CatchUpTimeout/2
+	listIsWhole := len(sc.readiness.storedMembers) > 0 || sc.waited(c) >= sc.config.CatchUpTimeout/2
 	fromEverybody := covered > 0 && covered == len(peers) && listIsWhole
 	if !c.caughtUp && (fromHolder || fromEverybody) {
 		c.caughtUp, c.reached = true, slices.Clone(s.Frontier())
@@ -110,35 +110,35 @@ func (n *Node) review(s *shard) (waiting bool) {
 }
 
 // Serves reports whether a shard takes reads and removes now.
-func (n *Node) Serves(id wire.ShardID) bool { return n.serves(n.shard(id)) }
+func (sc *Scheduler) Serves(id wire.ShardID) bool { return sc.serves(sc.shard(id)) }
 
-func (n *Node) serves(s *shard) bool {
-	waiting := n.review(s)
+func (sc *Scheduler) serves(s *shard) bool {
+	waiting := sc.review(s)
 	return s.Serves() && (!waiting || s.catchUp.caughtUp)
 }
 
 // hasData reports whether a member may rely on this node's copy of an open shard.
 // One that is empty only because everybody that it knows is, vouches for nothing.
-func (n *Node) hasData(s *shard) bool {
-	n.review(s)
-	caughtUp := s.catchUp == nil || (s.catchUp.caughtUp && !n.startedEmpty(s))
+func (sc *Scheduler) hasData(s *shard) bool {
+	sc.review(s)
+	caughtUp := s.catchUp == nil || (s.catchUp.caughtUp && !sc.startedEmpty(s))
 	return caughtUp && !s.CellsLost()
 }
 
 // startedEmpty reports whether a shard has lately found that nobody had anything for it.
-func (n *Node) startedEmpty(s *shard) bool {
+func (sc *Scheduler) startedEmpty(s *shard) bool {
 	c := s.catchUp
-	if c == nil || n.waited(c) >= emptyStartMemory {
+	if c == nil || sc.waited(c) >= emptyStartMemory {
 		return false
 	}
-	alone := !c.caughtUp && len(n.roster.peers()) == 0 && n.waited(c) >= n.config.CatchUpTimeout
+	alone := !c.caughtUp && len(sc.roster.peers()) == 0 && sc.waited(c) >= sc.config.CatchUpTimeout
 	return c.unvouched || alone
 }
 
 // awaited lists the shards that started without data and that the node's readiness
 // depends on. A registry without a table has nothing to lose.
-func (n *Node) awaited() (shards []*shard) {
-	for _, s := range n.shards {
+func (sc *Scheduler) awaited() (shards []*shard) {
+	for _, s := range sc.shards {
 		if s.catchUp != nil && (!s.id.Registry || s.HasTables()) {
 			shards = append(shards, s)
 		}
@@ -148,23 +148,23 @@ func (n *Node) awaited() (shards []*shard) {
 
 // Ready returns nil once it is safe to send this node traffic and to restart the
 // next one. Otherwise it returns ErrRemoved, ErrCellsLost, or an ErrNotReady that says why.
-func (n *Node) Ready() error {
-	if err := n.Removed(); err != nil {
+func (sc *Scheduler) Ready() error {
+	if err := sc.Removed(); err != nil {
 		return err
 	}
-	if err := n.awaitsRepair(); err != nil {
+	if err := sc.awaitsRepair(); err != nil {
 		return err
 	}
-	awaited, behind := n.awaited(), 0
+	awaited, behind := sc.awaited(), 0
 	for _, s := range awaited {
-		if n.review(s) {
+		if sc.review(s) {
 			behind++
 		}
 	}
 	if behind > 0 {
 		return fmt.Errorf("%w: %d of its shards are catching up", ErrNotReady, behind)
 	}
-	if slices.ContainsFunc(awaited, n.registryIsAtRisk) {
+	if slices.ContainsFunc(awaited, sc.registryIsAtRisk) {
 		return fmt.Errorf("%w: the members that may hold the only copies of the registry have not answered", ErrNotReady)
 	}
 	return nil
@@ -173,65 +173,65 @@ func (n *Node) Ready() error {
 // registryIsAtRisk reports whether restarting a member that this node cannot reach
 // might end the last copy of a shard: that member has shown more than has arrived
 // here, or none of the stored members has answered at all.
-func (n *Node) registryIsAtRisk(s *shard) bool {
+func (sc *Scheduler) registryIsAtRisk(s *shard) bool {
 	if !s.id.Registry {
 		return false
 	}
 	c := s.catchUp
-	for _, name := range n.roster.peers() {
+	for _, name := range sc.roster.peers() {
 		if g, known := c.goals[name]; known && !c.caughtUp && !s.Frontier().CoversAll(g.applied) {
 			return true
 		}
 	}
 	expected := false
-	for _, name := range n.readiness.storedMembers {
+	for _, name := range sc.readiness.storedMembers {
 		// Once it has caught up it may have stopped asking, so then any message counts.
-		if _, answered := c.goals[name]; answered || (c.caughtUp && n.link(name).heard) {
+		if _, answered := c.goals[name]; answered || (c.caughtUp && sc.link(name).heard) {
 			return false
 		}
-		expected = expected || slices.Contains(n.roster.peers(), name)
+		expected = expected || slices.Contains(sc.roster.peers(), name)
 	}
 	return expected
 }
 
 // StoreReadiness logs whether the next start must catch up again, if that has changed.
 // Tick calls it, and the first call starts the waits.
-func (n *Node) StoreReadiness() {
+func (sc *Scheduler) StoreReadiness() {
 	unfinished := false
-	for _, s := range n.shards {
+	for _, s := range sc.shards {
 		c := s.catchUp
 		if c == nil {
 			continue
 		}
 		if c.since == nil {
-			c.since = new(n.env.Now.Elapsed)
+			c.since = new(sc.env.Now.Elapsed)
 		}
-		waiting := n.review(s)
+		waiting := sc.review(s)
 		stored := c.caughtUp && s.Durable().CoversAll(c.reached)
-		alone := !waiting && !c.caughtUp && len(n.roster.peers()) == 0 && !n.roster.removed()
+		alone := !waiting && !c.caughtUp && len(sc.roster.peers()) == 0 && !sc.roster.removed()
 		if s.memory == nil && !stored && !alone {
 			unfinished = true
 		}
 	}
-	if unfinished != n.readiness.unfinished {
-		n.readiness.unfinished = unfinished
-		n.logRoster()
+	if unfinished != sc.readiness.unfinished {
+		sc.readiness.unfinished = unfinished
+		sc.logRoster()
 	}
 }
 
-func (n *Node) readinessAlarms() (alarms []Alarm) {
+func (sc *Scheduler) readinessAlarms() (alarms []Alarm) {
 	var unheard []string
-	awaited := n.awaited()
+	awaited := sc.awaited()
 	empty, written := len(awaited) > 0, false
 	for _, s := range awaited {
-		if waiting := n.review(s); !waiting && !s.catchUp.caughtUp {
-			for _, name := range n.roster.peers() {
-				if !n.reachable(name) && !slices.Contains(unheard, name) {
+		if waiting := sc.review(s); !waiting && !s.catchUp.caughtUp {
+			for _, name := range sc.roster.peers() {
+				if !sc.reachable(name) && !slices.Contains(unheard, name) {
 					unheard = append(unheard, name)
 				}
 			}
 		}
-		empty, written = empty && n.startedEmpty(s), written || len(s.Frontier()) > 0
+		empty, written = empty && sc.startedEmpty(s), written || len(s.Frontier()) > 0
 	}
 	if len(unheard) > 0 {
 		alarms = append(alarms, Alarm{Name: AlarmNotCaughtUp, Detail: fmt.Sprintf(
@@ -239,8 +239,8 @@ func (n *Node) readinessAlarms() (alarms []Alarm) {
 			strings.Join(unheard, ", "))})
 	}
 	// A cluster that takes its first write is new. One that this node remembers is not.
-	isNew := written && len(n.readiness.storedMembers) == 0
-	if empty && !isNew && !n.roster.removed() {
+	isNew := written && len(sc.readiness.storedMembers) == 0
+	if empty && !isNew && !sc.roster.removed() {
 		alarms = append(alarms, Alarm{
 			Name:   AlarmStartedEmpty,
 			Detail: "this node started empty and found no member with data: the cluster is new, or what it held in memory is lost",

@@ -6,20 +6,20 @@ import (
 )
 
 // RefuseHistory stops or resumes the durable shards' intake of operations, from
-// clients and members alike. A driver whose disk is full keeps its last room
+// clients and members alike. A host whose disk is full keeps its last room
 // for the steps that free some.
-func (n *Node) RefuseHistory(refuse bool) { n.refusesHistory = refuse }
+func (sc *Scheduler) RefuseHistory(refuse bool) { sc.refusesHistory = refuse }
 
 // announce stands in for the rounds that are due with a member while history is
 // refused. Compaction at both ends still needs the evidence that rounds carry.
-func (n *Node) announce(name string) (err error) {
-	if !n.refusesHistory {
+func (sc *Scheduler) announce(name string) (err error) {
+	if !sc.refusesHistory {
 		return nil
 	}
-	l := n.link(name)
+	l := sc.link(name)
 	l.due = slices.DeleteFunc(l.due, func(s *shard) bool {
 		if s.memory == nil {
-			err = cmp.Or(err, n.collect(s, s.Announce(name)))
+			err = cmp.Or(err, sc.collect(s, s.Announce(name)))
 		}
 		return s.memory == nil
 	})

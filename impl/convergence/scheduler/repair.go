@@ -17,36 +17,36 @@ import (
 // ErrCellsLost refuses a read or a write of a shard whose cells were damaged and are not repaired.
 var ErrCellsLost = errors.New("a shard's cells were damaged")
 
-// repairPatience is how long a request waits for a repair before it is refused.
-const repairPatience = 5 * time.Second
+// repairTimeout is how long a request waits for a repair before it is refused.
+const repairTimeout = 5 * time.Second
 
 // CellsLost returns ErrCellsLost if a request for a shard should not wait for its repair.
-func (n *Node) CellsLost(id wire.ShardID) error { return n.cellsLost(n.shard(id)) }
+func (sc *Scheduler) CellsLost(id wire.ShardID) error { return sc.cellsLost(sc.shard(id)) }
 
-func (n *Node) cellsLost(s *shard) error {
+func (sc *Scheduler) cellsLost(s *shard) error {
 	switch {
 	case !s.CellsLost() || !s.Open() || s.Backlogged(): // its own log and tree may yet repair it
 		return nil
 	case s.Unrecoverable() > 0:
 		return fmt.Errorf("%w: %s held the only copy of some writes", ErrCellsLost, s.id)
-	case n.env.Now.Elapsed > s.bootedAt+repairPatience:
+	case sc.env.Now.Elapsed > s.bootedAt+repairTimeout:
 		return fmt.Errorf("%w: %s awaits its repair from a member", ErrCellsLost, s.id)
 	}
 	return nil
 }
 
 // refusal returns why a shard that does not serve refuses a request.
-func (n *Node) refusal(s *shard) error {
-	if err := n.cellsLost(s); err != nil {
+func (sc *Scheduler) refusal(s *shard) error {
+	if err := sc.cellsLost(s); err != nil {
 		return err
 	}
 	return ErrBusy
 }
 
 // awaitsRepair is Ready's view of damage: a loss that no member can make up for is not worth waiting on.
-func (n *Node) awaitsRepair() (err error) {
-	for _, s := range n.main {
-		if final := n.cellsLost(s); final != nil && s.Unrecoverable() > 0 {
+func (sc *Scheduler) awaitsRepair() (err error) {
+	for _, s := range sc.main {
+		if final := sc.cellsLost(s); final != nil && s.Unrecoverable() > 0 {
 			return final
 		}
 		if s.CellsLost() {
@@ -58,8 +58,8 @@ func (n *Node) awaitsRepair() (err error) {
 
 // Repairing counts the shards that lack cells that they once had, and those
 // whose repair is not in a checkpoint yet.
-func (n *Node) Repairing() (count int) {
-	for _, s := range n.main {
+func (sc *Scheduler) Repairing() (count int) {
+	for _, s := range sc.main {
 		if s.CellsLost() || s.CheckpointLacksCells() {
 			count++
 		}
@@ -90,12 +90,12 @@ func repairAlarms(s *ShardStatus) (alarms []Alarm) {
 }
 
 // logAdoption follows a checkpoint of a shard, and logs an install that it is the first to hold.
-func (n *Node) logAdoption(s *shard) {
+func (sc *Scheduler) logAdoption(s *shard) {
 	adoption := s.Adoption()
 	if adoption.Install > s.adoption.Install {
 		s.adoption = adoption
 		record := binary.AppendUvarint([]byte{recordAdoption}, uint64(s.id.Index))
-		n.log(nil, adoption.Frontier.AppendTo(binary.AppendUvarint(record, adoption.Install)))
+		sc.log(nil, adoption.Frontier.AppendTo(binary.AppendUvarint(record, adoption.Install)))
 	}
 }
 

@@ -7,54 +7,54 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// Tick fires the timers that are due. The driver calls it several times in
+// Tick fires the timers that are due. The host calls it several times in
 // each of the configured intervals.
-func (n *Node) Tick() error {
-	now := n.env.Now.Elapsed
+func (sc *Scheduler) Tick() error {
+	now := sc.env.Now.Elapsed
 	fetching := 0
-	for _, s := range n.shards {
-		if err := n.collect(s, s.Tick()); err != nil {
+	for _, s := range sc.shards {
+		if err := sc.collect(s, s.Tick()); err != nil {
 			return err
 		}
 		if s.Bootstrapping() {
 			fetching++
 		}
 	}
-	n.StoreReadiness()
-	n.tickQueries()
-	if now >= n.syncAt {
-		n.syncAt = now + n.config.SyncInterval
-		n.syncWithNext()
+	sc.StoreReadiness()
+	sc.tickQueries()
+	if now >= sc.syncAt {
+		sc.syncAt = now + sc.config.SyncInterval
+		sc.syncWithNext()
 	}
-	if now >= n.compactAt {
-		n.compactAt = now + n.config.CompactionInterval
-		if err := n.Compact(); err != nil {
+	if now >= sc.compactAt {
+		sc.compactAt = now + sc.config.CompactionInterval
+		if err := sc.Compact(); err != nil {
 			return err
 		}
 	}
-	return n.startBootstraps(n.config.MaxConcurrency - fetching)
+	return sc.startBootstraps(sc.config.MaxConcurrency - fetching)
 }
 
 // syncWithNext takes the members in rotation.
-func (n *Node) syncWithNext() {
-	peers := n.roster.peers()
-	count := min(n.config.Fanout, len(peers))
+func (sc *Scheduler) syncWithNext() {
+	peers := sc.roster.peers()
+	count := min(sc.config.Fanout, len(peers))
 	for i := range count {
-		name := peers[(n.turn+i)%len(peers)]
-		n.send(name, wire.ShardID{}, n.roster.message())
-		n.sendClock(name)
-		n.Sync(name)
+		name := peers[(sc.turn+i)%len(peers)]
+		sc.send(name, wire.ShardID{}, sc.roster.message())
+		sc.sendClock(name)
+		sc.Sync(name)
 	}
-	n.turn += count
-	n.sendRosterToFormer()
+	sc.turn += count
+	sc.sendRosterToFormer()
 }
 
 // Sync schedules a round with a member for every shard in use. Work starts them.
-func (n *Node) Sync(name string) {
+func (sc *Scheduler) Sync(name string) {
 	for _, registry := range []bool{false, true} {
-		if n.inUse(registry) {
-			for _, s := range n.shardsOf(registry) {
-				n.link(name).schedule(s)
+		if sc.inUse(registry) {
+			for _, s := range sc.shardsOf(registry) {
+				sc.link(name).schedule(s)
 			}
 		}
 	}
@@ -67,19 +67,19 @@ func (l *link) schedule(s *shard) {
 }
 
 // startRounds fills the free slots of one member.
-func (n *Node) startRounds(name string) (err error) {
-	l := n.link(name)
+func (sc *Scheduler) startRounds(name string) (err error) {
+	l := sc.link(name)
 	if len(l.due) == 0 {
 		return nil
 	}
 	l.syncing = slices.DeleteFunc(l.syncing, func(s *shard) bool { return !s.Syncing(name) })
 	l.due = slices.DeleteFunc(l.due, func(s *shard) bool {
 		// A shard that is behind with folding would ask for what it already has.
-		if len(l.syncing) >= n.config.MaxConcurrency || s.Syncing(name) || !s.Open() || s.Backlogged() || n.congested(s) {
+		if len(l.syncing) >= sc.config.MaxConcurrency || s.Syncing(name) || !s.Open() || s.Backlogged() || sc.congested(s) {
 			return false
 		}
 		l.syncing = append(l.syncing, s)
-		err = cmp.Or(err, n.collect(s, s.Sync(name)))
+		err = cmp.Or(err, sc.collect(s, s.Sync(name)))
 		return true
 	})
 	return err
@@ -87,19 +87,19 @@ func (n *Node) startRounds(name string) (err error) {
 
 // startBootstraps has slots of its own, so that ordinary rounds cannot starve
 // it. It begins at a random shard, so that no shard can starve another.
-func (n *Node) startBootstraps(slots int) error {
-	if !slices.ContainsFunc(n.shards, func(s *shard) bool { return s.Owes() }) {
+func (sc *Scheduler) startBootstraps(slots int) error {
+	if !slices.ContainsFunc(sc.shards, func(s *shard) bool { return s.Owes() }) {
 		return nil
 	}
-	first := int(n.env.Random() % uint64(len(n.shards)))
-	for i := range n.shards {
-		s := n.shards[(first+i)%len(n.shards)]
+	first := int(sc.env.Random() % uint64(len(sc.shards)))
+	for i := range sc.shards {
+		s := sc.shards[(first+i)%len(sc.shards)]
 		hasSlot := s.Bootstrapping()
 		if !hasSlot && slots <= 0 {
 			continue
 		}
 		started, err := s.Bootstrap()
-		if err := n.collect(s, err); err != nil {
+		if err := sc.collect(s, err); err != nil {
 			return err
 		}
 		if started && !hasSlot {
@@ -110,11 +110,11 @@ func (n *Node) startBootstraps(slots int) error {
 }
 
 // Compact runs one cycle of compaction on every shard, and then a checkpoint.
-func (n *Node) Compact() error {
-	for _, s := range n.shards {
-		if err := n.collect(s, s.Maintain()); err != nil {
+func (sc *Scheduler) Compact() error {
+	for _, s := range sc.shards {
+		if err := sc.collect(s, s.Maintain()); err != nil {
 			return err
 		}
 	}
-	return n.Checkpoint()
+	return sc.Checkpoint()
 }

@@ -19,18 +19,18 @@ type cluster struct {
 	t      *testing.T
 	now    machine.Clock
 	random *rand.Rand
-	nodes  map[string]*scheduler.Node
+	nodes  map[string]*scheduler.Scheduler
 	asks   map[[2]string][]wire.ShardID // from, to
 }
 
 func newCluster(t *testing.T) *cluster {
 	return &cluster{
 		t: t, now: machine.Clock{Wall: time.Unix(1e9, 0)}, random: rand.New(rand.NewPCG(1, 0)),
-		nodes: map[string]*scheduler.Node{}, asks: map[[2]string][]wire.ShardID{},
+		nodes: map[string]*scheduler.Scheduler{}, asks: map[[2]string][]wire.ShardID{},
 	}
 }
 
-func (c *cluster) start(name string, kind cell.Type, members ...string) *scheduler.Node {
+func (c *cluster) start(name string, kind cell.Type, members ...string) *scheduler.Scheduler {
 	config := scheduler.DefaultConfig(name)
 	config.Members = map[string]string{}
 	for _, member := range members {
@@ -122,7 +122,7 @@ func TestJoinAndLeaveReachEveryMember(t *testing.T) {
 
 func TestNodeThatHasLeftRefusesWrites(t *testing.T) {
 	c := newCluster(t)
-	increment := func(n *scheduler.Node) error {
+	increment := func(n *scheduler.Scheduler) error {
 		_, err := n.Write(n.Table("t"), new(cell.Increment(n.Table("t").Cell("k"), 1)))
 		return err
 	}

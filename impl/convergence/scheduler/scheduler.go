@@ -2,12 +2,12 @@
 // writes and messages, shares one log and one checkpoint among the durable
 // shards, schedules sync rounds, and spreads the membership.
 //
-// A driver (package db for real, package sim for tests) owns all I/O. It makes
+// A host (package db for real, package sim for tests) owns all I/O. It makes
 // one call at a time, sets Env.Now before it, calls Work until that reports
 // nothing more, and carries out TakeEffects.
 //
 // An error that is not one of this package's or package cell's means that
-// storage has failed. The driver must then reopen its storage and call Reboot.
+// storage has failed. The host must then reopen its storage and call Reboot.
 package scheduler
 
 import (
@@ -48,7 +48,7 @@ type Env struct {
 	Installed func(wire.ShardID, frontier.Vector)
 }
 
-// Effects is what a node wants its driver to do.
+// Effects is what a node wants its host to do.
 type Effects struct {
 	Messages []Packet
 	// Log is to be appended, in order. LogPersisted says when it is durable.
@@ -74,8 +74,10 @@ type Receipt struct {
 	Dot   frontier.Dot
 }
 
-// Node is one member of a cluster.
-type Node struct {
+var _ machine.Scheduler[[]byte, Effects] = (*Scheduler)(nil)
+
+// Scheduler picks the steps of all the shards of one node.
+type Scheduler struct {
 	config Config
 	env    Env
 
@@ -115,23 +117,23 @@ type shard struct {
 	usedElsewhere bool // a member has applied something in it
 }
 
-func (n *Node) shardsOf(registry bool) []*shard {
+func (sc *Scheduler) shardsOf(registry bool) []*shard {
 	if registry {
-		return n.registry
+		return sc.registry
 	}
-	return n.main
+	return sc.main
 }
 
-// Shard returns a shard's state machine, or nil, for a driver to inspect.
-func (n *Node) Shard(id wire.ShardID) *replica.Replica {
-	if s := n.shard(id); s != nil {
+// Shard returns a shard's state machine, or nil, for a host to inspect.
+func (sc *Scheduler) Shard(id wire.ShardID) *replica.Replica {
+	if s := sc.shard(id); s != nil {
 		return s.Replica
 	}
 	return nil
 }
 
-func (n *Node) shard(id wire.ShardID) *shard {
-	if shards := n.shardsOf(id.Registry); int(id.Index) < len(shards) {
+func (sc *Scheduler) shard(id wire.ShardID) *shard {
+	if shards := sc.shardsOf(id.Registry); int(id.Index) < len(shards) {
 		return shards[id.Index]
 	}
 	return nil
@@ -139,11 +141,13 @@ func (n *Node) shard(id wire.ShardID) *shard {
 
 // Confirmed reports whether every other member has a write in a checkpoint. With
 // clustering on, there must be one.
-func (n *Node) Confirmed(t Receipt) bool { return n.HasMembers() && n.shard(t.Shard).Confirmed(t.Dot) }
+func (sc *Scheduler) Confirmed(t Receipt) bool {
+	return sc.HasMembers() && sc.shard(t.Shard).Confirmed(t.Dot)
+}
 
 // TakeEffects returns the effects of the calls since the last one.
-func (n *Node) TakeEffects() Effects {
-	effects := n.effects
-	n.effects = Effects{}
+func (sc *Scheduler) TakeEffects() Effects {
+	effects := sc.effects
+	sc.effects = Effects{}
 	return effects
 }

@@ -57,29 +57,29 @@ type ShardStatus struct {
 }
 
 // Status describes the node.
-func (n *Node) Status() Status {
-	status := Status{Name: n.config.Name, Members: n.roster.peers()}
+func (sc *Scheduler) Status() Status {
+	status := Status{Name: sc.config.Name, Members: sc.roster.peers()}
 	var hashes []byte
-	for _, s := range n.shards {
+	for _, s := range sc.shards {
 		shard := ShardStatus{ID: s.id, Status: s.Status()}
 		shard.FrontierHash = sha256.Sum256(shard.Frontier.AppendTo(nil))
 		status.Shards = append(status.Shards, shard)
 		hashes = binary.BigEndian.AppendUint64(append(hashes, shard.FrontierHash[:]...), shard.Contents)
-		status.Alarms = append(status.Alarms, n.shardAlarms(&shard)...)
+		status.Alarms = append(status.Alarms, sc.shardAlarms(&shard)...)
 	}
 	status.FrontierHash = sha256.Sum256(hashes)
-	status.Alarms = append(status.Alarms, n.nodeAlarms(status.Shards)...)
-	status.Undelivered, _ = n.undelivered()
+	status.Alarms = append(status.Alarms, sc.nodeAlarms(status.Shards)...)
+	status.Undelivered, _ = sc.undelivered()
 	return status
 }
 
-func (n *Node) shardAlarms(s *ShardStatus) (alarms []Alarm) {
+func (sc *Scheduler) shardAlarms(s *ShardStatus) (alarms []Alarm) {
 	for _, hole := range s.Holes {
 		name, detail := AlarmHole, fmt.Sprintf("operation %s has been held for %s", hole.Held, hole.Age.Round(time.Second))
 		if hole.Orphan {
 			name, detail = AlarmOrphan, detail+", and no member has folded it"
 		}
-		if hole.Age >= n.config.HoleAlarm {
+		if hole.Age >= sc.config.HoleAlarm {
 			alarms = append(alarms, Alarm{name, s.ID.String(), detail})
 		}
 	}
@@ -89,12 +89,12 @@ func (n *Node) shardAlarms(s *ShardStatus) (alarms []Alarm) {
 	return append(alarms, repairAlarms(s)...)
 }
 
-func (n *Node) nodeAlarms(shards []ShardStatus) (alarms []Alarm) {
+func (sc *Scheduler) nodeAlarms(shards []ShardStatus) (alarms []Alarm) {
 	raise := func(name, detail string) { alarms = append(alarms, Alarm{Name: name, Detail: detail}) }
-	if n.roster.removed() {
-		raise(AlarmRemoved, n.adviceAfterLeaving())
+	if sc.roster.removed() {
+		raise(AlarmRemoved, sc.adviceAfterLeaving())
 	} else if slices.ContainsFunc(shards, func(s ShardStatus) bool { return s.Stalled }) {
 		raise(AlarmStalled, "no_members: clustering is on and no other member is listed, so no history is truncated")
 	}
-	return slices.Concat(alarms, n.silenceAlarms(), n.readinessAlarms(), n.clockAlarms(), n.tableAlarms())
+	return slices.Concat(alarms, sc.silenceAlarms(), sc.readinessAlarms(), sc.clockAlarms(), sc.tableAlarms())
 }

@@ -7,10 +7,10 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-func (n *Node) storedRoster() wire.StoredRoster {
-	m := wire.StoredRoster{Roster: n.roster.message(), Unfinished: n.readiness.unfinished, FormerAddress: n.roster.formerAddress}
+func (sc *Scheduler) storedRoster() wire.StoredRoster {
+	m := wire.StoredRoster{Roster: sc.roster.message(), Unfinished: sc.readiness.unfinished, FormerAddress: sc.roster.formerAddress}
 	for _, record := range m.Members {
-		if address := n.address(record.Name); record.Address == "" && address != "" {
+		if address := sc.address(record.Name); record.Address == "" && address != "" {
 			m.Given = append(m.Given, wire.Address{Name: record.Name, Address: address})
 		}
 	}
@@ -18,36 +18,36 @@ func (n *Node) storedRoster() wire.StoredRoster {
 }
 
 // restoreRoster is called with each stored roster, oldest first.
-func (n *Node) restoreRoster(m wire.StoredRoster) {
-	n.roster.restore(m.Roster)
-	n.restored = m
+func (sc *Scheduler) restoreRoster(m wire.StoredRoster) {
+	sc.roster.restore(m.Roster)
+	sc.restored = m
 }
 
 // resume takes up what the last run left, once the shards have booted.
-func (n *Node) resume(stored *Stored) {
+func (sc *Scheduler) resume(stored *Stored) {
 	if stored != nil {
 		// Every run begins by logging its roster. If the log has never had a record,
 		// a first start or a restore was cut short before it could store its flag.
-		n.readiness.unfinished = n.restored.Unfinished || stored.Start != replica.Recover || stored.Log.Next() == 1
+		sc.readiness.unfinished = sc.restored.Unfinished || stored.Start != replica.Recover || stored.Log.Next() == 1
 	}
-	for _, s := range n.shards {
-		if s.memory != nil || n.readiness.unfinished {
-			n.awaitCatchUp(s)
+	for _, s := range sc.shards {
+		if s.memory != nil || sc.readiness.unfinished {
+			sc.awaitCatchUp(s)
 		}
 	}
-	n.roster.formerAddress, n.roster.given = n.restored.FormerAddress, map[string]string{}
-	for _, given := range n.restored.Given {
-		n.roster.given[given.Name] = given.Address
+	sc.roster.formerAddress, sc.roster.given = sc.restored.FormerAddress, map[string]string{}
+	for _, given := range sc.restored.Given {
+		sc.roster.given[given.Name] = given.Address
 	}
-	for _, record := range n.restored.Members {
-		if slices.Contains(n.roster.peers(), record.Name) && record.Version > 0 {
-			n.readiness.storedMembers = append(n.readiness.storedMembers, record.Name)
+	for _, record := range sc.restored.Members {
+		if slices.Contains(sc.roster.peers(), record.Name) && record.Version > 0 {
+			sc.readiness.storedMembers = append(sc.readiness.storedMembers, record.Name)
 		}
-		if record.Name == n.config.Name && record.Address != n.config.Address && n.roster.formerAddress == "" {
-			n.roster.formerAddress = record.Address
+		if record.Name == sc.config.Name && record.Address != sc.config.Address && sc.roster.formerAddress == "" {
+			sc.roster.formerAddress = record.Address
 		}
 	}
-	for _, name := range n.roster.peers() {
-		n.link(name).listedAt = n.env.Now.Elapsed
+	for _, name := range sc.roster.peers() {
+		sc.link(name).listedAt = sc.env.Now.Elapsed
 	}
 }

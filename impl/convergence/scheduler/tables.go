@@ -49,37 +49,37 @@ func (t *Table) Kind() string {
 // A stored table may be opened again as another kind only if this node has met
 // that kind at a member, which is how a node that was wrong falls into line.
 // The cells of the old kind stay, under their own id.
-func (n *Node) RegisterTable(name string, kind cell.Type, registry bool) (*Table, error) {
+func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (*Table, error) {
 	table := newTable(wire.Table{Name: name, Type: uint8(kind), Registry: registry})
 	if err := validName("table", name); err != nil {
 		return nil, err
 	}
-	if kind.String() == "" || len(n.shardsOf(registry)) == 0 {
+	if kind.String() == "" || len(sc.shardsOf(registry)) == 0 {
 		return nil, fmt.Errorf("%w: this node has no tables of the kind that %s asks for", ErrTableType, name)
 	}
-	known := n.roster.tables[name]
+	known := sc.roster.tables[name]
 	if known != nil && *known == *table {
-		n.roster.opened[name] = true
+		sc.roster.opened[name] = true
 		return known, nil
 	}
 	if known == nil && strings.ContainsRune(name, 0) {
 		return nil, fmt.Errorf("%w: a table's name may not hold NUL, which no command line could pass", ErrBadName)
 	}
-	if known != nil && (n.roster.opened[name] || !n.carries(table)) {
+	if known != nil && (sc.roster.opened[name] || !sc.carries(table)) {
 		return nil, fmt.Errorf("%w: %s is a %s, not a %s", ErrTableType, name, known.Kind(), table.Kind())
 	}
-	n.roster.tables[name], n.roster.opened[name] = table, true
-	if err := n.carry(table); err != nil {
+	sc.roster.tables[name], sc.roster.opened[name] = table, true
+	if err := sc.carry(table); err != nil {
 		return nil, err
 	}
-	return table, n.rosterChanged()
+	return table, sc.rosterChanged()
 }
 
 // carry has the shards fold and store a table, whether or not it is open here.
-func (n *Node) carry(table *Table) error {
-	for _, s := range n.shardsOf(table.Registry) {
+func (sc *Scheduler) carry(table *Table) error {
+	for _, s := range sc.shardsOf(table.Registry) {
 		if s.MeetTables(table.id) {
-			if err := n.collect(s, nil); err != nil {
+			if err := sc.collect(s, nil); err != nil {
 				return err
 			}
 		}
@@ -87,21 +87,21 @@ func (n *Node) carry(table *Table) error {
 	return nil
 }
 
-func (n *Node) carries(table *Table) bool {
-	return slices.ContainsFunc(n.shardsOf(table.Registry), func(s *shard) bool { return s.HasTable(table.id) })
+func (sc *Scheduler) carries(table *Table) bool {
+	return slices.ContainsFunc(sc.shardsOf(table.Registry), func(s *shard) bool { return s.HasTable(table.id) })
 }
 
 // inUse reports whether a database is worth syncing: it has a table, or a
 // member has applied something in it, of a table that this node has yet to meet.
-func (n *Node) inUse(registry bool) bool {
-	return slices.ContainsFunc(n.shardsOf(registry), func(s *shard) bool { return s.HasTables() || s.usedElsewhere })
+func (sc *Scheduler) inUse(registry bool) bool {
+	return slices.ContainsFunc(sc.shardsOf(registry), func(s *shard) bool { return s.HasTables() || s.usedElsewhere })
 }
 
 // Table returns the open table with this name, or nil.
-func (n *Node) Table(name string) *Table { return n.roster.tables[name] }
+func (sc *Scheduler) Table(name string) *Table { return sc.roster.tables[name] }
 
 // Tables returns the open tables, sorted by name.
-func (n *Node) Tables() []*Table { return n.roster.sortedTables() }
+func (sc *Scheduler) Tables() []*Table { return sc.roster.sortedTables() }
 
 func (r *roster) sortedTables() (tables []*Table) {
 	for _, name := range slices.Sorted(maps.Keys(r.tables)) {
@@ -122,17 +122,17 @@ func (r *roster) tableIDs(registry bool) (ids []string) {
 // meetTables takes in the tables that another node has opened. A conflict is no
 // reason to refuse that node: its other tables are sound, and the cells of the
 // two kinds have different ids.
-func (n *Node) meetTables(from string, theirs []wire.Table) error {
-	l := n.link(from)
-	reported := n.roster.conflictsWith(l.tables)
-	l.tables, l.rosterAt = theirs, n.env.Now.Elapsed
-	for _, conflict := range n.roster.conflictsWith(theirs) {
+func (sc *Scheduler) meetTables(from string, theirs []wire.Table) error {
+	l := sc.link(from)
+	reported := sc.roster.conflictsWith(l.tables)
+	l.tables, l.rosterAt = theirs, sc.env.Now.Elapsed
+	for _, conflict := range sc.roster.conflictsWith(theirs) {
 		if !slices.Contains(reported, conflict) {
-			n.env.Logger.Error("a member disagrees about a table", "peer", from, "conflict", conflict)
+			sc.env.Logger.Error("a member disagrees about a table", "peer", from, "conflict", conflict)
 		}
 	}
 	for _, table := range theirs {
-		if err := n.carry(newTable(table)); err != nil {
+		if err := sc.carry(newTable(table)); err != nil {
 			return err
 		}
 	}
@@ -149,13 +149,13 @@ func (r *roster) conflictsWith(theirs []wire.Table) (conflicts []string) {
 	return conflicts
 }
 
-func (n *Node) tableAlarms() (alarms []Alarm) {
-	for _, name := range n.roster.peers() {
-		l := n.links[name]
-		if l == nil || n.env.Now.Elapsed >= l.rosterAt+hearsayMemory {
+func (sc *Scheduler) tableAlarms() (alarms []Alarm) {
+	for _, name := range sc.roster.peers() {
+		l := sc.links[name]
+		if l == nil || sc.env.Now.Elapsed >= l.rosterAt+hearsayMemory {
 			continue
 		}
-		for _, conflict := range n.roster.conflictsWith(l.tables) {
+		for _, conflict := range sc.roster.conflictsWith(l.tables) {
 			detail := fmt.Sprintf("member %s: %s, so neither reads the other's writes to it", name, conflict)
 			alarms = append(alarms, Alarm{Name: AlarmConflict, Detail: detail})
 		}
@@ -165,20 +165,22 @@ func (n *Node) tableAlarms() (alarms []Alarm) {
 
 // ShardFor returns the shard that holds a table's key. The hash is part of the
 // storage format.
-func (n *Node) ShardFor(table *Table, key string) wire.ShardID { return n.shardFor(table, key).id }
+func (sc *Scheduler) ShardFor(table *Table, key string) wire.ShardID {
+	return sc.shardFor(table, key).id
+}
 
-func (n *Node) shardFor(table *Table, key string) *shard {
-	shards := n.shardsOf(table.Registry)
+func (sc *Scheduler) shardFor(table *Table, key string) *shard {
+	shards := sc.shardsOf(table.Registry)
 	return shards[xxh3.HashString(key)%uint64(len(shards))]
 }
 
 // Keys returns up to limit keys of a table's live cells that start with prefix,
 // in order, beginning at from.
-func (n *Node) Keys(table *Table, prefix, from string, limit int) ([]string, error) {
+func (sc *Scheduler) Keys(table *Table, prefix, from string, limit int) ([]string, error) {
 	var keys []string
-	for _, s := range n.shardsOf(table.Registry) {
-		if !n.serves(s) {
-			return nil, n.refusal(s)
+	for _, s := range sc.shardsOf(table.Registry) {
+		if !sc.serves(s) {
+			return nil, sc.refusal(s)
 		}
 		found, err := s.Cells().Keys(table.id, prefix, from, limit)
 		if err != nil {
@@ -191,30 +193,30 @@ func (n *Node) Keys(table *Table, prefix, from string, limit int) ([]string, err
 }
 
 // Write queues a change to a table. Its receipt comes back in Effects.Acknowledged.
-func (n *Node) Write(table *Table, change *cell.Change) (Receipt, error) {
-	s := n.shardFor(table, change.Cell.Key)
+func (sc *Scheduler) Write(table *Table, change *cell.Change) (Receipt, error) {
+	s := sc.shardFor(table, change.Cell.Key)
 	if change.Type != table.Type || change.Cell.Table != table.id {
 		return Receipt{}, fmt.Errorf("%w: %s is a %s", ErrTableType, table.Name, table.Type)
 	}
-	if err := n.Removed(); err != nil {
+	if err := sc.Removed(); err != nil {
 		return Receipt{}, err
 	}
-	if !s.Serves() || n.congested(s) || (change.Removes() && !n.serves(s)) {
-		return Receipt{}, n.refusal(s)
+	if !s.Serves() || sc.congested(s) || (change.Removes() && !sc.serves(s)) {
+		return Receipt{}, sc.refusal(s)
 	}
 	dot, err := s.Write(change)
 	if err != nil {
 		return Receipt{}, err
 	}
 	s.unacked = append(s.unacked, dot)
-	return Receipt{s.id, dot}, n.collect(s, nil)
+	return Receipt{s.id, dot}, sc.collect(s, nil)
 }
 
 // Read returns the live elements of a cell.
-func (n *Node) Read(table *Table, key string) ([]cell.Element, error) {
-	s := n.shardFor(table, key)
-	if !n.serves(s) {
-		return nil, n.refusal(s)
+func (sc *Scheduler) Read(table *Table, key string) ([]cell.Element, error) {
+	s := sc.shardFor(table, key)
+	if !sc.serves(s) {
+		return nil, sc.refusal(s)
 	}
 	return s.Cells().Cell(table.Cell(key))
 }

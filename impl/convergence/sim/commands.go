@@ -52,22 +52,22 @@ func bare[Subject any](run func(Subject)) verb[Subject] {
 }
 
 var clusterVerbs = map[string]verb[*cluster]{
-	"weather": {0, 0, (*cluster).setWeather},
+	"weather": {0, 0, (*cluster).setNetworkFaults},
 	"cut":     plain(2, func(c *cluster, args []string) error { return c.cut(args[0], args[1:], true) }),
 	"mute":    plain(2, func(c *cluster, args []string) error { return c.cut(args[0], args[1:], false) }),
 	"isolate": plain(1, func(c *cluster, args []string) error { return c.cut(args[0], c.names(), true) }),
 	"heal":    bare(func(c *cluster) { c.network.Heal() }),
 	"run":     {1, 1, (*cluster).runFor},
 	"roll":    {0, 0, (*cluster).roll},
-	"settle":  bare((*cluster).settle),
+	"settle":  bare((*cluster).healAndConverge),
 	"expect":  {2, many, (*cluster).expect},
 }
 
 func (c *cluster) execute(command Command) error {
 	words := command.Words
-	c.settled = c.settled && words[0] == "expect"
+	c.converged = c.converged && words[0] == "expect"
 	var err error
-	switch m, notNode := c.machine(words[0]); {
+	switch h, notNode := c.host(words[0]); {
 	case c.world == nil && words[0] == "cluster" && len(words) > 1:
 		err = c.create(words[1:], command.Options)
 	case c.world == nil:
@@ -75,14 +75,14 @@ func (c *cluster) execute(command Command) error {
 	case notNode != nil:
 		err = dispatch(clusterVerbs, c, words, command.Options)
 	case len(words) == 1:
-		err = fmt.Errorf("what should %s do? There are: %s", m.name, listOf(nodeVerbs))
-	case m.node == nil && !slices.Contains(verbsWhileDown, words[1]):
-		err = fmt.Errorf("%s is down", m.name)
+		err = fmt.Errorf("what should %s do? There are: %s", h.name, listOf(hostVerbs))
+	case h.scheduler == nil && !slices.Contains(verbsWhileDown, words[1]):
+		err = fmt.Errorf("%s is down", h.name)
 	default:
-		err = dispatch(nodeVerbs, m, words[1:], command.Options)
+		err = dispatch(hostVerbs, h, words[1:], command.Options)
 	}
 	if err == nil && !c.settings.overlap {
-		c.drain()
+		c.runUntilIdle()
 	}
 	return err
 }
@@ -105,30 +105,30 @@ func (c *cluster) create(nodes []string, given map[string]string) error {
 		if _, reserved := clusterVerbs[name]; reserved || name == everyone || name == typo || slices.Contains(c.names(), name) {
 			return fmt.Errorf("the name %q is taken", name)
 		}
-		if !slices.Contains([]role{founder, late, standalone, unlisted}, role(first)) || len(c.machines) == MaxNodes {
+		if !slices.Contains([]role{founder, late, standalone, unlisted}, role(first)) || len(c.hosts) == MaxNodes {
 			return fmt.Errorf("a cluster has up to %d nodes, each NAME, NAME:late, NAME:standalone or NAME:unlisted", MaxNodes)
 		}
-		m := &machine{
+		h := &host{
 			c: c, name: name, role: role(first), disk: newDisk(config.Shards),
 			paused: map[part]bool{}, origins: map[wire.ShardID]frontier.Origin{}, counted: map[string]int{},
 		}
 		for _, kind := range []cell.Type{cell.Set, cell.Register, cell.Counter} {
-			m.tables = append(m.tables, tableSpec{kind.String(), kind, c.settings.memory})
+			h.tables = append(h.tables, tableSpec{kind.String(), kind, c.settings.memory})
 		}
-		c.machines = append(c.machines, m)
+		c.hosts = append(c.hosts, h)
 	}
 	c.world = world.New(world.Seeded(uint64(c.settings.seed)))
 	c.network = world.NewNetwork(c.world)
-	for _, m := range c.machines {
-		if m.role != late {
-			m.start()
+	for _, h := range c.hosts {
+		if h.role != late {
+			h.start()
 		}
 	}
-	c.drain()
+	c.runUntilIdle()
 	return nil
 }
 
-func (c *cluster) setWeather(_ []string, given map[string]string) error {
+func (c *cluster) setNetworkFaults(_ []string, given map[string]string) error {
 	w := &c.network.Weather
 	*w = world.Weather{}
 	return options{
@@ -140,8 +140,8 @@ func (c *cluster) setWeather(_ []string, given map[string]string) error {
 
 func (c *cluster) cut(from string, others []string, bothWays bool) error {
 	for _, to := range others {
-		_, errFrom := c.machine(from)
-		if _, errTo := c.machine(to); errFrom != nil || errTo != nil {
+		_, errFrom := c.host(from)
+		if _, errTo := c.host(to); errFrom != nil || errTo != nil {
 			return errors.Join(errFrom, errTo)
 		}
 		if c.network.Cut(from, to); bothWays {
@@ -161,14 +161,14 @@ func (c *cluster) runFor(args []string, given map[string]string) error {
 	}
 	reached := false
 	if name, action, _ := strings.Cut(until, ":"); until != "" {
-		m, err := c.machine(name)
+		h, err := c.host(name)
 		if err != nil {
 			return err
 		}
 		c.watch = func(step trace.Step) {
 			if !reached && step.Node == name && step.Action == action {
 				reached = true
-				m.pause(parts...)
+				h.pause(parts...)
 			}
 		}
 	}

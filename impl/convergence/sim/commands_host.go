@@ -13,36 +13,36 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
-var nodeVerbs = map[string]verb[*machine]{
+var hostVerbs = map[string]verb[*host]{
 	"add":       writeVerb(cell.Set, 1, many, func(w *write, args []string) error { w.add = args; return nil }),
 	"remove":    writeVerb(cell.Set, 1, many, func(w *write, args []string) error { w.remove = args; return nil }),
 	"batch":     writeVerb(cell.Set, 1, many, parseBatch),
 	"put":       writeVerb(cell.Register, 1, 1, func(w *write, args []string) error { w.add = args; return nil }),
 	"clear":     writeVerb(cell.Register, 0, 0, func(*write, []string) error { return nil }),
 	"increment": writeVerb(cell.Counter, 1, 1, parseDelta),
-	"open":      {1, 1, (*machine).openTable},
+	"open":      {1, 1, (*host).openTable},
 
-	"sync":       plain(1, (*machine).sync),
-	"checkpoint": bare(func(m *machine) { m.call(m.node.Checkpoint) }),
-	"compact":    bare(func(m *machine) { m.call(m.node.Compact) }),
-	"leave":      plain(1, (*machine).leave),
-	"clock":      plain(1, func(m *machine, args []string) error { return duration(&m.skew, -maxSkew, maxSkew)(args[0]) }),
-	"pause":      plain(1, (*machine).pauseNamed),
-	"resume":     bare((*machine).resume),
+	"sync":       plain(1, (*host).sync),
+	"checkpoint": bare(func(h *host) { h.call(h.scheduler.Checkpoint) }),
+	"compact":    bare(func(h *host) { h.call(h.scheduler.Compact) }),
+	"leave":      plain(1, (*host).leave),
+	"clock":      plain(1, func(h *host, args []string) error { return duration(&h.skew, -maxSkew, maxSkew)(args[0]) }),
+	"pause":      plain(1, (*host).pauseNamed),
+	"resume":     bare((*host).resume),
 
-	"stop":       bare((*machine).stop),
-	"start":      {0, 0, (*machine).startAs},
-	"mistype":    bare((*machine).mistype),
-	"twin":       bare((*machine).twin),
-	"crash":      bare(func(m *machine) { m.restart(nil) }),
-	"fail-write": bare(func(m *machine) { m.disk.failing = true }),
-	"lose-page":  bare((*machine).losePage),
-	"damage":     plain(1, (*machine).damageCells),
-	"backup":     bare(func(m *machine) { m.backup = m.disk.clone() }),
-	"restore":    plain(0, (*machine).restore),
-	"wipe":       bare((*machine).wipe),
-	"roll-back":  bare((*machine).rollBack),
-	"lose-log":   bare(func(m *machine) { m.restart(func() { m.disk.fs, m.disk.start = vfs.NewMem(), replica.Restore }) }),
+	"stop":       bare((*host).stop),
+	"start":      {0, 0, (*host).startAs},
+	"mistype":    bare((*host).mistype),
+	"twin":       bare((*host).twin),
+	"crash":      bare(func(h *host) { h.restart(nil) }),
+	"fail-write": bare(func(h *host) { h.disk.failing = true }),
+	"lose-page":  bare((*host).losePage),
+	"damage":     plain(1, (*host).damageCells),
+	"backup":     bare(func(h *host) { h.backup = h.disk.clone() }),
+	"restore":    plain(0, (*host).restore),
+	"wipe":       bare((*host).wipe),
+	"roll-back":  bare((*host).rollBack),
+	"lose-log":   bare(func(h *host) { h.restart(func() { h.disk.fs, h.disk.start = vfs.NewMem(), replica.Restore }) }),
 }
 
 var (
@@ -53,21 +53,21 @@ var (
 const maxSkew = 250 * 365 * 24 * time.Hour
 
 // cellOptions reads which cell a command is about. Each type has a table of its own name.
-func (m *machine) cellOptions(kind cell.Type, given map[string]string) (table, key string, err error) {
+func (h *host) cellOptions(kind cell.Type, given map[string]string) (table, key string, err error) {
 	table, key = kind.String(), "k"
 	if err := (options{"table": word(&table), "key": word(&key)}).parse(given); err != nil {
 		return "", "", err
 	}
-	if t := m.node.Table(table); t == nil || t.Type != kind {
-		return "", "", fmt.Errorf("%s has not opened a %s named %q", m.name, kind, table)
+	if t := h.scheduler.Table(table); t == nil || t.Type != kind {
+		return "", "", fmt.Errorf("%s has not opened a %s named %q", h.name, kind, table)
 	}
 	return table, key, nil
 }
 
-func writeVerb(kind cell.Type, minArgs, maxArgs int, fill func(*write, []string) error) verb[*machine] {
-	return verb[*machine]{minArgs, maxArgs, func(m *machine, args []string, given map[string]string) (err error) {
+func writeVerb(kind cell.Type, minArgs, maxArgs int, fill func(*write, []string) error) verb[*host] {
+	return verb[*host]{minArgs, maxArgs, func(h *host, args []string, given map[string]string) (err error) {
 		w := &write{kind: kind}
-		if w.table, w.key, err = m.cellOptions(kind, given); err != nil {
+		if w.table, w.key, err = h.cellOptions(kind, given); err != nil {
 			return err
 		}
 		if err := fill(w, args); err != nil {
@@ -76,8 +76,8 @@ func writeVerb(kind cell.Type, minArgs, maxArgs int, fill func(*write, []string)
 		if err := new(w.change(cell.ID{Key: w.key})).Validate(); err != nil {
 			return err
 		}
-		m.waiting = append(m.waiting, w)
-		m.call(m.retryWrites)
+		h.waiting = append(h.waiting, w)
+		h.call(h.retryWrites)
 		return nil
 	}}
 }
@@ -102,58 +102,58 @@ func parseDelta(w *write, args []string) error {
 	return err
 }
 
-func (m *machine) sync(args []string) error {
-	_, err := m.c.machine(args[0])
+func (h *host) sync(args []string) error {
+	_, err := h.c.host(args[0])
 	if err == nil {
-		m.call(func() error {
-			m.node.Sync(args[0])
+		h.call(func() error {
+			h.scheduler.Sync(args[0])
 			return nil
 		})
 	}
 	return err
 }
 
-func (m *machine) leave(args []string) error {
-	leaver, err := m.c.machine(args[0])
+func (h *host) leave(args []string) error {
+	leaver, err := h.c.host(args[0])
 	if err == nil {
-		m.call(func() error {
+		h.call(func() error {
 			// Whether this node has heard of the member yet is part of the run.
-			err := m.node.Leave(args[0])
+			err := h.scheduler.Leave(args[0])
 			if errors.Is(err, scheduler.ErrNoMember) {
 				return nil
 			}
-			m.noteLeave(leaver)
+			h.noteLeave(leaver)
 			return err
 		})
 	}
 	return err
 }
 
-func (m *machine) pause(parts ...part) {
+func (h *host) pause(parts ...part) {
 	for _, p := range parts {
-		m.paused[p] = true
+		h.paused[p] = true
 	}
 }
 
-func (m *machine) pauseNamed(args []string) error {
+func (h *host) pauseNamed(args []string) error {
 	if !slices.Contains(parts, part(args[0])) {
 		return fmt.Errorf("%q cannot be paused; these can: %v", args[0], parts)
 	}
-	m.pause(part(args[0]))
+	h.pause(part(args[0]))
 	return nil
 }
 
-func (m *machine) resume() {
-	clear(m.paused)
-	m.call(func() error { return nil })
+func (h *host) resume() {
+	clear(h.paused)
+	h.call(func() error { return nil })
 }
 
-func (m *machine) restore([]string) error {
-	if m.backup == nil {
-		return fmt.Errorf("%s has no backup", m.name)
+func (h *host) restore([]string) error {
+	if h.backup == nil {
+		return fmt.Errorf("%s has no backup", h.name)
 	}
-	m.restart(func() { m.disk = m.backup.clone() })
+	h.restart(func() { h.disk = h.backup.clone() })
 	return nil
 }
 
-func (m *machine) wipe() { m.restart(func() { m.disk = newDisk(len(m.disk.shards)) }) }
+func (h *host) wipe() { h.restart(func() { h.disk = newDisk(len(h.disk.shards)) }) }

@@ -12,38 +12,38 @@ import (
 )
 
 // rowDamage has the ways to spoil a stored row. Each returns the new row, or nil for none.
-var rowDamage = map[string]func(m *machine, row []byte) []byte{
-	"drop": func(*machine, []byte) []byte { return nil },
-	"flip": func(m *machine, row []byte) []byte {
+var rowDamage = map[string]func(h *host, row []byte) []byte{
+	"drop": func(*host, []byte) []byte { return nil },
+	"flip": func(h *host, row []byte) []byte {
 		row = slices.Clone(row)
-		row[m.c.world.IntN(len(row))] ^= 1 << m.c.world.IntN(8)
+		row[h.c.world.IntN(len(row))] ^= 1 << h.c.world.IntN(8)
 		return row
 	},
 }
 
 // damageCells spoils one stored row of the first shard's cells while the node is
 // down. Only the replica's own digest can notice.
-func (m *machine) damageCells(args []string) error {
+func (h *host) damageCells(args []string) error {
 	spoil := rowDamage[args[0]]
 	if spoil == nil {
 		return fmt.Errorf("%q is no damage to a row; there are: %s", args[0], listOf(rowDamage))
 	}
-	space := m.node.Shard(wire.ShardID{}).Cells().Space
-	m.stop()
-	store := m.disk.shards[0]
+	space := h.scheduler.Shard(wire.ShardID{}).Cells().Space
+	h.stop()
+	store := h.disk.shards[0]
 	var keys []string
 	_ = store.Scan(space, "", func(key string, _ []byte) bool { // memory does not fail
 		keys = append(keys, key)
 		return true
 	})
 	if len(keys) > 0 {
-		key := keys[m.c.world.IntN(len(keys))]
+		key := keys[h.c.world.IntN(len(keys))]
 		row, _ := store.Get(space, key)
 		var damage kv.Changes
-		damage.Put(space, key, spoil(m, row))
+		damage.Put(space, key, spoil(h, row))
 		store.Apply(&damage)
 	}
-	m.restart(nil) // so the oracle still holds it to every write that it acknowledged
+	h.restart(nil) // so the oracle still holds it to every write that it acknowledged
 	return nil
 }
 
@@ -52,32 +52,32 @@ func (g *generator) damageCells() {
 	g.say("run %s\n%s damage %s", g.pick("20ms", "1s", "2s"), name, g.pick("flip", "drop"))
 }
 
-// lossPatience is how long the operator watches the alarm data_lost before acting on it.
-const lossPatience = 30 * time.Second
+// lossTimeout is how long the operator watches the alarm data_lost before acting on it.
+const lossTimeout = 30 * time.Second
 
 // replaceIfBeyondRepair does what the manual says for the alarm data_lost: once the
 // members have had time to take what the node can give them, it gets a new disk.
-func (c *cluster) replaceIfBeyondRepair(m *machine) {
-	if !slices.ContainsFunc(m.node.Status().Alarms, func(a scheduler.Alarm) bool { return a.Name == scheduler.AlarmDataLost }) {
-		m.lossSeenAt = nil
+func (c *cluster) replaceIfBeyondRepair(h *host) {
+	if !slices.ContainsFunc(h.scheduler.Status().Alarms, func(a scheduler.Alarm) bool { return a.Name == scheduler.AlarmDataLost }) {
+		h.lossSeenAt = nil
 		return
 	}
-	if m.lossSeenAt == nil {
-		m.lossSeenAt = new(c.world.Now())
+	if h.lossSeenAt == nil {
+		h.lossSeenAt = new(c.world.Now())
 	}
-	if c.world.Now() < *m.lossSeenAt+lossPatience {
+	if c.world.Now() < *h.lossSeenAt+lossTimeout {
 		return
 	}
-	if c.damageWasTheOnlyLoss(m) {
-		c.violate("Repairs", "%s reports lost data, though its members have lost none", m.name)
+	if c.damageWasTheOnlyLoss(h) {
+		c.violate("Repairs", "%s reports lost data, though its members have lost none", h.name)
 	}
-	m.lossSeenAt = nil
-	m.wipe()
+	h.lossSeenAt = nil
+	h.wipe()
 }
 
-// damageWasTheOnlyLoss reports whether the members have all that m has truncated:
+// damageWasTheOnlyLoss reports whether the members have all that h has truncated:
 // they have always been the same, and no other storage has lost anything.
-func (c *cluster) damageWasTheOnlyLoss(m *machine) bool {
+func (c *cluster) damageWasTheOnlyLoss(h *host) bool {
 	started := map[[2]string]bool{}
 	for _, step := range c.steps {
 		replica := [2]string{step.Node, step.Shard}
@@ -85,10 +85,10 @@ func (c *cluster) damageWasTheOnlyLoss(m *machine) bool {
 		case !strings.HasPrefix(step.Shard, "main/"):
 		case step.Action == "Wipe" && !started[replica]:
 			started[replica] = true
-		case step.Action == "LoseCells" && step.Node != m.name,
+		case step.Action == "LoseCells" && step.Node != h.name,
 			slices.Contains([]string{"Wipe", "Restore", "LosePages", "Join", "Leave"}, step.Action):
 			return false
 		}
 	}
-	return len(c.machines) > 1
+	return len(c.hosts) > 1
 }

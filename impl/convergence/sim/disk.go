@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
-	contract "github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
@@ -87,47 +87,47 @@ func (d *disk) apply() {
 	d.roster = d.saving.Roster
 }
 
-// store starts the writes that the node has asked for, and those that a pause held up.
-func (m *machine) store(effects scheduler.Effects) {
-	d := m.disk
+// startDiskWrites starts the writes that the node has asked for, and those that a pause held up.
+func (h *host) startDiskWrites(effects scheduler.Effects) {
+	d := h.disk
 	for _, record := range effects.Log {
 		if _, err := d.log.Append(record); err != nil {
-			m.c.violate("NoErrors", "%s: %v", m.name, err)
+			h.c.violate("NoErrors", "%s: %v", h.name, err)
 		}
 	}
 	if effects.Checkpoint != nil {
 		d.saving = effects.Checkpoint
 	}
-	if d.log.Synced()+1 < d.log.Next() && !d.syncing && !m.paused[partLog] {
+	if d.log.Synced()+1 < d.log.Next() && !d.syncing && !h.paused[partLog] {
 		d.syncing = true
-		m.after(m.c.world.Within(m.c.settings.disk), m.syncLog)
+		h.after(h.c.world.Within(h.c.settings.disk), h.syncLog)
 	}
-	if d.saving != nil && !d.storing && !m.paused[partStore] {
+	if d.saving != nil && !d.storing && !h.paused[partStore] {
 		d.storing = true
-		m.after(m.c.world.Within(4*m.c.settings.disk), m.writeCheckpoint)
+		h.after(h.c.world.Within(4*h.c.settings.disk), h.writeCheckpoint)
 	}
 }
 
-func (m *machine) syncLog() error {
-	d := m.disk
-	if d.syncing = false; m.paused[partLog] {
+func (h *host) syncLog() error {
+	d := h.disk
+	if d.syncing = false; h.paused[partLog] {
 		return nil
 	}
 	if d.failing {
-		d.failWrites(m.c.world)
+		d.failWrites(h.c.world)
 	}
 	if err := d.log.Sync(); err != nil {
 		return err
 	}
-	return m.node.LogPersisted(d.log.Synced())
+	return h.scheduler.LogPersisted(d.log.Synced())
 }
 
-func (m *machine) writeCheckpoint() error {
-	d := m.disk
-	if d.storing = false; m.paused[partStore] {
+func (h *host) writeCheckpoint() error {
+	d := h.disk
+	if d.storing = false; h.paused[partStore] {
 		return nil
 	}
-	if !d.failing || m.c.world.Chance(50) {
+	if !d.failing || h.c.world.Chance(50) {
 		d.apply()
 	}
 	if d.failing {
@@ -137,18 +137,18 @@ func (m *machine) writeCheckpoint() error {
 		return err
 	}
 	d.saving = nil
-	return m.node.CheckpointDone()
+	return h.scheduler.CheckpointDone()
 }
 
 // losePage deletes or garbles a stored page of the first shard's tree. The next
 // sweep should notice, and the node then starts again, as a real one would.
-func (m *machine) losePage() {
-	store, shard := m.disk.shards[0], m.node.Shard(wire.ShardID{})
+func (h *host) losePage() {
+	store, shard := h.disk.shards[0], h.scheduler.Shard(wire.ShardID{})
 	var candidates []string
 	for stack := []mst.Hash{shard.Root()}; len(stack) > 0; stack = stack[1:] {
 		key := string(stack[0][:])
 		data, _ := store.Get(replica.PageSpace, key) // memory does not fail
-		if page, err := mst.DecodePage(stack[0], data, m.c.settings.node.Replica.Tree); err == nil {
+		if page, err := mst.DecodePage(stack[0], data, h.c.settings.node.Replica.Tree); err == nil {
 			candidates = append(candidates, key)
 			for _, child := range page.Children {
 				stack = append(stack, child.Hash)
@@ -159,11 +159,11 @@ func (m *machine) losePage() {
 		return
 	}
 	var damage kv.Changes
-	damage.Put(replica.PageSpace, candidates[m.c.world.IntN(len(candidates))], [][]byte{nil, []byte("garbage")}[m.c.world.IntN(2)])
+	damage.Put(replica.PageSpace, candidates[h.c.world.IntN(len(candidates))], [][]byte{nil, []byte("garbage")}[h.c.world.IntN(2)])
 	store.Apply(&damage)
-	m.disk.garbled = true
-	if err := shard.Sweep(); err != nil && !mst.IsLost(err) && !errors.Is(err, contract.ErrNotEnabled) {
-		m.c.violate("NoErrors", "%s: sweep: %v", m.name, err)
+	h.disk.garbled = true
+	if err := shard.Sweep(); err != nil && !mst.IsLost(err) && !errors.Is(err, machine.ErrNotEnabled) {
+		h.c.violate("NoErrors", "%s: sweep: %v", h.name, err)
 	}
-	m.restart(func() {})
+	h.restart(func() {})
 }

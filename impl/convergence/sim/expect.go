@@ -39,14 +39,14 @@ func addCounts(counts map[string]int, s *replica.Status) {
 	}
 }
 
-func (c *cluster) counts(machines []*machine) map[string]int {
+func (c *cluster) counts(hosts []*host) map[string]int {
 	counts := map[string]int{}
-	for _, m := range machines {
-		for name, count := range m.counted {
+	for _, h := range hosts {
+		for name, count := range h.counted {
 			counts[name] += count
 		}
-		if m.node != nil {
-			for _, s := range m.node.Status().Shards {
+		if h.scheduler != nil {
+			for _, s := range h.scheduler.Status().Shards {
 				addCounts(counts, &s.Status)
 			}
 		}
@@ -56,20 +56,20 @@ func (c *cluster) counts(machines []*machine) map[string]int {
 
 // expect checks one fact about one node, or about all that are up.
 func (c *cluster) expect(args []string, given map[string]string) error {
-	machines := slices.DeleteFunc(slices.Clone(c.machines), func(m *machine) bool {
-		return m.node == nil || args[0] != everyone && args[0] != m.name
+	hosts := slices.DeleteFunc(slices.Clone(c.hosts), func(h *host) bool {
+		return h.scheduler == nil || args[0] != everyone && args[0] != h.name
 	})
-	if len(machines) == 0 {
+	if len(hosts) == 0 {
 		return fmt.Errorf("%q is no node that is up", args[0])
 	}
-	for _, m := range machines {
+	for _, h := range hosts {
 		fact, want := args[1], args[2:]
-		got, err := m.observe(fact, given)
+		got, err := h.observe(fact, given)
 		if err != nil {
 			return err
 		}
 		if !matches(got, want) {
-			c.violate("Expected", "%s: %s is %v, and not %v", m.name, fact, got, want)
+			c.violate("Expected", "%s: %s is %v, and not %v", h.name, fact, got, want)
 		}
 	}
 	return nil
@@ -85,14 +85,14 @@ func matches(got, want []string) bool {
 	})
 }
 
-func (m *machine) observe(fact string, given map[string]string) ([]string, error) {
-	m.readClocks()
+func (h *host) observe(fact string, given map[string]string) ([]string, error) {
+	h.readClocks()
 	if kind, err := cell.ParseType(fact); err == nil {
-		table, key, err := m.cellOptions(kind, given)
+		table, key, err := h.cellOptions(kind, given)
 		if err != nil {
 			return nil, err
 		}
-		values, err := m.read(table, key)
+		values, err := h.read(table, key)
 		if errors.Is(err, scheduler.ErrBusy) {
 			return []string{"busy"}, nil // a script may expect a closed shard
 		}
@@ -104,13 +104,13 @@ func (m *machine) observe(fact string, given map[string]string) ([]string, error
 	if err := (options{}).parse(given); err != nil {
 		return nil, err
 	}
-	status := m.node.Status()
-	ready := map[bool]string{true: "yes", false: "no"}[m.node.Ready() == nil]
+	status := h.scheduler.Status()
+	ready := map[bool]string{true: "yes", false: "no"}[h.scheduler.Ready() == nil]
 	lists := map[string][]string{"members": status.Members, "alarms": nil, "ready": {ready}}
 	for _, alarm := range status.Alarms {
 		lists["alarms"] = append(lists["alarms"], alarm.Name)
 	}
-	numbers := m.c.counts([]*machine{m})
+	numbers := h.c.counts([]*host{h})
 	numbers["applied"] = 0
 	for _, s := range status.Shards {
 		numbers["retained"] += s.Retained

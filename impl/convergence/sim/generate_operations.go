@@ -20,7 +20,7 @@ func (g *generator) operate(ordinary []func()) {
 	}
 }
 
-func (g *generator) settle() {
+func (g *generator) saySettle() {
 	g.say("settle")
 	clear(g.down)
 }
@@ -29,7 +29,7 @@ func (g *generator) rollNow() { g.say("roll") }
 
 // rollAtRest moves nodes only over a sound network, since nodes that all move unheard cannot meet again.
 func (g *generator) rollAtRest() {
-	g.settle()
+	g.saySettle()
 	if g.chance(50) {
 		g.say("roll flags=off move=on")
 		return
@@ -45,7 +45,7 @@ func (g *generator) rollAtRest() {
 // replaceDisk may also kill the node midway through its catch-up.
 func (g *generator) replaceDisk() {
 	name := g.anyNode()
-	g.settle()
+	g.saySettle()
 	g.say("%s wipe", name)
 	for range g.IntN(3) {
 		g.say("run %s\n%s crash", g.pick("3ms", "100ms", "600ms"), name)
@@ -72,7 +72,7 @@ func (g *generator) leaveOnStaleNews() {
 
 // leaveAll is a shutdown under automatic leave, and a start that lists nobody.
 func (g *generator) leaveAll() {
-	g.settle()
+	g.saySettle()
 	for _, name := range g.nodes {
 		g.say("%s leave %s", name, name)
 	}

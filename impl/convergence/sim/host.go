@@ -10,12 +10,12 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
-	contract "github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 var epoch = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// role is how a machine first starts. Every later start lists all the others.
+// role is how a host first starts. Every later start lists all the others.
 type role string
 
 const (
@@ -25,8 +25,8 @@ const (
 	unlisted   role = "unlisted"   // clustering is on, and it lists nobody
 )
 
-// machine is the driver of one node: what package db is on a real host.
-type machine struct {
+// host is the driver of one node: what package db is on a real host.
+type host struct {
 	c    *cluster
 	name string
 	role role
@@ -34,12 +34,12 @@ type machine struct {
 	launch launch
 	duties duties
 
-	node   *scheduler.Node // nil while it is down
-	life   int             // events of an earlier life are void
-	now    contract.Clock
-	skew   time.Duration
-	disk   *disk
-	backup *disk
+	scheduler *scheduler.Scheduler // nil while it is down
+	life      int                  // events of an earlier life are void
+	now       machine.Clock
+	skew      time.Duration
+	disk      *disk
+	backup    *disk
 	// lossSeenAt is since when the operator has seen the alarm data_lost.
 	lossSeenAt *time.Duration
 
@@ -67,184 +67,184 @@ const (
 	partInbox part = "inbox" // messages are lost
 )
 
-func (m *machine) readClocks() {
-	m.now = contract.Clock{Wall: epoch.Add(m.c.world.Now() + m.skew), Elapsed: m.c.world.Now()}
+func (h *host) readClocks() {
+	h.now = machine.Clock{Wall: epoch.Add(h.c.world.Now() + h.skew), Elapsed: h.c.world.Now()}
 }
 
 // call makes one call of the node, and carries out its effects.
-func (m *machine) call(f func() error) {
-	if m.node == nil {
+func (h *host) call(f func() error) {
+	if h.scheduler == nil {
 		return
 	}
-	m.readClocks()
-	if err := f(); errors.Is(err, errInjected) || mst.IsLost(err) && m.disk.garbled {
-		m.reopen()
+	h.readClocks()
+	if err := f(); errors.Is(err, errInjected) || mst.IsLost(err) && h.disk.garbled {
+		h.reopen()
 	} else if err != nil {
-		m.c.violate("NoErrors", "%s: %v", m.name, err)
+		h.c.violate("NoErrors", "%s: %v", h.name, err)
 		return
 	}
-	m.flush()
-	m.checkDuties()
-	if !m.working {
-		m.working = true
-		m.schedule(m.c.world.Within(m.c.settings.lag), m.work)
+	h.carryOutEffects()
+	h.checkDuties()
+	if !h.working {
+		h.working = true
+		h.schedule(h.c.world.Within(h.c.settings.lag), h.work)
 	}
 }
 
-func (m *machine) schedule(delay time.Duration, run func()) {
-	life := m.life
-	m.c.world.After(delay, func() {
-		if m.life == life && m.node != nil {
+func (h *host) schedule(delay time.Duration, run func()) {
+	life := h.life
+	h.c.world.After(delay, func() {
+		if h.life == life && h.scheduler != nil {
 			run()
 		}
 	})
 }
 
-func (m *machine) after(delay time.Duration, f func() error) { m.schedule(delay, func() { m.call(f) }) }
+func (h *host) after(delay time.Duration, f func() error) { h.schedule(delay, func() { h.call(f) }) }
 
-func (m *machine) work() {
+func (h *host) work() {
 	more := false
-	if !m.paused[partWork] {
-		m.call(func() (err error) {
-			if more, err = m.node.Work(); err == nil {
-				tried := len(m.waiting)
-				err = m.retryWrites()
-				more = more || len(m.waiting) < tried
+	if !h.paused[partWork] {
+		h.call(func() (err error) {
+			if more, err = h.scheduler.Work(); err == nil {
+				tried := len(h.waiting)
+				err = h.retryWrites()
+				more = more || len(h.waiting) < tried
 			}
 			return err
 		})
 	}
-	if m.working = more; more {
-		m.schedule(m.c.world.Within(m.c.settings.lag), m.work)
+	if h.working = more; more {
+		h.schedule(h.c.world.Within(h.c.settings.lag), h.work)
 	}
 }
 
-func (m *machine) flush() {
-	effects := m.node.TakeEffects()
+func (h *host) carryOutEffects() {
+	effects := h.scheduler.TakeEffects()
 	for _, receipt := range effects.Acknowledged {
-		m.c.oracle.acknowledge(receipt, m.name)
+		h.c.oracle.acknowledge(receipt, h.name)
 	}
 	for _, packet := range effects.Messages {
-		m.transmit(packet)
+		h.transmit(packet)
 	}
-	m.store(effects)
+	h.startDiskWrites(effects)
 }
 
-func (m *machine) transmit(packet scheduler.Packet) {
-	to, err := m.c.machine(packet.To)
-	if err != nil || !m.canConnect(to) {
+func (h *host) transmit(packet scheduler.Packet) {
+	to, err := h.c.host(packet.To)
+	if err != nil || !h.canConnect(to) {
 		return
 	}
-	m.c.network.SendBytes(m.name, packet.To, len(packet.Data), func() {
+	h.c.network.SendBytes(h.name, packet.To, len(packet.Data), func() {
 		if !to.paused[partInbox] {
-			to.call(func() error { return to.node.Deliver(m.name, packet.Data) })
+			to.call(func() error { return to.scheduler.Deliver(h.name, packet.Data) })
 		}
 	})
 }
 
-func (m *machine) random() uint64 { return uint64(m.c.world.IntN(math.MaxInt)) }
+func (h *host) random() uint64 { return uint64(h.c.world.IntN(math.MaxInt)) }
 
-func (m *machine) start() {
-	config := m.c.settings.node
-	config.Name, config.Clustered, config.Members = m.name, m.role != standalone, map[string]string{}
-	for _, other := range m.c.machines {
-		if m.role == founder && other.role == founder && other != m {
+func (h *host) start() {
+	config := h.c.settings.node
+	config.Name, config.Clustered, config.Members = h.name, h.role != standalone, map[string]string{}
+	for _, other := range h.c.hosts {
+		if h.role == founder && other.role == founder && other != h {
 			config.Members[other.name] = ""
 		}
 	}
-	m.configure(&config)
-	m.noteStart()
+	h.configure(&config)
+	h.noteStart()
 	env := scheduler.Env{
-		Now: &m.now, Guards: m.c.guards, Origins: m.origins, Trace: m.c.record,
-		Random: m.random, Connected: m.connected,
+		Now: &h.now, Guards: h.c.guards, Origins: h.origins, Trace: h.c.record,
+		Random: h.random, Connected: h.connected,
 	}
-	m.readClocks()
-	stored, err := m.disk.open()
+	h.readClocks()
+	stored, err := h.disk.open()
 	if err == nil {
-		m.node, err = scheduler.Open(config, env, stored)
+		h.scheduler, err = scheduler.Open(config, env, stored)
 	}
 	if err != nil {
-		m.c.violate("Restarts", "%s: %v", m.name, err)
+		h.c.violate("Restarts", "%s: %v", h.name, err)
 		return
 	}
-	for _, table := range m.tables {
-		m.open(table)
+	for _, table := range h.tables {
+		h.open(table)
 	}
 }
 
-func (m *machine) open(table tableSpec) {
-	m.call(func() error {
-		_, err := m.node.RegisterTable(table.name, table.kind, table.registry)
+func (h *host) open(table tableSpec) {
+	h.call(func() error {
+		_, err := h.scheduler.RegisterTable(table.name, table.kind, table.registry)
 		return err
 	})
 }
 
 // endLife notes what the shards that are about to be dropped would forget.
-func (m *machine) endLife(registryToo bool) {
-	for _, s := range m.node.Status().Shards {
+func (h *host) endLife(registryToo bool) {
+	for _, s := range h.scheduler.Status().Shards {
 		if registryToo || !s.ID.Registry {
-			m.origins[s.ID] = s.Origin
+			h.origins[s.ID] = s.Origin
 		}
 		if registryToo { // a node that lives on keeps its counters
-			addCounts(m.counted, &s.Status)
+			addCounts(h.counted, &s.Status)
 		}
 	}
-	m.life, m.working = m.life+1, false
-	m.noteLoss()
+	h.life, h.working = h.life+1, false
+	h.noteLoss()
 }
 
 // stop cuts the power.
-func (m *machine) stop() {
-	if m.node == nil {
+func (h *host) stop() {
+	if h.scheduler == nil {
 		return
 	}
-	m.endLife(true)
-	m.disk.crash(m.c.world)
-	m.node, m.waiting = nil, nil
-	clear(m.paused)
-	m.c.oracle.lose(m.name, true)
+	h.endLife(true)
+	h.disk.crash(h.c.world)
+	h.scheduler, h.waiting = nil, nil
+	clear(h.paused)
+	h.c.oracle.lose(h.name, true)
 }
 
-// restart brings the machine up as an ordinary member, once its disk has been tampered with.
-func (m *machine) restart(tamper func()) {
-	if m.stop(); tamper != nil {
+// restart brings the host up as an ordinary member, once its disk has been tampered with.
+func (h *host) restart(tamper func()) {
+	if h.stop(); tamper != nil {
 		tamper()
-		m.c.oracle.lose(m.name, false)
+		h.c.oracle.lose(h.name, false)
 	}
-	m.relaunch(launch{moves: m.launch.moves})
+	h.relaunch(launch{moves: h.launch.moves})
 }
 
 // reopen is a running node's answer to a failed write.
-func (m *machine) reopen() {
-	m.endLife(false)
-	m.disk.fs.Kill()
-	stored, err := m.disk.open()
+func (h *host) reopen() {
+	h.endLife(false)
+	h.disk.fs.Kill()
+	stored, err := h.disk.open()
 	if err == nil {
-		err = m.node.Reboot(stored)
+		err = h.scheduler.Reboot(stored)
 	}
 	if err != nil {
-		m.c.violate("Restarts", "%s: %v", m.name, err)
+		h.c.violate("Restarts", "%s: %v", h.name, err)
 	}
 }
 
-func (m *machine) retryWrites() error {
-	for len(m.waiting) > 0 {
-		w := m.waiting[0]
-		table := m.node.Table(w.table)
-		shard := m.node.ShardFor(table, w.key)
-		saw := m.node.Shard(shard).Status().Frontier
-		w.cell, w.at = table.Cell(w.key), m.now.Wall
-		receipt, err := m.node.Write(table, new(w.change(w.cell)))
+func (h *host) retryWrites() error {
+	for len(h.waiting) > 0 {
+		w := h.waiting[0]
+		table := h.scheduler.Table(w.table)
+		shard := h.scheduler.ShardFor(table, w.key)
+		saw := h.scheduler.Shard(shard).Status().Frontier
+		w.cell, w.at = table.Cell(w.key), h.now.Wall
+		receipt, err := h.scheduler.Write(table, new(w.change(w.cell)))
 		switch {
 		case err == nil:
-			m.c.oracle.issue(w, receipt, saw)
+			h.c.oracle.issue(w, receipt, saw)
 		case errors.Is(err, scheduler.ErrRemoved), errors.Is(err, scheduler.ErrCellsLost): // its client gives up
 		case errors.Is(err, scheduler.ErrBusy):
 			return nil
 		default:
 			return err
 		}
-		m.waiting = m.waiting[1:]
+		h.waiting = h.waiting[1:]
 	}
 	return nil
 }

@@ -12,7 +12,7 @@ import (
 // as moves of the generator, and as a check.
 
 // openTable is "open NAME", with type=TYPE unless it is a set.
-func (m *machine) openTable(args []string, given map[string]string) error {
+func (h *host) openTable(args []string, given map[string]string) error {
 	typeName := cell.Set.String()
 	if err := (options{"type": word(&typeName)}).parse(given); err != nil {
 		return err
@@ -21,26 +21,26 @@ func (m *machine) openTable(args []string, given map[string]string) error {
 	if err != nil {
 		return err
 	}
-	table := tableSpec{args[0], kind, m.c.settings.memory}
-	m.readClocks()
-	if _, err := m.node.RegisterTable(table.name, table.kind, table.registry); err != nil {
+	table := tableSpec{args[0], kind, h.c.settings.memory}
+	h.readClocks()
+	if _, err := h.scheduler.RegisterTable(table.name, table.kind, table.registry); err != nil {
 		return err
 	}
-	m.tables = append(m.tables, table)
-	m.open(table)
+	h.tables = append(h.tables, table)
+	h.open(table)
 	return nil
 }
 
 // rollBack replaces a node by an empty one that opens only the default tables,
 // as when a canary is withdrawn. Nobody may then have the canary's tables open.
-func (m *machine) rollBack() {
-	m.tables = slices.DeleteFunc(m.tables, func(table tableSpec) bool { return table.name != table.kind.String() })
-	m.restart(func() { m.disk, m.backup = newDisk(len(m.disk.shards)), nil })
+func (h *host) rollBack() {
+	h.tables = slices.DeleteFunc(h.tables, func(table tableSpec) bool { return table.name != table.kind.String() })
+	h.restart(func() { h.disk, h.backup = newDisk(len(h.disk.shards)), nil })
 }
 
 // carried reads the cell that a write went to, whether or not its table is open here.
-func (m *machine) carried(w *write) ([]string, error) {
-	shard := m.node.Shard(w.receipt.Shard)
+func (h *host) carried(w *write) ([]string, error) {
+	shard := h.scheduler.Shard(w.receipt.Shard)
 	if !shard.Open() {
 		return nil, scheduler.ErrBusy
 	}
@@ -53,7 +53,7 @@ func (m *machine) carried(w *write) ([]string, error) {
 
 // auditLastWriter holds a register's order to the clocks that its writers had
 // when they wrote, whatever clocks they had heard of before.
-func (c *cluster) auditLastWriter(m *machine, of *write, values []string, survives func(*write) bool) {
+func (c *cluster) auditLastWriter(h *host, of *write, values []string, survives func(*write) bool) {
 	if of.kind != cell.Register || len(values) < 2 {
 		return
 	}
@@ -66,7 +66,7 @@ func (c *cluster) auditLastWriter(m *machine, of *write, values []string, surviv
 	// A stamp is no finer than this, and origins break ties.
 	const tie = 20 * time.Nanosecond
 	if !slices.ContainsFunc(siblings, func(w *write) bool { return w.add[0] == winner && last.at.Sub(w.at) < tie }) {
-		c.violate("LastWriterWins", "%s prefers %s in %s/%s, and %s was written later", m.name, winner, of.table, of.key, last.add[0])
+		c.violate("LastWriterWins", "%s prefers %s in %s/%s, and %s was written later", h.name, winner, of.table, of.key, last.add[0])
 	}
 }
 

@@ -60,8 +60,8 @@ func Run(script Script, off ...string) (Result, error) {
 	if c.world == nil {
 		return Result{}, fmt.Errorf("%s:1: %w", script.Name, errNoCluster)
 	}
-	if c.violation == nil && !c.settled {
-		c.settle()
+	if c.violation == nil && !c.converged {
+		c.healAndConverge()
 	}
 	replicas := c.names()
 	if c.mistyped {
@@ -70,7 +70,7 @@ func Run(script Script, off ...string) (Result, error) {
 	return Result{
 		Trace:     trace.InMemory(script.Name, replica.TraceHeader(replicas, guards), c.steps),
 		Violation: c.violation,
-		Counts:    c.counts(c.machines),
+		Counts:    c.counts(c.hosts),
 	}, nil
 }
 
@@ -82,14 +82,14 @@ type cluster struct {
 	guards   guard.Set
 	world    *world.World
 	network  *world.Network
-	machines []*machine
+	hosts    []*host
 	oracle   oracle
 
 	steps     []trace.Step
 	watch     func(trace.Step) // set while a script waits for a step
 	violation *Violation
 	mistyped  bool // some node has listed typo
-	settled   bool // nothing has happened since the last healed phase
+	converged bool // nothing has happened since the last healed phase
 }
 
 func (c *cluster) violate(property, format string, args ...any) {
@@ -105,17 +105,17 @@ func (c *cluster) record(step trace.Step) {
 }
 
 func (c *cluster) names() []string {
-	names := make([]string, len(c.machines))
-	for i, m := range c.machines {
-		names[i] = m.name
+	names := make([]string, len(c.hosts))
+	for i, h := range c.hosts {
+		names[i] = h.name
 	}
 	return names
 }
 
-func (c *cluster) machine(name string) (*machine, error) {
-	for _, m := range c.machines {
-		if m.name == name {
-			return m, nil
+func (c *cluster) host(name string) (*host, error) {
+	for _, h := range c.hosts {
+		if h.name == name {
+			return h, nil
 		}
 	}
 	return nil, fmt.Errorf("%q is not a node of the cluster", name)
@@ -126,15 +126,15 @@ const tick = 250 * time.Millisecond
 // run lets time pass, with timers, until done says so.
 func (c *cluster) run(span time.Duration, done func() bool) {
 	for ; span > 0 && c.violation == nil && !done(); span -= tick {
-		for _, m := range c.machines {
-			m.after(c.world.Within(min(span, tick)), func() error { return m.node.Tick() })
+		for _, h := range c.hosts {
+			h.after(c.world.Within(min(span, tick)), func() error { return h.scheduler.Tick() })
 		}
 		c.world.Run(min(span, tick))
 	}
 }
 
-// drain finishes what is under way, without timers.
-func (c *cluster) drain() {
+// runUntilIdle finishes what is under way, without timers.
+func (c *cluster) runUntilIdle() {
 	const limit = 1_000_000
 	for events := 0; c.violation == nil && c.world.Step(); events++ {
 		if events == limit {
