@@ -4,11 +4,7 @@
 // The zero Set has every guard on. Only the simulator and tests make another.
 package guard
 
-import (
-	"fmt"
-	"slices"
-	"strings"
-)
+import "github.com/tidemark-project/tidemark/impl/platform/switches"
 
 // Guard is one mechanism.
 type Guard uint8
@@ -42,7 +38,7 @@ const (
 	RepairWait
 )
 
-var names = [...]string{
+var registry = switches.Registry[Guard]{
 	PrefixBound:    "prefix-bound",
 	Hold:           "hold",
 	ContextHold:    "context-hold",
@@ -70,35 +66,13 @@ var names = [...]string{
 	RepairWait:     "repair-wait",
 }
 
+func (g Guard) String() string { return registry[g] }
+
 // Names lists every guard.
-func Names() []string { return slices.Clone(names[:]) }
+func Names() []string { return registry.Names() }
 
 // Set says which guards are on.
-type Set struct{ off uint64 }
+type Set = switches.Set[Guard]
 
 // Without returns the Set in which the named guards are off.
-func Without(off ...string) (Set, error) {
-	var set Set
-	for _, name := range off {
-		guard := slices.Index(names[:], name)
-		if guard < 0 {
-			return Set{}, fmt.Errorf("unknown guard %q; the guards are %s", name, strings.Join(names[:], ", "))
-		}
-		set.off |= 1 << guard
-	}
-	return set, nil
-}
-
-// On reports whether g is on.
-func (s Set) On(g Guard) bool { return s.off&(1<<g) == 0 }
-
-// Off lists the names of the guards that are off.
-func (s Set) Off() []string {
-	var off []string
-	for guard, name := range names {
-		if !s.On(Guard(guard)) {
-			off = append(off, name)
-		}
-	}
-	return off
-}
+func Without(off ...string) (Set, error) { return registry.Without(off...) }
