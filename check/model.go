@@ -25,6 +25,8 @@ type Config struct {
 	Off []string
 	// Library holds modules that are not beside the loaded one, each at the top of its FS.
 	Library []fs.FS
+	// Folders are searched before Library. They are paths within the loaded module's own FS.
+	Folders []string
 	// Silent names actions that a monitored program may take without reporting
 	// them, besides any in the specification's set SilentActions.
 	Silent []string
@@ -50,7 +52,11 @@ type Model struct {
 func Load(files fs.FS, module string, config Config) (*Model, error) {
 	stem := strings.TrimSuffix(module, ".tla")
 	name, file := cmp.Or(config.Name, path.Base(stem)), cmp.Or(config.File, stem+".cfg")
-	source, err := model.Open(name, files, stem+".tla", file, libraryDirs(config.Library)...)
+	var folders []eval.Dir
+	for _, folder := range config.Folders {
+		folders = append(folders, eval.Dir{FS: files, Path: folder})
+	}
+	source, err := model.Open(name, files, stem+".tla", file, append(folders, libraryDirs(config.Library)...)...)
 	if err != nil {
 		return nil, publicError(err)
 	}

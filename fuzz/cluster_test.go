@@ -25,7 +25,7 @@ var (
 func scriptOf(data []byte) sim.Script { return sim.Generate("input", choicesOf(data)) }
 
 // FuzzCluster lets the bytes write a script for three to five nodes, and checks
-// every step of its run against tla/Convergence.tla.
+// every step of its run against tla/convergence/Convergence.tla.
 func FuzzCluster(f *testing.F) {
 	runner := simcheck.Runner{Checker: clusterChecker, Off: strings.Fields(*guardsOff)}
 	if len(runner.Off) == 0 {

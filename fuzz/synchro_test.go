@@ -14,14 +14,14 @@ import (
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-// notOurs are the actions of tla/Synchro.tla that no trace of our design holds.
+// notOurs are the actions of tla/synchro/Synchro.tla that no trace of our design holds.
 var notOurs = []string{
 	"Lose", "Wipe", "Rollback", "OnJoin", "Drain", "LimboTimeout", "CheckpointTimeout", "CatchUp", "CatchUpTimeout",
 	"OnFork",
 }
 
 // FuzzSynchro lets the bytes choose the faults and the schedule of up to five
-// nodes that join one leader, and checks every step against tla/Synchro.tla.
+// nodes that join one leader, and checks every step against tla/synchro/Synchro.tla.
 func FuzzSynchro(f *testing.F) {
 	addChoices(f, 8)
 	checker := check.NewTraceChecker(tla.Files)

@@ -4,7 +4,7 @@ package tla
 
 import "embed"
 
-// Files holds this directory: the modules, models/ and manifest/.
+// Files holds this directory's folders, one for each protocol.
 //
-//go:embed *.tla *.cfg models manifest
+//go:embed convergence synchro
 var Files embed.FS

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/tidemark-project/tidemark/check/internal/eval"
 	"github.com/tidemark-project/tidemark/check/internal/model"
 	"github.com/tidemark-project/tidemark/check/internal/search"
 )
@@ -25,6 +26,7 @@ type Catalogue interface {
 // Entry is a named model.
 type Entry struct {
 	Module, Config string            // paths within [App.Specs]
+	Library        []string          // folders within [App.Specs], for the modules that are not beside Module
 	Constants      map[string]string // values in TLA+
 	Off            []string
 	// Judge is given the result, unless a flag has changed the model.
@@ -78,7 +80,11 @@ func (c *modelCheck) openOne(name string) (subject, error) {
 	if err != nil {
 		return subject{}, err
 	}
-	m, err := model.Open(name, c.Specs(), entry.Module, entry.Config)
+	var library []eval.Dir
+	for _, dir := range entry.Library {
+		library = append(library, eval.Dir{FS: c.Specs(), Path: dir})
+	}
+	m, err := model.Open(name, c.Specs(), entry.Module, entry.Config, library...)
 	if err != nil {
 		return subject{}, err
 	}

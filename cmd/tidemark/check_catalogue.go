@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -15,7 +14,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 )
 
-// manifest gives "tidemark check" the models of tla/manifest. It is a cli.Catalogue.
+// manifest gives "tidemark check" the models of the manifests in tla/. It is a cli.Catalogue.
 type manifest struct {
 	*app
 	tier         catalogue.Tier
@@ -66,8 +65,9 @@ func (c *manifest) Entry(name string) (cli.Entry, error) {
 	if err != nil {
 		return cli.Entry{}, err
 	}
+	module, config := m.Files(c.Specs())
 	return cli.Entry{
-		Module: m.Module + ".tla", Config: m.Config, Constants: m.Constants, Off: m.Off,
+		Module: module, Config: config, Library: []string{m.Dir}, Constants: m.Constants, Off: m.Off,
 		Judge: func(found cli.Finding) (cli.Judgement, error) { return c.judge(m.Entry, found) },
 	}, nil
 }
@@ -133,7 +133,7 @@ func (c *manifest) prepareRecord(cmd *cobra.Command, args []string) error {
 		}
 	}
 	c.SpecDir = cmp.Or(c.SpecDir, "tla")
-	if _, err := os.Stat(filepath.Join(c.SpecDir, "manifest")); err != nil {
+	if _, err := catalogue.Names(c.Specs()); err != nil {
 		return fmt.Errorf("--record needs the root of a checkout, or --spec DIR: %w", err)
 	}
 	return cmd.Flags().Set("engine", string(check.TLC))

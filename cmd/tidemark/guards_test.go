@@ -43,7 +43,7 @@ func TestGuardsWritesTracesThatTheCheckerRejects(t *testing.T) {
 func TestGuardsFailsWhenAGuardIsNotShownNecessary(t *testing.T) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, tla.Files))
-	config := filepath.Join(dir, "models", "wrong-removal.cfg")
+	config := filepath.Join(dir, "convergence", "models", "wrong-removal.cfg")
 	text, err := os.ReadFile(config)
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(config, []byte(strings.Replace(string(text), "MaxWrites = 3", "MaxWrites = 2", 1)), 0o644))

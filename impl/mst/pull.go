@@ -6,7 +6,7 @@ import (
 )
 
 // A Pull finds the pages of a peer's tree that differ from the local tree. It
-// is Differing of tla/Pages.tla, computed as the pages arrive. Explore the
+// is Differing of tla/convergence/Pages.tla, computed as the pages arrive. Explore the
 // peer's root, then store pages of Want and Receive them until none is left.
 // The peer's tree can then be read, as by local.Merge(local.At(root)).
 //

@@ -1,7 +1,7 @@
 // Package synchro is a log with one leader and a quorum, and the bootstrap by
 // which a replica joins it under write load. spec/synchro/README.md has the rules.
 //
-// A [Machine] has one method for each action of tla/Synchro.tla, of the same
+// A [Machine] has one method for each action of tla/synchro/Synchro.tla, of the same
 // name. A method takes its step and returns true if the action is enabled, and
 // otherwise changes nothing. A [Driver] decides which steps to take and when.
 // Neither does I/O, starts a goroutine or reads a clock.

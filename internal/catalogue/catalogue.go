@@ -27,17 +27,18 @@ func Load(specs fs.FS, name string) (*Model, error) {
 
 // Load loads the model that the entry describes.
 func (e *Entry) Load(specs fs.FS) (*Model, error) {
-	config := check.Config{Name: e.Name, File: e.Config, Off: e.Off, Constants: map[string]any{}}
+	module, configFile := e.Files(specs)
+	config := check.Config{Name: e.Name, File: configFile, Folders: []string{e.Dir}, Off: e.Off, Constants: map[string]any{}}
 	for name, text := range e.Constants {
 		v, err := check.ParseValue(text)
 		if err != nil {
-			return nil, fmt.Errorf("%s: constant %s: %w", manifestFile(e.Name), name, err)
+			return nil, fmt.Errorf("%s: constant %s: %w", e.file(), name, err)
 		}
 		config.Constants[name] = v
 	}
-	m, err := check.Load(specs, e.Module+".tla", config)
+	m, err := check.Load(specs, module, config)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", manifestFile(e.Name), err)
+		return nil, fmt.Errorf("%s: %w", e.file(), err)
 	}
 	return &Model{m, e}, nil
 }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -49,8 +51,9 @@ func (o Outcome) String() string {
 // Entry is one file of the manifest.
 type Entry struct {
 	Name      string            `json:"-"`      // the file's, without .json
-	Module    string            `json:"module"` // without .tla
-	Config    string            `json:"cfg"`    // relative to the modules, as in models/hole.cfg
+	Dir       string            `json:"-"`      // the folder that holds manifest/ and the specification
+	Module    string            `json:"module"` // without .tla; it lies beside Config, or else in Dir
+	Config    string            `json:"cfg"`    // relative to Dir, as in models/hole.cfg
 	Tier      Tier              `json:"tier"`
 	Summary   string            `json:"summary"`
 	Off       []string          `json:"off,omitempty"`
@@ -59,33 +62,66 @@ type Entry struct {
 	Record    *Record           `json:"tlc,omitzero"`
 }
 
-const manifestDir = "manifest"
+func manifestFile(dir, name string) string { return path.Join(dir, "manifest", name+".json") }
 
-func manifestFile(name string) string { return path.Join(manifestDir, name+".json") }
+func (e *Entry) file() string { return manifestFile(e.Dir, e.Name) }
+
+// Files returns the paths of the model's root module and configuration within specs.
+func (e *Entry) Files(specs fs.FS) (module, config string) {
+	config = path.Join(e.Dir, e.Config)
+	module = path.Join(path.Dir(config), e.Module+".tla")
+	if _, err := fs.Stat(specs, module); errors.Is(err, fs.ErrNotExist) {
+		module = path.Join(e.Dir, e.Module+".tla")
+	}
+	return module, config
+}
+
+// modelDirs maps each model's name to its Entry.Dir. A manifest may lie at the
+// top of specs, or in any folder directly below it.
+func modelDirs(specs fs.FS) (map[string]string, error) {
+	dirs := map[string]string{}
+	for _, pattern := range []string{manifestFile(".", "*"), manifestFile("*", "*")} {
+		files, err := fs.Glob(specs, pattern)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			name := strings.TrimSuffix(path.Base(file), ".json")
+			if other, taken := dirs[name]; taken {
+				return nil, fmt.Errorf("two models are called %q: %s and %s", name, manifestFile(other, name), file)
+			}
+			dirs[name] = path.Dir(path.Dir(file))
+		}
+	}
+	return dirs, nil
+}
 
 // Names lists the models among the specifications, in order.
 func Names(specs fs.FS) ([]string, error) {
-	files, err := fs.Glob(specs, manifestFile("*"))
-	if err == nil && len(files) == 0 {
-		err = fmt.Errorf("the specifications have no models: there is no %s", manifestFile("*"))
+	dirs, err := modelDirs(specs)
+	if err == nil && len(dirs) == 0 {
+		err = fmt.Errorf("the specifications have no models: there is no %s or %s", manifestFile(".", "*"), manifestFile("*", "*"))
 	}
-	for i, file := range files {
-		files[i] = strings.TrimSuffix(path.Base(file), ".json")
-	}
-	return files, err
+	return slices.Sorted(maps.Keys(dirs)), err
 }
 
 // ReadEntry reads one model's part of the manifest.
 func ReadEntry(specs fs.FS, name string) (*Entry, error) {
-	file := manifestFile(name)
-	text, err := fs.ReadFile(specs, file)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrInvalid) {
+	dirs, err := modelDirs(specs)
+	if err != nil {
+		return nil, err
+	}
+	dir, known := dirs[name]
+	if !known {
 		return nil, fmt.Errorf("there is no model %q; `tidemark check --list` names them, and a file must end in .tla", name)
-	} else if err != nil {
+	}
+	file := manifestFile(dir, name)
+	text, err := fs.ReadFile(specs, file)
+	if err != nil {
 		return nil, err
 	}
 	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
-	entry := &Entry{Name: name}
+	entry := &Entry{Name: name, Dir: dir}
 	decoder := jsontext.NewDecoder(bytes.NewBuffer(text))
 	err = json.UnmarshalDecode(decoder, entry, json.RejectUnknownMembers(true))
 	if err == nil && len(bytes.TrimSpace(text[decoder.InputOffset():])) > 0 {

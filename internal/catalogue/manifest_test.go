@@ -76,3 +76,25 @@ func TestFaultyManifests(t *testing.T) {
 		assert.ErrorContains(t, err, c.want)
 	}
 }
+
+// inFolder copies the flat testdata into a folder, and puts its root module among the models.
+func inFolder(t *testing.T, dir, folder string) {
+	folder = filepath.Join(dir, folder)
+	require.NoError(t, os.CopyFS(folder, os.DirFS("testdata")))
+	require.NoError(t, os.Rename(filepath.Join(folder, "Counter.tla"), filepath.Join(folder, "models", "Counter.tla")))
+}
+
+func TestAModelInAFolderKeepsItsHashAndIsRecordedThere(t *testing.T) {
+	dir := t.TempDir()
+	inFolder(t, dir, "counting")
+	m := open(t, dir, "counter")
+	assert.Equal(t, open(t, "testdata", "counter").Hash(), m.Hash())
+	result, err := m.Run(t.Context(), check.Options{})
+	require.NoError(t, err)
+	require.NoError(t, m.WriteRecord(dir, result, "test"))
+	assert.Equal(t, Fresh, open(t, dir, "counter").Freshness(m.Hash()))
+
+	inFolder(t, dir, "second")
+	_, err = Load(os.DirFS(dir), "counter")
+	assert.ErrorContains(t, err, "counting/manifest/counter.json and second/manifest/counter.json")
+}

@@ -14,7 +14,7 @@ import (
 type Record struct {
 	Verdict  Verdict `json:"verdict"`
 	Property string  `json:"property,omitempty"`
-	// Distinct is kept only for a complete  One that stops at a fault
+	// Distinct is kept only for a complete search. One that stops at a fault
 	// counts whatever its workers had reached.
 	Distinct int64  `json:"distinct,omitzero"`
 	Inputs   string `json:"inputs"` // see check.Model.Hash
@@ -83,5 +83,5 @@ func (e *Entry) WriteRecord(dir string, r Result, tlcVersion string) error {
 		return err
 	}
 	e.Record = entry.Record
-	return os.WriteFile(filepath.Join(dir, manifestFile(e.Name)), append(text, '\n'), 0o644)
+	return os.WriteFile(filepath.Join(dir, entry.file()), append(text, '\n'), 0o644)
 }

@@ -1,5 +1,5 @@
 // Package designs judges each design of a bootstrap against each property. It
-// checks the models of tla/MCSynchro.tla with the variant changed, and replays
+// checks the models of tla/synchro/models/MCSynchro.tla with the variant changed, and replays
 // every counterexample on the Go code.
 package designs
 

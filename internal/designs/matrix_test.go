@@ -76,8 +76,8 @@ func edited(t *testing.T, name string, oldAndNew ...string) fs.FS {
 
 func TestAFaultOfTheModelAloneDoesNotReproduce(t *testing.T) {
 	for want, specs := range map[string]fs.FS{
-		"does not follow Request": edited(t, "SynchroPolicy.tla", `HasLearners   == Variant = "learner"`, `HasLearners   == FALSE`, `Variant = "join" \/ Drains`, `TRUE \/ Drains`),
-		"shows no sign":           edited(t, "MCSynchro.tla", `x.do \in {"Relay", "Confirm"}`, `x.do \in {"Confirm"}`),
+		"does not follow Request": edited(t, "synchro/SynchroPolicy.tla", `HasLearners   == Variant = "learner"`, `HasLearners   == FALSE`, `Variant = "join" \/ Drains`, `TRUE \/ Drains`),
+		"shows no sign":           edited(t, "synchro/models/MCSynchro.tla", `x.do \in {"Relay", "Confirm"}`, `x.do \in {"Confirm"}`),
 	} {
 		c, err := New(specs, check.Embedded).Case(t.Context(), "synchro-writes-grow", sim.Ours)
 		require.NoError(t, err)

@@ -98,7 +98,7 @@ func TestTheMatrixCanFail(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			rows, err := New(edited(t, c.file, c.old, c.replacement)).Rows(t.Context(), []string{c.guard}, nil)
+			rows, err := New(edited(t, "convergence/"+c.file, c.old, c.replacement)).Rows(t.Context(), []string{c.guard}, nil)
 			require.NoError(t, err)
 			assert.False(t, rows[0].Holds())
 			assert.Contains(t, strings.Join(rows[0].Problems, "\n"), c.problem)

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
+	"path"
 	"testing/fstest"
 
 	"github.com/tidemark-project/tidemark/check"
@@ -31,7 +32,7 @@ type schedule struct {
 func (m *Matrix) newSchedule(entry *catalogue.Entry, found *matrix.Search) (_ *schedule, err error) {
 	s := &schedule{Matrix: m, entry: entry, found: found}
 	if !s.loops() {
-		s.property = check.NewTraceChecker(checkingOnly(m.runner.Specs, found.Failure))
+		s.property = check.NewTraceChecker(checkingOnly(m.runner.Specs, entry.Dir, found.Failure))
 	}
 	s.spec, err = convergence.NewSpec(found.Model)
 	return s, err
@@ -41,14 +42,14 @@ func (s *schedule) loops() bool { return s.found.Failure.Cause == check.Liveness
 
 // checkingOnly narrows the trace specification to the violated property. Otherwise
 // another property could fail first, and hide whether this one does.
-func checkingOnly(specs fs.FS, failure *check.Failure) fs.FS {
+func checkingOnly(specs fs.FS, dir string, failure *check.Failure) fs.FS {
 	kind := "PROPERTY"
 	if failure.Cause == check.Invariant {
 		kind = "INVARIANT"
 	}
 	return overlay{under: specs, over: fstest.MapFS{
-		"TraceConvergence.tla": {Data: []byte("---- MODULE TraceConvergence ----\nEXTENDS Convergence\n====\n")},
-		"TraceConvergence.cfg": {Data: fmt.Appendf(nil, "INIT Init\n%s %s\n", kind, failure.Property)},
+		path.Join(dir, "TraceConvergence.tla"): {Data: []byte("---- MODULE TraceConvergence ----\nEXTENDS Convergence\n====\n")},
+		path.Join(dir, "TraceConvergence.cfg"): {Data: fmt.Appendf(nil, "INIT Init\n%s %s\n", kind, failure.Property)},
 	}}
 }
 
@@ -64,7 +65,7 @@ func (o overlay) Open(name string) (fs.File, error) {
 	return o.under.Open(name)
 }
 
-// scripted counts the steps that the variable `line` of tla/MCBase.tla puts within the script.
+// scripted counts the steps that the variable `line` of tla/convergence/models/MCBase.tla puts within the script.
 func (s *schedule) scripted() (count int) {
 	for _, step := range s.found.Failure.Steps {
 		if step.To.Get("line").Int() != 0 {

@@ -68,7 +68,7 @@ func TestDanglingLinksAreNoticed(t *testing.T) {
 	from := page{path: root + "/spec/README.md"}
 	assert.Equal(t, "no such file", dangling(from, "x", "nowhere.md"))
 	assert.Equal(t, "no such heading", dangling(from, "x", "convergence/cells.md#c99"))
-	assert.Equal(t, "no such definition", dangling(from, "`Unfold`", "../tla/PrefixClosure.tla"))
+	assert.Equal(t, "no such definition", dangling(from, "`Unfold`", "../tla/convergence/PrefixClosure.tla"))
 	assert.Equal(t, "no such definition", dangling(from, "`Compact`", "../impl/convergence/replica/fold.go"))
 }
 

@@ -62,12 +62,12 @@ func DiskLibrary(paths []string) (library []eval.Dir, err error) {
 	return library, nil
 }
 
-// WithLibrary returns the model with directories in which to look, in order,
+// WithLibrary returns the model with more directories in which to look, in order,
 // for the modules that are not beside it.
 func (m *Model) WithLibrary(library ...eval.Dir) (_ *Model, err error) {
 	changed := *m
-	changed.library = library
-	changed.modules, err = tlc.Modules(m.fsys, m.modules[0].Path, library...)
+	changed.library = slices.Concat(m.library, library)
+	changed.modules, err = tlc.Modules(m.fsys, m.modules[0].Path, changed.library...)
 	return &changed, err
 }
 

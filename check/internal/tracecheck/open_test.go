@@ -232,3 +232,18 @@ func TestAHeaderReplacesAnOverrideAndALibrarySuppliesModules(t *testing.T) {
 		})
 	})
 }
+
+func TestASpecificationMayLieInTheFolderOfItsName(t *testing.T) {
+	files := fstest.MapFS{}
+	for name, file := range inline("Lamp.tla", "VARIABLE x\nInit == x = 0\nLight == x' = 1\nDim == x' = 0\nNext == Light \\/ Dim", "Lamp.cfg", "INIT Init") {
+		files["lamp/"+name] = file
+	}
+	actions, err := New(files).Actions("Lamp")
+	require.NoError(t, err)
+	assert.Equal(t, []string{"Light", "Dim"}, actions)
+
+	// A module at the top comes first, and does not borrow the folder's configuration.
+	files["Lamp.tla"] = files["lamp/Lamp.tla"]
+	_, err = New(files).Actions("Lamp")
+	assert.ErrorContains(t, err, "it needs Lamp.cfg")
+}

@@ -4,8 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	slashpath "path"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/tidemark-project/tidemark/check/internal/eval"
 	"github.com/tidemark-project/tidemark/check/internal/model"
@@ -81,11 +83,11 @@ func (c *Checker) specFor(header trace.Header) (*spec, error) {
 
 func (c *Checker) loadSpec(name string, unset []string) (*spec, error) {
 	files := c.files
-	module, _, err := findFile(files, name, ".tla")
+	module, err := findModule(files, name)
 	if err != nil {
 		return nil, err
 	}
-	configFile, traceConfig, err := findFile(files, name, ".cfg")
+	configFile, traceConfig, err := findFile(files, name, ".cfg", slashpath.Dir(module))
 	if err != nil {
 		return nil, err
 	}
@@ -113,15 +115,28 @@ func (c *Checker) loadSpec(name string, unset []string) (*spec, error) {
 
 var moduleName = regexp.MustCompile(`^\w+$`)
 
-// findFile prefers the file that is written for traces to the specification's own.
-func findFile(files fs.FS, name, extension string) (file string, forTraces bool, err error) {
-	for _, prefix := range []string{traceModulePrefix, ""} {
-		file = prefix + name + extension
-		if _, err := fs.Stat(files, file); moduleName.MatchString(name) && !errors.Is(err, fs.ErrNotExist) {
-			return file, prefix != "", err
+// findModule looks for a specification at the top of files, and then in the
+// folder that has its name in lower case.
+func findModule(files fs.FS, name string) (file string, err error) {
+	file, _, err = findFile(files, name, ".tla", ".", strings.ToLower(name))
+	return file, err
+}
+
+// findFile searches dirs in order. Within one, it prefers the file that is
+// written for traces to the specification's own.
+func findFile(files fs.FS, name, extension string, dirs ...string) (file string, forTraces bool, err error) {
+	for _, dir := range dirs {
+		if info, err := fs.Stat(files, dir); err == nil && !info.IsDir() {
+			continue // such as a program that is named after its specification
+		}
+		for _, prefix := range []string{traceModulePrefix, ""} {
+			file = slashpath.Join(dir, prefix+name+extension)
+			if _, err := fs.Stat(files, file); moduleName.MatchString(name) && !errors.Is(err, fs.ErrNotExist) {
+				return file, prefix != "", err
+			}
 		}
 	}
-	return "", false, fmt.Errorf("there is no specification %q: it needs %s or %s%[2]s (see --spec)", name, file, traceModulePrefix)
+	return "", false, fmt.Errorf("there is no specification %q: it needs %s or %s%[2]s (see --spec)", name, name+extension, traceModulePrefix)
 }
 
 // guardsDefinition lists the guards of a specification that has the constant Off for them.

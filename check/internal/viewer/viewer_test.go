@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"path"
 	"strings"
 	"testing"
 
@@ -14,6 +15,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/check/internal/blame"
+	"github.com/tidemark-project/tidemark/check/internal/eval"
 	"github.com/tidemark-project/tidemark/check/internal/model"
 	"github.com/tidemark-project/tidemark/check/internal/tlc"
 	"github.com/tidemark-project/tidemark/check/internal/value"
@@ -144,8 +146,8 @@ func TestTooManyEventsAreRefused(t *testing.T) {
 
 func TestEveryPropertyInWordsExists(t *testing.T) {
 	var modules []tlc.Source
-	for _, root := range []string{"MCConvergence.tla", "MCSynchro.tla"} {
-		some, err := tlc.Modules(tla.Files, root)
+	for _, root := range []string{"convergence/models/MCConvergence.tla", "synchro/models/MCSynchro.tla"} {
+		some, err := tlc.Modules(tla.Files, root, eval.Dir{FS: tla.Files, Path: path.Dir(path.Dir(root))})
 		require.NoError(t, err)
 		modules = append(modules, some...)
 	}

@@ -1,5 +1,5 @@
 // Package cell is the one kernel under sets, registers and counters, and the
-// Go side of tla/Cells.tla.
+// Go side of tla/convergence/Cells.tla.
 //
 // A cell is a set of entries (element, dot, value). There is one fold and one
 // join, in kernel.go. The three table types are thin views, in views.go.

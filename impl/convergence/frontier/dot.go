@@ -1,5 +1,5 @@
 // Package frontier names operations and describes sets of them by one number
-// per origin. It is the Go side of tla/Frontiers.tla.
+// per origin. It is the Go side of tla/convergence/Frontiers.tla.
 package frontier
 
 import (

@@ -2,7 +2,7 @@
 // machine. It starts no goroutine and reads no clock, network or random source
 // of its own, so any run can be replayed.
 //
-// Every action of tla/Convergence.tla is a method with the same name, which
+// Every action of tla/convergence/Convergence.tla is a method with the same name, which
 // takes exactly that step or returns machine.ErrNotEnabled. Only the five starts differ:
 // they are all Boot, since there is no replica yet. The files follow the modules:
 //
@@ -74,7 +74,7 @@ type Envelope struct {
 }
 
 // Replica is one shard of one replica. The fields are those of Blank in
-// tla/Shard.tla, followed by the bookkeeping that the specification leaves out.
+// tla/convergence/Shard.tla, followed by the bookkeeping that the specification leaves out.
 type Replica struct {
 	config Config
 	env    Env

@@ -1,5 +1,5 @@
 // Package guard names the protocol's mechanisms that can be switched off, to
-// show what each one is for. The names are those of Guards in tla/Shard.tla.
+// show what each one is for. The names are those of Guards in tla/convergence/Shard.tla.
 //
 // The zero Set has every guard on. Only the simulator and tests make another.
 package guard

@@ -26,7 +26,7 @@ type Row struct {
 	Index  uint64 // a CONFIRM commits up to here; a ROLLBACK voids what is past it
 }
 
-// Log is a node's rows, limbo and membership table, as in tla/SynchroLog.tla.
+// Log is a node's rows, limbo and membership table, as in tla/synchro/SynchroLog.tla.
 // No row is overwritten in place, so a slice of Rows stays valid.
 type Log struct {
 	Base     uint64 // rows up to here are inside a snapshot

@@ -33,7 +33,7 @@ const (
 	Returned Code = "returned"
 )
 
-// State is a node's record in the specification. Blank in tla/Synchro.tla
+// State is a node's record in the specification. Blank in tla/synchro/Synchro.tla
 // explains the fields.
 type State struct {
 	Up      bool

@@ -6,7 +6,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// TraceHeader opens a trace that tla/TraceSynchro.tla can check. A real node
+// TraceHeader opens a trace that tla/synchro/TraceSynchro.tla can check. A real node
 // names itself, and a simulator passes "". The checker unites the headers' sets
 // Node, and a simulator fills its own in with NameTraceNodes.
 func TraceHeader(config Config) trace.Header {

@@ -186,7 +186,7 @@ func (c *cluster) leader() *host {
 	return leader
 }
 
-// unfinished is the negation of Finished in tla/MCSynchro.tla, with a reason.
+// unfinished is the negation of Finished in tla/synchro/models/MCSynchro.tla, with a reason.
 // It passes over crashed nodes and those named.
 func (c *cluster) unfinished(except ...string) error {
 	leader := c.leader()

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
-// history checks the safety properties of tla/Synchro.tla on the Go machines,
+// history checks the safety properties of tla/synchro/Synchro.tla on the Go machines,
 // without the help of the specification.
 type history struct {
 	committed  []commit // row i is at i-1

@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// Move is a step as tla/MCSynchro.tla names it: node N does Do, about peer P or
+// Move is a step as tla/synchro/models/MCSynchro.tla names it: node N does Do, about peer P or
 // the number K. For the moves that handle a message, P sent it.
 type Move struct {
 	Do, N, P string

@@ -3,7 +3,7 @@
 // checking, which shows that the code does only what the specification allows.
 // This shows that the code can do what the specification does, and with the same result.
 //
-// The model must be built on tla/MCMoves.tla, which chooses parameters that the
+// The model must be built on tla/convergence/models/MCMoves.tla, which chooses parameters that the
 // code can be made to choose too.
 package convergence
 

@@ -1,4 +1,4 @@
-// Package synchro lets a model built on tla/MCSynchro.tla drive the Go nodes of
+// Package synchro lets a model built on tla/synchro/models/MCSynchro.tla drive the Go nodes of
 // the leader-based log, through [check.Model.Drive] and [check.Model.Replay].
 package synchro
 

@@ -1,5 +1,5 @@
 // Package policy holds everything in which the designs of a bootstrap differ,
-// as tla/SynchroPolicy.tla does.
+// as tla/synchro/SynchroPolicy.tla does.
 //
 // The zero Policy is the design that the model supports: learners, with every
 // guard on. Only the simulator calls New, and a test keeps it so.
@@ -38,7 +38,7 @@ func (v Variant) String() string { return variantNames[v] }
 // Guard is a rule that can be switched off, to show what it is for.
 type Guard uint8
 
-// The guards. Guards in tla/SynchroPolicy.tla says what each one does.
+// The guards. Guards in tla/synchro/SynchroPolicy.tla says what each one does.
 const (
 	Resume Guard = iota
 	Ballot
