@@ -118,7 +118,7 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	}
 	r.forgetWhatWasTold()
 	if env.Trace != nil {
-		r.tracer = &tracer{r: r}
+		r.tracer = newTracer(r)
 		r.tracer.boot(action, savedTree, replayed)
 	}
 	return r, nil

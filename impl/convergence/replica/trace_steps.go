@@ -9,6 +9,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/impl/platform/tracediff"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -30,10 +31,15 @@ func TraceHeader(replicas []string, guards guard.Set) trace.Header {
 type tracer struct {
 	r       *Replica
 	seen    seenState
+	diff    *tracediff.Diff
 	sent    int // how many of the pending messages earlier steps have listed
 	next    trace.Step
 	defined map[string]bool
 	failure error // reading the state failed, so the step must not pass for valid
+}
+
+func newTracer(r *Replica) *tracer {
+	return &tracer{r: r, diff: tracediff.New("replica", r.env.Name)}
 }
 
 func (t *tracer) step(action string, args ...trace.Value) {
@@ -48,6 +54,7 @@ func (t *tracer) step(action string, args ...trace.Value) {
 	}
 	t.sent = len(r.effects.Messages)
 	t.noteChanges()
+	t.next.Change = t.diff.Take()
 	if t.failure != nil {
 		action = "Unreadable: " + t.failure.Error()
 	}

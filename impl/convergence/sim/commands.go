@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/settings"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
@@ -36,7 +37,7 @@ func dispatch[Subject any](verbs map[string]verb[Subject], subject Subject, word
 // plain makes a verb that takes no options.
 func plain[Subject any](args int, run func(Subject, []string) error) verb[Subject] {
 	return verb[Subject]{args, args, func(subject Subject, args []string, given map[string]string) error {
-		if err := (options{}).parse(given); err != nil {
+		if err := setOptions(given, nil); err != nil {
 			return err
 		}
 		return run(subject, args)
@@ -89,7 +90,7 @@ func (c *cluster) execute(command Command) error {
 
 func (c *cluster) create(nodes []string, given map[string]string) error {
 	c.settings = defaultSettings()
-	if err := c.settings.options().parse(given); err != nil {
+	if err := setOptions(given, c.settings.fields()); err != nil {
 		return err
 	}
 	if c.settings.memory {
@@ -129,13 +130,13 @@ func (c *cluster) create(nodes []string, given map[string]string) error {
 }
 
 func (c *cluster) setNetworkFaults(_ []string, given map[string]string) error {
-	w := &c.network.Weather
-	*w = world.Weather{}
-	return options{
-		"loss": number(&w.Loss, 0, 100), "duplicate": number(&w.Duplicate, 0, 50),
-		"straggle": number(&w.Straggle, 0, 100), "latency": duration(&w.Latency, 0, time.Second),
-		"bandwidth": number(&w.Bandwidth, 0, 1<<30),
-	}.parse(given)
+	w := &c.network.Faults
+	*w = world.Faults{}
+	return setOptions(given, settings.Fields{
+		"loss": settings.Number(&w.Loss, 0, 100), "duplicate": settings.Number(&w.Duplicate, 0, 50),
+		"straggle": settings.Number(&w.Straggle, 0, 100), "latency": settings.Duration(&w.Latency, 0, time.Second),
+		"bandwidth": settings.Number(&w.Bandwidth, 0, 1<<30),
+	})
 }
 
 func (c *cluster) cut(from string, others []string, bothWays bool) error {
@@ -156,7 +157,7 @@ func (c *cluster) cut(from string, others []string, bothWays bool) error {
 func (c *cluster) runFor(args []string, given map[string]string) error {
 	var span time.Duration
 	var until string
-	if err := errors.Join(duration(&span, 0, time.Hour)(args[0]), options{"until": word(&until)}.parse(given)); err != nil {
+	if err := errors.Join(settings.Duration(&span, 0, time.Hour).Set("the time to run", args[0]), setOptions(given, settings.Fields{"until": settings.Text(&until)})); err != nil {
 		return err
 	}
 	reached := false

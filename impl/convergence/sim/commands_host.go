@@ -10,6 +10,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/settings"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
@@ -26,9 +27,11 @@ var hostVerbs = map[string]verb[*host]{
 	"checkpoint": bare(func(h *host) { h.call(h.scheduler.Checkpoint) }),
 	"compact":    bare(func(h *host) { h.call(h.scheduler.Compact) }),
 	"leave":      plain(1, (*host).leave),
-	"clock":      plain(1, func(h *host, args []string) error { return duration(&h.skew, -maxSkew, maxSkew)(args[0]) }),
-	"pause":      plain(1, (*host).pauseNamed),
-	"resume":     bare((*host).resume),
+	"clock": plain(1, func(h *host, args []string) error {
+		return settings.Duration(&h.skew, -maxSkew, maxSkew).Set("the skew", args[0])
+	}),
+	"pause":  plain(1, (*host).pauseNamed),
+	"resume": bare((*host).resume),
 
 	"stop":       bare((*host).stop),
 	"start":      {0, 0, (*host).startAs},
@@ -55,7 +58,7 @@ const maxSkew = 250 * 365 * 24 * time.Hour
 // cellOptions reads which cell a command is about. Each type has a table of its own name.
 func (h *host) cellOptions(kind cell.Type, given map[string]string) (table, key string, err error) {
 	table, key = kind.String(), "k"
-	if err := (options{"table": word(&table), "key": word(&key)}).parse(given); err != nil {
+	if err := setOptions(given, settings.Fields{"table": settings.Text(&table), "key": settings.Text(&key)}); err != nil {
 		return "", "", err
 	}
 	if t := h.scheduler.Table(table); t == nil || t.Type != kind {
@@ -97,7 +100,7 @@ func parseBatch(w *write, args []string) error {
 
 func parseDelta(w *write, args []string) error {
 	var delta int
-	err := number(&delta, -1e9, 1e9)(args[0])
+	err := settings.Number(&delta, -1e9, 1e9).Set("the amount", args[0])
 	w.delta = int64(delta)
 	return err
 }

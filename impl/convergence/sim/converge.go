@@ -18,7 +18,7 @@ const convergenceTimeout = 5 * time.Minute
 // replica to the oracle.
 func (c *cluster) healAndConverge() {
 	c.network.Heal()
-	c.network.Weather = world.Weather{Latency: min(c.network.Weather.Latency, 10*time.Millisecond)}
+	c.network.Faults = world.Faults{Latency: min(c.network.Faults.Latency, 10*time.Millisecond)}
 	for _, h := range c.hosts {
 		h.resume()
 	}

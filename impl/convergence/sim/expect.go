@@ -101,7 +101,7 @@ func (h *host) observe(fact string, given map[string]string) ([]string, error) {
 		}
 		return values, err
 	}
-	if err := (options{}).parse(given); err != nil {
+	if err := setOptions(given, nil); err != nil {
 		return nil, err
 	}
 	status := h.scheduler.Status()

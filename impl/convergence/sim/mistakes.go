@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/platform/settings"
 )
 
 // This file has the mistakes that applications and clocks make, as commands,
@@ -14,7 +15,7 @@ import (
 // openTable is "open NAME", with type=TYPE unless it is a set.
 func (h *host) openTable(args []string, given map[string]string) error {
 	typeName := cell.Set.String()
-	if err := (options{"type": word(&typeName)}).parse(given); err != nil {
+	if err := setOptions(given, settings.Fields{"type": settings.Text(&typeName)}); err != nil {
 		return err
 	}
 	kind, err := cell.ParseType(typeName)

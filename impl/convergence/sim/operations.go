@@ -1,7 +1,6 @@
 package sim
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -9,6 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/settings"
 )
 
 // This file has what operators do to a cluster, as commands and as checks:
@@ -66,7 +66,7 @@ func (h *host) relaunch(how launch) {
 // launchOptions reads flags=off and move=on, and returns what restarts a host accordingly.
 func launchOptions(given map[string]string) (restart func(*host), err error) {
 	flags, move := true, false
-	err = options{"flags": toggle(&flags), "move": toggle(&move)}.parse(given)
+	err = setOptions(given, settings.Fields{"flags": settings.OnOff(&flags), "move": settings.OnOff(&move)})
 	return func(h *host) {
 		how := launch{bare: !flags, moves: h.launch.moves}
 		if move {
@@ -253,13 +253,9 @@ func (h *host) alarmed(name string) bool {
 
 // setReadiness reads the option "ready". With "pretend" the check is on and the
 // nodes do not wait, which shows that the check can fail.
-func (s *settings) setReadiness(text string) error {
-	if !slices.Contains([]string{"on", "off", "pretend"}, text) {
-		return errors.New(`it is "on", "off" or "pretend"`)
-	}
+func (s *clusterSettings) setReadiness(text string) {
 	s.checkReadiness = text != "off"
 	if text == "on" {
 		s.node.CatchUpTimeout = scheduler.DefaultConfig("").CatchUpTimeout
 	}
-	return nil
 }

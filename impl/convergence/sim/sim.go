@@ -78,7 +78,7 @@ var errNoCluster = errors.New(`a script begins with a line such as "cluster a b 
 
 // cluster is one run.
 type cluster struct {
-	settings settings
+	settings clusterSettings
 	guards   guard.Set
 	world    *world.World
 	network  *world.Network

@@ -59,6 +59,17 @@ func Text(into *string) Field {
 	}}
 }
 
+// OneOf takes one of the choices, and passes it to choose.
+func OneOf(choose func(choice string), choices ...string) Field {
+	return Field{"one of " + strings.Join(choices, ", "), func(text string) bool {
+		known := slices.Contains(choices, text)
+		if known {
+			choose(text)
+		}
+		return known
+	}}
+}
+
 // OnOff takes on, off, true or false, in any case.
 func OnOff(into *bool) Field {
 	return Field{"on or off", func(text string) bool {

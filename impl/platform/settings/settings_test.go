@@ -10,7 +10,7 @@ import (
 )
 
 type config struct {
-	name        string
+	name, mode  string
 	push        bool
 	peers       int
 	wait, limit time.Duration
@@ -19,6 +19,7 @@ type config struct {
 func (c *config) set(key, text string) error {
 	return Fields{
 		"name":  Text(&c.name),
+		"mode":  OneOf(func(mode string) { c.mode = mode }, "fast", "safe"),
 		"push":  OnOff(&c.push),
 		"peers": Number(&c.peers, 1, 8),
 		"wait":  Duration(&c.wait, time.Millisecond, time.Hour),
@@ -28,14 +29,15 @@ func (c *config) set(key, text string) error {
 
 func TestAFileSetsEveryKindOfField(t *testing.T) {
 	var c config
-	file := "\ufeffname = \"a b\"\r\n\r\n# a comment\r\npush=ON # another\r\npeers = 8\r\nwait = 1ms\r\nlimit = 1000"
+	file := "\ufeffname = \"a b\"\r\n\r\n# a comment\r\npush=ON # another\r\npeers = 8\r\nwait = 1ms\r\nlimit = 1000\nmode = safe"
 	require.NoError(t, Read("node.conf", strings.NewReader(file), c.set))
-	assert.Equal(t, config{"a b", true, 8, time.Millisecond, time.Second}, c)
+	assert.Equal(t, config{"a b", "safe", true, 8, time.Millisecond, time.Second}, c)
 }
 
 func TestABadLineIsNamedAndChangesNothing(t *testing.T) {
 	for line, want := range map[string]string{
-		"pear = 1":                    `unknown option "pear"; the options are limit, name, peers, push, wait`,
+		"pear = 1":                    `unknown option "pear"; the options are limit, mode, name, peers, push, wait`,
+		"mode = slow":                 `mode must be one of fast, safe, not "slow"`,
 		"push = 1":                    `push must be on or off, not "1"`,
 		"peers = 0":                   `peers must be a whole number from 1 to 8, not "0"`,
 		"peers = 9":                   `peers must be a whole number from 1 to 8, not "9"`,

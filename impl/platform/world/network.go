@@ -2,8 +2,8 @@ package world
 
 import "time"
 
-// Weather says how badly a network behaves. The zero value is a perfect one.
-type Weather struct {
+// Faults say how badly a network behaves. The zero value is a perfect one.
+type Faults struct {
 	Loss      int           // percent of messages that never arrive
 	Duplicate int           // percent that arrive twice
 	Straggle  int           // percent that take up to a hundred times longer
@@ -13,10 +13,10 @@ type Weather struct {
 
 // Network carries messages between named nodes.
 type Network struct {
-	Weather Weather
-	world   *World
-	cut     map[[2]string]bool
-	idleAt  map[[2]string]time.Duration // when each link will have sent all that is queued on it
+	Faults Faults
+	world  *World
+	cut    map[[2]string]bool
+	idleAt map[[2]string]time.Duration // when each link will have sent all that is queued on it
 }
 
 // NewNetwork returns a perfect network in w.
@@ -45,23 +45,23 @@ func (n *Network) Send(from, to string, deliver func()) { n.SendBytes(from, to, 
 // SendBytes calls deliver later: once, twice or never. A link with a limited
 // bandwidth sends one message at a time, so small ones wait behind large ones.
 func (n *Network) SendBytes(from, to string, size int, deliver func()) {
-	if n.IsCut(from, to) || n.world.Chance(n.Weather.Loss) {
+	if n.IsCut(from, to) || n.world.Chance(n.Faults.Loss) {
 		return
 	}
 	var sending time.Duration
-	if n.Weather.Bandwidth > 0 {
-		sending = n.Backlog(from, to) + time.Duration(size)*time.Second/time.Duration(n.Weather.Bandwidth)
+	if n.Faults.Bandwidth > 0 {
+		sending = n.Backlog(from, to) + time.Duration(size)*time.Second/time.Duration(n.Faults.Bandwidth)
 		n.idleAt[[2]string{from, to}] = n.world.Now() + sending
 	}
 	n.carry(from, to, sending, deliver)
-	if n.world.Chance(n.Weather.Duplicate) {
+	if n.world.Chance(n.Faults.Duplicate) {
 		n.carry(from, to, sending, deliver)
 	}
 }
 
 func (n *Network) carry(from, to string, sending time.Duration, deliver func()) {
-	limit := n.Weather.Latency
-	if n.world.Chance(n.Weather.Straggle) {
+	limit := n.Faults.Latency
+	if n.world.Chance(n.Faults.Straggle) {
 		limit *= 100
 	}
 	n.world.After(sending+n.world.Within(limit), func() {

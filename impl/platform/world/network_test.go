@@ -10,7 +10,7 @@ import (
 func TestALimitedLinkSendsOneMessageAtATime(t *testing.T) {
 	w := New(Seeded(1))
 	n := NewNetwork(w)
-	n.Weather.Bandwidth = 1000
+	n.Faults.Bandwidth = 1000
 	arrived := map[string]time.Duration{}
 	send := func(name, from, to string, size int) {
 		n.SendBytes(from, to, size, func() { arrived[name] = w.Now() })

@@ -51,7 +51,7 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 		Vet:            r.vet,
 	})
 	r.applies = true
-	r.net.Weather = weathers[choices.IntN(len(weathers))]
+	r.net.Faults = weathers[choices.IntN(len(weathers))]
 	founder := r.drive(r.start("a"))
 	founder.Found()
 	r.advance(founder)
@@ -68,7 +68,7 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 		r.world.Run(r.world.Within(gaps[r.world.IntN(len(gaps))]))
 	}
 	// A link stays as slow as it was.
-	r.healed, r.net.Weather = true, world.Weather{Bandwidth: r.net.Weather.Bandwidth}
+	r.healed, r.net.Faults = true, world.Faults{Bandwidth: r.net.Faults.Bandwidth}
 	r.net.Heal()
 	if r.amnesia {
 		r.healAmnesia()
@@ -81,7 +81,7 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 const largeWrite = 8 << 10
 
 var (
-	weathers = []world.Weather{
+	weathers = []world.Faults{
 		{Latency: 5 * time.Millisecond},
 		{Latency: 20 * time.Millisecond, Duplicate: 10, Straggle: 2},
 		{Latency: 10 * time.Millisecond, Loss: 5, Duplicate: 5, Straggle: 2},
@@ -112,7 +112,7 @@ func (r *run) vet(*replica.Message) replica.Code {
 func (r *run) write(h *host) bool {
 	r.written++
 	data := binary.AppendUvarint(nil, r.written)
-	if r.net.Weather.Bandwidth > 0 && !r.healed && r.world.Chance(20) {
+	if r.net.Faults.Bandwidth > 0 && !r.healed && r.world.Chance(20) {
 		data = append(data, make([]byte, largeWrite)...)
 	}
 	return h.driver.Accepting() && h.Write(data)

@@ -111,7 +111,7 @@ func (t *timed) release(h *host) {
 
 func (t *timed) send(from *host, msg *replica.Message) {
 	sent, size := delivery{msg, slices.Clip(from.digests)}, 0
-	if t.net.Weather.Bandwidth > 0 {
+	if t.net.Faults.Bandwidth > 0 {
 		size = len(msg.Append(nil))
 	}
 	t.net.SendBytes(msg.From, msg.To, size, func() {
