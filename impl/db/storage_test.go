@@ -84,7 +84,7 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 		"no state":    {func(dir string, _ *db.Options) { require.NoError(t, os.Remove(state(dir))) }, db.ErrDamaged, "state.db is missing"},
 		"empty state": {func(dir string, _ *db.Options) { require.NoError(t, os.Truncate(state(dir), 0)) }, db.ErrDamaged, "empty"},
 		"short state": {func(dir string, _ *db.Options) {
-			require.NoError(t, os.Truncate(state(dir), int64(3*os.Getpagesize())))
+			require.NoError(t, os.Truncate(state(dir), int64(2*os.Getpagesize()))) // the third page may hold every row
 		}, db.ErrDamaged, "state.db"},
 		"text for state": {func(dir string, _ *db.Options) {
 			editFile(t, state(dir), func([]byte) []byte { return bytes.Repeat([]byte("text\n"), 9999) })
