@@ -117,6 +117,26 @@ func TestEarlierDirectoryThatHasLostARowIsNotTakenForWhole(t *testing.T) {
 	require.NotZero(t, want.check(t, open(t, damaged.write(t), quick("a"))))
 }
 
+func TestEarlierDirectoryThatMayHaveLostAShardIsRefused(t *testing.T) {
+	path := filepath.Join(copyDir(t, "testdata/backup-1"), datadir.StateFile)
+	// With many shards, a bad page of bbolt's directory takes the buckets of some and is itself a fault.
+	bolt := must(bbolt.Open(path, 0o600, nil))
+	require.NoError(t, bolt.Update(func(tx *bbolt.Tx) error {
+		for space := range byte(4) {
+			_ = tx.DeleteBucket([]byte{0, 1, space}) // not every space has one
+		}
+		return nil
+	}))
+	require.NoError(t, bolt.Close())
+	state := dissect(t, must(os.ReadFile(path)))
+	clear(state.leaf())
+	overwrite(t, path, state.data)
+
+	_, err := db.Open(filepath.Dir(path), quick("a"))
+	require.ErrorIs(t, err, db.ErrDamaged)
+	require.ErrorContains(t, err, "may have lost a whole shard")
+}
+
 // forgeRow changes the end of one cell's row, and gives it a valid seal again.
 func forgeRow(t *testing.T, dir string) {
 	path := filepath.Join(dir, datadir.StateFile)

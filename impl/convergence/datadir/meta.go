@@ -122,6 +122,10 @@ func readMeta(file *checkedbolt.File) (m meta, err error) {
 		found[i] = imageSum(image)
 	}
 	if m.Images == nil { // format 1
+		// Nothing tells a shard that was never written from one whose buckets a fault has cut off.
+		if file.Faults() != nil && slices.Contains(found, 0) {
+			return m, fmt.Errorf("%w: %s may have lost a whole shard", ErrDamaged, StateFile)
+		}
 		m.Images = found
 	}
 	if !slices.Equal(m.Images, found) {
