@@ -1,6 +1,7 @@
 package db
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"time"
@@ -94,6 +95,18 @@ func (d *DB) checkpointRepairs() (stored bool, err error) {
 		return true, nil
 	}
 	return false, d.scheduler.Checkpoint()
+}
+
+// finishDespiteDamage lets the storage reopen if the last checkpoint meets damage. Only
+// this process has a second copy of the upper pages, without which the next start fails.
+func (d *DB) finishDespiteDamage(ctx context.Context) error {
+	if err := d.finish(ctx); !isDamage(err) {
+		return err
+	}
+	if err := d.until(ctx, func() (bool, error) { return d.disk.failure == nil, nil }); err != nil {
+		return err
+	}
+	return d.finish(ctx)
 }
 
 // scrub checks the next part of the state file, and returns how long to wait before the one after.

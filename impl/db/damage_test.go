@@ -156,6 +156,15 @@ func TestDamageUnderARunningNodeIsRepairedWithItsOwnWrites(t *testing.T) {
 	}
 }
 
+func TestDamageThatOnlyTheLastCheckpointMeetsIsRepaired(t *testing.T) {
+	dir, want := loneNode(t)
+	d := open(t, dir, quick("a"))
+	want.write(t, d, 1, 1, 2, 3)
+	overwrite(t, filepath.Join(dir, datadir.StateFile), make([]byte, 2*pageSize)) // both meta pages
+	require.NoError(t, d.Close())
+	require.Zero(t, want.check(t, open(t, dir, quick("a"))))
+}
+
 func TestLogThatIsDamagedAfterACleanStopLosesNothing(t *testing.T) {
 	p := newStoppedPair(t)
 	half := len(bytes.TrimRight(p.a[firstSegment], "\x00")) / 2

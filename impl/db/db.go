@@ -210,7 +210,7 @@ func (d *DB) shutDown() error {
 		d.storeReadiness(ctx)
 	}
 
-	flushed := d.dir != nil && d.finish(ctx) == nil
+	flushed := d.dir != nil && d.finishDespiteDamage(ctx) == nil
 
 	d.lock()
 	d.closed = true
