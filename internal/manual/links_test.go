@@ -104,3 +104,17 @@ func TestEveryActionHasARuleAndEveryRuleItsThreeLinks(t *testing.T) {
 		}
 	}
 }
+
+// Comments cite a rule by its number alone, so no two chapters may share one.
+func TestRuleNumbersAreUnique(t *testing.T) {
+	chapters := map[string]string{}
+	for _, p := range pages(t) {
+		for _, match := range heading.FindAllStringSubmatch(p.prose(), -1) {
+			if number := rule.FindString(match[1]); number != "" {
+				assert.NotContains(t, chapters, number, "%s repeats a rule of %s", p.name(), chapters[number])
+				chapters[number] = p.name()
+			}
+		}
+	}
+	assert.NotEmpty(t, chapters)
+}
