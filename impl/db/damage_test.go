@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
@@ -182,6 +183,23 @@ func TestLogThatIsDamagedAfterACleanStopLosesNothing(t *testing.T) {
 			require.Equal(t, "repaired alone", p.tryInCluster(t, damaged))
 		})
 	}
+}
+
+func TestDamageToLogRecordsThatACheckpointHoldsIsGotRoundAfterAKill(t *testing.T) {
+	dir := t.TempDir()
+	d := open(t, dir, quick("a"))
+	add(t, d, "k", "checkpointed")
+	require.NoError(t, d.Close())
+	options := quick("a")
+	options.Config.CompactionInterval = time.Hour
+	d = open(t, dir, options)
+	add(t, d, "k", "logged")
+	killed := copyDir(t, dir)
+
+	spoil(t, filepath.Join(killed, firstSegment), "checkpointed")
+	d = open(t, killed, quick("a"))
+	require.Equal(t, []string{"checkpointed", "logged"}, contents(t, d)["k"])
+	require.True(t, alarmed(d, "damage_found"))
 }
 
 func TestStateFileThatIsOlderThanAnInstallIsNotServed(t *testing.T) {

@@ -3,6 +3,7 @@ package db_test
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -79,7 +80,10 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 			}))
 			require.NoError(t, bolt.Close())
 		}, db.ErrFormat, "newer release"},
-		"damaged log": {func(dir string, _ *db.Options) { spoil(t, filepath.Join(dir, firstSegment), "first") }, db.ErrDamaged, ".wal is damaged at byte"},
+		"damaged log": {func(dir string, _ *db.Options) {
+			require.NoError(t, errors.Join(os.RemoveAll(dir), os.CopyFS(dir, os.DirFS(killed(t, "first", "second")))))
+			spoil(t, filepath.Join(dir, firstSegment), "first")
+		}, db.ErrDamaged, ".wal is damaged at byte"},
 		"no log":      {func(dir string, _ *db.Options) { require.NoError(t, os.Remove(filepath.Join(dir, firstSegment))) }, db.ErrDamaged, "missing"},
 		"no state":    {func(dir string, _ *db.Options) { require.NoError(t, os.Remove(state(dir))) }, db.ErrDamaged, "state.db is missing"},
 		"empty state": {func(dir string, _ *db.Options) { require.NoError(t, os.Truncate(state(dir), 0)) }, db.ErrDamaged, "empty"},

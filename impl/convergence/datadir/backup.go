@@ -77,6 +77,6 @@ func (d *Dir) markAsBackup(path string) error {
 		return err
 	}
 	m := d.meta
-	m.Start, m.LogFrom = replica.Restore, 1
+	m.Start, m.LogFrom, m.LogAt = replica.Restore, 1, nil
 	return errors.Join(d.commit(m), d.file.Detach())
 }

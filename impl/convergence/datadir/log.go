@@ -9,19 +9,38 @@ import (
 )
 
 // openLog opens the log, which must have every record that the state file lacks.
-// After a clean stop it lacks none, so a damaged log is then replaced by an empty one.
+// Damage to any other record is got round. After a clean stop that is all of them.
 func (d *Dir) openLog() error {
 	err := d.openWholeLog()
-	if !errors.Is(err, ErrDamaged) || !d.stopped {
+	if !errors.Is(err, ErrDamaged) {
 		return err
+	}
+	if !d.stopped {
+		return d.dropDamagedRecords(err)
 	}
 	d.damage = append(d.damage, fmt.Errorf("%w; the log held nothing that %s lacks, and is replaced", err, StateFile))
 	if err := os.RemoveAll(d.path(LogDir)); err != nil {
 		return err
 	}
-	d.meta.LogFrom, d.dirty = 1, true
+	d.meta.LogFrom, d.meta.LogAt, d.dirty = 1, nil, true
 	d.Log, err = d.recoverLog()
 	return err
+}
+
+// dropDamagedRecords opens the log if its damage lies among the records that the state file holds.
+func (d *Dir) dropDamagedRecords(damage error) error {
+	if d.meta.LogAt == nil || d.meta.LogAt.Index > d.meta.LogFrom {
+		return damage
+	}
+	err := wal.DropBefore(d.fs, d.path(LogDir), *d.meta.LogAt)
+	if _, needed := errors.AsType[*wal.CorruptError](err); needed {
+		return damage
+	}
+	if err != nil {
+		return errors.Join(damage, err)
+	}
+	d.damage = append(d.damage, fmt.Errorf("%w; %s holds those records, so they are dropped", damage, StateFile))
+	return d.openWholeLog()
 }
 
 // openWholeLog tells deleted records from released ones, which the log alone cannot.

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/platform/checkedbolt"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
 // FormatVersion changes whenever an older program could misread a directory.
@@ -33,7 +34,9 @@ type meta struct {
 	Identity
 	Start   replica.Start `json:"start"`    // what the next start is, to a trace
 	LogFrom uint64        `json:"log_from"` // the first log record that is still needed
-	Roster  []byte        `json:"roster"`
+	// LogAt is where in its files the log can be read from, at or before that record. It may be nil.
+	LogAt  *wal.Position `json:"log_at"`
+	Roster []byte        `json:"roster"`
 	// Images has the imageSum of each shard. An image vouches for its shard's pages
 	// and cells, and this for the images: none can be missing or old unnoticed.
 	Images []uint32 `json:"images"`

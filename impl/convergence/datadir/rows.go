@@ -107,6 +107,9 @@ func inStateFile(err error) error {
 func (d *Dir) Commit(c *scheduler.Checkpoint) (size int, err error) {
 	m := d.meta.clone()
 	m.Roster, m.LogFrom = c.Roster, c.Release
+	if at, found := d.Log.PositionBefore(c.Release); found {
+		m.LogAt = &at
+	}
 	var changes []checkedbolt.Change
 	for _, shard := range c.Shards {
 		for space := range kv.Space(kv.Spaces) {

@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
 
@@ -97,6 +98,14 @@ func (s *segment) visitGroup(body []byte, count uint32, visit Visitor) error {
 	}
 	if len(body) > 0 {
 		return s.corrupt("a group has bytes after its last record")
+	}
+	return nil
+}
+
+// checkEnd holds a segment that has been scanned to the first index of the next.
+func (s *segment) checkEnd(next uint64) error {
+	if s.next != next {
+		return s.corrupt(fmt.Sprintf("readable records stop before index %d, but the log goes on at %d", s.next, next))
 	}
 	return nil
 }

@@ -55,6 +55,7 @@ type Log struct {
 	err     error
 
 	atCleanStop extent // what CleanStopFile says; zero if there is none
+	boundaries  boundaries
 }
 
 // Open opens or creates the log in dir, which the caller must have locked. It
@@ -70,6 +71,7 @@ func Open(fsys vfs.FS, dir string, options Options) (*Log, error) {
 		}
 		return nil, err
 	}
+	l.noteBoundary()
 	return l, nil
 }
 
@@ -90,10 +92,9 @@ func (l *Log) recover() error {
 	if len(l.firsts) == 0 {
 		return l.startSegment(1)
 	}
-	skip := func(uint64, []byte) error { return nil }
 	last := len(l.firsts) - 1
 	for i := range last {
-		digest, err := l.readSegment(l.firsts[i], l.firsts[i+1], skip)
+		digest, err := l.readSegment(l.firsts[i], l.firsts[i+1], skipRecord)
 		if err != nil {
 			return err
 		}
@@ -102,7 +103,7 @@ func (l *Log) recover() error {
 	if l.tail, err = openSegment(l.fs, l.path(l.firsts[last]), l.firsts[last]); err != nil {
 		return err
 	}
-	if err := l.tail.scan(skip); err != nil {
+	if err := l.tail.scan(skipRecord); err != nil {
 		return err
 	}
 	if err := l.tail.checkTail(); err != nil {
@@ -148,9 +149,7 @@ func (l *Log) readSegment(first, end uint64, visit Visitor) (digest uint64, err 
 	if err != nil {
 		return 0, err
 	}
-	if err = s.scan(visit); err == nil && s.next != end {
-		err = s.corrupt(fmt.Sprintf("readable records stop before index %d, but the log goes on at %d", s.next, end))
-	}
+	err = s.checkRest([]uint64{end}, visit)
 	return s.digest, cmp.Or(err, s.file.Close())
 }
 
@@ -246,6 +245,7 @@ func (l *Log) commit() error {
 		l.group = make([]byte, groupHeaderSize)
 	}
 	l.group, l.count = l.group[:groupHeaderSize], 0
+	l.noteBoundary()
 	return s.markEnd()
 }
 
@@ -303,6 +303,7 @@ func (l *Log) Replay(from uint64, visit Visitor) error {
 // Release says that records below an index are no longer needed, and deletes
 // the segments that hold no others. The newest segment always stays.
 func (l *Log) Release(before uint64) error {
+	l.PositionBefore(before) // forgets the earlier ones
 	for l.err == nil && len(l.firsts) > 1 && l.firsts[1] <= before {
 		if err := l.retractCleanStop(); err != nil {
 			return err
