@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
@@ -19,7 +18,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/synchro/host"
-	"github.com/tidemark-project/tidemark/impl/synchro/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 // margin is how long the load runs before the joiner starts and after it is a voter.
@@ -50,10 +49,9 @@ func (w workload) printReal(ctx context.Context, out io.Writer) (err error) {
 	}
 	defer func() { err = errors.Join(err, os.RemoveAll(dir)) }()
 	if w.binary == "" {
-		w.binary = filepath.Join(dir, "tidemark")
-		build := exec.CommandContext(ctx, "go", "build", "-o", w.binary, "github.com/tidemark-project/tidemark/cmd/tidemark")
-		if text, err := build.CombinedOutput(); err != nil {
-			return fmt.Errorf("building tidemark: %w\n%s", err, text)
+		w.binary, err = testcluster.Build(ctx, dir)
+		if err != nil {
+			return err
 		}
 	}
 	fmt.Fprintf(out, "Real processes: %d keys of %d bytes, and %d clients that write over HTTP.\n\n", w.keys, w.valueBytes, w.clients)
@@ -80,7 +78,7 @@ func (w workload) measure(ctx context.Context, dir string, degraded bool) (j joi
 	if err = os.Mkdir(dir, 0o700); err != nil {
 		return j, err
 	}
-	cluster, err := lab.New(lab.Options{Binary: w.binary, Dir: dir})
+	cluster, err := testcluster.NewSynchro(testcluster.Options{Binary: w.binary, Dir: dir})
 	if err != nil {
 		return j, err
 	}
@@ -115,14 +113,14 @@ func (w workload) measure(ctx context.Context, dir string, degraded bool) (j joi
 	return j, err
 }
 
-func add(ctx context.Context, cluster *lab.Cluster, name string) error {
+func add(ctx context.Context, cluster *testcluster.Synchro, name string) error {
 	if err := cluster.Start(name, "a"); err != nil {
 		return err
 	}
 	return cluster.AwaitVoter(ctx, name)
 }
 
-func (w workload) build(ctx context.Context, cluster *lab.Cluster, degraded bool) error {
+func (w workload) build(ctx context.Context, cluster *testcluster.Synchro, degraded bool) error {
 	if err := w.fill(ctx, cluster.DataDir("a")); err != nil {
 		return err
 	}
@@ -163,7 +161,7 @@ func (w workload) fill(ctx context.Context, dir string) error {
 }
 
 // underLoad overwrites random keys for as long as a function runs.
-func (w workload) underLoad(ctx context.Context, leader lab.Client, run func() error) (tally, error) {
+func (w workload) underLoad(ctx context.Context, leader testcluster.SynchroClient, run func() error) (tally, error) {
 	var (
 		mu       sync.Mutex
 		t        tally

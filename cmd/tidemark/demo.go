@@ -41,7 +41,7 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 		} else if err := os.Mkdir(options.Dir, 0o700); err != nil {
 			return err
 		}
-		cluster, err := testcluster.Start(cmd.Context(), options)
+		cluster, err := testcluster.StartConvergence(cmd.Context(), testcluster.ConvergenceOptions{Options: options})
 		if err != nil {
 			return err
 		}

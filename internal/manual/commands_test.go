@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 // The shell blocks of a page are one session, in a scratch copy of the checkout.
@@ -114,8 +116,8 @@ func scratch(t *testing.T) string {
 // shell runs scripts with a freshly built tidemark on the path.
 func shell(t *testing.T) func(t *testing.T, dir, script string) string {
 	bin := t.TempDir()
-	out, err := exec.CommandContext(t.Context(), "go", "build", "-o", bin, root+"/cmd/tidemark").CombinedOutput()
-	require.NoError(t, err, "%s", out)
+	_, err := testcluster.Build(t.Context(), bin)
+	require.NoError(t, err)
 	return func(t *testing.T, dir, script string) string {
 		var stdout, stderr strings.Builder
 		cmd := exec.CommandContext(t.Context(), "bash", "-c", script)

@@ -19,12 +19,12 @@ type Narrator struct {
 type demo struct {
 	Narrator
 	ctx     context.Context
-	cluster *Cluster
+	cluster *Convergence
 }
 
 // Demo partitions a new cluster, writes on both sides, kills a node, heals, and
 // checks what every node then reads.
-func Demo(ctx context.Context, cluster *Cluster, narrator Narrator) error {
+func Demo(ctx context.Context, cluster *Convergence, narrator Narrator) error {
 	d := demo{narrator, ctx, cluster}
 	for _, scene := range []func() error{
 		d.say("Three nodes are running, with a proxy on every link."),
@@ -81,10 +81,10 @@ func (d demo) survey(converged bool) func() error {
 	return func() (err error) {
 		var survey client.Survey
 		if converged {
-			survey, err = d.cluster.AwaitRest(d.ctx)
+			survey, err = d.cluster.AwaitQuiescence(d.ctx)
 		} else {
-			time.Sleep(2 * time.Second) // for those who can to confirm each other's writes
-			survey, err = client.TakeSurvey(d.ctx, d.cluster.clients())
+			time.Sleep(2 * time.Second) // lets the connected nodes confirm each other's writes
+			survey, err = client.TakeSurvey(d.ctx, d.cluster.Clients())
 		}
 		if err == nil {
 			d.Say("\n")
@@ -101,7 +101,8 @@ func (d demo) expect(name string, want ...string) func() error {
 		if err != nil {
 			return err
 		}
-		if d.Say("  %s reads %v\n", name, set.Elements); !slices.Equal(set.Elements, want) {
+		d.Say("  %s reads %v\n", name, set.Elements)
+		if !slices.Equal(set.Elements, want) {
 			return fmt.Errorf("%w: %s should read %v", ErrBroken, name, want)
 		}
 		return nil

@@ -5,127 +5,115 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
+	"net"
 	"os"
 	"os/exec"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/client"
 	"github.com/tidemark-project/tidemark/impl/server/api"
 )
 
-// patience bounds every wait for a node, generously, for a machine that is busy.
-const patience = 2 * time.Minute
+// timeout bounds every wait for a node, generously, for a machine that is busy.
+const timeout = 2 * time.Minute
 
-// Child is the operating system's process for a node of either protocol.
-type Child struct {
-	Started api.Started
-
-	cmd *exec.Cmd
-	log string
+// Process is one run of a server.
+type Process struct {
+	cmd        *exec.Cmd
+	log        string      // the file that gets its standard error
+	started    api.Started // a node's addresses, as it printed them
+	disconnect func()      // if set, it drops the connections that a shutdown would wait for
+	ended      bool
 }
 
-// Launch runs a node that was given --json, and returns once it serves. Its
-// standard error is appended to the file log.
-func Launch(ctx context.Context, binary string, args []string, log string) (*Child, error) {
-	c := &Child{cmd: exec.Command(binary, args...), log: log}
+// StartProcess starts a server other than a node, such as one that a benchmark
+// compares with. Its standard error is appended to the file log.
+func StartProcess(program string, args []string, log string) (*Process, error) {
+	return start(exec.Command(program, args...), log)
+}
+
+func start(cmd *exec.Cmd, log string) (*Process, error) {
 	stderr, err := os.OpenFile(log, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	c.cmd.Stderr, c.cmd.SysProcAttr = stderr, detached
-	stdout, err := c.cmd.StdoutPipe()
-	if err == nil {
-		err = c.cmd.Start()
-	}
-	if err := errors.Join(err, stderr.Close()); err != nil {
+	cmd.Stderr, cmd.SysProcAttr = stderr, detached
+	if err := errors.Join(cmd.Start(), stderr.Close()); err != nil {
 		return nil, err
 	}
-	starting, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	defer context.AfterFunc(starting, c.kill)()
-	if err = json.NewDecoder(stdout).Decode(&c.Started); err != nil {
-		c.kill()
-		return nil, errors.Join(ctx.Err(), c.Failure("did not start", c.cmd.Wait()))
-	}
-	return c, nil
+	return &Process{cmd: cmd, log: log}, nil
 }
 
-func (c *Child) kill() { _ = c.cmd.Process.Kill() } // it may have ended
-
-// End signals the process, calls hangUp to drop the connections that it would
-// wait for, and waits. It fails unless os.Kill killed it or it exited with 0.
-func (c *Child) End(signal os.Signal, hangUp func()) error {
-	_ = c.cmd.Process.Signal(signal) // if it has ended, Wait says how
-	hangUp()
-	defer time.AfterFunc(patience, c.kill).Stop()
-	err := c.cmd.Wait()
-	if exited := c.cmd.ProcessState.Exited(); signal == os.Kill && !exited || signal != os.Kill && err == nil {
-		return nil
-	}
-	return c.Failure("ended badly", err)
-}
-
-// Failure is an error that says what the node did, and quotes the end of its log.
-func (c *Child) Failure(what string, cause error) error {
-	const tail = 2000
-	log, _ := os.ReadFile(c.log) // without it, the message is only shorter
-	return errors.Join(fmt.Errorf("a node %s; %s ends with:\n%s", what, c.log, log[max(len(log)-tail, 0):]), cause)
-}
-
-// Process is one run of a node of a Cluster.
-type Process struct {
-	*client.Client
-	// Life ends with the process. Calls made under it cannot reach a later one.
-	Life context.Context
-
-	endLife context.CancelFunc
-	child   *Child
-	listen  string
-	token   string
-}
-
-func startProcess(ctx context.Context, binary string, args []string, log, token string) (*Process, error) {
-	child, err := Launch(ctx, binary, args, log)
+// startNode runs a node that was given --json, and returns once it has printed its addresses.
+func startNode(ctx context.Context, binary string, args []string, log string) (*Process, error) {
+	cmd := exec.Command(binary, args...)
+	stdout, err := cmd.StdoutPipe()
 	if err != nil {
 		return nil, err
 	}
-	p := &Process{child: child, listen: child.Started.Listen, token: token}
-	if p.Client, err = p.NewClient(); err != nil {
-		return nil, errors.Join(err, child.End(os.Kill, func() {}))
+	p, err := start(cmd, log)
+	if err != nil {
+		return nil, err
 	}
-	p.Life, p.endLife = context.WithCancel(ctx)
+	starting, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	defer context.AfterFunc(starting, p.kill)()
+	if err := json.NewDecoder(stdout).Decode(&p.started); err != nil {
+		p.kill()
+		return nil, errors.Join(ctx.Err(), p.failure("did not start", cmd.Wait()))
+	}
 	return p, nil
 }
 
-// NewClient returns a client of its own. The writes of one client never overlap at the node.
-func (p *Process) NewClient() (*client.Client, error) {
-	return client.New(p.child.Started.HTTP, p.token, nil)
-}
+func (p *Process) kill() { _ = p.cmd.Process.Kill() } // it may have ended
 
-// AwaitHealthy waits until GET /healthz answers 200.
-func (p *Process) AwaitHealthy() error {
-	ctx, cancel := context.WithTimeout(p.Life, patience)
-	defer cancel()
-	for ; ; time.Sleep(10 * time.Millisecond) {
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, p.child.Started.HTTP+"/healthz", nil)
-		if err != nil {
-			return err
-		}
-		request.Close = true // an idle connection would outlive the process
-		response, err := http.DefaultClient.Do(request)
-		if err != nil {
-			return p.child.Failure("did not become healthy", err)
-		}
-		if err := response.Body.Close(); err != nil || response.StatusCode == http.StatusOK {
-			return err
-		}
+// End signals the process and waits for it. After os.Kill it fails if the process
+// had exited by itself, and after any other signal unless it exits with status 0.
+func (p *Process) End(signal os.Signal) error {
+	p.ended = true
+	_ = p.cmd.Process.Signal(signal) // if it has ended, Wait says how
+	if p.disconnect != nil {
+		p.disconnect()
 	}
+	defer time.AfterFunc(timeout, p.kill).Stop()
+	err := p.cmd.Wait()
+	asExpected := err == nil
+	if signal == os.Kill {
+		asExpected = !p.cmd.ProcessState.Exited()
+	}
+	if !asExpected {
+		return p.failure("ended badly", err)
+	}
+	return nil
 }
 
-func (p *Process) end(signal os.Signal) error {
-	return p.child.End(signal, func() {
-		p.endLife()
-		p.Close()
-	})
+// failure is an error that says what the node did, and quotes the end of its log.
+func (p *Process) failure(what string, cause error) error {
+	const tail = 2000
+	log, _ := os.ReadFile(p.log) // without it, the message is only shorter
+	return errors.Join(fmt.Errorf("a node %s; %s ends with:\n%s", what, p.log, log[max(len(log)-tail, 0):]), cause)
+}
+
+// FreeAddresses returns n distinct loopback addresses that nothing listens on,
+// for servers that must know each other's before they start.
+func FreeAddresses(n int) (addresses []string, err error) {
+	for range n {
+		listener, err := net.Listen("tcp", anyPort)
+		if err != nil {
+			return nil, err
+		}
+		defer listener.Close() //nolint:errcheck // it only held the port
+		addresses = append(addresses, listener.Addr().String())
+	}
+	return addresses, nil
+}
+
+// Poll repeats try, with a pause in between, until it is done, it fails or ctx ends.
+func Poll(ctx context.Context, pause time.Duration, try func() (done bool, err error)) error {
+	for ctx.Err() == nil {
+		if done, err := try(); done || err != nil {
+			return err
+		}
+		time.Sleep(pause)
+	}
+	return ctx.Err()
 }

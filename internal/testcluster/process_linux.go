@@ -2,5 +2,5 @@ package testcluster
 
 import "syscall"
 
-// No node outlives a lab that is killed.
+// No node outlives the program that started it, even if that is killed.
 func init() { detached.Pdeathsig = syscall.SIGKILL }

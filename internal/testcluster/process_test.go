@@ -1,4 +1,4 @@
-package lab
+package testcluster
 
 import (
 	"os"
@@ -9,12 +9,12 @@ import (
 )
 
 // scripted is a cluster whose nodes run a shell script.
-func scripted(t *testing.T, script string) *Cluster {
+func scripted(t *testing.T, script string) *Synchro {
 	t.Helper()
 	dir := t.TempDir()
 	binary := filepath.Join(dir, "node")
 	require.NoError(t, os.WriteFile(binary, []byte("#!/bin/sh\n"+script), 0o700))
-	c, err := New(Options{Binary: binary, Dir: dir})
+	c, err := NewSynchro(Options{Binary: binary, Dir: dir})
 	require.NoError(t, err)
 	return c
 }

@@ -19,7 +19,7 @@ var restarts = flag.Int("restarts", 6, "how many times the rolling restart resta
 
 // sessions writes keys to the registry, and remembers those that it has read on a second node.
 type sessions struct {
-	cluster *testcluster.Cluster
+	cluster *testcluster.Convergence
 
 	mu         sync.Mutex
 	replicated []string
@@ -42,7 +42,7 @@ func (s *sessions) write(key string, turn int) {
 	}
 }
 
-func holds(p *testcluster.Process, key string) bool {
+func holds(p *testcluster.Node, key string) bool {
 	register, err := p.Register(p.Life, testcluster.Sessions, key)
 	return err == nil && register.Value == key
 }
@@ -50,7 +50,9 @@ func holds(p *testcluster.Process, key string) bool {
 // The nodes have their default settings, and only /healthz says when to go on.
 func TestRollingRestartsLoseNoReplicatedKey(t *testing.T) {
 	const loaded, writers = 1000, 3
-	cluster, err := testcluster.Start(t.Context(), testcluster.Options{Binary: binary, Dir: t.TempDir(), Registry: true})
+	cluster, err := testcluster.StartConvergence(t.Context(), testcluster.ConvergenceOptions{
+		Options: testcluster.Options{Binary: binary, Dir: t.TempDir()}, Registry: true,
+	})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
 	s, began := &sessions{cluster: cluster}, time.Now()
@@ -58,7 +60,7 @@ func TestRollingRestartsLoseNoReplicatedKey(t *testing.T) {
 		require.Less(t, i, 10*loaded, "writes do not replicate")
 		s.write(fmt.Sprint("before-", i), i)
 	}
-	_, err = cluster.AwaitRest(t.Context())
+	_, err = cluster.AwaitQuiescence(t.Context())
 	require.NoError(t, err)
 
 	ctx, stop := context.WithCancel(t.Context())
@@ -83,11 +85,7 @@ func TestRollingRestartsLoseNoReplicatedKey(t *testing.T) {
 	stop()
 	writing.Wait()
 
-	var nodes []*client.Client
-	for _, name := range testcluster.Names {
-		nodes = append(nodes, cluster.Node(name).Client)
-	}
-	survey, err := client.AwaitConvergence(t.Context(), nodes, 2*time.Minute)
+	survey, err := client.AwaitConvergence(t.Context(), cluster.Clients(), 2*time.Minute)
 	require.NoError(t, err)
 	require.True(t, survey.Converged)
 	for _, name := range testcluster.Names {
@@ -108,5 +106,5 @@ func TestATwinExitsAndTheFirstGoesOn(t *testing.T) {
 	writeAt(cluster, "b", w)
 	require.NoError(t, cluster.StartTwin(t.Context(), "b"))
 	writeAt(cluster, "b", w)
-	require.NoError(t, settle(t, cluster, w))
+	require.NoError(t, healAndAudit(t, cluster, w))
 }

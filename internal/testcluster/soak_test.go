@@ -10,7 +10,6 @@ import (
 	"math/rand/v2"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"sync"
 	"testing"
 	"time"
@@ -41,14 +40,14 @@ func withBinary(m *testing.M) int {
 		binary = *other
 		return m.Run()
 	}
-	dir, err := os.MkdirTemp("", "tidemark-lab-")
+	dir, err := os.MkdirTemp("", "tidemark-testcluster-")
 	if err != nil {
 		panic(err)
 	}
 	defer os.RemoveAll(dir) //nolint:errcheck // only a temporary file
-	binary = filepath.Join(dir, "tidemark")
-	if out, err := exec.Command("go", "build", "-o", binary, "../../cmd/tidemark").CombinedOutput(); err != nil {
-		fmt.Fprintf(os.Stderr, "%s%v\n", out, err)
+	binary, err = testcluster.Build(context.Background(), dir)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
 		return 1
 	}
 	return m.Run()
@@ -56,24 +55,25 @@ func withBinary(m *testing.M) int {
 
 // start runs a cluster whose timers are short, so that the faults also hit
 // rounds, checkpoints and truncations.
-func start(t *testing.T, dir string, trace bool) *testcluster.Cluster {
-	cluster, err := testcluster.Start(t.Context(), testcluster.Options{Binary: binary, Dir: dir, Trace: trace, Settings: []string{
+func start(t *testing.T, dir string, trace bool) *testcluster.Convergence {
+	options := testcluster.Options{Binary: binary, Dir: dir, Trace: trace, Settings: []string{
 		"db.main.shard_count=4", "db.registry.shard_count=1", "db.aae.interval=200ms", "db.compaction.interval=200ms",
-	}})
+	}}
+	cluster, err := testcluster.StartConvergence(t.Context(), testcluster.ConvergenceOptions{Options: options})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, cluster.Close()) })
 	return cluster
 }
 
-func links(t *testing.T, cluster *testcluster.Cluster, command string, patterns ...string) {
+func links(t *testing.T, cluster *testcluster.Convergence, command string, patterns ...string) {
 	_, err := cluster.Links.Do(command, patterns...)
 	require.NoError(t, err)
 }
 
-// settle heals a cluster, requires equal values on all its nodes, and audits them.
-func settle(t *testing.T, cluster *testcluster.Cluster, writers ...*writer) error {
+// healAndAudit heals a cluster, requires equal values on all its nodes, and audits them.
+func healAndAudit(t *testing.T, cluster *testcluster.Convergence, writers ...*writer) error {
 	links(t, cluster, "heal")
-	_, err := cluster.AwaitRest(t.Context())
+	_, err := cluster.AwaitQuiescence(t.Context())
 	require.NoError(t, err)
 	for _, name := range testcluster.Names {
 		require.NoError(t, cluster.Node(name).AwaitHealthy())
@@ -94,7 +94,7 @@ type traceReport struct {
 	Seconds float64
 }
 
-func checkTraces(t *testing.T, cluster *testcluster.Cluster) (report traceReport, output string) {
+func checkTraces(t *testing.T, cluster *testcluster.Convergence) (report traceReport, output string) {
 	for _, name := range testcluster.Names {
 		require.NoError(t, cluster.Stop(name))
 	}
@@ -128,10 +128,10 @@ func TestSoak(t *testing.T) {
 			}
 		})
 	}
-	partitions := harass(t, cluster, rand.New(rand.NewPCG(*seed, 1<<32)))
+	partitions := runNemesis(t, cluster, rand.New(rand.NewPCG(*seed, 1<<32)))
 	stop()
 	writing.Wait()
-	require.NoError(t, settle(t, cluster, writers...))
+	require.NoError(t, healAndAudit(t, cluster, writers...))
 
 	acknowledged, removed := 0, 0
 	for _, w := range writers {
@@ -152,13 +152,14 @@ func TestSoak(t *testing.T) {
 	}
 }
 
-// harass kills one, two or all of the nodes at a time, under changing partitions and
+// runNemesis kills one, two or all of the nodes at a time, under changing partitions and
 // bandwidths. Meanwhile an operator starts twins, and removes nodes that are about to return.
-func harass(t *testing.T, cluster *testcluster.Cluster, random *rand.Rand) (partitions int) {
+func runNemesis(t *testing.T, cluster *testcluster.Convergence, random *rand.Rand) (partitions int) {
 	rest := func() { time.Sleep(time.Duration(random.Int64N(int64(700 * time.Millisecond)))) }
 	for left, turn := *kills, 0; left > 0; turn++ {
 		x, y := testcluster.Names[random.IntN(3)], testcluster.Names[random.IntN(3)]
-		switch command := []string{"cut", "stall"}[random.IntN(2)]; {
+		command := []string{"cut", "stall"}[random.IntN(2)]
+		switch {
 		case turn%2 == 1:
 			links(t, cluster, "heal")
 			require.NoError(t, cluster.StartTwin(t.Context(), x))
@@ -196,7 +197,7 @@ func harass(t *testing.T, cluster *testcluster.Cluster, random *rand.Rand) (part
 	return partitions
 }
 
-func writeAt(cluster *testcluster.Cluster, name string, w *writer) {
+func writeAt(cluster *testcluster.Convergence, name string, w *writer) {
 	for range 40 {
 		w.write(name, cluster.Node(name))
 	}
@@ -217,7 +218,7 @@ func TestAuditAndTraceCheckNoticeALyingDisk(t *testing.T) {
 	require.NoError(t, os.Rename(old, cluster.DataDir("c")))
 	require.NoError(t, cluster.Restart(t.Context(), "c"))
 
-	err := settle(t, cluster, w)
+	err := healAndAudit(t, cluster, w)
 	for _, fault := range []string{"lost w0-", "revived w0-", "lost version", "the counter is"} {
 		require.ErrorContains(t, err, fault)
 	}
@@ -232,7 +233,7 @@ func TestTracesOfAWipeAndARestoreAreAccepted(t *testing.T) {
 	require.NoError(t, cluster.Node("b").Backup(t.Context(), func(r io.Reader) error { return db.SaveBackup(backup, r) }))
 	writeAt(cluster, "b", w)
 	writeAt(cluster, "c", w)
-	require.NoError(t, settle(t, cluster, w))
+	require.NoError(t, healAndAudit(t, cluster, w))
 
 	for _, name := range []string{"b", "c"} {
 		require.NoError(t, cluster.Kill(name))
@@ -245,7 +246,7 @@ func TestTracesOfAWipeAndARestoreAreAccepted(t *testing.T) {
 		newcomers = append(newcomers, newWriter(2, i+1))
 		writeAt(cluster, name, newcomers[i+1])
 	}
-	require.NoError(t, settle(t, cluster, newcomers...))
+	require.NoError(t, healAndAudit(t, cluster, newcomers...))
 	report, output := checkTraces(t, cluster)
 	require.Equal(t, "accepted", report.Verdict, output)
 }

@@ -1,4 +1,4 @@
-package lab
+package testcluster
 
 import (
 	"context"
@@ -13,10 +13,10 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/host"
 )
 
-var web = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+var synchroHTTP = &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
-// Client calls one node's API.
-type Client struct{ URL, Token string }
+// SynchroClient calls one Synchro node's API.
+type SynchroClient struct{ URL, Token string }
 
 // Refused reports whether err is an answer after which nothing has changed.
 func Refused(err error) bool {
@@ -28,31 +28,32 @@ func NotFound(err error) bool {
 	return httpapi.StatusOf(err) == http.StatusNotFound
 }
 
-func (c Client) call(ctx context.Context, method, body string, path ...string) (string, error) {
+func (c SynchroClient) call(ctx context.Context, method, body string, path ...string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+httpapi.Path(path...), strings.NewReader(body))
 	if err != nil {
 		return "", err
 	}
 	request.Header.Set("Authorization", "Bearer "+c.Token)
-	response, err := web.Do(request)
+	response, err := synchroHTTP.Do(request)
 	if err != nil {
 		return "", err
 	}
 	text, err := io.ReadAll(response.Body)
-	if err = errors.Join(err, response.Body.Close()); err == nil && response.StatusCode >= http.StatusMultipleChoices {
+	err = errors.Join(err, response.Body.Close())
+	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
 		err = &httpapi.Error{Status: response.StatusCode, Message: fmt.Sprintf("%s: %s", response.Status, text)}
 	}
 	return string(text), err
 }
 
 // Put sets a key.
-func (c Client) Put(ctx context.Context, key, value string) error {
+func (c SynchroClient) Put(ctx context.Context, key, value string) error {
 	_, err := c.call(ctx, http.MethodPut, value, "v1", "kv", key)
 	return err
 }
 
 // Get reads a key.
-func (c Client) Get(ctx context.Context, key string) (value string, found bool, err error) {
+func (c SynchroClient) Get(ctx context.Context, key string) (value string, found bool, err error) {
 	value, err = c.call(ctx, http.MethodGet, "", "v1", "kv", key)
 	if NotFound(err) {
 		return "", false, nil
@@ -61,25 +62,25 @@ func (c Client) Get(ctx context.Context, key string) (value string, found bool, 
 }
 
 // Failover asks the node to lead.
-func (c Client) Failover(ctx context.Context) error {
+func (c SynchroClient) Failover(ctx context.Context) error {
 	_, err := c.call(ctx, http.MethodPost, "", "v1", "failover")
 	return err
 }
 
 // Remove asks the leader to remove a member.
-func (c Client) Remove(ctx context.Context, name string) error {
+func (c SynchroClient) Remove(ctx context.Context, name string) error {
 	_, err := c.call(ctx, http.MethodDelete, "", "v1", "members", name)
 	return err
 }
 
 // Ready returns nil if /healthz answers 200.
-func (c Client) Ready(ctx context.Context) error {
+func (c SynchroClient) Ready(ctx context.Context) error {
 	_, err := c.call(ctx, http.MethodGet, "", "healthz")
 	return err
 }
 
 // Status returns the node's view of the cluster.
-func (c Client) Status(ctx context.Context) (status host.Status, err error) {
+func (c SynchroClient) Status(ctx context.Context) (status host.Status, err error) {
 	text, err := c.call(ctx, http.MethodGet, "", "v1", "status")
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &status)

@@ -1,58 +1,35 @@
-package lab
+package testcluster_test
 
 import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/internal/proxy"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 // These tests use real processes under default settings, and only what an operator
-// has, so that they can be run against any release.
-var binary = flag.String("binary", "", "the tidemark to test; by default it is built from this checkout")
-
-var (
-	buildDir string
-	build    = sync.OnceValues(func() ([]byte, error) {
-		*binary = filepath.Join(buildDir, "tidemark")
-		return exec.Command("go", "build", "-o", *binary, "../../../cmd/tidemark").CombinedOutput()
-	})
-)
-
-func TestMain(m *testing.M) {
-	var err error
-	if buildDir, err = os.MkdirTemp("", "tidemark-lab"); err != nil {
-		panic(err)
-	}
-	defer func() { _ = os.RemoveAll(buildDir) }()
-	m.Run()
-}
+// has, so that -binary can run them against any release.
 
 type scenario struct {
 	*testing.T
-	*Cluster
+	*testcluster.Synchro
 }
 
 func newScenario(t *testing.T) scenario {
 	t.Helper()
-	if *binary == "" {
-		out, err := build()
-		require.NoError(t, err, "%s", out)
-	}
-	c, err := New(Options{Binary: *binary, Dir: t.TempDir(), Advertise: map[string]string{}})
+	c, err := testcluster.NewSynchro(testcluster.Options{Binary: binary, Dir: t.TempDir()})
 	require.NoError(t, err)
 	t.Cleanup(func() { _ = c.Close() }) // some have stopped by themselves
 	t.Parallel()
@@ -73,7 +50,7 @@ func (s scenario) must(errs ...error) {
 	require.NoError(s, errors.Join(errs...))
 }
 
-func (s scenario) eventually(name string, call func(context.Context, Client) error) {
+func (s scenario) eventually(name string, call func(context.Context, testcluster.SynchroClient) error) {
 	s.Helper()
 	s.must(s.Retry(s.Context(), name, call))
 }
@@ -87,7 +64,7 @@ func (s scenario) voter(name, through string) {
 
 func (s scenario) awaitHealth(name string, want int) {
 	s.Helper()
-	s.eventually(name, func(ctx context.Context, c Client) error {
+	s.eventually(name, func(ctx context.Context, c testcluster.SynchroClient) error {
 		err := c.Ready(ctx)
 		if (err == nil && want == http.StatusOK) || httpapi.StatusOf(err) == want {
 			return nil
@@ -98,19 +75,21 @@ func (s scenario) awaitHealth(name string, want int) {
 
 func (s scenario) failOver(name string) {
 	s.Helper()
-	s.eventually(name, func(ctx context.Context, c Client) error { return c.Failover(ctx) })
+	s.eventually(name, func(ctx context.Context, c testcluster.SynchroClient) error { return c.Failover(ctx) })
 }
 
 func (s scenario) write(leader, prefix string, count int, value string) {
 	s.Helper()
 	for i := range count {
-		s.eventually(leader, func(ctx context.Context, c Client) error { return c.Put(ctx, fmt.Sprint(prefix, i), value) })
+		s.eventually(leader, func(ctx context.Context, c testcluster.SynchroClient) error {
+			return c.Put(ctx, fmt.Sprint(prefix, i), value)
+		})
 	}
 }
 
 func (s scenario) awaitKeys(name string, want int) {
 	s.Helper()
-	s.eventually(name, func(ctx context.Context, c Client) error {
+	s.eventually(name, func(ctx context.Context, c testcluster.SynchroClient) error {
 		status, err := c.Status(ctx)
 		if err == nil && status.Keys != want {
 			err = fmt.Errorf("it has %d keys, not %d", status.Keys, want)
@@ -136,9 +115,9 @@ func (s scenario) behindProxy(name, through string) *proxy.Link {
 	link, err := proxy.Listen("127.0.0.1:0", "127.0.0.1:0")
 	s.must(err)
 	s.Cleanup(func() { _ = link.Close() })
-	s.options.Advertise[name] = link.Addr()
+	s.Advertise[name] = link.Addr()
 	s.must(s.Start(name, through))
-	link.Retarget(s.nodes[name].Started.Listen)
+	link.Retarget(s.Address(name))
 	s.must(s.AwaitVoter(s.Context(), name))
 	return link
 }
@@ -199,7 +178,7 @@ func TestARemovalThatWouldEndTheQuorumIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, "no answer from c")
 	require.Equal(t, http.StatusConflict, httpapi.StatusOf(err))
 	s.write("a", "k", 1, "v")
-	s.eventually("a", func(ctx context.Context, c Client) error { return c.Remove(ctx, "c") })
+	s.eventually("a", func(ctx context.Context, c testcluster.SynchroClient) error { return c.Remove(ctx, "c") })
 }
 
 func TestALostQuorumIsRecoveredByForce(t *testing.T) {
@@ -207,7 +186,7 @@ func TestALostQuorumIsRecoveredByForce(t *testing.T) {
 	s.write("a", "k", 5, "v")
 	s.awaitKeys("b", 5)
 	s.must(s.Kill("a"), s.Kill("c"), s.Stop("b"))
-	out, err := exec.Command(*binary, "synchro", "recover", "--name", "b", "--data", s.DataDir("b"), "--force").CombinedOutput()
+	out, err := exec.Command(binary, "synchro", "recover", "--name", "b", "--data", s.DataDir("b"), "--force").CombinedOutput()
 	require.NoError(t, err, "%s", out)
 	s.voter("b", "a") // its usual flags
 	s.write("b", "later", 1, "v")
@@ -226,14 +205,14 @@ func TestAContradictionOfCommittedRowsStopsTheNode(t *testing.T) {
 	s.must(s.Start("c", ""), s.Start("a", ""))
 	s.write("a", "later", 100, "v")
 	s.must(s.Start("b", ""))
-	s.eventually("a", func(ctx context.Context, c Client) error {
+	s.eventually("a", func(ctx context.Context, c testcluster.SynchroClient) error {
 		status, err := c.Status(ctx)
 		if err == nil && len(status.Alarms) == 0 {
 			err = errors.New("it has no alarm")
 		}
 		return err
 	})
-	s.eventually("b", func(ctx context.Context, c Client) error {
+	s.eventually("b", func(ctx context.Context, c testcluster.SynchroClient) error {
 		if _, err := c.call(ctx, http.MethodGet, "", "livez"); err == nil {
 			return errors.New("it keeps running")
 		}

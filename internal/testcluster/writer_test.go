@@ -43,7 +43,7 @@ func newWriter(seed uint64, index int) *writer {
 }
 
 // write makes one attempt at a node, which may be killed at any moment.
-func (w *writer) write(node string, p *testcluster.Process) {
+func (w *writer) write(node string, p *testcluster.Node) {
 	var err error
 	switch key := strconv.Itoa(w.random.IntN(setKeys)); w.random.IntN(8) {
 	case 0:
@@ -71,7 +71,7 @@ func (w *writer) write(node string, p *testcluster.Process) {
 
 // replace adds a new element, and may remove one of its own that the node has
 // just shown. Both requests go to one process, so the remove observes the add.
-func (w *writer) replace(node string, p *testcluster.Process, key string, remove bool) error {
+func (w *writer) replace(node string, p *testcluster.Node, key string, remove bool) error {
 	element := fmt.Sprintf("%s-%d", w.name, len(w.elements))
 	edit := api.Edit{Add: []string{element}}
 	if remove {
@@ -109,7 +109,7 @@ type values struct {
 	Counter   int64
 }
 
-func readAll(ctx context.Context, p *testcluster.Process, writers []*writer) (values, error) {
+func readAll(ctx context.Context, p *testcluster.Node, writers []*writer) (values, error) {
 	v := values{Elements: map[string]string{}, Registers: map[string][]string{}}
 	for i := range setKeys {
 		set, err := p.Set(ctx, testcluster.Sets, strconv.Itoa(i))

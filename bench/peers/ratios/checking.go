@@ -15,11 +15,10 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -71,7 +70,7 @@ func measureChecker(s *settings) ([]row, error) {
 	if err := requireTLC(); err != nil {
 		return nil, err
 	}
-	binary, err := s.binary()
+	binary, err := testcluster.Build(ctx, s.dir)
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +202,7 @@ func measureTracesOnTLC(s *settings) ([]row, error) {
 var executions = regexp.MustCompile(`([\d.]+) executions/cpu-s\s+([\d.]+) steps/op`)
 
 func measureFuzzing(s *settings) ([]row, error) {
-	text, err := goTool("test", "./fuzz", "-run=^$", "-bench=^BenchmarkCluster$/^short$", "-cpu=1", "-benchtime="+s.span.String())
+	text, err := testcluster.Go(ctx, "test", "./fuzz", "-run=^$", "-bench=^BenchmarkCluster$/^short$", "-cpu=1", "-benchtime="+s.span.String())
 	if err != nil {
 		return nil, err
 	}

@@ -1,74 +1,49 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
-	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/client"
 	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
-	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/server/api"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
+
+// roundTimeout bounds a round with real processes, beyond its load.
+const roundTimeout = time.Minute
 
 // onThreeNodes measures a new cluster with default settings, once its nodes hear each other.
 func (s *settings) onThreeNodes(measure func(context.Context, []*client.Client) (float64, error)) side {
-	return s.inNewDir(func(dir string) (float64, error) {
-		var servers processes
-		defer servers.kill()
-		nodes, err := s.startNodes(&servers, dir)
+	return s.inNewDir(func(dir string) (result float64, err error) {
+		binary, err := testcluster.Build(ctx, s.dir)
 		if err != nil {
 			return 0, err
 		}
-		ctx, cancel := context.WithTimeout(ctx, s.span+patience)
+		ctx, cancel := context.WithTimeout(ctx, s.span+roundTimeout)
 		defer cancel()
-		for _, node := range nodes {
-			defer node.Close()
-			err := poll(ctx, 20*time.Millisecond, func() (bool, error) {
+		cluster, err := testcluster.StartConvergence(ctx, testcluster.ConvergenceOptions{
+			Options: testcluster.Options{Binary: binary, Dir: dir}, Direct: true,
+		})
+		if err != nil {
+			return 0, err
+		}
+		defer func() { err = errors.Join(err, cluster.Close()) }()
+		for _, node := range cluster.Clients() {
+			err := testcluster.Poll(ctx, 20*time.Millisecond, func() (bool, error) {
 				status, err := node.Status(ctx)
-				return err == nil && !slices.ContainsFunc(status.Peers, func(p api.Peer) bool { return !p.Connected }), nil
+				return !slices.ContainsFunc(status.Peers, func(p api.Peer) bool { return !p.Connected }), err
 			})
 			if err != nil {
 				return 0, fmt.Errorf("the nodes did not connect: %w", err)
 			}
-			// A read waits until the node has found that the cluster is new. This key has no value.
-			if _, err := node.Register(ctx, table, ""); errors.Is(err, client.ErrUnreachable) {
-				return 0, err
-			}
 		}
-		return measure(ctx, nodes)
+		return measure(ctx, cluster.Clients())
 	})
-}
-
-func (s *settings) startNodes(servers *processes, dir string) (nodes []*client.Client, err error) {
-	keyFile, tokenFile := filepath.Join(dir, "key"), filepath.Join(dir, "token")
-	binary, errBinary := s.binary()
-	addresses, errAddresses := freeAddresses()
-	token, errToken := httpapi.EnsureToken(tokenFile)
-	if err := cmp.Or(errBinary, errAddresses, errToken, transport.GenerateKeyFile(keyFile)); err != nil {
-		return nil, err
-	}
-	for i, name := range names {
-		args := []string{
-			"node", "--name", name, "--data", filepath.Join(dir, name), "--listen", addresses[i].peers, "--http", addresses[i].clients,
-			"--cluster-key", keyFile, "--token-file", tokenFile, "--table", table + "=register",
-		}
-		for j, other := range names {
-			if j != i {
-				args = append(args, "--member", other+"="+addresses[j].peers)
-			}
-		}
-		if err := servers.start(binary, args...); err != nil {
-			return nil, err
-		}
-		nodes = append(nodes, must(client.New(addresses[i].clients, token, nil)))
-	}
-	return nodes, nil
 }
 
 func measureCluster(s *settings) ([]row, error) {
@@ -78,9 +53,9 @@ func measureCluster(s *settings) ([]row, error) {
 	}
 	ours := s.onThreeNodes(func(ctx context.Context, nodes []*client.Client) (float64, error) {
 		return load(s.span, manyWriters, func(writer int, key string) error {
-			return nodes[writer%len(nodes)].Put(ctx, table, key, value)
+			return nodes[writer%len(nodes)].Put(ctx, testcluster.Registers, key, value)
 		}, func() error {
-			return poll(ctx, 5*time.Millisecond, func() (bool, error) {
+			return testcluster.Poll(ctx, 5*time.Millisecond, func() (bool, error) {
 				survey, err := client.TakeSurvey(ctx, nodes)
 				return survey.Converged, err
 			})
@@ -104,11 +79,11 @@ func measureVisibility(s *settings) ([]row, error) {
 	p99, err := s.onThreeNodes(func(ctx context.Context, nodes []*client.Client) (float64, error) {
 		for i, key := range keys[:writes] {
 			start := time.Now()
-			if err := nodes[i%len(nodes)].Put(ctx, table, key, value); err != nil {
+			if err := nodes[i%len(nodes)].Put(ctx, testcluster.Registers, key, value); err != nil {
 				return 0, err
 			}
-			err := poll(ctx, 0, func() (bool, error) {
-				_, err := nodes[(i+1)%len(nodes)].Register(ctx, table, key)
+			err := testcluster.Poll(ctx, 0, func() (bool, error) {
+				_, err := nodes[(i+1)%len(nodes)].Register(ctx, testcluster.Registers, key)
 				if httpapi.StatusOf(err) == http.StatusNotFound {
 					return false, nil
 				}

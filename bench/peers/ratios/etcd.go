@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,8 @@ import (
 
 	etcd "go.etcd.io/etcd/client/v3"
 	"go.uber.org/zap"
+
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 func etcdVersion() (version string, err error) {
@@ -28,11 +31,12 @@ func etcdVersion() (version string, err error) {
 // leader, or spread as ours are.
 func (s *settings) etcd(atLeader bool) side {
 	return s.inNewDir(func(dir string) (float64, error) {
-		ctx, cancel := context.WithTimeout(ctx, s.span+patience)
+		ctx, cancel := context.WithTimeout(ctx, s.span+roundTimeout)
 		defer cancel()
-		var servers processes
-		defer servers.kill()
-		members, err := startEtcd(&servers, dir)
+		servers, members, err := startEtcd(dir)
+		for _, server := range servers {
+			defer server.End(os.Kill) //nolint:errcheck // its data is scratch
+		}
 		for _, member := range members {
 			defer member.Close() //nolint:errcheck // the measurement is over
 		}
@@ -57,7 +61,7 @@ func (s *settings) etcd(atLeader bool) side {
 			_, err := targets[writer%len(targets)].Put(ctx, key, text)
 			return err
 		}, func() error {
-			return poll(ctx, 5*time.Millisecond, func() (bool, error) { return atOneRevision(ctx, members) })
+			return testcluster.Poll(ctx, 5*time.Millisecond, func() (bool, error) { return atOneRevision(ctx, members) })
 		})
 	})
 }
@@ -74,30 +78,35 @@ func atOneRevision(ctx context.Context, members []*etcd.Client) (bool, error) {
 	return len(revisions) == 1, nil
 }
 
-// startEtcd returns a client of each member.
-func startEtcd(servers *processes, dir string) (members []*etcd.Client, err error) {
-	addresses, err := freeAddresses()
+// startEtcd returns each member's process and a client of it: after an error, those that it has started.
+func startEtcd(dir string) (servers []*testcluster.Process, members []*etcd.Client, err error) {
+	names := testcluster.Names
+	addresses, err := testcluster.FreeAddresses(2 * len(names))
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
+	forPeers, forClients := addresses[:len(names)], addresses[len(names):]
 	var cluster []string
 	for i, name := range names {
-		cluster = append(cluster, name+"=http://"+addresses[i].peers)
+		cluster = append(cluster, name+"=http://"+forPeers[i])
 	}
 	for i, name := range names {
-		peers, clients := "http://"+addresses[i].peers, "http://"+addresses[i].clients
-		err := servers.start("etcd", "--name", name, "--data-dir", filepath.Join(dir, name),
+		peers, clients := "http://"+forPeers[i], "http://"+forClients[i]
+		server, err := testcluster.StartProcess("etcd", []string{
+			"--name", name, "--data-dir", filepath.Join(dir, name),
 			"--listen-peer-urls", peers, "--initial-advertise-peer-urls", peers,
 			"--listen-client-urls", clients, "--advertise-client-urls", clients,
-			"--initial-cluster", strings.Join(cluster, ","), "--logger", "zap", "--log-level", "error")
+			"--initial-cluster", strings.Join(cluster, ","), "--logger", "zap", "--log-level", "error",
+		}, filepath.Join(dir, name+".log"))
 		if err != nil {
-			return members, err
+			return servers, members, err
 		}
+		servers = append(servers, server)
 		member, err := etcd.New(etcd.Config{Endpoints: []string{clients}, Logger: zap.NewNop()})
 		if err != nil {
-			return members, err
+			return servers, members, err
 		}
 		members = append(members, member)
 	}
-	return members, nil
+	return servers, members, nil
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/tidemark-project/tidemark/bench/internal/study"
 )
 
-const module = "github.com/tidemark-project/tidemark"
-
 var (
 	ctx     = context.Background()
 	started = time.Now()
@@ -58,24 +56,6 @@ func (s *settings) medians(sides ...side) ([]float64, error) {
 func quantile(samples []float64, q float64) float64 {
 	slices.Sort(samples)
 	return samples[int(q*float64(len(samples)))]
-}
-
-// goTool runs the go command at the root of the repository.
-func goTool(args ...string) (string, error) {
-	root, err := output(exec.Command("go", "list", "-m", "-f", "{{.Dir}}", module))
-	if err != nil {
-		return "", err
-	}
-	return output(exec.Command("go", append([]string{"-C", strings.TrimSpace(root)}, args...)...))
-}
-
-// binary builds the tidemark command. The go command sees when it is up to date.
-func (s *settings) binary() (string, error) {
-	path, err := filepath.Abs(filepath.Join(s.dir, "tidemark"))
-	if err == nil {
-		_, err = goTool("build", "-o", path, "./cmd/tidemark")
-	}
-	return path, err
 }
 
 func output(cmd *exec.Cmd) (string, error) {

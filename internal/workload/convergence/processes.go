@@ -13,15 +13,16 @@ import (
 
 // processes is three nodes, seen only through HTTP, and stopped with kill -9.
 type processes struct {
-	*testcluster.Cluster
+	*testcluster.Convergence
 	links
 	journal *journal
 }
 
 func startProcesses(ctx context.Context, dir, binary string, j *journal) (processes, error) {
-	nodes, err := testcluster.Start(ctx, testcluster.Options{Binary: binary, Dir: dir, Settings: []string{
+	options := testcluster.Options{Binary: binary, Dir: dir, Settings: []string{
 		"db.main.shard_count=2", "db.registry.shard_count=1", "db.aae.interval=30ms", "db.compaction.interval=30ms",
-	}})
+	}}
+	nodes, err := testcluster.StartConvergence(ctx, testcluster.ConvergenceOptions{Options: options})
 	if err != nil {
 		return processes{}, err
 	}

@@ -2,7 +2,6 @@ package convergence
 
 import (
 	"errors"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -10,6 +9,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
@@ -37,9 +37,8 @@ func TestPorcupineOnTheLibrary(t *testing.T) {
 }
 
 func TestHistoriesOfProcesses(t *testing.T) {
-	binary := filepath.Join(t.TempDir(), "tidemark")
-	out, err := exec.Command("go", "build", "-o", binary, "../../../cmd/tidemark").CombinedOutput()
-	require.NoError(t, err, "%s", out)
+	binary, err := testcluster.Build(t.Context(), t.TempDir())
+	require.NoError(t, err)
 	assert.Equal(t, 12, campaign(t, Options{Seed: 1, Runs: 12, Binary: binary}).BlackBoxes)
 }
 

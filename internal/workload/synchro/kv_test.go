@@ -2,7 +2,6 @@ package synchro
 
 import (
 	"flag"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -13,8 +12,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/check"
-	"github.com/tidemark-project/tidemark/impl/synchro/lab"
 	"github.com/tidemark-project/tidemark/impl/trace"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
@@ -53,10 +52,9 @@ func TestCheckTellsHistoriesApart(t *testing.T) {
 
 func TestRealProcessesAreLinearizableAndFollowTheSpecification(t *testing.T) {
 	dir := t.TempDir()
-	binary := filepath.Join(dir, "tidemark")
-	out, err := exec.Command("go", "build", "-o", binary, "../../../cmd/tidemark").CombinedOutput()
-	require.NoError(t, err, "%s", out)
-	cluster, err := lab.New(lab.Options{Binary: binary, Dir: dir, Settings: Settings, Trace: true})
+	binary, err := testcluster.Build(t.Context(), dir)
+	require.NoError(t, err)
+	cluster, err := testcluster.NewSynchro(testcluster.Options{Binary: binary, Dir: dir, Settings: Settings, Trace: true})
 	require.NoError(t, err)
 
 	history, err := Record(t.Context(), cluster, *seed, *upsets)

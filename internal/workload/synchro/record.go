@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/synchro/lab"
+	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
 const (
@@ -29,7 +29,7 @@ var Settings = []string{"replication.heartbeat=30ms", "replication.link_timeout=
 
 // Record grows an empty cluster to three nodes under load, and then upsets it
 // the given number of times, going through every kind of upset in turn.
-func Record(ctx context.Context, cluster *lab.Cluster, seed uint64, upsets int) ([]Op, error) {
+func Record(ctx context.Context, cluster *testcluster.Synchro, seed uint64, upsets int) ([]Op, error) {
 	r := &recorder{cluster: cluster, began: time.Now(), random: rand.New(rand.NewPCG(seed, 0)), leader: "n0", named: 1}
 	if err := cluster.Start(r.leader, ""); err != nil {
 		return nil, err
@@ -59,7 +59,7 @@ func Record(ctx context.Context, cluster *lab.Cluster, seed uint64, upsets int) 
 }
 
 type recorder struct {
-	cluster *lab.Cluster
+	cluster *testcluster.Synchro
 	began   time.Time
 	members atomic.Pointer[[]string]
 	done    atomic.Int64 // calls that succeeded
@@ -83,7 +83,7 @@ func (r *recorder) client(ctx context.Context, id int, random *rand.Rand) (histo
 			op.Value, _, err = r.cluster.Client(target).Get(ctx, op.Key)
 		}
 		op.Return, op.Unknown = time.Since(r.began), err != nil
-		if err == nil || (op.Put && !lab.Refused(err)) {
+		if err == nil || (op.Put && !testcluster.Refused(err)) {
 			history = append(history, op)
 		}
 		if err == nil {
@@ -99,7 +99,7 @@ func (r *recorder) client(ctx context.Context, id int, random *rand.Rand) (histo
 
 func (r *recorder) awaitProgress(ctx context.Context, calls int64) error {
 	goal := r.done.Load() + calls
-	return r.cluster.Retry(ctx, r.leader, func(context.Context, lab.Client) error {
+	return r.cluster.Retry(ctx, r.leader, func(context.Context, testcluster.SynchroClient) error {
 		if r.done.Load() < goal {
 			return errors.New("the clients get no answers")
 		}
@@ -136,7 +136,7 @@ func (r *recorder) restart(ctx context.Context, name string) error {
 
 func (r *recorder) failOver(ctx context.Context, name string) error {
 	r.leader = name
-	return r.cluster.Retry(ctx, name, func(ctx context.Context, c lab.Client) error { return c.Failover(ctx) })
+	return r.cluster.Retry(ctx, name, func(ctx context.Context, c testcluster.SynchroClient) error { return c.Failover(ctx) })
 }
 
 func (r *recorder) handOver(ctx context.Context) error { return r.failOver(ctx, r.follower()) }
@@ -179,7 +179,7 @@ func (r *recorder) moveAll(ctx context.Context) error {
 		if err := r.cluster.Start(name, ""); err != nil {
 			return err
 		}
-		if err := r.cluster.Retry(ctx, name, func(ctx context.Context, c lab.Client) error { return c.Ready(ctx) }); err != nil {
+		if err := r.cluster.Retry(ctx, name, func(ctx context.Context, c testcluster.SynchroClient) error { return c.Ready(ctx) }); err != nil {
 			return err
 		}
 	}
@@ -223,9 +223,9 @@ func (r *recorder) replaceFollower(ctx context.Context) error {
 	name := r.follower()
 	err := r.cluster.Stop(name)
 	if err == nil {
-		err = r.cluster.Retry(ctx, r.leader, func(ctx context.Context, c lab.Client) error {
+		err = r.cluster.Retry(ctx, r.leader, func(ctx context.Context, c testcluster.SynchroClient) error {
 			// An attempt that timed out may have committed since.
-			if err := c.Remove(ctx, name); !lab.NotFound(err) {
+			if err := c.Remove(ctx, name); !testcluster.NotFound(err) {
 				return err
 			}
 			return nil
