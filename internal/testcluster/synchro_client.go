@@ -28,7 +28,8 @@ func NotFound(err error) bool {
 	return httpapi.StatusOf(err) == http.StatusNotFound
 }
 
-func (c SynchroClient) call(ctx context.Context, method, body string, path ...string) (string, error) {
+// Call sends any request, and returns the body of the answer. A status of 300 or more is an error.
+func (c SynchroClient) Call(ctx context.Context, method, body string, path ...string) (string, error) {
 	request, err := http.NewRequestWithContext(ctx, method, c.URL+httpapi.Path(path...), strings.NewReader(body))
 	if err != nil {
 		return "", err
@@ -48,13 +49,13 @@ func (c SynchroClient) call(ctx context.Context, method, body string, path ...st
 
 // Put sets a key.
 func (c SynchroClient) Put(ctx context.Context, key, value string) error {
-	_, err := c.call(ctx, http.MethodPut, value, "v1", "kv", key)
+	_, err := c.Call(ctx, http.MethodPut, value, "v1", "kv", key)
 	return err
 }
 
 // Get reads a key.
 func (c SynchroClient) Get(ctx context.Context, key string) (value string, found bool, err error) {
-	value, err = c.call(ctx, http.MethodGet, "", "v1", "kv", key)
+	value, err = c.Call(ctx, http.MethodGet, "", "v1", "kv", key)
 	if NotFound(err) {
 		return "", false, nil
 	}
@@ -63,25 +64,25 @@ func (c SynchroClient) Get(ctx context.Context, key string) (value string, found
 
 // Failover asks the node to lead.
 func (c SynchroClient) Failover(ctx context.Context) error {
-	_, err := c.call(ctx, http.MethodPost, "", "v1", "failover")
+	_, err := c.Call(ctx, http.MethodPost, "", "v1", "failover")
 	return err
 }
 
 // Remove asks the leader to remove a member.
 func (c SynchroClient) Remove(ctx context.Context, name string) error {
-	_, err := c.call(ctx, http.MethodDelete, "", "v1", "members", name)
+	_, err := c.Call(ctx, http.MethodDelete, "", "v1", "members", name)
 	return err
 }
 
 // Ready returns nil if /healthz answers 200.
 func (c SynchroClient) Ready(ctx context.Context) error {
-	_, err := c.call(ctx, http.MethodGet, "", "healthz")
+	_, err := c.Call(ctx, http.MethodGet, "", "healthz")
 	return err
 }
 
 // Status returns the node's view of the cluster.
 func (c SynchroClient) Status(ctx context.Context) (status host.Status, err error) {
-	text, err := c.call(ctx, http.MethodGet, "", "v1", "status")
+	text, err := c.Call(ctx, http.MethodGet, "", "v1", "status")
 	if err == nil {
 		err = json.Unmarshal([]byte(text), &status)
 	}

@@ -213,7 +213,7 @@ func TestAContradictionOfCommittedRowsStopsTheNode(t *testing.T) {
 		return err
 	})
 	s.eventually("b", func(ctx context.Context, c testcluster.SynchroClient) error {
-		if _, err := c.call(ctx, http.MethodGet, "", "livez"); err == nil {
+		if _, err := c.Call(ctx, http.MethodGet, "", "livez"); err == nil {
 			return errors.New("it keeps running")
 		}
 		return nil
