@@ -247,7 +247,7 @@ func TestHealthFollowsTheQuorum(t *testing.T) {
 	s.awaitHealth("a", http.StatusServiceUnavailable)
 	s.must(s.Stop("a"), s.Start("b", ""))
 	s.awaitHealth("b", http.StatusServiceUnavailable)
-	_, err := s.Client("b").call(t.Context(), http.MethodGet, "", "livez")
+	_, err := s.Client("b").Call(t.Context(), http.MethodGet, "", "livez")
 	s.must(err)
 	s.voter("a", "")
 	s.awaitHealth("b", http.StatusOK)
