@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 
 	"github.com/spf13/cobra"
 
@@ -128,6 +129,8 @@ func (v *traceView) read(ctx context.Context, paths []string) (*view.Drawing, er
 	return run, nil
 }
 
+var startsAsReport = regexp.MustCompile(`^\s*\{\s*"model"\s*:`)
+
 // readModelReport returns nil unless the file starts with a result of check.
 // Any other file is read as a trace, whose reader says what is wrong with it.
 func readModelReport(path string) (report json.RawMessage, more bool) {
@@ -141,9 +144,13 @@ func readModelReport(path string) (report json.RawMessage, more bool) {
 	}
 	defer func() { _ = file.Close() }()
 	text, _ := io.ReadAll(io.LimitReader(file, trace.MaxLineBytes))
-	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(text, []byte("\uFEFF"))))
+	text = bytes.TrimPrefix(text, []byte("\uFEFF"))
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	var named struct{ Model string }
 	if decoder.Decode(&report) != nil || json.Unmarshal(report, &named) != nil || named.Model == "" {
+		if startsAsReport.Match(text) {
+			return text, false // it is damaged, and the error should not speak of traces
+		}
 		return nil, false
 	}
 	return report, decoder.More()

@@ -36,14 +36,15 @@ func TestTraceView(t *testing.T) {
 	assert.Equal(t, diagram, draw(save("saved.json", "\uFEFF\r\n"+result+"\r\n"), "hold.mmd"))
 
 	for message, args := range map[string][]string{
-		"give -o":               {in("run.ndjson")},
-		"would overwrite":       {in("run.ndjson"), "-o", in("run.ndjson")},
-		`no shard "nowhere"`:    {in("run.ndjson"), "--mermaid", "--shard", "nowhere"},
-		"drawn alone":           {save("two.json", result+result), "--mermaid"},
-		"has no counterexample": {save("ok.json", `{"model":"hole","verdict":"ok"}`), "--mermaid"},
-		"bad.json: state 1":     {save("bad.json", `{"model":"m","behaviour":{"states":[{"changed":{"x":"{"}}]}}`), "--mermaid"},
-		"prose.txt:1":           {save("prose.txt", "hello\n"), "--mermaid"},
-		"absent.ndjson":         {in("absent.ndjson"), "--mermaid"},
+		"give -o":                  {in("run.ndjson")},
+		"would overwrite":          {in("run.ndjson"), "-o", in("run.ndjson")},
+		`no shard "nowhere"`:       {in("run.ndjson"), "--mermaid", "--shard", "nowhere"},
+		"drawn alone":              {save("two.json", result+result), "--mermaid"},
+		"has no counterexample":    {save("ok.json", `{"model":"hole","verdict":"ok"}`), "--mermaid"},
+		"bad.json: state 1":        {save("bad.json", `{"model":"m","behaviour":{"states":[{"changed":{"x":"{"}}]}}`), "--mermaid"},
+		"cut.json: unexpected end": {save("cut.json", result[:100]), "--mermaid"},
+		"prose.txt:1":              {save("prose.txt", "hello\n"), "--mermaid"},
+		"absent.ndjson":            {in("absent.ndjson"), "--mermaid"},
 	} {
 		got := invoke(t, append([]string{"trace", "view"}, args...)...)
 		assert.Equal(t, cli.ExitBadInput, got.status, message)
