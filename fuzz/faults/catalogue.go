@@ -22,11 +22,11 @@ var catalogue = []fault{
 		`if !ourFrontier.Covers(entry.Dot) {`,
 		`if !holds(ours, entry.Dot) {`,
 	}, {
-		"stale-total", "Increments in one group commit start from the same total", "convergence/cell/writer.go",
+		"stale-total", "Increments in one group commit start from the same total", "convergence/cell/counter.go",
 		`last, unfolded := w.unfolded[c.Cell]`,
 		`last, unfolded := runningTotal{}, false`,
 	}, {
-		"first-writer", "A register's first writer wins", "convergence/cell/views.go",
+		"first-writer", "A register's first writer wins", "convergence/cell/register.go",
 		`bytes.Compare(a[:stampSize], b[:stampSize])`,
 		`bytes.Compare(b[:stampSize], a[:stampSize])`,
 	}, {

@@ -3,8 +3,6 @@ package cell
 import (
 	"errors"
 	"fmt"
-	"slices"
-	"strings"
 )
 
 // The limits on one write. Operations sit inside tree pages, and a page must
@@ -23,22 +21,17 @@ var (
 )
 
 // Change is a write as a client asks for it, before it has a dot and a context.
-// The constructors are in views.go.
+// Each type's file has its constructors.
 type Change struct {
 	Cell ID
 	Type Type
 
-	effects []Effect
-	delta   int64
+	effects []Effect // of a set or a register, sorted by element
+	delta   int64    // of a counter
 }
 
 // Removes reports whether the change undoes anything that its writer can see.
-func (c *Change) Removes() bool {
-	if c.Type == Set {
-		return slices.ContainsFunc(c.effects, func(effect Effect) bool { return !effect.Put })
-	}
-	return c.Type != Counter
-}
+func (c *Change) Removes() bool { return descriptors[c.Type].removes(c) }
 
 // Validate checks the change against the limits.
 func (c *Change) Validate() error {
@@ -60,11 +53,4 @@ func within(what string, size, limit int) error {
 		return fmt.Errorf("%w: the %s has %d bytes, and the limit is %d", ErrTooLarge, what, size, limit)
 	}
 	return nil
-}
-
-// lastPerElement sorts effects by element and keeps the last one of each.
-func lastPerElement(effects []Effect) []Effect {
-	slices.Reverse(effects)
-	slices.SortStableFunc(effects, func(a, b Effect) int { return strings.Compare(a.Element, b.Element) })
-	return slices.CompactFunc(effects, func(a, b Effect) bool { return a.Element == b.Element })
 }
