@@ -82,7 +82,7 @@ func (c *Client) URL() string { return c.url }
 // Close frees the idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// do hands use the body of a successful answer.
+// do makes a request. If it succeeds, do calls use, unless that is nil, with the answer's body.
 func (c *Client) do(ctx context.Context, method, path string, body []byte, use func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+"/v1"+path, bytes.NewReader(body))
 	if err != nil {
@@ -103,11 +103,22 @@ func (c *Client) do(ctx context.Context, method, path string, body []byte, use f
 	return use(response.Body)
 }
 
+// readAll reads a whole body. One that is cut off counts as no answer: the
+// missing part may have said that some writes succeeded.
+func (c *Client) readAll(body io.Reader) ([]byte, error) {
+	data, err := io.ReadAll(body)
+	if err != nil {
+		return nil, c.unreachable(err)
+	}
+	return data, nil
+}
+
+// refusal returns the error that a failed answer stands for.
 func (c *Client) refusal(response *http.Response) error {
 	const maxBody = 4 << 20 // room for a failure of every write
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxBody))
+	body, err := c.readAll(io.LimitReader(response.Body, maxBody))
 	if err != nil {
-		return c.unreachable(err) // what was cut off may have said that some writes succeeded
+		return err
 	}
 	failure := &httpapi.Error{Status: response.StatusCode}
 	if json.Unmarshal(body, failure) != nil || failure.Message == "" {
@@ -120,11 +131,12 @@ func (c *Client) unreachable(cause error) error {
 	return fmt.Errorf("%w from %s: %w", ErrUnreachable, c.url, cause)
 }
 
+// ask makes a request without a body, and decodes the answer.
 func ask[T any](ctx context.Context, c *Client, method, path string) (answer T, err error) {
 	err = c.do(ctx, method, path, nil, func(body io.Reader) error {
-		data, err := io.ReadAll(body)
+		data, err := c.readAll(body)
 		if err != nil {
-			return c.unreachable(err)
+			return err
 		}
 		if err := json.Unmarshal(data, &answer); err != nil {
 			return fmt.Errorf("%s does not answer as a node does: %w", c.url, err)

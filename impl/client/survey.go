@@ -71,34 +71,39 @@ func TakeSurvey(ctx context.Context, nodes []*Client) (Survey, error) {
 		}
 	}
 	survey := compare(answered)
-	survey.Converged, survey.Unreachable = survey.Converged && len(unreachable) == 0, unreachable
+	survey.Converged = survey.Converged && len(unreachable) == 0
+	survey.Unreachable = unreachable
 	return survey, ctx.Err()
 }
 
-// AwaitConvergence takes surveys until one has converged or patience runs out, and returns the last.
-func AwaitConvergence(ctx context.Context, nodes []*Client, patience time.Duration) (Survey, error) {
-	for deadline := time.Now().Add(patience); ; time.Sleep(100 * time.Millisecond) {
+// AwaitConvergence takes surveys until one has converged or the timeout has passed, and returns the last.
+func AwaitConvergence(ctx context.Context, nodes []*Client, timeout time.Duration) (Survey, error) {
+	deadline := time.Now().Add(timeout)
+	for {
 		survey, err := TakeSurvey(ctx, nodes)
 		if err != nil || survey.Converged || !time.Now().Before(deadline) {
 			return survey, err
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
 }
 
 func compare(statuses []api.Status) Survey {
 	type writer struct{ shard, origin string }
 	highest, holding, unseen := map[writer]uint64{}, map[string]Holdback{}, map[string]bool{}
-	var total uint64
+	var total uint64 // the operations that any node has applied, which is the sum of highest
 	for _, status := range statuses {
 		for _, shard := range status.Shards {
 			for origin, seq := range shard.Frontier {
 				if w := (writer{shard.Instance, origin}); seq > highest[w] {
-					total, highest[w] = total+seq-highest[w], seq
+					total += seq - highest[w]
+					highest[w] = seq
 				}
 			}
 		}
 		for _, peer := range status.Peers {
-			if unseen[peer.Name] = true; peer.Unconfirmed > holding[peer.Name].Unconfirmed {
+			unseen[peer.Name] = true
+			if peer.Unconfirmed > holding[peer.Name].Unconfirmed {
 				holding[peer.Name] = Holdback{status.Name, peer}
 			}
 		}
@@ -119,14 +124,15 @@ func compare(statuses []api.Status) Survey {
 	return survey
 }
 
-// summarize takes the number of operations that any node has applied.
+// summarize describes one node. total counts the operations that any node has applied.
 func summarize(status api.Status, total uint64) Node {
 	node := Node{Name: status.Name, FrontierHash: status.FrontierHash, Behind: total, Alarms: status.Alarms}
 	for _, shard := range status.Shards {
 		for _, seq := range shard.Frontier {
 			node.Behind -= seq
 		}
-		node.Retained, node.Holes = node.Retained+shard.Retained, node.Holes+shard.Holes
+		node.Retained += shard.Retained
+		node.Holes += shard.Holes
 		if shard.Repair != "" {
 			node.Repairing++
 		}

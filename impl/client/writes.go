@@ -44,12 +44,13 @@ func (c *Client) Increment(ctx context.Context, table, key string, delta int64) 
 type outbox struct {
 	mu      sync.Mutex
 	queue   []*queued
-	sending bool
+	sending bool // a goroutine runs sendQueued
 }
 
+// queued is a write whose caller waits for the answer.
 type queued struct {
-	encoded   []byte
-	abandoned <-chan struct{}
+	encoded   []byte          // as an item of POST /v1/writes
+	abandoned <-chan struct{} // closed once the caller has given up
 	answered  chan error
 }
 
@@ -77,7 +78,9 @@ func (c *Client) write(ctx context.Context, w api.Write) error {
 func (o *outbox) add(q *queued) (idle bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	idle, o.sending, o.queue = !o.sending, true, append(o.queue, q)
+	idle = !o.sending
+	o.sending = true
+	o.queue = append(o.queue, q)
 	return idle
 }
 
@@ -86,7 +89,8 @@ func (o *outbox) add(q *queued) (idle bool) {
 func (o *outbox) take() (group []*queued, size int) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	for size = len("["); len(o.queue) > 0 && len(group) < api.MaxWrites; o.queue = o.queue[1:] {
+	size = len("[")
+	for len(o.queue) > 0 && len(group) < api.MaxWrites {
 		q := o.queue[0]
 		if len(group) > 0 && size+len(q.encoded)+len(",") > api.MaxWritesSize {
 			break
@@ -94,16 +98,22 @@ func (o *outbox) take() (group []*queued, size int) {
 		select {
 		case <-q.abandoned:
 		default:
-			group, size = append(group, q), size+len(q.encoded)+len(",")
+			group = append(group, q)
+			size += len(q.encoded) + len(",")
 		}
-		o.queue[0] = nil
+		o.queue[0] = nil // or the queue's array would keep it alive
+		o.queue = o.queue[1:]
 	}
 	o.sending = len(group) > 0
 	return group, size
 }
 
 func (c *Client) sendQueued() {
-	for group, size := c.outbox.take(); len(group) > 0; group, size = c.outbox.take() {
+	for {
+		group, size := c.outbox.take()
+		if len(group) == 0 {
+			return
+		}
 		body := append(make([]byte, 0, size), '[')
 		for _, q := range group {
 			body = append(append(body, q.encoded...), ',')

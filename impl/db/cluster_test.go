@@ -9,7 +9,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
@@ -134,7 +133,7 @@ func TestRemovedMemberRefusesWritesUntilItIsRestarted(t *testing.T) {
 	add(t, b, "k", "before")
 	awaitMembers(t, a, "b")
 	must(a.Leave(ctx, "b"))
-	eventually(t, func() bool { return alarmed(b, scheduler.AlarmRemoved) })
+	eventually(t, func() bool { return alarmed(b, db.AlarmRemoved) })
 
 	for _, set := range []*db.Set{groups(t, b), sessions} {
 		_, err := set.Add(ctx, "k", "refused")
@@ -196,7 +195,7 @@ func TestIncompatibleNodeIsRefusedByName(t *testing.T) {
 func TestOtherProtocolVersionIsRefusedByName(t *testing.T) {
 	a, options := openInMemory(t, member("a")), quick("b")
 	b := must(transport.Listen(transport.Config{
-		Name: "b", Key: clusterKey, Protocol: "convergence", Version: 1, Logger: options.Logger,
+		Name: "b", Key: transport.Key(clusterKey), Protocol: "convergence", Version: 1, Logger: options.Logger,
 	}, func(string, []byte) {}))
 	_, err := b.Dial(t.Context(), a.Addr())
 	require.ErrorContains(t, err, `"a" speaks convergence version 2`)
@@ -210,7 +209,7 @@ func TestConflictingTableTypeRaisesAnAlarm(t *testing.T) {
 	hits := must(b.Counter("groups"))
 	must(hits.Add(t.Context(), "k", 1))
 	for _, d := range []*db.DB{a, b} {
-		eventually(t, func() bool { return alarmed(d, scheduler.AlarmConflict) })
+		eventually(t, func() bool { return alarmed(d, db.AlarmConflict) })
 	}
 	assert.Equal(t, map[string][]string{"k": {"x"}}, contents(t, a))
 	assert.EqualValues(t, 1, must(hits.Get(t.Context(), "k")))

@@ -12,27 +12,27 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
-// Damage has one way to its repair. Whoever notices it (a read, a fold, a
-// checkpoint, a backup or the scrub) reports a storage failure. The store is then
-// opened again as at a start, which checks all of it, and the shards boot. One that
-// has lost cells fetches them from a member. spec/convergence/recovery.md has the rules.
+// All damage is repaired in the same way. Whoever notices it (a read, a fold, a
+// checkpoint, a backup or the scrub) reports a storage failure. The data directory is
+// then opened again as at a start, which checks all of it, and the shards boot. One that
+// has lost cells fetches them from a member. These are the rules R7 and R8.
 
 const (
 	// The scrub reads scrubBytes in each scrubInterval, which is 4 MiB a second,
-	// and rests for scrubRest after each pass over the state file.
+	// and rests for scrubPause after each pass over the state file.
 	scrubBytes    = 256 << 10
 	scrubInterval = time.Second / 16
-	scrubRest     = 10 * time.Second
+	scrubPause    = 10 * time.Second
 
-	// damageMemory is how long the alarm lasts. A repair can be over before anybody looks.
-	damageMemory = time.Hour
+	// damageAlarmDuration is how long the alarm lasts. A repair can be over before anybody looks.
+	damageAlarmDuration = time.Hour
 )
 
-// damage is what the database has found wrong with its directory.
-type damage struct {
-	last    error
-	foundAt time.Time
-	losses  uint64 // the sum of the shards' CellLosses, as last seen
+// damageFound is what the database has found wrong with its directory.
+type damageFound struct {
+	last    error     // the latest finding, or nil
+	foundAt time.Time // when that was made
+	losses  uint64    // the sum of the shards' CellLosses, as last seen
 	// setAside says that the directory may hold copies of a damaged state file.
 	setAside bool
 }
@@ -45,12 +45,13 @@ func (d *DB) noteDamage(found error) {
 	d.traffic.DamageFound++
 }
 
-// reviewBoot follows each boot of the durable shards, before any checkpoint.
-func (d *DB) reviewBoot() error {
+// checkBootForDamage follows each boot of the durable shards, before any checkpoint.
+func (d *DB) checkBootForDamage() error {
 	found, status := d.dir.TakeDamage(), d.scheduler.Status()
 	var losses, unrecoverable uint64
 	for _, shard := range status.Shards {
-		losses, unrecoverable = losses+shard.Counters.CellLosses, unrecoverable+shard.Unrecoverable
+		losses += shard.Counters.CellLosses
+		unrecoverable += shard.Unrecoverable
 		if shard.Damaged && found == nil && d.damage.last == nil {
 			found = fmt.Errorf("%w: shard %s has lost pages of its history", ErrDamaged, shard.ID)
 		}
@@ -79,7 +80,9 @@ func (d *DB) reviewBoot() error {
 func (d *DB) forgetDamagedFiles() {
 	d.lock()
 	due := d.damage.setAside && d.halted() == nil && d.scheduler.Repairing() == 0
-	d.damage.setAside = d.damage.setAside && !due
+	if due {
+		d.damage.setAside = false
+	}
 	d.unlock()
 	if !due {
 		return
@@ -100,13 +103,13 @@ func (d *DB) checkpointRepairs() (stored bool, err error) {
 // finishDespiteDamage lets the storage reopen if the last checkpoint meets damage. Only
 // this process has a second copy of the upper pages, without which the next start fails.
 func (d *DB) finishDespiteDamage(ctx context.Context) error {
-	if err := d.finish(ctx); !isDamage(err) {
+	if err := d.storeFinalCheckpoint(ctx); !isDamage(err) {
 		return err
 	}
 	if err := d.until(ctx, func() (bool, error) { return d.disk.failure == nil, nil }); err != nil {
 		return err
 	}
-	return d.finish(ctx)
+	return d.storeFinalCheckpoint(ctx)
 }
 
 // scrub checks the next part of the state file, and returns how long to wait before the one after.
@@ -116,7 +119,7 @@ func (d *DB) scrub() (time.Duration, error) {
 		return scrubInterval, err
 	}
 	d.forgetDamagedFiles()
-	return scrubRest, nil
+	return scrubPause, nil
 }
 
 // failedToRead is called under the lock. It returns a failed read's error, and starts the repair if that is damage.
@@ -127,7 +130,7 @@ func (d *DB) failedToRead(cause error) error {
 	return fmt.Errorf("%w: %w", ErrStorage, cause)
 }
 
-// asDamage gives node.ErrCellsLost the errors that callers test for, and leaves any other as it is.
+// asDamage gives scheduler.ErrCellsLost the errors that callers test for, and leaves any other as it is.
 func asDamage(err error) error {
 	if !errors.Is(err, scheduler.ErrCellsLost) {
 		return err
@@ -135,17 +138,18 @@ func asDamage(err error) error {
 	return fmt.Errorf("%w: %w: %w", ErrStorage, ErrDamaged, err)
 }
 
-func (d *DB) damageAlarms() []scheduler.Alarm {
-	if d.damage.last == nil || time.Since(d.damage.foundAt) > damageMemory {
-		return nil
-	}
-	return []scheduler.Alarm{{Name: AlarmDamageFound, Detail: d.damage.last.Error()}}
-}
-
 // Salvaged says what Salvage did.
-type Salvaged = datadir.Salvaged
+type Salvaged struct {
+	// Shards counts those that had lost cells, and serve again.
+	Shards int `json:"shards"`
+	// Gone counts the set elements, register values and counter shares that they have given up.
+	Gone uint64 `json:"gone"`
+}
 
 // Salvage is the last resort for a database with no other member and no backup,
 // once it has raised the alarm data_lost. It keeps the cells that are intact in the
 // damaged shards, and gives up the rest. The directory must not be open.
-func Salvage(dir string) (Salvaged, error) { return datadir.Salvage(dir) }
+func Salvage(dir string) (Salvaged, error) {
+	done, err := datadir.Salvage(dir)
+	return Salvaged(done), err
+}

@@ -2,19 +2,22 @@
 // Go program embeds. Any member takes writes, also while it is cut off, and the
 // members converge afterwards. docs/library.md is the manual.
 //
-// The package holds no protocol. It drives package node, the state machine that
-// the simulator and the specification check, with real disks, clocks and
-// sockets. One lock covers that machine, and no sync or socket waits under it:
+// The package holds no protocol. It is the real host of the Convergence scheduler,
+// the state machine that the simulator and the specification check, and gives that
+// disks, clocks and sockets. One lock covers the scheduler, and no sync or socket
+// waits under it. The main files are:
 //
-//	host.go        calls the machine, and releases its effects
+//	host.go        calls the scheduler, and carries out its effects
 //	storage.go     the log, checkpoints, and recovery from a failed disk
+//	durability.go  waiting until something is stored
 //	fulldisk.go    going on, from a reserve, when the disk is full
 //	damage.go      the scrub, and what follows when stored bytes are wrong
 //	network.go     messages, and whom to dial
 //	membership.go  waiting for the other members, and leaving
 //	ready.go       waiting for this one to catch up
-//	table.go       reads, which set.go, register.go and counter.go give types
-//	write.go       writes, likewise
+//	table.go       reads of any type of table
+//	write.go       writes to any type of table
+//	set.go, register.go, counter.go  the methods of each type
 package db
 
 import (
@@ -33,6 +36,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
@@ -45,31 +49,33 @@ type DB struct {
 	options Options
 	config  Config
 	logger  *slog.Logger
-	started time.Time
+	started time.Time    // where the clock of the timers begins
 	dir     *datadir.Dir // nil in memory
 	reserve reserve
 	room    room
 
 	life    context.Context // ends when the goroutines are to stop
 	stop    context.CancelFunc
-	running sync.WaitGroup
-	moreDue signal // the machine has work left
-	close   func() error
+	running sync.WaitGroup // the goroutines
+	moreDue signal         // the scheduler has work left
+	close   func() error   // shutDown, run once
 
-	mu        sync.Mutex // taken with lock, for the fields below
-	now       machine.Clock
+	mu        sync.Mutex    // guards the fields below
+	now       machine.Clock // the scheduler's clock, which the method lock sets
 	scheduler *scheduler.Scheduler
-	trace     *trace.Writer
+	trace     *trace.Writer // nil without Options.Trace
+	traceErr  error         // why the trace has stopped
 	disk      disk
-	damage    damage
+	damage    damageFound
 	net       network
-	waiting   map[Receipt]chan<- error // writes that are not acknowledged yet
-	progress  chan struct{}            // closed when those who wait should look again
+	waiting   map[scheduler.Receipt]chan<- error // writes that are not acknowledged yet
+	progress  chan struct{}                      // closed when those who wait should look again
 	watchers  []*watcher
 	traffic   Traffic
-	traceErr  error
-	closing   bool // no more calls are taken
-	flushing  bool // no more messages are taken, and no timers fire
+
+	// The stages of Close, in order.
+	closing   bool // no more changes are taken from callers
+	quiescing bool // no more messages are taken, and no timers fire
 	closed    bool // no more steps are taken
 }
 
@@ -82,7 +88,7 @@ func Open(dir string, options Options) (*DB, error) {
 	return openDir(vfs.OS, dir, options)
 }
 
-// openDir spends the reserve if even opening needs room.
+// openDir deletes the reserve and tries again, if the disk is too full even to open.
 func openDir(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d, err := open(fsys, dir, options)
 	if vfs.IsFull(err) && (reserve{fsys, dir}).free() > 0 {
@@ -99,7 +105,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d := &DB{
 		options: options, config: options.config(), started: time.Now(), reserve: reserve{fsys, dir}, room: room{checkDue: newSignal()},
 		logger:  cmp.Or(options.Logger, slog.Default()).With("node", options.Name),
-		moreDue: newSignal(), disk: newDisk(), waiting: map[Receipt]chan<- error{},
+		moreDue: newSignal(), disk: newDisk(), waiting: map[scheduler.Receipt]chan<- error{},
 	}
 	if err := options.validate(); err != nil {
 		return nil, err
@@ -112,7 +118,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d.closed = err != nil
 	d.unlock()
 	if err != nil {
-		return nil, errors.Join(err, d.free(false))
+		return nil, errors.Join(err, d.releaseResources(false))
 	}
 	d.running.Go(d.runTimers)
 	d.running.Go(d.runWork)
@@ -125,7 +131,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	}
 	// Wait for the shards to open. A disk that takes no writes is no reason to
 	// refuse reads, so that is no error here.
-	_ = d.untilCovered(d.life, d.mainShards(), func(ShardID, frontier.Vector) bool { return true })
+	_ = d.untilCovered(d.life, d.mainShards(), func(wire.ShardID, frontier.Vector) bool { return true })
 	return d, nil
 }
 
@@ -135,29 +141,33 @@ func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 	var stored *scheduler.Stored
 	if dir != "" {
 		owner := datadir.Identity{Name: config.Name, Shards: config.Shards, RegistryShards: config.RegistryShards}
-		if d.dir, err = datadir.Open(fsys, dir, owner); err != nil {
+		d.dir, err = datadir.Open(fsys, dir, owner)
+		if err != nil {
 			return err
 		}
 		stored, env.Spools = d.dir.Stored(), d.dir.Spools
 	}
 	if config.Clustered {
-		if config.Address, err = d.listen(); err != nil {
+		config.Address, err = d.listen()
+		if err != nil {
 			return err
 		}
 	}
 	if d.options.Trace != "" {
-		if d.trace, err = trace.Append(d.options.Trace, d.traceHeader()); err != nil {
+		d.trace, err = trace.Append(d.options.Trace, d.traceHeader())
+		if err != nil {
 			return err
 		}
 		env.Trace = d.trace.Emit
 	}
-	if d.scheduler, err = scheduler.Open(config, env, stored); err != nil {
+	d.scheduler, err = scheduler.Open(config, env, stored)
+	if err != nil {
 		return err
 	}
 	d.flushTrace()
 	d.booted(d.allShards())
 	if d.dir != nil {
-		err = d.reviewBoot()
+		err = d.checkBootForDamage()
 		if err == nil {
 			err = d.dir.Started()
 		}
@@ -204,7 +214,7 @@ func (d *DB) shutDown() error {
 	defer cancel()
 	_ = d.until(ctx, logged)                                                   // a failure has been reported already
 	_ = d.until(ctx, func() (bool, error) { return len(d.waiting) == 0, nil }) // the rest are failed below
-	d.takeLeave()
+	d.partFromMembers()
 	if d.dir != nil {
 		_ = d.checkpoint(ctx) // it only shortens the next start: the log holds what it lacks
 		d.storeReadiness(ctx)
@@ -219,14 +229,14 @@ func (d *DB) shutDown() error {
 		d.unwatch(d.watchers[0])
 	}
 	d.unlock()
-	return d.free(flushed)
+	return d.releaseResources(flushed)
 }
 
 const closeTimeout = 15 * time.Second
 
-// free stops the goroutines and closes what has been opened. flushed says that
-// the state file holds all that the log does.
-func (d *DB) free(flushed bool) (err error) {
+// releaseResources stops the goroutines and closes what has been opened. flushed
+// says that the state file holds all that the log does.
+func (d *DB) releaseResources(flushed bool) (err error) {
 	d.stop()
 	if d.net.transport != nil {
 		err = d.net.transport.Close()

@@ -1,11 +1,10 @@
 package db
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
+	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // EventKind is what happened in an Event.
@@ -33,7 +32,7 @@ type Event struct {
 	Dot        Dot // with Table and Key, of Wrote and Folded
 	Table, Key string
 
-	Frontier frontier.Vector // of Booted and Installed
+	Frontier Frontier // of Booted and Installed
 }
 
 func (d *DB) observe(event Event) {
@@ -42,20 +41,20 @@ func (d *DB) observe(event Event) {
 	}
 }
 
-func (d *DB) folded(shard ShardID, op *oplog.Operation) {
+// folded and installed are the scheduler's callbacks.
+func (d *DB) folded(shard wire.ShardID, op *oplog.Operation) {
 	d.changed(op.Cell)
-	name := op.Cell.Table[:max(strings.LastIndexByte(op.Cell.Table, '='), 0)] // without its type
-	d.observe(Event{Kind: Folded, Shard: shard, Dot: op.Dot, Table: name, Key: op.Cell.Key})
+	d.observe(Event{Kind: Folded, Shard: ShardID(shard), Dot: publicDot(op.Dot), Table: scheduler.TableName(op.Cell), Key: op.Cell.Key})
 }
 
-func (d *DB) installed(shard ShardID, adopted frontier.Vector) {
+func (d *DB) installed(shard wire.ShardID, adopted frontier.Vector) {
 	d.anyMayHaveChanged(shard.Registry)
-	d.observe(Event{Kind: Installed, Shard: shard, Frontier: slices.Clone(adopted)})
+	d.observe(Event{Kind: Installed, Shard: ShardID(shard), Frontier: publicFrontier(adopted)})
 }
 
-func (d *DB) booted(shards []ShardID) {
+func (d *DB) booted(shards []wire.ShardID) {
 	d.anyMayHaveChanged(false)
 	for _, id := range shards {
-		d.observe(Event{Kind: Booted, Shard: id, Frontier: slices.Clone(d.scheduler.Shard(id).Frontier())})
+		d.observe(Event{Kind: Booted, Shard: ShardID(id), Frontier: publicFrontier(d.scheduler.Shard(id).Frontier())})
 	}
 }

@@ -13,8 +13,8 @@ import (
 // stores leaves, and compacts. It takes writes again once somebody has made
 // room, or its own history has shrunk.
 //
-// The reserve would not do if more waited for a checkpoint than it has room
-// for. So as the disk gets tight, writers wait for checkpoints ever more often.
+// The reserve is enough only if the next checkpoint fits in it. So as the disk
+// gets tight, writers wait for checkpoints ever more often.
 
 const (
 	roomCheckInterval = 250 * time.Millisecond
@@ -28,8 +28,8 @@ const (
 // room is how the log and runReserve keep each other informed.
 type room struct {
 	checkAt  atomic.Uint64 // Traffic.LogBytes at which the next check cannot wait for the timer
-	checkDue signal
-	rotate   atomic.Bool // the log is to start a new segment
+	checkDue signal        // wakes runReserve
+	rotate   atomic.Bool   // the log is to start a new segment
 }
 
 func (d *DB) noteLogged() {
@@ -84,13 +84,13 @@ func (d *DB) runReserve(ctx context.Context) {
 		switch {
 		case full != nil && d.hasRoomAgain(ctx, full):
 			d.logger.Info("the disk has room again")
-			d.takeHistory()
+			d.acceptHistory()
 		case full == nil:
 			allowance := uint64(d.topUpReserve(ctx, logged) / roomPerLogged)
 			if logged-flushed > allowance {
 				flushed = logged
-				_ = d.flush(ctx) // a failure ends this goroutine
-				d.takeHistory()
+				_ = d.checkpointWholeLog(ctx) // a failure ends this goroutine
+				d.acceptHistory()
 			}
 			d.room.checkAt.Store(logged + min(allowance/4, maxUnsaved/16))
 		}
@@ -103,8 +103,8 @@ func (d *DB) runReserve(ctx context.Context) {
 	}
 }
 
-// flush refuses history, and waits until the state file holds what the log does.
-func (d *DB) flush(ctx context.Context) error {
+// checkpointWholeLog refuses history, and waits until the state file holds what the log does.
+func (d *DB) checkpointWholeLog(ctx context.Context) error {
 	d.lock()
 	d.scheduler.RefuseHistory(true)
 	d.unlock()
@@ -116,7 +116,8 @@ func (d *DB) flush(ctx context.Context) error {
 	return d.until(ctx, func() (bool, error) { return !d.disk.saving, d.disk.failure })
 }
 
-func (d *DB) takeHistory() {
+// acceptHistory ends the refusal that a full disk or checkpointWholeLog began.
+func (d *DB) acceptHistory() {
 	d.lock()
 	d.disk.full = nil
 	d.scheduler.RefuseHistory(false)
@@ -124,8 +125,8 @@ func (d *DB) takeHistory() {
 	d.unlock()
 }
 
-// topUpReserve returns the room that is left beside the reserve. It never takes
-// over a quarter, so that the reserve gives way on a disk that the data barely fits.
+// topUpReserve grows the reserve, and returns the room that is left beside it. The reserve
+// takes at most a quarter of the free room, so that it gives way on a disk that the data barely fits.
 func (d *DB) topUpReserve(ctx context.Context, logged uint64) (available int64) {
 	available, err := d.reserve.fs.Available(d.reserve.dir)
 	if err != nil {
@@ -133,12 +134,13 @@ func (d *DB) topUpReserve(ctx context.Context, logged uint64) (available int64) 
 	}
 	held := d.reserve.size()
 	if size := min(d.reserve.wanted(logged), (held+available)/4); size >= held+minReserve {
-		_ = d.reserve.growTo(ctx, size) // likewise
+		_ = d.reserve.growTo(ctx, size) // the next check tries again
 		available -= size - held
 	}
 	return available
 }
 
+// hasRoomAgain reports whether a full node may take writes: its reserve fits again, or half of its history has gone.
 func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
 	d.lock()
 	history := 0
@@ -147,7 +149,7 @@ func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
 	}
 	full.history = max(full.history, history)
 	d.unlock()
-	if d.flush(ctx) != nil { // it also stores what compaction has freed
+	if d.checkpointWholeLog(ctx) != nil { // it also stores what compaction has freed
 		return false
 	}
 	available, err := d.reserve.fs.Available(d.reserve.dir)
@@ -165,7 +167,7 @@ func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
 }
 
 // awaitReopening waits while the node is between running out of space and going
-// on as a full node. It reports whether the machine runs.
+// on as a full node. It reports whether the scheduler runs.
 func (d *DB) awaitReopening(ctx context.Context) (running bool) {
 	ctx, cancel := context.WithTimeout(ctx, reopenTimeout)
 	defer cancel()

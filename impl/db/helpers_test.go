@@ -14,7 +14,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
 )
 
@@ -87,17 +86,17 @@ func converge(tb testing.TB, members ...*db.DB) {
 	}, "the frontiers stay apart")
 }
 
-func total(d *db.DB, of func(scheduler.ShardStatus) int) (sum int) {
+func total(d *db.DB, of func(db.ShardStatus) int) (sum int) {
 	for _, shard := range d.Status().Shards {
 		sum += of(shard)
 	}
 	return sum
 }
 
-func retained(d *db.DB) int { return total(d, func(s scheduler.ShardStatus) int { return s.Retained }) }
+func retained(d *db.DB) int { return total(d, func(s db.ShardStatus) int { return s.Retained }) }
 
 func installs(d *db.DB) int {
-	return total(d, func(s scheduler.ShardStatus) int { return int(s.Counters.Installs) })
+	return total(d, func(s db.ShardStatus) int { return int(s.Counters.Installs) })
 }
 
 // compacted waits until only a snapshot could give anybody the members' writes.
@@ -108,7 +107,7 @@ func compacted(tb testing.TB, members ...*db.DB) {
 }
 
 func alarmed(d *db.DB, name string) bool {
-	return slices.ContainsFunc(d.Status().Alarms, func(alarm scheduler.Alarm) bool { return alarm.Name == name })
+	return slices.ContainsFunc(d.Status().Alarms, func(alarm db.Alarm) bool { return alarm.Name == name })
 }
 
 // fingerprint identifies the names and contents of the files in a directory.

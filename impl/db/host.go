@@ -31,6 +31,7 @@ func (s signal) wait(ctx context.Context) bool {
 	}
 }
 
+// lock also reads the clocks, so that they are fresh for any call of the scheduler.
 func (d *DB) lock() {
 	d.mu.Lock()
 	now := time.Now()
@@ -39,7 +40,7 @@ func (d *DB) lock() {
 
 func (d *DB) unlock() { d.mu.Unlock() }
 
-// halted returns why the machine may take no step, or nil.
+// halted returns why the scheduler may take no step, or nil.
 func (d *DB) halted() error {
 	if d.closed {
 		return ErrClosed
@@ -47,7 +48,7 @@ func (d *DB) halted() error {
 	return d.disk.failure
 }
 
-// step gives the machine an event from outside, unless it is halted.
+// step gives the scheduler an event from outside, unless it is halted.
 func (d *DB) step(event func() error) {
 	d.lock()
 	defer d.unlock()
@@ -57,8 +58,8 @@ func (d *DB) step(event func() error) {
 	}
 }
 
-// advance follows a call of the machine that returned err. It does the first
-// slice of the work that is due, so that a short job changes no goroutine.
+// advance follows a call of the scheduler that returned err. It calls Work once
+// itself, so that a short job need not wait for the goroutine of runWork.
 func (d *DB) advance(err error) {
 	more := false
 	if err == nil {
@@ -72,11 +73,11 @@ func (d *DB) advance(err error) {
 	if more {
 		d.moreDue.raise()
 	}
-	d.release()
+	d.carryOutEffects()
 }
 
-// release hands the machine's effects on, once the trace has their steps.
-func (d *DB) release() {
+// carryOutEffects first flushes the trace, so that no effect is seen before its step is recorded.
+func (d *DB) carryOutEffects() {
 	d.flushTrace()
 	effects := d.scheduler.TakeEffects()
 	d.queueForDisk(effects.Log, effects.Checkpoint)
@@ -114,10 +115,11 @@ func (d *DB) abandonWrites(cause error) {
 
 func inDoubt(cause error) error { return fmt.Errorf("%w; %w", cause, ErrInDoubt) }
 
+// runWork goes on with the work that advance has left.
 func (d *DB) runWork() {
 	for d.moreDue.wait(d.life) {
 		d.step(func() error { return nil })
-		runtime.Gosched() // lets callers in between the slices of a long job
+		runtime.Gosched() // lets callers in between the parts of a long job
 	}
 }
 
@@ -130,7 +132,7 @@ func (d *DB) runTimers() {
 		select {
 		case <-ticker.C:
 			d.step(func() error {
-				if d.flushing {
+				if d.quiescing {
 					return nil
 				}
 				return d.scheduler.Tick()
@@ -141,6 +143,7 @@ func (d *DB) runTimers() {
 	}
 }
 
+// announceProgress wakes the callers that wait in until.
 func (d *DB) announceProgress() {
 	if d.progress != nil {
 		close(d.progress)

@@ -8,14 +8,14 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 const (
 	// leaveTimeout bounds the wait for the others' confirmations in an automatic leave.
 	leaveTimeout = 10 * time.Second
-	// farewell is how long the connections outlast an automatic leave, so that the news gets out.
-	farewell = 500 * time.Millisecond
+	// leaveLinger is how long the connections outlast an automatic leave, so that the news gets out.
+	leaveLinger = 500 * time.Millisecond
 	// handOverTimeout bounds the wait of Close for a member to take what is only in memory.
 	handOverTimeout = 3 * time.Second
 )
@@ -26,7 +26,8 @@ const (
 // ErrRemoved.
 func (d *DB) WaitReplicated(ctx context.Context, write Receipt) error {
 	return d.until(ctx, func() (bool, error) {
-		return d.scheduler.Shard(write.Shard) != nil && d.scheduler.Confirmed(write), d.outOfCluster()
+		receipt := write.internal()
+		return d.scheduler.Shard(receipt.Shard) != nil && d.scheduler.Confirmed(receipt), d.outOfCluster()
 	})
 }
 
@@ -37,24 +38,32 @@ func (d *DB) WaitAllReplicated(ctx context.Context) error {
 	return d.untilAllReplicated(ctx, d.outOfCluster)
 }
 
-// untilAllReplicated gives up as soon as hopeless, which runs under the lock, returns an error.
-func (d *DB) untilAllReplicated(ctx context.Context, hopeless func() error) error {
+// untilAllReplicated ends early if giveUp, which runs under the lock, returns an error.
+func (d *DB) untilAllReplicated(ctx context.Context, giveUp func() error) error {
 	var gaveUp error
-	err := d.untilCovered(ctx, d.allShards(), func(id ShardID, applied frontier.Vector) bool {
-		gaveUp = cmp.Or(gaveUp, hopeless())
-		unconfirmed := slices.ContainsFunc(applied, func(dot Dot) bool { return !d.scheduler.Shard(id).Confirmed(dot) })
+	err := d.untilCovered(ctx, d.allShards(), func(id wire.ShardID, applied frontier.Vector) bool {
+		gaveUp = cmp.Or(gaveUp, giveUp())
+		unconfirmed := slices.ContainsFunc(applied, func(dot frontier.Dot) bool { return !d.scheduler.Shard(id).Confirmed(dot) })
 		return gaveUp != nil || (d.scheduler.HasMembers() && !unconfirmed)
 	})
 	return cmp.Or(err, gaveUp)
 }
 
 // LeaveImpact is what follows when a member leaves.
-type LeaveImpact = replica.LeaveImpact
+type LeaveImpact struct {
+	Truncatable uint64 // retained operations that only this member has not confirmed
+	OnlyThere   uint64 // operations that it has reported, and that no other member is known to have
+}
+
+func (d *DB) impactOfLeave(member string) (LeaveImpact, error) {
+	impact, err := d.scheduler.ImpactOfLeave(member)
+	return LeaveImpact(impact), err
+}
 
 // ImpactOfLeave works out what Leave would do, and does nothing.
 func (d *DB) ImpactOfLeave(ctx context.Context, member string) (impact LeaveImpact, err error) {
 	err = d.until(ctx, func() (_ bool, err error) {
-		impact, err = d.scheduler.ImpactOfLeave(member)
+		impact, err = d.impactOfLeave(member)
 		return true, err
 	})
 	return impact, err
@@ -71,7 +80,8 @@ func (d *DB) Leave(ctx context.Context, member string) (impact LeaveImpact, err 
 		if d.disk.failure != nil {
 			return true, d.disk.failure
 		}
-		if impact, err = d.scheduler.ImpactOfLeave(member); err != nil {
+		impact, err = d.impactOfLeave(member)
+		if err != nil {
 			return true, err
 		}
 		d.advance(d.scheduler.Leave(member))
@@ -87,8 +97,8 @@ func (d *DB) Leave(ctx context.Context, member string) (impact LeaveImpact, err 
 	return impact, nil
 }
 
-// takeLeave is what Close owes the other members.
-func (d *DB) takeLeave() {
+// partFromMembers is the part of Close that needs the other members.
+func (d *DB) partFromMembers() {
 	if d.net.transport == nil {
 		return
 	}
@@ -114,7 +124,8 @@ func (d *DB) handOver() {
 
 var errLastMember = errors.New("no other member is left")
 
-// leaveOnClose stays a member rather than take the only copy of a write away.
+// leaveOnClose is the automatic leave. Unless the others confirm all that this node
+// holds, it stays a member, since it may have the only copy of a write.
 func (d *DB) leaveOnClose() {
 	ctx, cancel := context.WithTimeout(d.life, leaveTimeout)
 	defer cancel()
@@ -135,5 +146,5 @@ func (d *DB) leaveOnClose() {
 		return
 	}
 	d.logger.Info("left the cluster")
-	time.Sleep(farewell)
+	time.Sleep(leaveLinger)
 }

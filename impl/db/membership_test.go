@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
@@ -120,7 +119,7 @@ func TestAddressOfAMemberThatGivesNoneOutIsStored(t *testing.T) {
 	options.Members["a"] = address
 	b := open(t, dir, options)
 	a := must(transport.Listen(transport.Config{
-		Name: "a", Key: clusterKey, Protocol: "convergence", Version: wire.Version, Logger: options.Logger,
+		Name: "a", Key: transport.Key(clusterKey), Protocol: "convergence", Version: wire.Version, Logger: options.Logger,
 	}, func(string, []byte) {}))
 	must(a.Dial(t.Context(), b.Addr()))
 	// This is what a node says that listens on every interface, and advertises nothing.
@@ -190,9 +189,9 @@ func TestRemovedMemberCountsTheWritesThatARestartDelivers(t *testing.T) {
 	must(must(b.Set("sessions", db.InRegistry)).Add(t.Context(), "k", "in memory"))
 	must(a.Leave(t.Context(), "b"))
 	link.Heal()
-	eventually(t, func() bool { return alarmed(b, scheduler.AlarmRemoved) })
+	eventually(t, func() bool { return alarmed(b, db.AlarmRemoved) })
 	alarms := b.Status().Alarms
-	detail := alarms[slices.IndexFunc(alarms, func(alarm scheduler.Alarm) bool { return alarm.Name == scheduler.AlarmRemoved })].Detail
+	detail := alarms[slices.IndexFunc(alarms, func(alarm db.Alarm) bool { return alarm.Name == db.AlarmRemoved })].Detail
 	assert.Contains(t, detail, "3 acknowledged writes that no member is known to have: restart it")
 	assert.Contains(t, detail, "1 acknowledged write only in memory")
 

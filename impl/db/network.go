@@ -14,18 +14,19 @@ import (
 
 const protocolName = "convergence"
 
+// network is the database's side of its connections.
 type network struct {
 	transport *transport.Transport // nil on a database that is on its own
 	dialling  bool                 // the start has got far enough to dial the members
-	twin      error                // set once this process has turned out to be one
-	stopped   chan struct{}        // and closed then
+	twin      error                // set once an older process is known to run under this name
+	stopped   chan struct{}        // closed when twin is set
 }
 
 // listen opens the port, and returns the address to give out.
 func (d *DB) listen() (address string, err error) {
 	d.net.stopped = make(chan struct{})
 	d.net.transport, err = transport.Listen(transport.Config{
-		Name: d.options.Name, Key: d.options.Key, Addr: d.options.Listen, Advertise: d.options.Advertise,
+		Name: d.options.Name, Key: transport.Key(d.options.Key), Addr: d.options.Listen, Advertise: d.options.Advertise,
 		Protocol: protocolName, Version: wire.Version, MaxMessage: wire.MaxMessageSize, Logger: d.logger,
 		Settings: func() map[string]string {
 			return map[string]string{
@@ -55,7 +56,7 @@ func (d *DB) Addr() string {
 
 func (d *DB) receive(from string, data []byte) {
 	d.step(func() error {
-		if d.flushing {
+		if d.quiescing {
 			return nil
 		}
 		d.traffic.ReceivedBytes += uint64(len(data))
@@ -81,8 +82,8 @@ func (d *DB) connected() []string {
 	return d.net.transport.Connected()
 }
 
-// greetAgain makes up for the messages that a halted machine dropped.
-func (d *DB) greetAgain() (err error) {
+// resyncConnected makes up for the messages that a halted scheduler dropped.
+func (d *DB) resyncConnected() (err error) {
 	for _, name := range d.connected() {
 		err = cmp.Or(err, d.scheduler.Connected(name))
 	}

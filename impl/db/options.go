@@ -9,17 +9,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
-	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
-
-// Key is the secret that the members of a cluster share.
-type Key = transport.Key
-
-// NewKey returns a random key.
-func NewKey() Key { return transport.NewKey() }
-
-// LoadKey reads a file that "tidemark keygen" wrote.
-func LoadKey(path string) (Key, error) { return transport.LoadKey(path) }
 
 // Options say who a database is. Only Name is required.
 type Options struct {
@@ -57,7 +47,8 @@ func (o *Options) config() Config {
 }
 
 func (o *Options) validate() error {
-	if o.Key == (Key{}) && o.config().Clustered && (o.Listen != "" || len(o.Members) > 0) {
+	wantsNetwork := o.Listen != "" || len(o.Members) > 0
+	if wantsNetwork && o.config().Clustered && o.Key == (Key{}) {
 		return errors.New("a database that listens or has members needs a cluster key")
 	}
 	if _, _, err := net.SplitHostPort(o.Advertise); err != nil && o.Advertise != "" {
@@ -73,14 +64,15 @@ func (o *Options) validate() error {
 }
 
 func (o *Options) schedulerConfig() scheduler.Config {
-	c, n := o.config(), scheduler.DefaultConfig(o.Name)
-	n.Members, n.Clustered = maps.Clone(o.Members), c.Clustered && o.Key != Key{}
-	n.Shards, n.RegistryShards = c.Shards, c.RegistryShards
-	n.SyncInterval, n.Fanout, n.MaxConcurrency = c.SyncInterval, c.Fanout, c.MaxConcurrency
-	n.CompactionInterval, n.HoleAlarm = c.CompactionInterval, c.HoleAlarm
-	r := &n.Replica
+	c, config := o.config(), scheduler.DefaultConfig(o.Name)
+	config.Members = maps.Clone(o.Members)
+	config.Clustered = c.Clustered && o.Key != Key{}
+	config.Shards, config.RegistryShards = c.Shards, c.RegistryShards
+	config.SyncInterval, config.Fanout, config.MaxConcurrency = c.SyncInterval, c.Fanout, c.MaxConcurrency
+	config.CompactionInterval, config.HoleAlarm = c.CompactionInterval, c.HoleAlarm
+	r := &config.Replica
 	r.PageBudget, r.PinTTL, r.StrikeWindow = c.MaxPagesInFlight, c.PinTTL, c.StrikeWindow
 	r.LivePush, r.GuidedPull = c.LivePush, c.GuidedPull
 	r.Retention = replica.Retention{MaxAge: c.RetentionMaxAge, MaxEvents: c.RetentionMaxEvents}
-	return n
+	return config
 }

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // Ready returns nil if it is safe to send this member traffic and to restart the
@@ -34,7 +36,7 @@ func (d *DB) WaitReady(ctx context.Context) error {
 }
 
 // untilServing waits until the shards take reads.
-func (d *DB) untilServing(ctx context.Context, shards []ShardID) error {
+func (d *DB) untilServing(ctx context.Context, shards []wire.ShardID) error {
 	return d.until(ctx, func() (bool, error) {
 		for _, id := range shards {
 			if !d.scheduler.Serves(id) {
@@ -45,7 +47,7 @@ func (d *DB) untilServing(ctx context.Context, shards []ShardID) error {
 	})
 }
 
-// storeReadiness follows the last checkpoint, so that the next start does not repeat a catch-up that it holds.
+// storeReadiness logs, after Close's checkpoint, that the catch-up is stored, so that the next start does not repeat it.
 func (d *DB) storeReadiness(ctx context.Context) {
 	d.lock()
 	if d.halted() == nil {
@@ -54,5 +56,5 @@ func (d *DB) storeReadiness(ctx context.Context) {
 	}
 	logged := d.loggedSoFar()
 	d.unlock()
-	_ = d.until(ctx, logged) // a failure costs only that repetition
+	_ = d.until(ctx, logged) // after a failure the next start only catches up again
 }

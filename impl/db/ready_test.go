@@ -36,14 +36,14 @@ func TestMemberWithARegistryServesAloneButIsNotReady(t *testing.T) {
 
 	a.start()
 	assert.Empty(t, must(must(a.Set("sessions", db.InRegistry)).Get(ctx, "k")))
-	assert.True(t, alarmed(a.DB, scheduler.AlarmNotCaughtUp))
+	assert.True(t, alarmed(a.DB, db.AlarmNotCaughtUp))
 	err := a.WaitReady(briefly(t))
 	require.ErrorIs(t, err, context.DeadlineExceeded)
 	require.ErrorIs(t, err, db.ErrNotReady)
 
 	b.start()
 	require.NoError(t, a.WaitReady(ctx))
-	assert.False(t, alarmed(a.DB, scheduler.AlarmNotCaughtUp))
+	assert.False(t, alarmed(a.DB, db.AlarmNotCaughtUp))
 }
 
 func TestRestartWithItsDataIsReadyAtOnce(t *testing.T) {

@@ -18,11 +18,11 @@ const reserveFile = "reserve"
 
 const (
 	minReserve = 256 << 10
-	// maxUnsaved is the most that waits for a checkpoint, which a mend must store first.
+	// maxUnsaved is the most that waits for a checkpoint, and so must be stored before any room is freed.
 	maxUnsaved = 64 << 20
 )
 
-// reserve is the room that a node keeps for mending itself on a full disk.
+// reserve is the room that a node keeps for recovering from a full disk.
 // Even freeing space takes some: a leave is logged, and bbolt copies on write.
 type reserve struct {
 	fs  vfs.FS
@@ -31,7 +31,7 @@ type reserve struct {
 
 func (r reserve) path() string { return filepath.Join(r.dir, reserveFile) }
 
-// wanted is what a mend may need after so many bytes have been logged. A small
+// wanted is what that recovery may need after so many bytes have been logged. A small
 // database gets a small reserve.
 func (r reserve) wanted(logged uint64) int64 {
 	var stored int64

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 // Entry is a cell that Scan has found.
@@ -43,12 +44,13 @@ func (t *table[V]) Scan(ctx context.Context, prefix string) iter.Seq2[Entry[V], 
 func (t *table[V]) Keys(ctx context.Context, prefix string) iter.Seq2[string, error] {
 	const pageSize = 128
 	type page struct {
-		shard ShardID
-		keys  []string
-		last  bool
+		shard wire.ShardID
+		keys  []string // read, and not yet yielded
+		last  bool     // the shard has no more
 	}
 	return func(yield func(string, error) bool) {
 		var pages []*page // one for each shard that has keys left, by its next key
+		// queue puts a page in its place among those, and first refills it if it is empty.
 		queue := func(p *page, from string) (err error) {
 			if len(p.keys) == 0 && !p.last {
 				err = t.db.read(ctx, p.shard, func(cells cell.Reader) (err error) {
@@ -74,7 +76,8 @@ func (t *table[V]) Keys(ctx context.Context, prefix string) iter.Seq2[string, er
 			if !yield(key, nil) {
 				return
 			}
-			pages, p.keys = slices.Delete(pages, 0, 1), p.keys[1:]
+			pages = slices.Delete(pages, 0, 1)
+			p.keys = p.keys[1:]
 			err = queue(p, key+"\x00")
 		}
 		if err != nil {

@@ -46,7 +46,7 @@ func (s *Set) Get(ctx context.Context, key string) ([]string, error) { return s.
 
 // Contains reports whether a set holds an element, without reading the others.
 func (s *Set) Contains(ctx context.Context, key, element string) (found bool, err error) {
-	err = s.db.read(ctx, s.Shard(key), func(cells cell.Reader) error {
+	err = s.db.read(ctx, s.shardFor(key), func(cells cell.Reader) error {
 		entries, err := cells.Entries(s.id(key), element)
 		found = len(entries) > 0
 		return err

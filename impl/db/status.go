@@ -2,34 +2,36 @@ package db
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
-// The alarms that this package adds to those of package node.
-const (
-	AlarmStorage     = "storage_failed"
-	AlarmDamageFound = "damage_found"
-	AlarmTrace       = "trace_failed"
-)
-
 // Status is a copy of what an operator may want to know.
 type Status struct {
-	scheduler.Status
+	Name    string   // of this member
+	Members []string // the others, sorted
+	// FrontierHash covers the frontier and the contents of every shard. Members with equal hashes read equal values.
+	FrontierHash [sha256.Size]byte
+	Shards       []ShardStatus // the main database's, then the registry's
+	Alarms       []Alarm       // those that are raised now
+	// Undelivered counts, once this member has left, the operations that no other is known to have.
+	Undelivered uint64
 	// Addresses has the address of each other member, or "" if none is known.
 	Addresses map[string]string
-	Connected []string
+	Connected []string // the nodes that there is a connection to
 	Traffic   Traffic
 }
 
 // Traffic counts I/O since the database was opened. Sizes leave out framing.
 type Traffic struct {
-	Writes                       uint64
-	LogBytes, LogSyncs           uint64
-	CheckpointBytes, Checkpoints uint64
-	SentBytes, ReceivedBytes     uint64
+	Writes                       uint64 // issued at this member
+	LogBytes, LogSyncs           uint64 // of the write-ahead log
+	CheckpointBytes, Checkpoints uint64 // stored in the state file
+	SentBytes, ReceivedBytes     uint64 // in messages between members
 	DroppedMessages              uint64 // for a member that was not connected, or too slow
-	StorageFailures              uint64
+	StorageFailures              uint64 // times that the storage had to be reopened
 	DamageFound                  uint64 // times that stored bytes were not as written
 }
 
@@ -37,15 +39,13 @@ type Traffic struct {
 func (d *DB) Status() Status {
 	d.lock()
 	defer d.unlock()
-	status := Status{d.scheduler.Status(), d.scheduler.Addresses(), d.connected(), d.traffic}
-	if err := d.diskRefusal(); err != nil {
-		status.Alarms = append(status.Alarms, scheduler.Alarm{Name: AlarmStorage, Detail: err.Error()})
+	s := d.scheduler.Status()
+	alarms := convertAll(s.Alarms, func(alarm scheduler.Alarm) Alarm { return Alarm(alarm) })
+	return Status{
+		Name: s.Name, Members: slices.Clone(s.Members), FrontierHash: s.FrontierHash, Undelivered: s.Undelivered,
+		Shards: convertAll(s.Shards, publicShardStatus), Alarms: append(alarms, d.hostAlarms()...),
+		Addresses: d.scheduler.Addresses(), Connected: d.connected(), Traffic: d.traffic,
 	}
-	status.Alarms = append(status.Alarms, d.damageAlarms()...)
-	if d.traceErr != nil {
-		status.Alarms = append(status.Alarms, scheduler.Alarm{Name: AlarmTrace, Detail: d.traceErr.Error()})
-	}
-	return status
 }
 
 // Err returns why the database takes no writes just now (ErrClosed, ErrStorage,
@@ -54,14 +54,4 @@ func (d *DB) Err() error {
 	d.lock()
 	defer d.unlock()
 	return cmp.Or(d.refusesChanges(), d.scheduler.Removed())
-}
-
-// Alarms lists the names of all the alarms that a Status can hold.
-func Alarms() []string {
-	return []string{
-		scheduler.AlarmHole, scheduler.AlarmOrphan, scheduler.AlarmSkew, scheduler.AlarmStalled, scheduler.AlarmLostPages,
-		scheduler.AlarmSilent, scheduler.AlarmNotCaughtUp, scheduler.AlarmStartedEmpty,
-		scheduler.AlarmCellsDamaged, scheduler.AlarmDataLost, scheduler.AlarmContentsDiffer, AlarmDamageFound,
-		scheduler.AlarmRemoved, scheduler.AlarmConflict, AlarmStorage, AlarmTrace,
-	}
 }

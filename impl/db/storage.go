@@ -1,14 +1,11 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"sync"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
@@ -20,17 +17,17 @@ const (
 
 // disk is the work that waits for the storage goroutines, and their health.
 type disk struct {
-	records    [][]byte
-	releasable uint64 // log records below this index are in a checkpoint
-	logDue     signal
+	records    [][]byte // for the log, in order
+	releasable uint64   // log records below this index are in a checkpoint
+	logDue     signal   // wakes runLog
 
-	checkpoint    *scheduler.Checkpoint
-	checkpointDue signal
-	saving        bool // a checkpoint is waiting or being written
+	checkpoint    *scheduler.Checkpoint // nil unless one waits to be written
+	checkpointDue signal                // wakes runCheckpoints
+	saving        bool                  // a checkpoint is waiting or being written
 
-	failure    error // halts the machine until the storage has been reopened
-	unreadable bool  // and its cells cannot be trusted either
-	failed     signal
+	failure    error  // halts the scheduler until the storage has been reopened
+	unreadable bool   // the failure may have left a step half taken, so reads are refused too
+	failed     signal // wakes runStorage
 
 	full *fullDisk // set while it runs on its reserve
 }
@@ -82,8 +79,10 @@ func (d *DB) runStorage() {
 // runLog is the group commit: what arrives during one sync shares the next.
 func (d *DB) runLog(ctx context.Context) {
 	var records [][]byte
-	for log := d.dir.Log; d.disk.logDue.wait(ctx); clear(records) {
+	log := d.dir.Log
+	for d.disk.logDue.wait(ctx) {
 		d.mu.Lock()
+		// The two buffers change places, so that neither is allocated again.
 		records, d.disk.records = d.disk.records, records[:0]
 		releasable := d.disk.releasable
 		d.mu.Unlock()
@@ -91,7 +90,8 @@ func (d *DB) runLog(ctx context.Context) {
 		size, err := appendAndSync(log, records)
 		if err == nil && len(records) > 0 {
 			d.step(func() error {
-				d.traffic.LogBytes, d.traffic.LogSyncs = d.traffic.LogBytes+size, d.traffic.LogSyncs+1
+				d.traffic.LogBytes += size
+				d.traffic.LogSyncs++
 				d.noteLogged()
 				return d.scheduler.LogPersisted(log.Synced())
 			})
@@ -106,6 +106,7 @@ func (d *DB) runLog(ctx context.Context) {
 			d.storageFailed(err)
 			return
 		}
+		clear(records)
 	}
 }
 
@@ -154,7 +155,8 @@ func (d *DB) storeCheckpoint() error {
 		return err
 	}
 	d.step(func() error {
-		d.traffic.CheckpointBytes, d.traffic.Checkpoints = d.traffic.CheckpointBytes+uint64(size), d.traffic.Checkpoints+1
+		d.traffic.CheckpointBytes += uint64(size)
+		d.traffic.Checkpoints++
 		d.disk.releasable, d.disk.saving = checkpoint.Release, false
 		d.disk.logDue.raise()
 		return d.scheduler.CheckpointDone()
@@ -168,7 +170,7 @@ func (d *DB) storageFailed(cause error) {
 	d.fail(cause)
 }
 
-// fail halts the machine. To the protocol this is a crash.
+// fail halts the scheduler. To the protocol this is a crash (rule R3).
 func (d *DB) fail(cause error) {
 	if d.halted() != nil {
 		return
@@ -185,7 +187,7 @@ func (d *DB) fail(cause error) {
 }
 
 // openForReads folds the log of a directory that takes no writes at all. The
-// machine's effects stay with it until the storage has been reopened.
+// scheduler's effects stay with it until the storage has been reopened.
 func (d *DB) openForReads(cause error) {
 	var err error
 	for more := true; more && err == nil; {
@@ -212,7 +214,7 @@ func (d *DB) reboot() bool {
 		d.disk.unreadable = err != nil
 	}
 	if err == nil {
-		err = d.reviewBoot()
+		err = d.checkBootForDamage()
 	}
 	if err != nil {
 		d.logger.Error("cannot reopen the storage", "error", err)
@@ -222,83 +224,7 @@ func (d *DB) reboot() bool {
 	d.logger.Info("storage reopened")
 	d.disk.failure, d.disk.saving = nil, false
 	d.booted(d.mainShards())
-	d.advance(d.greetAgain())
+	d.advance(d.resyncConnected())
 	d.announceProgress()
 	return true
-}
-
-// loggedSoFar is called under the lock. It returns a test, for until, of whether
-// the records issued by then are durable. A storage failure may have lost them.
-func (d *DB) loggedSoFar() func() (bool, error) {
-	issued, _ := d.scheduler.Logged()
-	failure, failures := d.disk.failure, d.traffic.StorageFailures
-	return func() (bool, error) {
-		if failure != nil || d.traffic.StorageFailures != failures {
-			return true, cmp.Or(failure, d.disk.failure, ErrStorage)
-		}
-		_, persisted := d.scheduler.Logged()
-		return persisted >= issued, nil
-	}
-}
-
-// checkpoint waits until the state file holds all that is applied now.
-func (d *DB) checkpoint(ctx context.Context) error {
-	return d.untilCovered(ctx, d.mainShards(), func(id ShardID, applied frontier.Vector) bool {
-		if d.scheduler.Shard(id).Durable().CoversAll(applied) {
-			return true
-		}
-		d.advance(d.scheduler.Checkpoint())
-		return false
-	})
-}
-
-// checkpointRoster waits until the state file has the present members and tables.
-func (d *DB) checkpointRoster(ctx context.Context) error {
-	d.lock()
-	issued, _ := d.scheduler.Logged()
-	d.unlock()
-	return d.untilStored(ctx, func() (bool, error) { return d.scheduler.CheckpointAfter(issued) })
-}
-
-// finish ends the machine's run, once the state file holds all that the log does.
-func (d *DB) finish(ctx context.Context) error {
-	return d.untilStored(ctx, func() (flushed bool, err error) {
-		d.flushing = true
-		flushed, err = d.scheduler.Flush()
-		d.closed = flushed
-		return flushed, err
-	})
-}
-
-// untilStored repeats a call of the machine that may start a checkpoint, until it reports that none is needed.
-func (d *DB) untilStored(ctx context.Context, call func() (bool, error)) error {
-	return d.until(ctx, func() (bool, error) {
-		if d.disk.failure != nil {
-			return true, d.disk.failure
-		}
-		stored, err := call()
-		if !stored {
-			d.advance(err)
-		}
-		return stored, d.disk.failure
-	})
-}
-
-// untilCovered notes what each shard has applied once it is open, and waits until covered holds for that.
-func (d *DB) untilCovered(ctx context.Context, shards []ShardID, covered func(ShardID, frontier.Vector) bool) error {
-	goals := map[ShardID]frontier.Vector{}
-	return d.until(ctx, func() (bool, error) {
-		for _, id := range shards {
-			if _, noted := goals[id]; !noted && d.scheduler.Shard(id).Open() {
-				goals[id] = slices.Clone(d.scheduler.Shard(id).Frontier())
-			}
-		}
-		for len(shards) > 0 && d.disk.failure == nil {
-			if goal, noted := goals[shards[0]]; !noted || !covered(shards[0], goal) {
-				break
-			}
-			shards = shards[1:]
-		}
-		return len(shards) == 0, d.disk.failure
-	})
 }

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
@@ -20,15 +19,32 @@ const (
 	MaxBatchSize   = cell.MaxBatchSize
 )
 
-type (
-	// Receipt names a write by its Shard and its Dot. A write that fails with
-	// ErrInDoubt has one too.
-	Receipt = scheduler.Receipt
-	// ShardID names a shard. Causal order holds within one.
-	ShardID = wire.ShardID
-	// Dot names an operation within its shard.
-	Dot = frontier.Dot
+// MaxNameSize is the limit on the name of a table or a member, in bytes.
+const MaxNameSize = scheduler.MaxNameSize
+
+// TableType says which CRDT a table's cells are.
+type TableType uint8
+
+// The types of the tables that DB.Set, DB.Register and DB.Counter open.
+const (
+	SetType      = TableType(cell.Set)
+	RegisterType = TableType(cell.Register)
+	CounterType  = TableType(cell.Counter)
 )
+
+// TableTypes lists all the types.
+func TableTypes() []TableType {
+	return convertAll(cell.Types(), func(t cell.Type) TableType { return TableType(t) })
+}
+
+// String returns the type's name, such as "set".
+func (t TableType) String() string { return cell.Type(t).String() }
+
+// ParseTableType returns the type with this name.
+func ParseTableType(name string) (TableType, error) {
+	t, err := cell.ParseType(name)
+	return TableType(t), err
+}
 
 // TableOption changes where a table lives. All members must agree on it.
 type TableOption uint8
@@ -39,8 +55,8 @@ const InRegistry TableOption = 1
 // TableInfo describes an open table.
 type TableInfo struct {
 	Name     string
-	Type     cell.Type
-	Registry bool
+	Type     TableType
+	Registry bool // it was opened with InRegistry
 }
 
 // Tables lists the tables that have been opened, in this run or, for a
@@ -50,16 +66,16 @@ func (d *DB) Tables() []TableInfo {
 	defer d.unlock()
 	var tables []TableInfo
 	for _, t := range d.scheduler.Tables() {
-		tables = append(tables, TableInfo{t.Name, t.Type, t.Registry})
+		tables = append(tables, TableInfo{t.Name, TableType(t.Type), t.Registry})
 	}
 	return tables
 }
 
-// table is what the three types of table share. V is the value of a cell.
+// table is what tables of all types share. V is the value of a cell.
 type table[V any] struct {
 	db    *DB
 	table *scheduler.Table
-	view  func([]cell.Element) (V, error)
+	view  func([]cell.Element) (V, error) // gives a cell's value
 }
 
 func (t *table[V]) open(d *DB, name string, kind cell.Type, options []TableOption) (err error) {
@@ -67,7 +83,8 @@ func (t *table[V]) open(d *DB, name string, kind cell.Type, options []TableOptio
 	defer d.unlock()
 	registry := slices.Contains(options, InRegistry)
 	stored := d.scheduler.Table(name)
-	known := stored != nil && stored.Type == kind && stored.Registry == registry // it stays readable while the storage is down
+	// A known table needs no log record, so it can be opened and read while the storage is down.
+	known := stored != nil && stored.Type == kind && stored.Registry == registry
 	if err := d.refusesChanges(); err != nil && (!known || d.closing) {
 		return err
 	}
@@ -85,10 +102,12 @@ func (t *table[V]) id(key string) cell.ID { return t.table.Cell(key) }
 func (t *table[V]) write(change cell.Change) Write { return Write{t.db, t.table, change} }
 
 // Shard returns the shard that holds a key.
-func (t *table[V]) Shard(key string) ShardID { return t.db.scheduler.ShardFor(t.table, key) }
+func (t *table[V]) Shard(key string) ShardID { return ShardID(t.shardFor(key)) }
 
-// read gives look the cells of a shard, once that serves reads.
-func (d *DB) read(ctx context.Context, id ShardID, look func(cell.Reader) error) error {
+func (t *table[V]) shardFor(key string) wire.ShardID { return t.db.scheduler.ShardFor(t.table, key) }
+
+// read waits until a shard serves reads, and calls look with its cells, under the lock.
+func (d *DB) read(ctx context.Context, id wire.ShardID, look func(cell.Reader) error) error {
 	return d.until(ctx, func() (bool, error) {
 		shard := d.scheduler.Shard(id)
 		if d.net.twin != nil {
@@ -105,7 +124,7 @@ func (d *DB) read(ctx context.Context, id ShardID, look func(cell.Reader) error)
 }
 
 func (t *table[V]) elements(ctx context.Context, key string) (elements []cell.Element, err error) {
-	err = t.db.read(ctx, t.Shard(key), func(cells cell.Reader) (err error) {
+	err = t.db.read(ctx, t.shardFor(key), func(cells cell.Reader) (err error) {
 		elements, err = cells.Cell(t.id(key))
 		return err
 	})
@@ -121,17 +140,17 @@ func (t *table[V]) get(ctx context.Context, key string) (value V, err error) {
 }
 
 // shards lists the shards of the registry, or of the main database.
-func (d *DB) shards(registry bool) []ShardID {
+func (d *DB) shards(registry bool) []wire.ShardID {
 	count := d.config.Shards
 	if registry {
 		count = d.config.RegistryShards
 	}
-	ids := make([]ShardID, count)
+	ids := make([]wire.ShardID, count)
 	for i := range ids {
-		ids[i] = ShardID{Registry: registry, Index: uint16(i)}
+		ids[i] = wire.ShardID{Registry: registry, Index: uint16(i)}
 	}
 	return ids
 }
 
-func (d *DB) mainShards() []ShardID { return d.shards(false) }
-func (d *DB) allShards() []ShardID  { return append(d.shards(false), d.shards(true)...) }
+func (d *DB) mainShards() []wire.ShardID { return d.shards(false) }
+func (d *DB) allShards() []wire.ShardID  { return append(d.shards(false), d.shards(true)...) }

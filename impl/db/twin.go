@@ -5,8 +5,9 @@ import (
 	"time"
 )
 
-// Stopped is closed when the database has stopped by itself, because it has
-// turned out to be a twin. Err then says so, and it must still be closed.
+// Stopped is closed when the database has stopped by itself, because it has turned
+// out to be a twin: a second process under one member's name. Err then says so, and
+// the database must still be closed.
 func (d *DB) Stopped() <-chan struct{} { return d.net.stopped }
 
 func (d *DB) stopAsTwin(cause error) {
@@ -17,8 +18,8 @@ func (d *DB) stopAsTwin(cause error) {
 	d.announceProgress()
 }
 
-// probeHeadStart is how long the members wait to be dialled while this node looks
-// for itself. A twin that can find the first that way never speaks to them.
+// probeHeadStart is how long this node looks for an older process of its name before
+// it dials the members. A twin that finds that process in time never speaks to them.
 const probeHeadStart = 500 * time.Millisecond
 
 // checkForTwin runs before Open returns, and so before the first write.

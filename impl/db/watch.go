@@ -55,8 +55,9 @@ func (d *DB) unwatch(w *watcher) {
 	}
 }
 
-// tell keeps the buffer's last place for All, which covers what is dropped while it is there.
-func (w *watcher) tell(change Change) {
+// notify never blocks. The buffer's last place is kept for a Change with All set,
+// which stands for all those that are dropped while the buffer is full.
+func (w *watcher) notify(change Change) {
 	switch len(w.changes) {
 	case watchBuffer:
 	case watchBuffer - 1:
@@ -69,7 +70,7 @@ func (w *watcher) tell(change Change) {
 func (d *DB) changed(id cell.ID) {
 	for _, w := range d.watchers {
 		if w.table == id.Table && strings.HasPrefix(id.Key, w.prefix) {
-			w.tell(Change{Key: id.Key})
+			w.notify(Change{Key: id.Key})
 		}
 	}
 }
@@ -77,7 +78,7 @@ func (d *DB) changed(id cell.ID) {
 func (d *DB) anyMayHaveChanged(registry bool) {
 	for _, w := range d.watchers {
 		if w.registry == registry {
-			w.tell(Change{All: true})
+			w.notify(Change{All: true})
 		}
 	}
 }

@@ -18,8 +18,8 @@ type Write struct {
 
 // Outcome is what became of a Write.
 type Outcome struct {
-	Receipt Receipt
-	Err     error
+	Receipt Receipt // zero unless the write was issued
+	Err     error   // nil once it is durable and readable here
 
 	acknowledged chan error // set while the write waits for the log
 }
@@ -47,7 +47,8 @@ func (w Write) do(ctx context.Context) (Receipt, error) {
 
 func (d *DB) writeAll(ctx context.Context, writes []Write, outcomes []Outcome) (first error) {
 	for i := range writes {
-		if outcomes[i].Err = writes[i].change.Validate(); writes[i].db != d {
+		outcomes[i].Err = writes[i].change.Validate()
+		if writes[i].db != d {
 			outcomes[i].Err = errForeignWrite
 		}
 	}
@@ -70,9 +71,10 @@ func (d *DB) writeAll(ctx context.Context, writes []Write, outcomes []Outcome) (
 	return first
 }
 
-// issue hands a write to the machine. It reports false if the shard is busy.
+// issue hands a write to the scheduler. It reports false if the shard is busy.
 func (d *DB) issue(w *Write, o *Outcome) bool {
-	if o.Err = d.refusesChanges(); o.Err != nil {
+	o.Err = d.refusesChanges()
+	if o.Err != nil {
 		return true
 	}
 	receipt, err := d.scheduler.Write(w.table, &w.change)
@@ -84,14 +86,15 @@ func (d *DB) issue(w *Write, o *Outcome) bool {
 		return true
 	case err == nil:
 		d.traffic.Writes++
-		d.observe(Event{Kind: Wrote, Shard: receipt.Shard, Dot: receipt.Dot, Table: w.table.Name, Key: w.change.Cell.Key})
+		d.observe(Event{Kind: Wrote, Shard: ShardID(receipt.Shard), Dot: publicDot(receipt.Dot), Table: w.table.Name, Key: w.change.Cell.Key})
 	}
 	if err == nil && d.dir != nil && !w.table.Registry {
-		d.release() // nothing more can happen until the log has it
+		d.carryOutEffects() // nothing more can happen until the log has it
 	} else {
 		d.advance(err)
 	}
-	if o.Receipt = receipt; d.disk.failure != nil {
+	o.Receipt = publicReceipt(receipt)
+	if d.disk.failure != nil {
 		o.Err = inDoubt(d.disk.failure)
 	} else if !d.scheduler.Shard(receipt.Shard).Applied(receipt.Dot) {
 		o.acknowledged = make(chan error, 1)

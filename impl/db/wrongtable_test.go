@@ -7,7 +7,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
 )
 
@@ -40,7 +39,7 @@ func TestWrongTableBlocksNoOtherAfterItsNodeIsGone(t *testing.T) {
 	compacted(t, a, b, c)
 	for _, d := range []*db.DB{a, b, c} {
 		assert.Len(t, contents(t, d), 50)
-		eventually(t, func() bool { return !alarmed(d, scheduler.AlarmConflict) })
+		eventually(t, func() bool { return !alarmed(d, db.AlarmConflict) })
 	}
 }
 
@@ -50,7 +49,7 @@ func TestNodeWithTheWrongTypeStartsAgainWithTheRightOne(t *testing.T) {
 	b := open(t, dir, member("b", a))
 	must(must(a.Set("users")).Add(t.Context(), "k", "ada"))
 	addBehindAWrongTable(t, b)
-	eventually(t, func() bool { return alarmed(b, scheduler.AlarmConflict) })
+	eventually(t, func() bool { return alarmed(b, db.AlarmConflict) })
 	converge(t, a, b)
 	require.NoError(t, b.Close())
 
@@ -58,7 +57,7 @@ func TestNodeWithTheWrongTypeStartsAgainWithTheRightOne(t *testing.T) {
 	_, err := b.Register("users")
 	require.ErrorIs(t, err, db.ErrTableType, "no member has that type")
 	assert.Equal(t, []string{"ada"}, must(must(b.Set("users")).Get(t.Context(), "k")))
-	eventually(t, func() bool { return !alarmed(a, scheduler.AlarmConflict) })
+	eventually(t, func() bool { return !alarmed(a, db.AlarmConflict) })
 	require.NoError(t, b.Close())
 
 	b = open(t, dir, member("b", a))

@@ -9,8 +9,6 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
-	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
 )
 
@@ -52,21 +50,21 @@ func hashValue(hash [sha256.Size]byte) float64 {
 	return float64(binary.BigEndian.Uint64(hash[:]) >> 12)
 }
 
-func flag(set bool) float64 {
+func oneIf(set bool) float64 {
 	if set {
 		return 1
 	}
 	return 0
 }
 
-func (s scrape) shard(shard *scheduler.ShardStatus) {
+func (s scrape) shard(shard *db.ShardStatus) {
 	const instance = "instance"
 	id, c := shard.ID.String(), &shard.Counters
 	s.gauge("oplog_instance_frontier_hash", "Hash of the applied frontier. Equal on all members means converged.", hashValue(shard.FrontierHash), instance, id)
 	s.gauge("oplog_instance_frontier_holes", "Origins whose next operation is held.", float64(len(shard.Holes)), instance, id)
 	s.gauge("oplog_instance_frontier_origins", "Origins in the frontier.", float64(len(shard.Frontier)), instance, id)
 	s.gauge("oplog_instance_retained_events", "Operations in the tree.", float64(shard.Retained), instance, id)
-	s.gauge("oplog_instance_repairing", "1 while a re-bootstrap is scheduled or under way.", flag(repair(shard) != ""), instance, id)
+	s.gauge("oplog_instance_repairing", "1 while a re-bootstrap is scheduled or under way.", oneIf(repairStage(shard) != ""), instance, id)
 	s.counter("oplog_doored_events", "New operations admitted at or below the watermark.", c.Doored, instance, id)
 	s.counter("oplog_events_held", "Operations that could not fold on arrival.", c.Held, instance, id)
 	s.counter("oplog_events_truncated", "Operations removed from the tree.", c.Truncated, instance, id)
@@ -78,13 +76,13 @@ func (s scrape) shard(shard *scheduler.ShardStatus) {
 	s.counter("oplog_mst_rebuilt", "Trees rebuilt after losing pages. It should stay zero.", c.Rebuilds, instance, id)
 	s.counter("oplog_cells_repaired", "Repairs of damaged cells. It should stay zero.", c.Repairs, instance, id)
 	for trigger, count := range c.Rebootstraps {
-		s.counter("oplog_rebootstraps_scheduled", "Re-bootstraps scheduled.", count, instance, id, "reason", replica.Trigger(trigger).String())
+		s.counter("oplog_rebootstraps_scheduled", "Re-bootstraps scheduled.", count, instance, id, "reason", db.RebootstrapReason(trigger).String())
 	}
 	for refusal, count := range c.Refusals {
-		s.counter("oplog_installs_refused", "Snapshots that could not replace the local state.", count, instance, id, "reason", replica.Refusal(refusal).String())
+		s.counter("oplog_installs_refused", "Snapshots that could not replace the local state.", count, instance, id, "reason", db.RefusalReason(refusal).String())
 	}
 	for layer, count := range c.SweepAborts {
-		s.counter("mst_gc_aborted", "Sweeps stopped by a lost page.", count, instance, id, "layer", replica.Layer(layer).String())
+		s.counter("mst_gc_aborted", "Sweeps stopped by a lost page.", count, instance, id, "layer", db.SweepLayer(layer).String())
 	}
 	for _, p := range shard.Peers {
 		s.counter("oplog_frontier_gap_verdicts", "Complete rounds that left the peer ahead.", p.GapVerdicts, instance, id, "peer", p.Name)
@@ -94,7 +92,7 @@ func (s scrape) shard(shard *scheduler.ShardStatus) {
 func (s scrape) node(status *db.Status) {
 	s.gauge("frontier_hash", "Hash of all the shards' frontiers and contents.", hashValue(status.FrontierHash))
 	for _, p := range peers(status) {
-		s.gauge("peer_connected", "1 while there is a connection to the member.", flag(p.Connected), "peer", p.Name)
+		s.gauge("peer_connected", "1 while there is a connection to the member.", oneIf(p.Connected), "peer", p.Name)
 		s.gauge("peer_unconfirmed_events", "Retained operations that the member has not confirmed.", float64(p.Unconfirmed), "peer", p.Name)
 		s.gauge("peer_silent_seconds", "Time since the member last reported.", p.SilentSeconds, "peer", p.Name)
 	}

@@ -22,36 +22,32 @@ type server struct {
 // Handler opens some tables, and serves them and those that d has already.
 // Everything under /v1 needs the token.
 func Handler(d *db.DB, token string, open ...db.TableInfo) (http.Handler, error) {
-	s := &server{d, newTables()}
-	if err := s.openAll(d, open); err != nil {
+	s := &server{d, &tables{source: d}}
+	if err := s.openAll(open); err != nil {
 		return nil, err
 	}
 	router := httpapi.NewRouter(token)
 	router.AnyBytes = true // as the library's keys and elements may be
-	handle := func(pattern string, handler httpapi.HandlerFunc) {
+	serve := func(pattern string, handler httpapi.HandlerFunc) {
 		router.Handle(pattern, func(w http.ResponseWriter, r *http.Request) error { return withStatus(handler(w, r)) })
 	}
-	handle("PUT /v1/sets/{table}/{key}/{element}", on(s, s.sets, addElement))
-	handle("DELETE /v1/sets/{table}/{key}/{element}", on(s, s.sets, removeElement))
-	handle("POST /v1/sets/{table}/{key}", on(s, s.sets, editSet))
-	handle("GET /v1/sets/{table}/{key}", on(s, s.sets, getSet))
-	handle("PUT /v1/registers/{table}/{key}", on(s, s.registers, putRegister))
-	handle("DELETE /v1/registers/{table}/{key}", on(s, s.registers, deleteRegister))
-	handle("GET /v1/registers/{table}/{key}", on(s, s.registers, getRegister))
-	handle("POST /v1/counters/{table}/{key}", on(s, s.counters, increment))
-	handle("GET /v1/counters/{table}/{key}", on(s, s.counters, getCounter))
-	handle("POST /v1/writes", s.writeAll)
-	handle("GET /v1/tables/{table}", s.getTable)
-	handle("GET /v1/status", s.getStatus)
-	handle("DELETE /v1/members/{name}", s.leave)
-	handle("GET /v1/backup", s.backup)
-	handle("GET /healthz", s.health)
-	handle("GET /livez", alive)
+	for _, tableType := range db.TableTypes() {
+		for _, e := range typeAPIs[tableType].endpoints {
+			serve(e.pattern, s.withTable(e.route))
+		}
+	}
+	serve("POST /v1/writes", s.writeAll)
+	serve("GET /v1/tables/{table}", s.withTable(describeTable))
+	serve("GET /v1/status", s.getStatus)
+	serve("DELETE /v1/members/{name}", s.leave)
+	serve("GET /v1/backup", s.backup)
+	serve("GET /healthz", s.health)
+	serve("GET /livez", alive)
 	router.Mount("GET /metrics", metricsHandler(d))
 	return router, nil
 }
 
-// statuses is in order: an error takes the first that it matches.
+// statuses gives errors their HTTP status. An error takes the first that it matches.
 var statuses = []struct {
 	err    error
 	status int
@@ -98,7 +94,8 @@ func (s *server) leave(w http.ResponseWriter, r *http.Request) (err error) {
 	// A mistyped dry run must not become a real leave.
 	if query := r.URL.RawQuery; query != "" {
 		values := r.URL.Query()
-		if answer.DryRun, err = strconv.ParseBool(values.Get("dry_run")); err != nil || len(values) > 1 {
+		answer.DryRun, err = strconv.ParseBool(values.Get("dry_run"))
+		if err != nil || len(values) > 1 {
 			return httpapi.Errorf(http.StatusBadRequest, "the only query here is dry_run=true or dry_run=false, not %q", query)
 		}
 	}

@@ -7,8 +7,6 @@ import (
 	"net/http"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
-	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
@@ -35,13 +33,14 @@ func (s *server) getStatus(w http.ResponseWriter, _ *http.Request) error {
 		answer.Shards = append(answer.Shards, api.Shard{
 			Instance: shard.ID.String(), FrontierHash: hex.EncodeToString(shard.FrontierHash[:]), Frontier: frontier,
 			ContentHash: fmt.Sprintf("%016x", shard.Contents),
-			Retained:    shard.Retained, Holes: len(shard.Holes), Repair: repair(&shard), Installs: shard.Counters.Installs,
+			Retained:    shard.Retained, Holes: len(shard.Holes), Repair: repairStage(&shard), Installs: shard.Counters.Installs,
 		})
 	}
 	return httpapi.WriteJSON(w, http.StatusOK, answer)
 }
 
-func repair(shard *scheduler.ShardStatus) string {
+// repairStage returns the Repair of an api.Shard.
+func repairStage(shard *db.ShardStatus) string {
 	switch {
 	case shard.CellsLost:
 		return "damaged"
@@ -49,12 +48,13 @@ func repair(shard *scheduler.ShardStatus) string {
 		return "refolding"
 	case shard.Installing:
 		return "installing"
-	case slices.ContainsFunc(shard.Peers, func(p replica.PeerStatus) bool { return p.Owed }):
+	case slices.ContainsFunc(shard.Peers, func(p db.PeerStatus) bool { return p.Owed }):
 		return "scheduled"
 	}
 	return ""
 }
 
+// peers sums up the shards' views of each member.
 func peers(status *db.Status) []api.Peer {
 	all := []api.Peer{}
 	for _, name := range status.Members {
@@ -65,7 +65,8 @@ func peers(status *db.Status) []api.Peer {
 		for _, shard := range status.Shards {
 			for _, p := range shard.Peers {
 				if p.Name == name {
-					peer.Unconfirmed, peer.GapVerdicts = peer.Unconfirmed+p.Unconfirmed, peer.GapVerdicts+p.GapVerdicts
+					peer.Unconfirmed += p.Unconfirmed
+					peer.GapVerdicts += p.GapVerdicts
 					peer.SilentSeconds = min(peer.SilentSeconds, float64(p.Silent.Milliseconds())/1000)
 				}
 			}

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"fmt"
 	"net/http"
 
@@ -22,15 +23,17 @@ func (s *server) writeAll(w http.ResponseWriter, r *http.Request) error {
 	writes, errs := make([]db.Write, 0, len(asked)), make([]error, len(asked))
 	for i := range asked {
 		var write db.Write
-		if write, errs[i] = s.resolve(&asked[i]); errs[i] == nil {
+		write, errs[i] = s.resolve(&asked[i])
+		if errs[i] == nil {
 			writes = append(writes, write)
 		}
 	}
 	outcomes, _ := s.db.WriteAll(r.Context(), writes...) // the outcomes have every error
 	var failures []httpapi.Failure
 	for i, err := range errs {
-		if err == nil {
-			err, outcomes = withStatus(outcomes[0].Err), outcomes[1:]
+		if err == nil { // it was passed on, so the next outcome is its own
+			err = withStatus(outcomes[0].Err)
+			outcomes = outcomes[1:]
 		}
 		if err != nil {
 			failures = append(failures, httpapi.Failure{Index: i, Status: httpapi.StatusOf(err), Message: err.Error()})
@@ -63,20 +66,12 @@ func (t *tables) resolve(w *api.Write) (db.Write, error) {
 		key = new(string(*w.KeyBase64))
 	}
 	table, err := t.find(w.Table)
-	switch {
-	case err != nil:
+	if err != nil {
 		return db.Write{}, err
-	case w.Edit != nil && table.set != nil:
-		add, remove, err := elementsOf(w.Edit)
-		return db.Edit(table.set, *key, add, remove), err
-	case w.Put != nil && table.register != nil:
-		return db.Put(table.register, *key, []byte(*w.Put)), nil
-	case w.PutBase64 != nil && table.register != nil:
-		return db.Put(table.register, *key, *w.PutBase64), nil
-	case w.Delete && table.register != nil:
-		return db.Delete(table.register, *key), nil
-	case w.Delta != nil && table.counter != nil:
-		return db.Increment(table.counter, *key, *w.Delta), nil
 	}
-	return db.Write{}, table.mismatch()
+	write, err := table.handle.resolve(*key, w)
+	if errors.Is(err, errOtherType) {
+		return db.Write{}, table.mismatch()
+	}
+	return write, err
 }

@@ -32,6 +32,9 @@ func newTable(t wire.Table) *Table {
 	return &Table{t.Name, cell.Type(t.Type), t.Registry, t.Name + "=" + cell.Type(t.Type).String()}
 }
 
+// TableName returns the name that users know a cell's table by, which is its id without the type.
+func TableName(of cell.ID) string { return of.Table[:max(strings.LastIndexByte(of.Table, '='), 0)] }
+
 // Cell returns the ID of one of the table's cells.
 func (t *Table) Cell(key string) cell.ID { return cell.ID{Table: t.id, Key: key} }
 
@@ -54,7 +57,7 @@ func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (
 	if err := validName("table", name); err != nil {
 		return nil, err
 	}
-	if kind.String() == "" || len(sc.shardsOf(registry)) == 0 {
+	if !kind.Valid() || len(sc.shardsOf(registry)) == 0 {
 		return nil, fmt.Errorf("%w: this node has no tables of the kind that %s asks for", ErrTableType, name)
 	}
 	known := sc.roster.tables[name]

@@ -53,7 +53,8 @@ func NewEdit(add, remove []string) Edit {
 
 // Elements returns the elements that the edit adds and removes, decoded.
 func (e Edit) Elements() (add, remove []string, err error) {
-	if add, err = Decode(e.Add, e.Encoding); err != nil {
+	add, err = Decode(e.Add, e.Encoding)
+	if err != nil {
 		return nil, nil, err
 	}
 	remove, err = Decode(e.Remove, e.Encoding)

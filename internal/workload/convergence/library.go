@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/internal/proxy"
 	"github.com/tidemark-project/tidemark/internal/testcluster"
@@ -28,7 +27,7 @@ type library struct {
 	links
 
 	mu      sync.Mutex
-	origins map[frontier.Origin]int
+	origins map[db.Origin]int
 }
 
 type member struct {
@@ -53,7 +52,7 @@ func libraryConfig(seed uint64) db.Config {
 func openLibrary(ctx context.Context, dir string, config db.Config, j *journal) (*library, error) {
 	l := &library{
 		dir: dir, key: db.NewKey(), config: config, journal: j,
-		members: map[string]*atomic.Pointer[member]{}, links: links{}, origins: map[frontier.Origin]int{},
+		members: map[string]*atomic.Pointer[member]{}, links: links{}, origins: map[db.Origin]int{},
 	}
 	for _, from := range testcluster.Names {
 		l.members[from] = new(atomic.Pointer[member])
