@@ -10,7 +10,7 @@ import (
 )
 
 // ShardStatus describes one shard. Its history is the operations that it retains
-// until every member has stored them.
+// until every member has stored them. spec/glossary.md explains the other terms.
 type ShardStatus struct {
 	ID           ShardID
 	FrontierHash [sha256.Size]byte // of Frontier
