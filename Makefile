@@ -5,18 +5,21 @@ TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: demo soak scale docs verify test lint race build portable tlc examples full seeds guards fuzz faults browser bench bench-peers
+.PHONY: demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds guards fuzz faults browser bench bench-peers
 
 verify: ## Check the quick models, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
 
 test: ## Run every test
 	go test ./...
+	cd bench/diffcost && go test ./...
 	cd examples/fencing && go test ./...
 
-lint: ## Vet and lint all code, tests too
+lint: ## Vet and lint all code, tests too, and check which way imports run
+	go test ./internal/source
 	go vet -tags tlc,browser,examples ./...
 	go tool -modfile=tools/go.mod golangci-lint run --build-tags tlc,browser,examples ./...
+	cd bench/diffcost && go vet ./... && go tool -modfile=../../tools/go.mod golangci-lint run ./...
 	cd bench/peers && go vet ./... && go tool -modfile=../../tools/go.mod golangci-lint run ./...
 	cd examples/fencing && go vet ./... && go tool -modfile=../../tools/go.mod golangci-lint run ./...
 
@@ -62,6 +65,13 @@ demo: ## Run three real nodes through a partition, and check their traces
 soak: ## Kill real nodes 200 times under load, and check that nothing is lost
 	go test -count=1 -timeout 60m -v ./internal/testcluster -run Soak -kills 200 -pause 2ms -traced=false
 
+rolling: ## Restart real nodes in turn 200 times under load, and check that no replicated key is lost
+	go test -count=1 -timeout 60m -v ./internal/testcluster -run Rolling -restarts 200 -pause 20ms
+
+damage: ## Flip 10,000 bits in the data directories of each protocol, and check that no wrong value is served
+	go test -count=1 -timeout 120m -v ./impl/db -run RandomDamage -flips 10000
+	go test -count=1 -timeout 120m -v ./impl/synchro/host -run Damage -flips 10000
+
 scale: ## Run the library at its full scale: millions of operations and 1,000 restarts
 	go test -count=1 -timeout 120m -v ./impl/db -run Scale -full
 
@@ -69,7 +79,8 @@ browser: ## Test the trace viewer in Chromium
 	go test -count=1 -tags browser ./check/internal/viewer
 
 bench: ## Measure the cost of an MST diff; pass options in ARGS
-	go run ./bench/diffcost $(ARGS)
+	go build -C bench/diffcost -o ../../bin/run-diffcost .
+	bin/run-diffcost $(ARGS)
 
 bench-peers: ## Compare speeds with other projects
 	go run -C bench/peers ./ratios $(ARGS)

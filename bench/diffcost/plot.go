@@ -1,9 +1,8 @@
-package study
+package main
 
 import (
 	"bytes"
 	"cmp"
-	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -17,6 +16,7 @@ import (
 	"gonum.org/v1/plot/vg/draw"
 	"gonum.org/v1/plot/vg/vgsvg"
 
+	"github.com/tidemark-project/tidemark/bench/internal/study"
 	"github.com/tidemark-project/tidemark/bench/internal/workload"
 )
 
@@ -24,18 +24,18 @@ import (
 type figure struct {
 	file, scope, xLabel, yLabel string
 	// point places a result on a named curve, or leaves it out with the name "".
-	point func(Result) (curve string, x, y int)
+	point func(study.Result) (curve string, x, y int)
 	// expected adds d log(n/d) beside each curve, dashed.
 	expected bool
 }
 
-func figures(results []Result) []figure {
+func figures(results []study.Result) []figure {
 	var fanouts []int
 	n := 0
 	for _, r := range results {
 		fanouts, n = append(fanouts, r.Fanout), max(n, r.N)
 	}
-	fanout := mainFanout(fanouts)
+	fanout := study.MainFanout(fanouts)
 	atFanout, atN := fmt.Sprintf("fan-out %d", fanout), fmt.Sprintf("n = %d", n)
 	name := func(wanted bool, format string, value int) string {
 		if !wanted {
@@ -43,39 +43,36 @@ func figures(results []Result) []figure {
 		}
 		return fmt.Sprintf(format, value)
 	}
-	pulled := func(r Result) string {
+	pulled := func(r study.Result) string {
 		if r.RoundTrips == 0 || r.N != n || r.Fanout != fanout {
 			return ""
 		}
 		return r.Method
 	}
 	return []figure{
-		{"pages", atFanout, "d", "pages pulled; dashed: d log(n/d)", func(r Result) (string, int, int) {
-			return name(r.Method == PagePull.Name && r.Fanout == fanout, "n = %d", r.N), r.D, r.Pages
+		{"pages", atFanout, "d", "pages pulled; dashed: d log(n/d)", func(r study.Result) (string, int, int) {
+			return name(r.Method == study.PagePull.Name && r.Fanout == fanout, "n = %d", r.N), r.D, r.Pages
 		}, true},
-		{"diff-time", atFanout, "n", "CPU time of a diff in memory (ns)", func(r Result) (string, int, int) {
-			return name(r.Method == Diff.Name && r.Fanout == fanout, "d = %d", r.D), r.N, r.Nanos
+		{"diff-time", atFanout, "n", "CPU time of a diff in memory (ns)", func(r study.Result) (string, int, int) {
+			return name(r.Method == study.Diff.Name && r.Fanout == fanout, "d = %d", r.D), r.N, r.Nanos
 		}, false},
-		{"overhead", atN + ", " + atFanout, "d", "bytes beyond the missing operations", func(r Result) (string, int, int) {
+		{"overhead", atN + ", " + atFanout, "d", "bytes beyond the missing operations", func(r study.Result) (string, int, int) {
 			return pulled(r), r.D, r.Overhead()
 		}, false},
-		{"round-trips", atN + ", " + atFanout, "d", "round trips", func(r Result) (string, int, int) {
+		{"round-trips", atN + ", " + atFanout, "d", "round trips", func(r study.Result) (string, int, int) {
 			return pulled(r), r.D, r.RoundTrips
 		}, false},
-		{"fanout-bytes", atN, "fan-out", "bytes of a page pull", func(r Result) (string, int, int) {
-			return name(r.Method == PagePull.Name && r.N == n, "d = %d", r.D), r.Fanout, r.Bytes
+		{"fanout-bytes", atN, "fan-out", "bytes of a page pull", func(r study.Result) (string, int, int) {
+			return name(r.Method == study.PagePull.Name && r.N == n, "d = %d", r.D), r.Fanout, r.Bytes
 		}, false},
-		{"fanout-round-trips", atN, "fan-out", "round trips of a page pull", func(r Result) (string, int, int) {
-			return name(r.Method == PagePull.Name && r.N == n, "d = %d", r.D), r.Fanout, r.RoundTrips
+		{"fanout-round-trips", atN, "fan-out", "round trips of a page pull", func(r study.Result) (string, int, int) {
+			return name(r.Method == study.PagePull.Name && r.N == n, "d = %d", r.D), r.Fanout, r.RoundTrips
 		}, false},
 	}
 }
 
 // drawFigures writes into dir each figure that the results have a point for.
-func drawFigures(results []Result, dir string) error {
-	if len(results) == 0 {
-		return errors.New("there is no result to draw")
-	}
+func drawFigures(results []study.Result, dir string) error {
 	const width, height, pad = 4.4 * vg.Inch, 4 * vg.Inch, vg.Inch / 8
 	for _, f := range figures(results) {
 		var panels []*plot.Plot
@@ -112,7 +109,7 @@ type curve struct {
 	measured, expected plotter.XYs
 }
 
-func (f figure) curves(results []Result, shape workload.Shape) (curves []curve) {
+func (f figure) curves(results []study.Result, shape workload.Shape) (curves []curve) {
 	for _, r := range results {
 		name, x, y := f.point(r)
 		if name == "" || r.Shape != shape || y <= 0 {
@@ -120,7 +117,8 @@ func (f figure) curves(results []Result, shape workload.Shape) (curves []curve) 
 		}
 		i := slices.IndexFunc(curves, func(c curve) bool { return c.name == name })
 		if i < 0 {
-			i, curves = len(curves), append(curves, curve{name: name})
+			i = len(curves)
+			curves = append(curves, curve{name: name})
 		}
 		curves[i].measured = append(curves[i].measured, plotter.XY{X: float64(x), Y: float64(y)})
 		curves[i].expected = append(curves[i].expected, plotter.XY{X: float64(x), Y: r.ExpectedPages()})

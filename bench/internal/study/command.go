@@ -21,15 +21,19 @@ const csvName = "diffcost.csv"
 // fault is an error that the study found, as opposed to one in how it was called.
 type fault struct{ error }
 
+// Draw writes the figures of some results into a directory.
+type Draw func(results []Result, dir string) error
+
 type command struct {
+	draw               Draw
 	sweep              Sweep
 	shapes             []string
 	out, redraw, check string
 }
 
 // Main runs the study's command line over methods and returns the exit code.
-func Main(methods []Method, args []string, stdout, stderr io.Writer) int {
-	var c command
+func Main(methods []Method, draw Draw, args []string, stdout, stderr io.Writer) int {
+	c := command{draw: draw}
 	root := &cobra.Command{
 		Use:   "diffcost",
 		Short: "Measure what it costs to find and fetch d missing operations of n",
@@ -84,7 +88,8 @@ func (c *command) run(methods []Method, stdout, stderr io.Writer) error {
 		if err != nil {
 			return err
 		}
-		if earlier, err = parseCSV(string(text)); err != nil {
+		earlier, err = parseCSV(string(text))
+		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}
 	}
@@ -92,14 +97,14 @@ func (c *command) run(methods []Method, stdout, stderr io.Writer) error {
 		return err
 	}
 	if c.redraw != "" {
-		return drawFigures(earlier, c.out)
+		return c.drawFigures(earlier)
 	}
 
 	results, err := c.measure(methods, stdout)
 	if err != nil {
 		return err
 	}
-	if err := drawFigures(results, c.out); err != nil {
+	if err := c.drawFigures(results); err != nil {
 		return err
 	}
 	fmt.Fprintf(stderr, "wrote %d results and their figures to %s\n", len(results), c.out)
@@ -115,6 +120,13 @@ func (c *command) run(methods []Method, stdout, stderr io.Writer) error {
 	}
 	fmt.Fprintf(stderr, "the %d that %s also has have the same counts\n", compared, c.check)
 	return nil
+}
+
+func (c *command) drawFigures(results []Result) error {
+	if len(results) == 0 {
+		return errors.New("there is no result to draw")
+	}
+	return c.draw(results, c.out)
 }
 
 // measure writes each row as it comes, so that an interrupted sweep can be drawn.

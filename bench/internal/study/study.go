@@ -102,8 +102,8 @@ func (s Sweep) cases(fanout, n int) (cases []Case) {
 	return cases
 }
 
-// mainFanout is the one among fanouts that stands for them all.
-func mainFanout(fanouts []int) int {
+// MainFanout is the one among fanouts that stands for them all.
+func MainFanout(fanouts []int) int {
 	return fanouts[max(slices.Index(fanouts, mst.DefaultFanout), 0)]
 }
 
@@ -134,7 +134,7 @@ func (s Sweep) runTree(cases []Case, methods []Method, report func(Result) error
 			return err
 		}
 		for _, method := range methods {
-			if !method.Applies(c, c.Fanout == mainFanout(s.Fanouts)) {
+			if !method.Applies(c, c.Fanout == MainFanout(s.Fanouts)) {
 				continue
 			}
 			result, err := s.measure(method, pair)

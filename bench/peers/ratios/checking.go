@@ -15,6 +15,8 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/impl/trace"
