@@ -1,4 +1,4 @@
-// Command emitter is a small implementation of part of the convergence protocol,
+// Command emitter is a small implementation of part of Convergence,
 // written as an outsider would write one: it imports nothing of Tidemark's. It
 // plays one story and prints its trace, for "tidemark trace check".
 //

@@ -3,7 +3,7 @@ package main
 import "slices"
 
 // replica holds one add-wins set, and pushes its writes to one peer. It has the
-// hold, but no sync rounds, truncation or recovery.
+// hold (causal delivery), but no anti-entropy, truncation or recovery.
 type replica struct {
 	name, peer string
 	id         int
@@ -13,7 +13,7 @@ type replica struct {
 	seq, clock int
 	queue      []batch // on its way to the log
 	history    []op
-	frontier   map[int]int  // for each origin, how many operations are applied
+	frontier   map[int]int  // a version vector: for each origin (actor), how many operations are applied
 	news       map[int]bool // the origins that have advanced since the last write
 	entries    []entry
 }

@@ -65,7 +65,7 @@ func session(t *testing.T, p page) string {
 		}
 		// These would run this test again.
 		circular := regexp.MustCompile(`^make (test|race|docs)\b`).MatchString(command)
-		if circular || needs.MatchString(command) || isSlow.MatchString(command) && !*slow {
+		if circular || needs.MatchString(command) || (isSlow.MatchString(command) && !*slow) {
 			command, status = rehearsal(t, command), "0"
 		}
 		if strings.HasSuffix(command, "&") {

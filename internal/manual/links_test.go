@@ -78,7 +78,8 @@ func TestEveryActionHasARuleAndEveryRuleItsThreeLinks(t *testing.T) {
 	linked := map[string]bool{}
 	for _, p := range pages(t) {
 		for section := range strings.SplitSeq(p.prose(), "\n### ") {
-			if section, _, _ = strings.Cut(section, "\n## "); !strings.HasPrefix(p.name(), "spec/") || !rule.MatchString(section) {
+			section, _, _ = strings.Cut(section, "\n## ")
+			if !strings.HasPrefix(p.name(), "spec/") || !rule.MatchString(section) {
 				continue
 			}
 			kinds := map[string]bool{}
