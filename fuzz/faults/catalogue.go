@@ -103,7 +103,7 @@ var catalogue = []fault{
 		``,
 	}, {
 		"unlogged-receipt", "Received operations are not logged", "convergence/replica/door.go",
-		`r.issue(batch{ops: unapplied})`,
+		`r.enqueue(batch{ops: unapplied})`,
 		``,
 	}, {
 		"rising-witness", "A member that comes back with less keeps its old record", "convergence/replica/peer.go",
@@ -114,7 +114,7 @@ var catalogue = []fault{
 		`!slices.ContainsFunc(witnesses, func(p *peer) bool { return !p.witness.Covers(dot) })`,
 		`len(witnesses) == 0 || slices.ContainsFunc(witnesses, func(p *peer) bool { return p.witness.Covers(dot) })`,
 	}, {
-		"falling-watermark", "A late truncation lowers the watermark", "convergence/replica/compact.go",
+		"falling-watermark", "A late truncation lowers the watermark", "convergence/replica/truncate.go",
 		`if point.Compare(r.watermark) > 0 {`,
 		`if point.Compare(r.watermark) != 0 {`,
 	}, {

@@ -93,6 +93,11 @@ func (x *Index) After(dot frontier.Dot) iter.Seq[Key] {
 	}
 }
 
+// From yields the keys of dot's origin, from dot on.
+func (x *Index) From(dot frontier.Dot) iter.Seq[Key] {
+	return x.After(frontier.Dot{Origin: dot.Origin, Seq: dot.Seq - 1})
+}
+
 // Heads returns, in key order, each origin's first operation beyond v.
 func (x *Index) Heads(v frontier.Vector) []Key {
 	var heads []Key

@@ -26,13 +26,13 @@ const (
 	Restore Start = "Restore" // it is an earlier copy
 )
 
-// RecoveredState is what a replica starts from.
+// RecoveredState is what the host has read from storage, for a replica to start from.
 type RecoveredState struct {
 	Start   Start
 	Members []string
 	Tables  []string
 	Store   kv.Reader
-	Log     []oplog.Record // all that has not been released, and perhaps more
+	Log     []oplog.Record // every operation that the checkpoint lacks, and perhaps some that it has
 	// Adoption is the last one that the log has, if any.
 	Adoption Adoption
 	// Counters carry on from those of a replica that this one replaces in the same process.
@@ -42,7 +42,11 @@ type RecoveredState struct {
 	Origin frontier.Origin
 }
 
-// Boot starts a replica, closed. Work folds the log's operations and opens it.
+// Boot starts a replica from what its host recovered. It is the actions Recover (rule R2),
+// Wipe and Restore (rule R4), LosePages (rule R5) and LoseCells (rule R7), whose conjuncts
+// say what a disk may hold and so are not for the replica to test.
+//
+// The replica starts closed. Work folds the log's operations and opens it.
 func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	saved, err := loadImage(recovered.Store)
 	if err != nil {
@@ -61,12 +65,53 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	rolledBack := saved.installs < recovered.Adoption.Install
 	if rolledBack {
 		env.Logger.Error("the checkpoint is older than a snapshot that was installed")
-		saved.lost, saved.installs = new(frontier.Highest(saved.reached(), recovered.Adoption.Frontier)), recovered.Adoption.Install
+		saved.lost = new(frontier.Highest(saved.reached(), recovered.Adoption.Frontier))
+		saved.installs = recovered.Adoption.Install
 		recovered.Start = Restore
 		recovered.Counters.CellLosses++
 	}
+	r := fromImage(config, env, recovered, saved)
+	r.dirty = dirtyFlags{foldable: true, unsaved: saved.discarded || saved.format1 || rolledBack}
+	r.loadPeers(recovered.Members)
+	pagesLost, err := r.loadTree()
+	if err != nil {
+		return nil, err
+	}
+	savedTree := r.tree.Clone()
+	replayed, err := r.replay(recovered.Log)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.loadTables(); err != nil {
+		return nil, err
+	}
+	if !r.on(guard.FreshOrigin) {
+		r.reuseOrigin(recovered.Origin)
+	}
+	r.resetNews()
+	if env.Trace != nil {
+		r.tracer = newTracer(r)
+		r.tracer.boot(recovered.Start.action(!intact, pagesLost), savedTree, replayed)
+	}
+	return r, nil
+}
+
+// action names the step that a boot has taken.
+func (s Start) action(cellsLost, pagesLost bool) string {
+	switch {
+	case s == Recover && cellsLost:
+		return "LoseCells"
+	case s == Recover && pagesLost:
+		return "LosePages"
+	}
+	return string(s)
+}
+
+// fromImage returns a replica with a checkpoint's state, but no members and no tree yet.
+func fromImage(config Config, env Env, recovered RecoveredState, saved image) *Replica {
 	r := &Replica{
-		config: config, env: env,
+		config:    config,
+		env:       env,
 		tables:    setOf(recovered.Tables),
 		frontier:  frontier.From(saved.frontier, saved.pending...),
 		saved:     saved,
@@ -79,7 +124,6 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 		stored:    recovered.Store,
 		overlay:   kv.NewOverlay(recovered.Store),
 		counters:  recovered.Counters,
-		upkeep:    upkeep{foldable: true, unsaved: saved.discarded || saved.format1 || rolledBack},
 	}
 	r.cells = cell.NewStore(r.overlay, saved.cellSpace)
 	r.cells.Digest = saved.digest
@@ -89,81 +133,71 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	}
 	r.overlay.Clear(otherCellSpace(saved.cellSpace)) // an install may have been cut short
 	r.clock.Observe(saved.clock)
-	for _, name := range slices.Sorted(slices.Values(recovered.Members)) {
-		p := &peer{name: name, witness: saved.witnesses[name]}
-		if r.peers = append(r.peers, p); slices.Contains(saved.owed, name) {
+	return r
+}
+
+// loadPeers gives each member what the checkpoint kept about it.
+func (r *Replica) loadPeers(members []string) {
+	for _, name := range slices.Sorted(slices.Values(members)) {
+		p := &peer{name: name, witness: r.saved.witnesses[name]}
+		r.peers = append(r.peers, p)
+		if slices.Contains(r.saved.owed, name) {
 			r.owe(p, TriggerOwed)
 		}
 	}
-	pagesLost, err := r.loadTree()
-	if err != nil {
-		return nil, err
-	}
-	action := string(recovered.Start)
-	if recovered.Start == Recover && !intact {
-		action = "LoseCells"
-	} else if recovered.Start == Recover && pagesLost {
-		action = "LosePages"
-	}
-	savedTree := r.tree.Clone()
-	replayed, err := r.replay(recovered.Log)
-	if err != nil {
-		return nil, err
-	}
-	if err := r.loadTables(); err != nil {
-		return nil, err
-	}
-	if !r.on(guard.FreshOrigin) {
-		r.reuse(recovered.Origin)
-	}
-	r.forgetWhatWasTold()
-	if env.Trace != nil {
-		r.tracer = newTracer(r)
-		r.tracer.boot(action, savedTree, replayed)
-	}
-	return r, nil
 }
 
-// loadTree reads the whole stored tree once, to index it. If pages are lost it
-// goes on with a tree of what it could reach, and notes the damage.
-func (r *Replica) loadTree() (lost bool, err error) {
+// loadTree reads the whole stored tree once, to index it. If pages are lost, it builds a
+// new tree of the operations that it can still reach, and notes the damage (rule R5).
+func (r *Replica) loadTree() (pagesLost bool, err error) {
 	stored, err := mst.Open(pageStore{r.overlay}, r.saved.root, r.config.Tree)
 	if err != nil {
 		return false, err
 	}
-	var failure error
-	salvage := func(use func(oplog.Record) error, noteLoss func(mst.Loss)) error {
-		return cmp.Or(stored.Salvage(func(key, body []byte) {
-			record, err := oplog.FromEntry(key, body)
-			if failure = cmp.Or(failure, err); failure == nil {
-				failure = use(record)
-			}
-		}, noteLoss), failure)
-	}
 	r.tree = stored
 	if r.saved.root != (mst.Hash{}) || r.saved.frontier != nil {
-		r.upkeep.garbage = 1 // pulls that were cut short
+		r.gc.garbage = 1 // the store may have pages of pulls that the restart cut short
 	}
-	err = salvage(func(record oplog.Record) error {
+	index := func(record oplog.Record) error {
 		r.index.Add(record.Key)
 		return nil
-	}, func(loss mst.Loss) {
-		lost = true
-		r.overlay.Put(PageSpace, string(loss.Hash[:]), nil) // it may be there, and corrupt
+	}
+	err = eachReachable(stored, index, func(loss mst.Loss) {
+		pagesLost = true
+		r.overlay.Put(PageSpace, string(loss.Hash[:]), nil) // deleted, in case it is there and corrupt
 		r.env.Logger.Error("the tree has lost a page", "page", loss.Hash.String(), "operations", loss.Len)
 	})
-	if err != nil || !lost {
+	if err != nil || !pagesLost {
 		return false, err
 	}
-	r.tree, r.damage, r.upkeep.unsaved = stored.At(mst.Hash{}), new(r.saved.reached()), true
-	return true, salvage(func(record oplog.Record) error {
+	r.tree = stored.At(mst.Hash{})
+	r.damage = new(r.saved.reached())
+	r.dirty.unsaved = true
+	insert := func(record oplog.Record) error {
 		_, err := r.insert(record)
 		return err
-	}, func(mst.Loss) {})
+	}
+	return true, eachReachable(stored, insert, func(mst.Loss) {})
+}
+
+// eachReachable visits the operations of a tree that may have lost pages, until visit fails.
+func eachReachable(tree *mst.Tree, visit func(oplog.Record) error, noteLoss func(mst.Loss)) error {
+	var failure error
+	err := tree.Salvage(func(key, body []byte) {
+		if failure != nil {
+			return
+		}
+		var record oplog.Record
+		record, failure = oplog.FromEntry(key, body)
+		if failure == nil {
+			failure = visit(record)
+		}
+	}, noteLoss)
+	return cmp.Or(err, failure)
 }
 
 // replay puts the log's operations in the tree, and returns those that the
-// checkpoint did not hold. They still have to pass the hold.
+// checkpoint did not hold. They are applied later, by Fold, like any others.
 func (r *Replica) replay(log []oplog.Record) ([]oplog.Record, error) {
 	var replayed []oplog.Record
 	for _, record := range log {
@@ -178,8 +212,9 @@ func (r *Replica) replay(log []oplog.Record) ([]oplog.Record, error) {
 	return replayed, nil
 }
 
-// reuse carries on with an old origin, after the last of its dots that survived.
-func (r *Replica) reuse(origin frontier.Origin) {
+// reuseOrigin carries on with an old origin, after the last of its dots that survived.
+// That is the mistake which the fresh-origin guard prevents (rule R1).
+func (r *Replica) reuseOrigin(origin frontier.Origin) {
 	r.origin, r.seq = origin, r.frontier.Bounds().Bound(origin)
 	for key := range r.index.After(frontier.Dot{Origin: origin, Seq: r.seq}) {
 		r.seq = key.Seq

@@ -8,14 +8,17 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// Checkpoint starts to store everything in memory. While a snapshot is being
-// spooled the stored cells must stand still, so it waits for that.
+// Checkpoint starts to store everything in memory (rule W1). A snapshot is spooled from
+// the stored cells, so a checkpoint waits for that, unless the replica needs it to
+// open.
 func (r *Replica) Checkpoint() error {
-	if r.saving != nil || r.serving != nil && r.Open() {
+	noneInFlight := r.saving == nil
+	cellsMayChange := r.serving == nil || !r.Open()
+	if !noneInFlight || !cellsMayChange {
 		return machine.ErrNotEnabled
 	}
 	r.saving = &image{
-		root:      r.flush(),
+		root:      r.flushTree(),
 		cellSpace: r.cells.Space,
 		live:      maps.Clone(r.cells.Live),
 		frontier:  slices.Clone(r.frontier.Bounds()),
@@ -38,16 +41,19 @@ func (r *Replica) Checkpoint() error {
 	}
 	r.saveTables()
 	r.overlay.Put(ImageSpace, ImageKey, r.saving.encode())
-	r.effects.Checkpoint, r.upkeep.unsaved, r.upkeep.spooled = r.overlay.Freeze(), false, false
+	r.effects.Checkpoint = r.overlay.Freeze()
+	r.dirty.unsaved = false
+	r.snapshotBegun = false
 	r.tree.Trim(r.config.CacheBytes)
 	r.tracer.step("Checkpoint")
 	return nil
 }
 
-// CheckpointDone says that the checkpoint is durable. The batches that had
+// CheckpointDone says that the checkpoint is durable (rule W2). The batches that had
 // been persisted when it started may now be released from the log.
 func (r *Replica) CheckpointDone() error {
-	if r.saving == nil {
+	inFlight := r.saving != nil
+	if !inFlight {
 		return machine.ErrNotEnabled
 	}
 	r.saved, r.saving = *r.saving, nil

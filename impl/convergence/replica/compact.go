@@ -3,103 +3,70 @@ package replica
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// truncateAt carries out a cut, if it ends at the point that was asked for.
-func (r *Replica) truncateAt(point oplog.Key, c cut) (err error) {
-	if c.point != point {
-		return machine.ErrNotEnabled
-	}
-	before := r.index.Len()
-	if !c.orphans {
-		_, err = r.tree.TruncateThrough(point.Bytes())
-	}
-	for _, last := range c.lasts {
-		if c.orphans && err == nil {
-			err = r.deleteThrough(last.Dot)
-		}
-		r.index.DropThrough(last.Dot)
-	}
-	if point.Compare(r.watermark) > 0 {
-		r.watermark = point
-	}
-	r.counters.Truncated += uint64(before - r.index.Len())
-	r.upkeep.garbage += 1 + r.upkeep.live*(before-r.index.Len())/max(before, 1)
-	r.upkeep.unsaved = true
-	return err
-}
-
-func (r *Replica) deleteThrough(last frontier.Dot) error {
-	for key := range r.index.After(frontier.Dot{Origin: last.Origin}) {
-		if key.Seq > last.Seq {
-			break
-		}
-		if _, err := r.tree.Delete(key.Bytes()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// hasWitnesses is false on a clustered node with an empty member list, which
-// more likely has not joined yet than is alone.
+// hasWitnesses is false on a clustered node with an empty member list (rule W8). Such a
+// node has more likely not joined yet than been left alone.
 func (r *Replica) hasWitnesses() bool {
 	return len(r.peers) > 0 || r.config.Standalone || !r.on(guard.NoMembers)
 }
 
-func (r *Replica) mayTruncate(point oplog.Key) bool {
-	return r.Open() && r.damage == nil && point != oplog.Key{}
-}
-
-// Compact truncates through point what every member has confirmed. Only with
-// the all-witnesses guard off may it ignore silent ones.
+// Compact truncates through point, if every member has confirmed all of that (rule W5).
+// Only with the all-witnesses guard off may it ignore the silent members.
 func (r *Replica) Compact(point oplog.Key, silent []string) error {
-	if !r.mayTruncate(point) || !r.hasWitnesses() || r.on(guard.AllWitnesses) && len(silent) > 0 {
+	openAndWhole := r.Open() && r.damage == nil
+	hasWitnesses := r.hasWitnesses()
+	waitsForAll := !r.on(guard.AllWitnesses) || len(silent) == 0
+	removesSomething := point != oplog.Key{}
+	enabled := openAndWhole && hasWitnesses && waitsForAll && removesSomething
+	if !enabled {
 		return machine.ErrNotEnabled
 	}
-	c, err := r.planCut(r.peersExcept(silent...), point)
-	if err == nil {
-		err = r.truncateAt(point, c)
-	}
-	if err != nil {
+	if err := r.truncateThrough(point, r.compactRule(silent)); err != nil {
 		return err
 	}
 	r.tracer.compact(point, silent)
 	return nil
 }
 
-// Retain truncates through point with no witness but this replica.
+func (r *Replica) compactRule(silent []string) truncationRule {
+	return truncationRule{witnesses: r.peersExcept(silent...)}
+}
+
+// Retain truncates through point with no witness but this replica (rule W9). Despite its
+// name it removes: it is the step of a retention policy.
 func (r *Replica) Retain(point oplog.Key) error {
-	if !r.mayTruncate(point) || !r.config.Retention.enabled() {
+	retains := r.config.Retention.enabled()
+	openAndWhole := r.Open() && r.damage == nil
+	removesSomething := point != oplog.Key{}
+	enabled := retains && openAndWhole && removesSomething
+	if !enabled {
 		return machine.ErrNotEnabled
 	}
-	c, err := r.planCut(nil, point)
-	if err == nil {
-		err = r.truncateAt(point, c)
-	}
-	if err != nil {
+	if err := r.truncateThrough(point, truncationRule{}); err != nil {
 		return err
 	}
 	r.tracer.withPoint("Retain", point)
 	return nil
 }
 
-// Rebuild ends the damage of lost pages, once every member holds all that they
-// could have held, by truncating through point, which may be zero.
+// Rebuild declares a tree that has lost pages whole again (rule R6), once every member
+// holds all that those pages could have held. It truncates through point, which may be zero.
 func (r *Replica) Rebuild(point oplog.Key) error {
-	if !r.Open() || r.damage == nil || !r.hasWitnesses() || r.on(guard.RebuildCover) &&
-		slices.ContainsFunc(r.peers, func(p *peer) bool { return !p.witness.CoversAll(*r.damage) }) {
+	openAndDamaged := r.Open() && r.damage != nil
+	hasWitnesses := r.hasWitnesses()
+	if !openAndDamaged || !hasWitnesses {
 		return machine.ErrNotEnabled
 	}
-	c, err := r.planRebuild(point)
-	if err == nil {
-		err = r.truncateAt(point, c)
+	lacksSome := func(p *peer) bool { return !p.witness.CoversAll(*r.damage) }
+	membersCoverDamage := !r.on(guard.RebuildCover) || !slices.ContainsFunc(r.peers, lacksSome)
+	if !membersCoverDamage {
+		return machine.ErrNotEnabled
 	}
-	if err != nil {
+	if err := r.truncateThrough(point, r.rebuildRule()); err != nil {
 		return err
 	}
 	r.damage = nil
@@ -107,4 +74,8 @@ func (r *Replica) Rebuild(point oplog.Key) error {
 	r.env.Logger.Warn("rebuilt a tree that had lost pages")
 	r.tracer.withPoint("Rebuild", point)
 	return nil
+}
+
+func (r *Replica) rebuildRule() truncationRule {
+	return truncationRule{witnesses: r.peers, unchecked: !r.on(guard.RebuildCover)}
 }

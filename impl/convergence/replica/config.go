@@ -12,19 +12,19 @@ type Config struct {
 	Standalone bool // clustering is off, so an empty member list is the truth
 	Retention  Retention
 
-	LivePush   bool
-	GuidedPull bool
-	PageBudget int // pages that a round pulls before it is capped
+	LivePush   bool // send each write to every member as soon as it is durable (rule D3)
+	GuidedPull bool // in a round, first exchange the operations that the frontiers show to be lacking (rule S3)
+	PageBudget int  // pages that a round pulls before it is capped
 
-	RoundTimeout time.Duration // without an answer
-	PinTTL       time.Duration
-	StrikeWindow time.Duration
-	RetryMin     time.Duration // between requests for a snapshot, doubling
-	RetryMax     time.Duration
+	RoundTimeout time.Duration // how long a round waits for an answer
+	PinTTL       time.Duration // how long the pages or the snapshot of a stopped transfer are kept
+	StrikeWindow time.Duration // how long a strike or a refusal counts (rule B2)
+	RetryMin     time.Duration // the first delay between requests for a snapshot
+	RetryMax     time.Duration // what that delay doubles up to
 
-	// MessageBytes is where a guided push, a page answer or a snapshot chunk is cut.
+	// MessageBytes is about the largest size of a push, a page answer or a snapshot chunk.
 	MessageBytes int
-	// OpsPerStep bounds one call of Work, in operations, so that no shard hogs its driver.
+	// OpsPerStep bounds one call of Work, in operations, so that no shard hogs its host.
 	OpsPerStep int
 	// UnsavedBytes is how much may wait in memory before a checkpoint is urgent.
 	UnsavedBytes int

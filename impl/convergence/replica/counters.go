@@ -4,15 +4,15 @@ package replica
 type Counters struct {
 	Doored          uint64 // new operations admitted at or below the watermark
 	Held            uint64 // operations that could not fold on arrival
-	Truncated       uint64
-	CompactionHolds uint64 // cycles that the cap cut short
+	Truncated       uint64 // operations removed from the tree
+	CompactionHolds uint64 // cycles of compaction that stopped at an operation which is not folded here (rule W6)
 	CompleteRounds  uint64
 	CappedRounds    uint64
 	PagesPulled     uint64
 	Installs        uint64
-	Rebuilds        uint64
+	Rebuilds        uint64 // of a tree that had lost pages
 	CellLosses      uint64 // boots that found the cells damaged
-	Repairs         uint64
+	Repairs         uint64 // of lost cells
 	Rebootstraps    [TriggerOwed + 1]uint64
 	Refusals        [RefusalTables + 1]uint64
 	SweepAborts     [LayerTree + 1]uint64
@@ -23,10 +23,10 @@ type Trigger uint8
 
 // The triggers.
 const (
-	TriggerGap Trigger = iota
-	TriggerReclaimed
-	TriggerUnservable
-	TriggerOwed
+	TriggerGap        Trigger = iota // two complete rounds left a gap (rule B2)
+	TriggerReclaimed                 // a page was swept, with operations that are needed here (rule B3)
+	TriggerUnservable                // the peer's tree stays damaged (rule B4)
+	TriggerOwed                      // it was scheduled before the last boot (rule B5)
 )
 
 func (t Trigger) String() string {
@@ -38,8 +38,8 @@ type Refusal uint8
 
 // The refusals.
 const (
-	RefusalBehind Refusal = iota
-	RefusalTables
+	RefusalBehind Refusal = iota // it lacks something that is applied and truncated here (rule B9)
+	RefusalTables                // a table has data on one side and is unknown on the other (rule B8)
 )
 
 func (r Refusal) String() string { return [...]string{"source_behind_truncation", "table_missing"}[r] }

@@ -12,13 +12,16 @@ import (
 
 func (r *Replica) belowWatermark(key oplog.Key) bool { return key.Compare(r.watermark) <= 0 }
 
-// admit is the door. An operation at or below the watermark may be new here,
-// so only redundant says what to drop. It returns how many were new.
+// admit implements the door (rules D1 and D2): it puts a peer's operations in the tree,
+// and queues the unapplied ones for the log. An operation at or below the watermark may
+// still be new here, so only those that the caller finds redundant are dropped. It
+// returns how many it queued.
 func (r *Replica) admit(ops []oplog.Record, redundant func(oplog.Key) bool) (int, error) {
 	var unapplied []oplog.Record
 	for _, record := range ops {
 		below := r.belowWatermark(record.Key)
-		if redundant(record.Key) || below && !r.on(guard.Door) {
+		mayEnter := r.on(guard.Door) || !below
+		if redundant(record.Key) || !mayEnter {
 			continue
 		}
 		added, err := r.insert(record)
@@ -33,20 +36,23 @@ func (r *Replica) admit(ops []oplog.Record, redundant func(oplog.Key) bool) (int
 		}
 	}
 	if len(unapplied) > 0 {
-		r.issue(batch{ops: unapplied})
+		r.enqueue(batch{ops: unapplied})
 	}
 	return len(unapplied), nil
 }
 
-// admitPulled keeps all of a peer's tree that compaction could not remove again at once.
+// admitPulled admits operations of a peer's tree (rule D5). It drops only those that
+// compaction would remove again at once. The others enter even if applied, since some
+// member may still need them.
 func (r *Replica) admitPulled(ops []oplog.Record) error {
 	_, err := r.admit(ops, func(key oplog.Key) bool {
-		return r.belowWatermark(key) && r.Applied(key.Dot) && r.spent(key.Dot) && r.Confirmed(key.Dot)
+		return r.belowWatermark(key) && r.Applied(key.Dot) && r.locallyDurable(key.Dot) && r.Confirmed(key.Dot)
 	})
 	return err
 }
 
-// validate keeps an operation that could never fold out of the tree.
+// validate returns machine.ErrNotEnabled if an operation is malformed. It could never
+// fold, so it must not enter the tree.
 func validate(ops []oplog.Record) error {
 	for _, record := range ops {
 		if _, err := record.Decode(); err != nil {
@@ -56,10 +62,12 @@ func validate(ops []oplog.Record) error {
 	return nil
 }
 
-// Push sends operations of the tree to members that did not ask for them.
+// Push sends operations of the tree to members that did not ask for them (rule D3).
 func (r *Replica) Push(members []string, ops []oplog.Record) error {
-	if len(ops) == 0 || len(members) == 0 || !r.inTree(ops) ||
-		slices.ContainsFunc(members, func(name string) bool { return r.peer(name) == nil }) {
+	isStranger := func(name string) bool { return r.peer(name) == nil }
+	opsInTree := len(ops) > 0 && r.allInTree(ops)
+	toMembers := len(members) > 0 && !slices.ContainsFunc(members, isStranger)
+	if !opsInTree || !toMembers {
 		return machine.ErrNotEnabled
 	}
 	for _, name := range members {
@@ -69,17 +77,16 @@ func (r *Replica) Push(members []string, ops []oplog.Record) error {
 	return nil
 }
 
-func (r *Replica) inTree(ops []oplog.Record) bool {
-	return !slices.ContainsFunc(ops, func(record oplog.Record) bool {
-		_, found := r.index.Find(record.Key.Dot)
-		return !found
-	})
+func (r *Replica) allInTree(ops []oplog.Record) bool {
+	return !slices.ContainsFunc(ops, func(record oplog.Record) bool { return !r.InTree(record.Key.Dot) })
 }
 
-// ReceivePush admits a live or guided push. An applied operation is a duplicate.
+// ReceivePush admits a live or guided push (rule D4). An applied operation is a
+// duplicate.
 func (r *Replica) ReceivePush(from string, m wire.Push) error {
 	p := r.peer(from)
-	if p == nil {
+	fromMember := p != nil
+	if !fromMember {
 		return machine.ErrNotEnabled
 	}
 	if err := validate(m.Ops); err != nil {
@@ -92,7 +99,7 @@ func (r *Replica) ReceivePush(from string, m wire.Push) error {
 	if m.Guided && gained > 0 && p.round.stage == asked {
 		p.round.gained = true
 	}
-	if m.Guided && gained == 0 && r.upkeep.held > 0 {
+	if m.Guided && gained == 0 && r.held > 0 {
 		p.unguided = unguidedRounds
 	}
 	r.tracer.receive("ReceivePush", from, m)

@@ -13,37 +13,39 @@ import (
 type download struct {
 	from           string
 	id             wire.SnapshotID
-	received, size uint64
-	hash           *xxh3.Hasher
-	deadline       time.Duration
-	patience       time.Duration // with each chunk
-	stalls         int
+	received, size uint64        // in bytes
+	hash           *xxh3.Hasher  // of what has been received
+	deadline       time.Duration // for the next chunk
+	timeout        time.Duration // how long a chunk may take; it doubles whenever one is late
+	timeouts       int           // in a row
 
-	head    *snapshotHead // once it is complete
-	spool   spoolReader
-	staging *staging
+	head    *snapshotHead // nil until all is received and matches id
+	spool   spoolReader   // reads the elements that follow head
+	staging *staging      // nil until the install has begun
 }
 
-// ReceiveChunk spools a piece of a snapshot that is owed, and asks for the next.
+// ReceiveChunk spools a piece of a snapshot that is owed, and asks for the next (rule B7).
 func (r *Replica) ReceiveChunk(from string, m wire.Chunk) {
-	p, d := r.peer(from), r.download
+	p := r.peer(from)
 	if p == nil {
 		return
 	}
 	if !p.owed {
-		r.send(p, wire.Continue{ID: m.ID, Offset: m.Size})
+		r.send(p, wire.Continue{ID: m.ID, Offset: m.Size}) // which lets the source drop its spool
 		return
 	}
-	if m.Offset == 0 && (d == nil || d.from == from && d.id != m.ID && d.head == nil) {
+	if m.Offset == 0 && (r.download == nil || r.download.isSupersededBy(from, m)) {
 		r.removeSpool(InstallSpool)
-		d = &download{from: from, id: m.ID, size: m.Size, hash: xxh3.New(), patience: r.config.RoundTimeout}
-		r.download, r.retry.answerBy = d, 0
+		r.download = &download{from: from, id: m.ID, size: m.Size, hash: xxh3.New(), timeout: r.config.RoundTimeout}
+		r.retry.answerBy = 0
 	}
-	if d == nil || d.from != from || d.id != m.ID || d.received != m.Offset || d.head != nil || len(m.Data) == 0 {
+	d := r.download
+	if d == nil || !d.expects(from, m) {
 		return
 	}
 	_, _ = d.hash.Write(m.Data) // a hash does not fail
-	d.received, d.stalls = d.received+uint64(len(m.Data)), 0
+	d.received += uint64(len(m.Data))
+	d.timeouts = 0
 	err := r.env.Spools.Append(InstallSpool, m.Data)
 	if err == nil && d.received >= d.size {
 		err = d.complete(r.env.Spools)
@@ -55,11 +57,24 @@ func (r *Replica) ReceiveChunk(from string, m wire.Chunk) {
 	r.askForChunk(p)
 }
 
+// isSupersededBy reports whether a chunk shows that the source has moved on to another
+// snapshot, so that this one can never be completed.
+func (d *download) isSupersededBy(from string, m wire.Chunk) bool {
+	return d.head == nil && d.from == from && d.id != m.ID
+}
+
+// expects reports whether a chunk is the next one.
+func (d *download) expects(from string, m wire.Chunk) bool {
+	sameSnapshot := d.from == from && d.id == m.ID
+	return sameSnapshot && d.head == nil && d.received == m.Offset && len(m.Data) > 0
+}
+
 func (r *Replica) askForChunk(p *peer) {
-	r.download.deadline = r.now() + r.download.patience
+	r.download.deadline = r.now() + r.download.timeout
 	r.send(p, wire.Continue{ID: r.download.id, Offset: r.download.received})
 }
 
+// complete checks the whole snapshot against its id, and reads its head.
 func (d *download) complete(spools Spools) error {
 	if d.received != d.size || d.hash.Sum128().Bytes() != d.id {
 		return errChecksum
@@ -70,7 +85,8 @@ func (d *download) complete(spools Spools) error {
 	return err
 }
 
-// abandonDownload adopts nothing. If the install is still owed, it is tried again.
+// abandonDownload gives a snapshot up, with the cells unchanged. If the install is
+// still owed, it is tried again.
 func (r *Replica) abandonDownload(cause error) {
 	r.env.Logger.Warn("snapshot abandoned", "peer", r.download.from, "cause", cause)
 	r.dropDownload()
@@ -79,7 +95,7 @@ func (r *Replica) abandonDownload(cause error) {
 func (r *Replica) dropDownload() {
 	if staging := r.download.staging; staging != nil {
 		r.overlay.Clear(staging.cells.Space)
-		r.upkeep.unsaved = true
+		r.dirty.unsaved = true
 	}
 	r.removeSpool(InstallSpool)
 	r.download = nil

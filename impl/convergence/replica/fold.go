@@ -31,33 +31,41 @@ func (r *Replica) record(key oplog.Key) (oplog.Record, error) {
 	return oplog.Record{Key: key, Body: body}, err
 }
 
-// ready is the hold. It returns the operation if it may fold now, or nil. The
-// next call overwrites it.
+// ready implements the hold (rule P3), which is causal delivery: an operation may fold
+// only after everything that its writer had applied. It returns the operation if it may
+// fold now, or nil. The next call overwrites what it returned.
 func (r *Replica) ready(key oplog.Key) (*oplog.Operation, error) {
 	bounds := r.frontier.Bounds()
-	if r.Applied(key.Dot) || r.on(guard.Hold) && key.Seq != bounds.Bound(key.Origin)+1 {
+	unapplied := !r.Applied(key.Dot)
+	nextOfOrigin := !r.on(guard.Hold) || key.Seq == bounds.Bound(key.Origin)+1
+	if !unapplied || !nextOfOrigin {
 		return nil, nil
 	}
 	record, err := r.record(key)
 	if err != nil {
 		return nil, err
 	}
-	op := &r.offered
-	if *op, err = record.Decode(); err != nil ||
-		r.on(guard.ContextHold) && !bounds.CoversAll(op.After) ||
-		r.on(guard.TableHold) && !r.tables[op.Cell.Table] {
+	op := &r.readyOp
+	*op, err = record.Decode()
+	if err != nil {
 		return nil, err
+	}
+	predecessorsApplied := !r.on(guard.ContextHold) || bounds.CoversAll(op.After)
+	tableRegistered := !r.on(guard.TableHold) || r.tables[op.Cell.Table]
+	if !predecessorsApplied || !tableRegistered {
+		return nil, nil
 	}
 	return op, nil
 }
 
-// Fold applies an operation of the tree. It is the only way into the cells.
+// Fold applies an operation of the tree (rule P4). It is the only way into the cells.
 func (r *Replica) Fold(key oplog.Key) error {
-	op, err := r.ready(key)
+	op, err := r.ready(key) // not enabled either if the operation is not in the tree
 	if err != nil {
 		return err
 	}
-	if op == nil {
+	isReady := op != nil
+	if !isReady {
 		return machine.ErrNotEnabled
 	}
 	if r.tables[op.Cell.Table] {
@@ -75,7 +83,7 @@ func (r *Replica) Fold(key oplog.Key) error {
 	} else {
 		r.news[op.Dot.Origin] = true
 	}
-	r.upkeep.unsaved = true
+	r.dirty.unsaved = true
 	r.tracer.withKey("Fold", key)
 	if r.env.Folded != nil {
 		r.env.Folded(op)
@@ -83,54 +91,62 @@ func (r *Replica) Fold(key oplog.Key) error {
 	return nil
 }
 
-// offer calls try with the operations that could be ready: an origin's next
-// one, for as long as try takes it. It reports whether try took any.
-func (r *Replica) offer(try func(oplog.Key) (bool, error)) (bool, error) {
-	tookAny := false
+// tryUnapplied calls try with the operations that could be ready: each origin's next
+// one, and its successors for as long as try succeeds. It reports whether any did.
+func (r *Replica) tryUnapplied(try func(oplog.Key) (bool, error)) (bool, error) {
+	anySucceeded := false
 	// Key order respects causality, so one pass usually clears a backlog.
 	for _, head := range r.index.Heads(r.frontier.Bounds()) {
-		for key := range r.index.After(frontier.Dot{Origin: head.Origin, Seq: head.Seq - 1}) {
-			took, err := try(key)
+		for key := range r.index.From(head.Dot) {
+			succeeded, err := try(key)
 			if err != nil {
-				return tookAny, err
+				return anySucceeded, err
 			}
-			if tookAny = tookAny || took; !took && r.on(guard.Hold) {
-				break
+			if succeeded {
+				anySucceeded = true
+			} else if r.on(guard.Hold) {
+				break // the origin's later operations wait behind this one
 			}
 		}
 	}
-	return tookAny, nil
+	return anySucceeded, nil
 }
 
-// foldSome folds up to a slice of the operations that are ready.
+// foldSome folds up to OpsPerStep of the operations that are ready.
 func (r *Replica) foldSome() error {
 	budget := r.config.OpsPerStep
 	for {
-		progress, err := r.offer(func(key oplog.Key) (bool, error) {
+		progress, err := r.tryUnapplied(func(key oplog.Key) (bool, error) {
 			if budget == 0 {
 				return false, nil
 			}
-			took, err := r.foldMeetingTable(key)
-			if took {
+			folded, err := r.foldMeetingTable(key)
+			if folded {
 				budget--
 			}
-			return took, err
+			return folded, err
 		})
 		if err != nil || budget == 0 {
 			return err
 		}
 		if held := r.index.CountBeyond(r.frontier.Bounds()); held == 0 || !progress {
-			r.counters.Held += uint64(max(held-r.upkeep.held, 0))
-			r.upkeep.held, r.upkeep.foldable = held, false
+			r.counters.Held += uint64(max(held-r.held, 0))
+			r.held, r.dirty.foldable = held, false
 			return nil
 		}
 	}
 }
 
-// Resume opens the replica after a boot or an install. What it adopted is not
-// in its log, so a checkpoint must hold that before a write may depend on it.
+// Resume opens the replica after a boot or an install (rule B11). What a snapshot
+// brought is not in the log, so a checkpoint must hold it before a write may depend on
+// it.
 func (r *Replica) Resume() error {
-	if r.Open() || !r.saved.frontier.CoversAll(*r.mark) {
+	if r.Open() {
+		return machine.ErrNotEnabled
+	}
+	// The action's last conjunct is tested first, because the other reads the tree.
+	markIsDurable := r.saved.frontier.CoversAll(*r.mark)
+	if !markIsDurable {
 		return machine.ErrNotEnabled
 	}
 	if err := r.requireNothingReady(); err != nil {
@@ -143,7 +159,7 @@ func (r *Replica) Resume() error {
 
 // requireNothingReady returns machine.ErrNotEnabled if an operation of the tree could fold.
 func (r *Replica) requireNothingReady() error {
-	anyReady, err := r.offer(func(key oplog.Key) (bool, error) {
+	anyReady, err := r.tryUnapplied(func(key oplog.Key) (bool, error) {
 		op, err := r.ready(key)
 		return op != nil, err
 	})

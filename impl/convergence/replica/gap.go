@@ -9,10 +9,12 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
+// refusalsToOwe is how many reports in a row of a damaged tree call for a snapshot
+// (rule B4).
 const refusalsToOwe = 3
 
-// gap reports whether theirs covers an operation that has not arrived here.
-// One that is held in the tree has arrived.
+// gap reports whether a peer's frontier covers an operation that has not arrived here
+// (rule B1). One that is held in the tree has arrived.
 func (r *Replica) gap(theirs frontier.Vector) bool {
 	return slices.ContainsFunc(theirs, func(dot frontier.Dot) bool {
 		dot = r.index.HighestAbsent(dot)
@@ -23,7 +25,7 @@ func (r *Replica) gap(theirs frontier.Vector) bool {
 	})
 }
 
-// owe schedules a re-bootstrap from a member.
+// owe schedules a re-bootstrap, which is a state transfer, from a member (rule B5).
 func (r *Replica) owe(p *peer, reason Trigger) {
 	if !r.Owes() {
 		r.retry = backoff{}
@@ -32,32 +34,34 @@ func (r *Replica) owe(p *peer, reason Trigger) {
 		r.counters.Rebootstraps[reason]++
 		r.env.Logger.Warn("re-bootstrap scheduled", "peer", p.name, "reason", reason.String())
 	}
-	p.owed, p.strikes, p.refusals = true, 0, 0
-	r.upkeep.unsaved = true
+	p.owed = true
+	p.strikes, p.refusals = 0, 0
+	r.dirty.unsaved = true
 }
 
-// Settle ends a complete round with its verdict. The peer's frontier is
-// compared and never adopted: it says nothing about what has been folded here.
+// Settle ends a complete round with its verdict (rule B2): a gap is a strike, and a
+// second strike calls for the peer's snapshot. The peer's frontier is compared and
+// never adopted, since it says nothing about what has been folded here.
 func (r *Replica) Settle(name string) error {
-	p := r.roundAt(name, settling)
-	if p == nil {
+	p, isSettling := r.roundAt(name, settling)
+	if !isSettling {
 		return machine.ErrNotEnabled
 	}
 	theirs := p.round.frontier
-	p.round, p.shortcuts = round{}, 0
+	p.round, p.skippedPulls = round{}, 0
 	if !r.on(guard.NoAdoption) {
 		r.frontier = frontier.From(frontier.Highest(r.frontier.Bounds(), theirs), r.frontier.Pending()...)
-		r.upkeep.unsaved, r.upkeep.foldable = true, true
+		r.dirty.unsaved, r.dirty.foldable = true, true
 	}
 	switch {
 	case !r.gap(theirs):
-		r.upkeep.unsaved = r.upkeep.unsaved || p.owed
+		r.dirty.unsaved = r.dirty.unsaved || p.owed
 		p.strikes, p.owed = 0, false
 	case p.strikes == 0 && r.on(guard.TwoStrikes):
-		p.verdicts++
+		p.gapVerdicts++
 		p.strikes, p.struckAt = 1, r.now()
 	default:
-		p.verdicts++
+		p.gapVerdicts++
 		r.owe(p, TriggerGap)
 	}
 	r.counters.CompleteRounds++
@@ -65,11 +69,11 @@ func (r *Replica) Settle(name string) error {
 	return nil
 }
 
-// ReceiveRefusal ends a round whose peer has a damaged tree. The third refusal
-// in a row calls for its snapshot, if it is ahead.
+// ReceiveRefusal ends a round whose peer has a damaged tree (rule B4). The third
+// refusal in a row calls for its snapshot, if it is ahead.
 func (r *Replica) ReceiveRefusal(from string, m wire.Report) error {
-	p := r.roundAt(from, asked)
-	if p == nil || m.Servable {
+	p, isAsked := r.roundAt(from, asked)
+	if m.Servable || !isAsked {
 		return machine.ErrNotEnabled
 	}
 	r.witness(p, m.Frontier)
@@ -83,11 +87,11 @@ func (r *Replica) ReceiveRefusal(from string, m wire.Report) error {
 	return nil
 }
 
-// ReceiveMiss ends a round whose peer has swept a page. That calls for its
-// snapshot only if it has also dropped something that is needed here.
+// ReceiveMiss ends a round whose peer has swept a page (rule B3). That calls for its
+// snapshot only if it has also truncated something that is needed here.
 func (r *Replica) ReceiveMiss(from string, m wire.Miss) error {
-	p := r.roundAt(from, pulling)
-	if p == nil {
+	p, isPulling := r.roundAt(from, pulling)
+	if !isPulling {
 		return machine.ErrNotEnabled
 	}
 	p.round = round{}
@@ -98,10 +102,12 @@ func (r *Replica) ReceiveMiss(from string, m wire.Miss) error {
 	return nil
 }
 
-// ExpireStrikes forgets a member's strikes and refusals.
+// ExpireStrikes forgets a member's strikes and refusals (rule B2).
 func (r *Replica) ExpireStrikes(name string) error {
 	p := r.peer(name)
-	if p == nil || p.strikes+p.refusals == 0 {
+	isMember := p != nil
+	hasAny := isMember && p.strikes+p.refusals > 0
+	if !hasAny {
 		return machine.ErrNotEnabled
 	}
 	p.strikes, p.refusals = 0, 0
@@ -109,10 +115,11 @@ func (r *Replica) ExpireStrikes(name string) error {
 	return nil
 }
 
-// RequestSnapshot asks a member for the snapshot that is owed.
+// RequestSnapshot asks a member for the snapshot that is owed (rule B5).
 func (r *Replica) RequestSnapshot(name string) error {
 	p := r.peer(name)
-	if p == nil || !p.owed {
+	owed := p != nil && p.owed
+	if !owed {
 		return machine.ErrNotEnabled
 	}
 	r.send(p, wire.Fetch{})

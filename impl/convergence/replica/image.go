@@ -29,31 +29,34 @@ const ImageKey = "image"
 
 func otherCellSpace(space kv.Space) kv.Space { return cellSpaceA + cellSpaceB - space }
 
-// image is the row that makes a checkpoint of the pages and cells stored with it.
+// image is a checkpoint's manifest: the one row that says which of the stored pages and
+// cells belong to it, and holds the rest of the replica's state at that moment.
 type image struct {
-	root      mst.Hash
-	cellSpace kv.Space
-	live      map[string]uint64
-	frontier  frontier.Vector
-	pending   []frontier.Dot
+	root      mst.Hash                   // of the tree, whose pages are in PageSpace
+	cellSpace kv.Space                   // which of the two spaces has the cells
+	live      map[string]uint64          // the number of live entries in each table that has any
+	digest    cell.Digest                // of the rows in cellSpace
+	frontier  frontier.Vector            // the bounds of the replica's frontier
+	pending   []frontier.Dot             // and its dots above a hole
+	owed      []string                   // the members whose snapshot is needed
+	witnesses map[string]frontier.Vector // of the members that have confirmed anything
+
+	// These are as in Replica.
 	clock     hlc.Timestamp
 	watermark oplog.Key
-	owed      []string
 	damage    *frontier.Vector
-	witnesses map[string]frontier.Vector
-	digest    cell.Digest      // of the rows in cellSpace
-	lost      *frontier.Vector // see Replica.lost
-	installs  uint64           // see Adoption
+	lost      *frontier.Vector
+	installs  uint64
 
 	// These say what a boot found, and are not stored.
 	absent    bool // the shard has never had a checkpoint
-	format1   bool // the row ends after witnesses
+	format1   bool // the row is of format version 1, which has no digest, lost or installs
 	discarded bool // the rows in cellSpace are damaged, and count as none
 }
 
-// ImageOf returns the row of ImageSpace that makes a shard of a stored tree, as
-// if its operations up to applied had left no cell. It lets a benchmark boot a
-// replica with millions of operations without folding them first.
+// ImageOf returns the image of a shard that has this tree, has applied these
+// operations, and has no cells. It lets a benchmark boot a replica with millions of
+// operations without folding them first.
 func ImageOf(root mst.Hash, applied frontier.Vector) []byte {
 	return (&image{root: root, cellSpace: cellSpaceA, frontier: applied}).encode()
 }
@@ -61,12 +64,17 @@ func ImageOf(root mst.Hash, applied frontier.Vector) []byte {
 func (m *image) encode() []byte {
 	dst := append(slices.Clone(m.root[:]), byte(m.cellSpace))
 	dst = appendByName(dst, m.live, func(count uint64, dst []byte) []byte { return binary.AppendUvarint(dst, count) })
-	dst = codec.AppendList(m.frontier.AppendTo(dst), m.pending, frontier.Dot.AppendTo)
-	dst = m.watermark.AppendTo(binary.AppendUvarint(dst, uint64(m.clock)))
-	dst = appendOptional(codec.AppendNames(dst, m.owed), m.damage)
+	dst = m.frontier.AppendTo(dst)
+	dst = codec.AppendList(dst, m.pending, frontier.Dot.AppendTo)
+	dst = binary.AppendUvarint(dst, uint64(m.clock))
+	dst = m.watermark.AppendTo(dst)
+	dst = codec.AppendNames(dst, m.owed)
+	dst = appendOptional(dst, m.damage)
 	dst = appendByName(dst, m.witnesses, func(v frontier.Vector, dst []byte) []byte { return v.AppendDelta(dst, m.frontier) })
-	dst = binary.AppendUvarint(binary.AppendUvarint(dst, m.digest.Contents), m.digest.Tallies)
-	return binary.AppendUvarint(appendOptional(dst, m.lost), m.installs)
+	dst = binary.AppendUvarint(dst, m.digest.Contents)
+	dst = binary.AppendUvarint(dst, m.digest.Tallies)
+	dst = appendOptional(dst, m.lost)
+	return binary.AppendUvarint(dst, m.installs)
 }
 
 func appendOptional(dst []byte, v *frontier.Vector) []byte {
@@ -93,17 +101,23 @@ func loadImage(stored kv.Reader) (image, error) {
 	}
 	r := codec.NewReader(row)
 	r.Fill(m.root[:])
-	if m.cellSpace = kv.Space(r.Byte()); m.cellSpace != cellSpaceA && m.cellSpace != cellSpaceB {
+	m.cellSpace = kv.Space(r.Byte())
+	if m.cellSpace != cellSpaceA && m.cellSpace != cellSpaceB {
 		r.Fail("unknown cell space")
 	}
 	m.live = readByName(r, (*codec.Reader).Uvarint)
-	m.frontier, m.pending = frontier.ReadVector(r), codec.List(r, frontier.MinDotSize, frontier.ReadDot)
-	m.clock, m.watermark, m.owed = hlc.Timestamp(r.Uvarint()), oplog.ReadKey(r), r.Names()
+	m.frontier = frontier.ReadVector(r)
+	m.pending = codec.List(r, frontier.MinDotSize, frontier.ReadDot)
+	m.clock = hlc.Timestamp(r.Uvarint())
+	m.watermark = oplog.ReadKey(r)
+	m.owed = r.Names()
 	m.damage = readOptional(r)
 	m.witnesses = readByName(r, func(r *codec.Reader) frontier.Vector { return frontier.ReadDelta(r, m.frontier) })
 	m.format1 = !r.More()
 	if !m.format1 {
-		m.digest, m.lost, m.installs = cell.Digest{Contents: r.Uvarint(), Tallies: r.Uvarint()}, readOptional(r), r.Uvarint()
+		m.digest = cell.Digest{Contents: r.Uvarint(), Tallies: r.Uvarint()}
+		m.lost = readOptional(r)
+		m.installs = r.Uvarint()
 	}
 	if err := r.Finish(); err != nil {
 		return m, fmt.Errorf("checkpoint: %w", err)

@@ -11,37 +11,40 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// outcome is what a complete snapshot calls for.
-type outcome uint8
+// installChoice is what a snapshot calls for. It says which one of Install,
+// MergeInstall and RefuseInstall is enabled.
+type installChoice uint8
 
 const (
-	wait outcome = iota
-	replace
-	merge
-	refuseTables
-	refuseBehind
+	wait         installChoice = iota // none is, for now
+	replace                           // Install
+	merge                             // MergeInstall
+	refuseTables                      // RefuseInstall, since a table has data on one side and is unknown on the other
+	refuseBehind                      // RefuseInstall, in place of a merge whose guard is off
 )
 
-// staging is the next generation of cells, being built beside the present one.
-// The policy folds and truncates nothing meanwhile, so what it was built from
-// still holds at the swap.
+// staging is the cells that an install will switch to, being built beside the present
+// ones. The policy folds and truncates nothing meanwhile, so what they were built from
+// still holds at the switch.
 type staging struct {
-	outcome outcome
-	cells   *cell.Store
-	local   cell.Cursor // a merge goes through the local cells first
+	choice installChoice // replace or merge
+	cells  *cell.Store
+	local  cell.Cursor // how far a merge has come through the local cells, which it takes first
 }
 
-// judge decides what to do with the snapshot from a member, as things are now.
-func (r *Replica) judge(from string) outcome {
-	p, d := r.peer(from), r.download
-	if p == nil || !p.owed || d == nil || d.from != from || d.head == nil ||
-		!r.Open() || r.on(guard.ServeExclusion) && r.serving != nil {
+// chooseInstall holds the conditions of the three actions that take a member's snapshot.
+func (r *Replica) chooseInstall(from string) installChoice {
+	if !r.offered(from) {
 		return wait
 	}
-	switch behind := r.on(guard.SourceCheck) && len(r.goneBeyond(d.head.frontier)) > 0; {
-	case r.unsharedTable(d.head) != "":
+	head := r.download.head
+	tablesMatch := r.unsharedTable(head) == ""
+	// Something applied here is in neither the snapshot nor the tree (rule B9).
+	sourceIsBehind := r.on(guard.SourceCheck) && len(r.goneBeyond(head.frontier)) > 0
+	switch {
+	case !tablesMatch:
 		return refuseTables
-	case !behind:
+	case !sourceIsBehind:
 		return replace
 	case r.on(guard.MergeInstall):
 		return merge
@@ -49,50 +52,68 @@ func (r *Replica) judge(from string) outcome {
 	return refuseBehind
 }
 
-// unsharedTable names a table that holds data on one side and is missing on the other.
+// offered reports whether a member's snapshot is here, and may be taken now.
+func (r *Replica) offered(from string) bool {
+	p, d := r.peer(from), r.download
+	arrived := p != nil && d != nil && d.from == from && d.head != nil
+	owed := p != nil && p.owed
+	open := r.Open()
+	notSpooling := !r.on(guard.ServeExclusion) || r.serving == nil
+	return arrived && owed && open && notSpooling
+}
+
+// unsharedTable names a table that holds data on one side and is not registered on the
+// other. It returns "" if there is none.
 func (r *Replica) unsharedTable(head *snapshotHead) (name string) {
-	for _, table := range head.filled {
+	for _, table := range head.nonEmpty {
 		if !r.tables[table] && r.on(guard.FullClaim) {
 			return table
 		}
 	}
 	for table := range r.cells.Live {
 		if !slices.Contains(head.tables, table) {
-			name = max(name, table)
+			name = max(name, table) // the same one, whatever the map's order
 		}
 	}
 	return name
 }
 
-// Install replaces the cells and the frontier with those of a member's
-// snapshot. What was applied beyond it is in the tree, and folds again.
+// Install replaces the cells and the frontier with those of a member's snapshot
+// (rule B10). What was applied beyond the snapshot is still in the tree, and folds
+// again.
 func (r *Replica) Install(from string) error { return r.install("Install", from, replace) }
 
-// MergeInstall joins a member's snapshot with the local state, when each side
-// has truncated something that the other lacks.
+// MergeInstall joins a member's snapshot with the local state, as state-based CRDTs
+// merge (rule B12). It is for when each side has truncated something that the other
+// lacks.
 func (r *Replica) MergeInstall(from string) error { return r.install("MergeInstall", from, merge) }
 
-func (r *Replica) install(action, from string, want outcome) error {
-	if r.judge(from) != want {
+// install finishes staging the new cells and switches to them. It is Swap in TLA+.
+func (r *Replica) install(action, from string, want installChoice) error {
+	if r.chooseInstall(from) != want {
 		return machine.ErrNotEnabled
 	}
-	for done := false; !done; {
-		var err error
-		if done, err = r.stageSome(want); err != nil {
+	for {
+		done, err := r.stageSome(want)
+		if err != nil {
 			return err
+		}
+		if done {
+			break
 		}
 	}
 	d := r.download
 	adopted := d.head.frontier
 	if want == merge {
-		r.refuse(RefusalBehind, "merging instead")
+		r.noteRefusal(RefusalBehind, "merging instead")
 	}
 	if want == merge || !r.on(guard.Refold) {
 		adopted = frontier.Highest(adopted, r.frontier.Bounds())
 	}
 	r.overlay.Clear(r.cells.Space)
-	r.cells, r.frontier, d.staging = d.staging.cells, frontier.From(adopted), nil
-	r.forgetWhatWasTold()
+	r.cells, r.frontier = d.staging.cells, frontier.From(adopted)
+	d.staging = nil
+	r.resetNews()
 	r.clock.Observe(d.head.clock)
 	for _, p := range r.peers {
 		p.owed = false
@@ -100,7 +121,7 @@ func (r *Replica) install(action, from string, want outcome) error {
 	if r.on(guard.RefoldMark) {
 		r.mark = &adopted
 	}
-	r.upkeep.unsaved, r.upkeep.foldable = true, true
+	r.dirty.unsaved, r.dirty.foldable = true, true
 	r.installs++
 	r.counters.Installs++
 	r.env.Logger.Info("snapshot installed", "peer", from, "bytes", d.size)
@@ -112,13 +133,14 @@ func (r *Replica) install(action, from string, want outcome) error {
 	return nil
 }
 
-// RefuseInstall throws a snapshot away. The install stays owed.
+// RefuseInstall throws away a snapshot that may not be installed (rule B8). The install
+// stays owed.
 func (r *Replica) RefuseInstall(from string) error {
-	switch r.judge(from) {
+	switch r.chooseInstall(from) {
 	case refuseTables:
-		r.refuse(RefusalTables, "one side has not met table "+r.unsharedTable(r.download.head))
+		r.noteRefusal(RefusalTables, "one side has not met table "+r.unsharedTable(r.download.head))
 	case refuseBehind:
-		r.refuse(RefusalBehind, "retrying")
+		r.noteRefusal(RefusalBehind, "retrying")
 	default:
 		return machine.ErrNotEnabled
 	}
@@ -127,51 +149,79 @@ func (r *Replica) RefuseInstall(from string) error {
 	return nil
 }
 
-func (r *Replica) refuse(reason Refusal, detail string) {
+func (r *Replica) noteRefusal(reason Refusal, detail string) {
 	r.counters.Refusals[reason]++
 	r.env.Logger.Warn("snapshot cannot replace the local state",
 		"peer", r.download.from, "reason", reason.String(), "detail", detail)
 }
 
-// stageSome builds a frame of the next cells, and reports whether they are complete.
-func (r *Replica) stageSome(want outcome) (done bool, err error) {
+// stageSome builds a frame's worth of the staged cells, and reports whether they are complete.
+func (r *Replica) stageSome(choice installChoice) (done bool, err error) {
 	d := r.download
 	if d.staging == nil {
 		spare := otherCellSpace(r.cells.Space)
 		r.overlay.Clear(spare)
-		d.staging = &staging{outcome: want, cells: cell.NewStore(r.overlay, spare)}
+		d.staging = &staging{choice: choice, cells: cell.NewStore(r.overlay, spare)}
 	}
-	s, ours := d.staging, r.frontier.Bounds()
-	r.upkeep.unsaved = true
+	r.dirty.unsaved = true
 	var elements []cell.Element
 	switch {
-	case s.outcome != want:
+	case d.staging.choice != choice:
 		return false, r.failInstall(errors.New("the local state changed during the install"))
-	case want == merge && !s.local.Done():
-		// Right for an element that the snapshot lacks; any other is written again below.
-		elements, err = r.cells.Next(&s.local, r.frameBytes())
-		for i, e := range elements {
-			elements[i].Entries = cell.Join(e.Entries, ours, nil, d.head.frontier)
-		}
+	case choice == merge && !d.staging.local.Done():
+		elements, err = r.nextLocalElements(d)
 	case !d.spool.done():
-		if elements, err = d.spool.elements(); err != nil {
-			return false, r.failInstall(err)
-		}
-		elements = slices.DeleteFunc(elements, func(e cell.Element) bool { return !r.tables[e.Cell.Table] })
-		for i := 0; want == merge && i < len(elements) && err == nil; i++ {
-			var local []cell.Entry
-			local, err = r.cells.Entries(elements[i].Cell, elements[i].Name)
-			elements[i].Entries = cell.Join(local, ours, elements[i].Entries, d.head.frontier)
-		}
+		elements, err = r.nextShippedElements(d)
 	default:
 		return true, nil
 	}
-	for i := 0; i < len(elements) && err == nil; i++ {
-		err = s.cells.Replace(elements[i])
+	if err != nil {
+		return false, err
 	}
-	return false, err
+	return false, replaceAll(d.staging.cells, elements)
 }
 
+// nextLocalElements returns the next local elements, joined as if the snapshot lacked
+// them. Any that it does have are replaced when its own turn comes.
+func (r *Replica) nextLocalElements(d *download) ([]cell.Element, error) {
+	elements, err := r.cells.Next(&d.staging.local, r.frameBytes())
+	for i, e := range elements {
+		elements[i].Entries = cell.Join(e.Entries, r.frontier.Bounds(), nil, d.head.frontier)
+	}
+	return elements, err
+}
+
+// nextShippedElements returns the snapshot's next elements. In a merge they are joined with the local ones.
+func (r *Replica) nextShippedElements(d *download) ([]cell.Element, error) {
+	elements, err := d.spool.elements()
+	if err != nil {
+		return nil, r.failInstall(err)
+	}
+	elements = slices.DeleteFunc(elements, func(e cell.Element) bool { return !r.tables[e.Cell.Table] })
+	if d.staging.choice != merge {
+		return elements, nil
+	}
+	for i, e := range elements {
+		local, err := r.cells.Entries(e.Cell, e.Name)
+		if err != nil {
+			return nil, err
+		}
+		elements[i].Entries = cell.Join(local, r.frontier.Bounds(), e.Entries, d.head.frontier)
+	}
+	return elements, nil
+}
+
+func replaceAll(cells *cell.Store, elements []cell.Element) error {
+	for _, e := range elements {
+		if err := cells.Replace(e); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// failInstall gives up a snapshot that cannot be used. The replica's own storage is
+// sound, so the error is only machine.ErrNotEnabled.
 func (r *Replica) failInstall(cause error) error {
 	r.abandonDownload(cause)
 	return fmt.Errorf("%w: %w", machine.ErrNotEnabled, cause)

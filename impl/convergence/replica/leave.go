@@ -8,23 +8,29 @@ type LeaveImpact struct {
 	OnlyThere   uint64 // operations that it has reported, and nobody else is known to have
 }
 
-// ImpactOfLeave works out the leave of a member, or of this replica, without taking it.
+// ImpactOfLeave works out what would follow if a member, or this replica, left. It changes nothing.
 func (r *Replica) ImpactOfLeave(name string) (impact LeaveImpact) {
-	others, stable := r.peersExcept(name), r.saved.frontier
-	var elsewhere frontier.Vector
-	for _, p := range others {
-		stable, elsewhere = frontier.Lowest(stable, p.witness), frontier.Highest(elsewhere, p.witness)
-	}
-	leaving := r.frontier.Bounds()
-	if leaver := r.peer(name); leaver != nil {
-		leaving, elsewhere = leaver.witness, frontier.Highest(elsewhere, r.frontier.Bounds())
-		if len(others) > 0 {
-			impact.Truncatable = uint64(r.index.CountBeyond(frontier.Lowest(stable, leaving)) - r.index.CountBeyond(stable))
-		}
-	} else if name != r.env.Name {
+	leaver := r.peer(name)
+	if leaver == nil && name != r.env.Name {
 		return impact
 	}
-	for _, dot := range leaving {
+	others := r.peersExcept(name)
+	stable := r.saved.frontier    // what could be truncated after the leave
+	var elsewhere frontier.Vector // what some replica that stays is known to have
+	for _, p := range others {
+		stable = frontier.Lowest(stable, p.witness)
+		elsewhere = frontier.Highest(elsewhere, p.witness)
+	}
+	atLeaver := r.frontier.Bounds()
+	if leaver != nil {
+		atLeaver = leaver.witness
+		elsewhere = frontier.Highest(elsewhere, r.frontier.Bounds())
+		if len(others) > 0 {
+			keptNow := r.index.CountBeyond(frontier.Lowest(stable, atLeaver))
+			impact.Truncatable = uint64(keptNow - r.index.CountBeyond(stable))
+		}
+	}
+	for _, dot := range atLeaver {
 		impact.OnlyThere += dot.Seq - min(dot.Seq, elsewhere.Bound(dot.Origin))
 	}
 	return impact

@@ -13,26 +13,27 @@ import (
 // that is worth a walk over the tree, and notes the holes.
 func (r *Replica) Maintain() error {
 	if r.installing() {
-		return nil
+		return nil // see staging
 	}
-	if stalled := r.stalled(); stalled != r.upkeep.stalled {
-		if r.upkeep.stalled = stalled; stalled {
-			r.env.Logger.Warn("GC stalled", "reason", "no_members")
-		}
+	stalled := r.stalled()
+	if stalled && !r.warnedOfStall {
+		r.env.Logger.Warn("GC stalled", "reason", "no_members")
 	}
-	truncate := r.compact
+	r.warnedOfStall = stalled
+
+	truncate := r.tryCompact
 	if r.damage != nil {
-		truncate = r.rebuild
+		truncate = r.tryRebuild
 	}
 	if err := machine.IfEnabled(truncate()); err != nil {
 		return err
 	}
 	if r.config.Retention.enabled() {
-		if err := machine.IfEnabled(r.retain()); err != nil {
+		if err := machine.IfEnabled(r.tryRetain()); err != nil {
 			return err
 		}
 	}
-	if garbage := r.upkeep.garbage; garbage > r.upkeep.live/2 || garbage > 0 && r.index.Len() == 0 {
+	if r.sweepIsWorthwhile() {
 		if err := machine.IfEnabled(r.Sweep()); err != nil {
 			return err
 		}
@@ -41,53 +42,66 @@ func (r *Replica) Maintain() error {
 	return r.noteHoles()
 }
 
-func (r *Replica) compact() error {
+// sweepIsWorthwhile weighs what a sweep would free against its walk over the live pages.
+func (r *Replica) sweepIsWorthwhile() bool {
+	muchGarbage := r.gc.garbage > r.gc.live/2
+	onlyGarbage := r.gc.garbage > 0 && r.index.Len() == 0
+	return muchGarbage || onlyGarbage
+}
+
+// tryCompact takes Compact at the highest point that it allows, as the next two take their actions.
+func (r *Replica) tryCompact() error {
 	var silent []string
-	for _, p := range r.peers {
-		if !r.on(guard.AllWitnesses) && (p.witness == nil || r.now() > p.heardAt+r.config.RoundTimeout) {
-			silent = append(silent, p.name)
+	if !r.on(guard.AllWitnesses) {
+		for _, p := range r.peers {
+			if p.witness == nil || r.isSilent(p) {
+				silent = append(silent, p.name)
+			}
 		}
 	}
-	c, err := r.planCut(r.peersExcept(silent...), highestKey)
+	plan, err := r.planTruncation(r.compactRule(silent), highestKey)
 	if err != nil {
 		return err
 	}
-	if c.capped {
+	if plan.stoppedByCap {
 		r.counters.CompactionHolds++
 	}
-	return r.Compact(c.point, silent)
+	return r.Compact(plan.point, silent)
 }
 
-func (r *Replica) retain() error {
+func (r *Replica) tryRetain() error {
 	limit, err := r.retentionLimit()
 	if err != nil {
 		return err
 	}
-	c, err := r.planCut(nil, limit)
+	plan, err := r.planTruncation(truncationRule{}, limit)
 	if err != nil {
 		return err
 	}
-	return r.Retain(c.point)
+	return r.Retain(plan.point)
 }
 
-func (r *Replica) rebuild() error {
-	c, err := r.planRebuild(highestKey)
+func (r *Replica) tryRebuild() error {
+	plan, err := r.planTruncation(r.rebuildRule(), highestKey)
 	if err != nil {
 		return err
 	}
-	return r.Rebuild(c.point)
+	return r.Rebuild(plan.point)
 }
 
-// noteHoles remembers since when each origin's first held operation has waited.
+// noteHoles remembers since when each origin's first held operation has waited
+// (rule P7).
 func (r *Replica) noteHoles() error {
 	before := r.holes
 	r.holes = map[frontier.Dot]time.Duration{}
-	_, err := r.offer(func(key oplog.Key) (bool, error) {
+	_, err := r.tryUnapplied(func(key oplog.Key) (bool, error) {
 		op, err := r.ready(key)
-		if since, seen := before[key.Dot]; op == nil && seen {
+		if op == nil {
+			since, seen := before[key.Dot]
+			if !seen {
+				since = r.now()
+			}
 			r.holes[key.Dot] = since
-		} else if op == nil {
-			r.holes[key.Dot] = r.now()
 		}
 		return false, err
 	})

@@ -17,13 +17,21 @@ type pageStore struct{ rows kv.Reader }
 
 func (s pageStore) Page(h mst.Hash) ([]byte, error) { return s.rows.Get(PageSpace, string(h[:])) }
 
-func (r *Replica) putPage(h mst.Hash, page []byte) {
-	r.overlay.Put(PageSpace, string(h[:]), page)
-	r.upkeep.garbage++
+// sweepStats tell the policy when a sweep, which is a mark-and-sweep collection of the
+// page store, is worth its cost.
+type sweepStats struct {
+	garbage int // roughly how many pages have become unreachable since the last sweep
+	live    int // pages that the last sweep kept
+	sweeps  int // how many there have been since the boot
 }
 
-// flush makes every page of the tree readable from the page store.
-func (r *Replica) flush() mst.Hash { return r.tree.Flush(r.putPage) }
+func (r *Replica) putPage(h mst.Hash, page []byte) {
+	r.overlay.Put(PageSpace, string(h[:]), page)
+	r.gc.garbage++
+}
+
+// flushTree makes every page of the tree readable from the page store, and returns its root.
+func (r *Replica) flushTree() mst.Hash { return r.tree.Flush(r.putPage) }
 
 // page reads a page that must be in the store.
 func (r *Replica) page(h mst.Hash) (mst.Page, error) {
@@ -37,14 +45,15 @@ func (r *Replica) page(h mst.Hash) (mst.Page, error) {
 	return mst.DecodePage(h, data, r.config.Tree)
 }
 
-// storedIn returns the operations that a page holds itself.
+// storedIn returns the operations of a page, without those of its children.
 func storedIn(page mst.Page) ([]oplog.Record, error) {
 	records := make([]oplog.Record, len(page.Entries))
 	for i, entry := range page.Entries {
-		var err error
-		if records[i], err = oplog.FromEntry(entry.Key, entry.Value); err != nil {
+		record, err := oplog.FromEntry(entry.Key, entry.Value)
+		if err != nil {
 			return nil, err
 		}
+		records[i] = record
 	}
 	return records, nil
 }
@@ -59,6 +68,7 @@ func childrenOf(page mst.Page) []mst.Hash {
 	return hashes
 }
 
+// eachRecord visits a tree's operations in key order, until visit returns false.
 func (r *Replica) eachRecord(tree *mst.Tree, visit func(oplog.Record) bool) error {
 	var malformed error
 	err := tree.Ascend(nil, func(key, body []byte) bool {
@@ -69,26 +79,30 @@ func (r *Replica) eachRecord(tree *mst.Tree, visit func(oplog.Record) bool) erro
 	return errors.Join(err, malformed)
 }
 
-// ExpirePin releases the pin of a round that has died or outlived it.
+// ExpirePin releases the pin of a round that has died or stopped making progress
+// (rule S10).
 func (r *Replica) ExpirePin(name string) error {
 	p := r.peer(name)
-	if p == nil || p.pin.root.IsZero() {
+	hasPin := p != nil && !p.pin.root.IsZero()
+	if !hasPin {
 		return machine.ErrNotEnabled
 	}
 	p.pin = lease{}
-	r.upkeep.garbage++
+	r.gc.garbage++
 	r.tracer.withName("ExpirePin", name)
 	return nil
 }
 
-// Sweep frees the pages that neither the tree nor a lease reaches. Below a lost
-// page intact ones look like garbage too, so it does not go on around one.
+// Sweep frees the pages that neither the tree nor a lease reaches (rule S11). It frees
+// nothing if the tree has lost a page, because the intact pages below that one would
+// look like garbage.
 func (r *Replica) Sweep() error {
-	if r.damage != nil && r.on(guard.SweepAbort) {
+	treeIsWhole := !r.on(guard.SweepAbort) || r.damage == nil
+	if !treeIsWhole {
 		r.counters.SweepAborts[LayerTree]++
 		return machine.ErrNotEnabled
 	}
-	keep, pinned, err := r.markPages()
+	keep, pinned, err := r.reachablePages()
 	if err != nil {
 		return err
 	}
@@ -106,15 +120,15 @@ func (r *Replica) Sweep() error {
 		r.overlay.Put(PageSpace, key, nil)
 	}
 	r.pulled = pinned
-	r.upkeep.garbage, r.upkeep.live = 0, len(keep)
-	r.upkeep.unsaved = r.upkeep.unsaved || len(garbage) > 0
-	r.upkeep.sweeps++
+	r.gc.garbage, r.gc.live = 0, len(keep)
+	r.dirty.unsaved = r.dirty.unsaved || len(garbage) > 0
+	r.gc.sweeps++
 	r.tracer.step("Sweep")
 	return nil
 }
 
-// markPages returns all the pages to keep, and those of them that a pin keeps.
-func (r *Replica) markPages() (keep, pinned map[mst.Hash]bool, err error) {
+// reachablePages returns all the pages to keep, and those of them that a pin keeps.
+func (r *Replica) reachablePages() (keep, pinned map[mst.Hash]bool, err error) {
 	keep, pinned = map[mst.Hash]bool{}, map[mst.Hash]bool{}
 	store := pageStore{r.overlay}
 	firstVisit := func(h mst.Hash) bool {
@@ -122,15 +136,16 @@ func (r *Replica) markPages() (keep, pinned map[mst.Hash]bool, err error) {
 		keep[h] = true
 		return first
 	}
-	err = mst.Mark(store, r.flush(), firstVisit, func(h mst.Hash) error {
+	err = mst.Mark(store, r.flushTree(), firstVisit, func(h mst.Hash) error {
 		_, lost := r.page(h)
 		r.counters.SweepAborts[layerOf(lost)]++
 		return fmt.Errorf("sweep aborted: %w", lost)
 	})
-	goOn := func(mst.Hash) error { return nil }
+	// A leased tree may be incomplete: a pull stores only the pages that differ.
+	ignoreMissing := func(mst.Hash) error { return nil }
 	for _, p := range r.peers {
 		if err == nil {
-			err = mst.Mark(store, p.served.root, firstVisit, goOn)
+			err = mst.Mark(store, p.served.root, firstVisit, ignoreMissing)
 		}
 		if err == nil && r.on(guard.Pin) {
 			err = mst.Mark(store, p.pin.root, func(h mst.Hash) bool {
@@ -139,7 +154,7 @@ func (r *Replica) markPages() (keep, pinned map[mst.Hash]bool, err error) {
 				}
 				pinned[h] = true
 				return true
-			}, goOn)
+			}, ignoreMissing)
 		}
 	}
 	for h := range pinned {

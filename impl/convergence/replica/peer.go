@@ -12,26 +12,40 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// peer is what a replica keeps about one member.
+// peer is what a replica keeps about one other member.
 type peer struct {
-	name     string
-	witness  frontier.Vector // never changed in place
-	round    round
-	pin      lease // on the root being pulled from it
-	strikes  int
-	refusals int
-	owed     bool
+	name string
 
-	heardAt   time.Duration
-	struckAt  time.Duration // of the last strike or refusal
-	served    lease         // on the root last reported to it, so that a sweep cannot starve its pull
-	unguided  int           // rounds to go without a guided pull, which brought only what is held here already
-	shortcuts int           // rounds in a row that ended without a page pull
-	asking    *wire.Ask     // its question, until this replica is open
-	fetching  bool          // its request for a snapshot is waiting
-	upload    *upload       // the spooled snapshot that it is reading
-	verdicts  uint64
-	differs   bool // its contents did, when the two were last at one frontier
+	// The protocol's state, as in NewPeer of Shard.tla.
+
+	// witness is the durable frontier that the member last reported. It falls if the
+	// member comes back with less. It is replaced whole, so checkpoints may share it.
+	witness frontier.Vector
+	// round is this replica's pull from the member.
+	round round
+	// pin keeps the pages pulled under the member's root from the sweep. It outlives a
+	// round that is abandoned, so that the next need not fetch them again.
+	pin lease
+	// strikes counts complete rounds in a row that left a gap. It is 0 or 1, since the second sets owed.
+	strikes int
+	// refusals counts the member's reports in a row of a damaged tree, and stays below refusalsToOwe.
+	refusals int
+	// owed says that this replica needs the member's snapshot: a state transfer is
+	// scheduled and not yet done. Checkpoints keep it.
+	owed bool
+
+	// What only the policy and the status go by.
+
+	heardAt      time.Duration // when witness last came
+	struckAt     time.Duration // when the last strike or refusal came
+	served       lease         // on the root last reported to it, so that a sweep cannot starve its pull
+	unguided     int           // rounds left in which to ask for no guided pull; see unguidedRounds
+	skippedPulls int           // rounds in a row that ended without a page pull
+	waitingAsk   *wire.Ask     // its Ask, kept until this replica is open
+	waitingFetch bool          // it has asked for a snapshot, which has not been begun
+	upload       *upload       // the spooled snapshot that it is reading
+	gapVerdicts  uint64        // how many rounds with it have left a gap
+	differs      bool          // it had other cells when the two were last at one frontier
 }
 
 // lease keeps a root's pages from the sweep for a while.
@@ -41,6 +55,9 @@ type lease struct {
 }
 
 func (r *Replica) lease(root mst.Hash) lease { return lease{root, r.now() + r.config.PinTTL} }
+
+// isSilent reports whether a member has sent no evidence for as long as a round may take.
+func (r *Replica) isSilent(p *peer) bool { return r.now() > p.heardAt+r.config.RoundTimeout }
 
 func (r *Replica) findPeer(name string) (int, bool) {
 	return slices.BinarySearchFunc(r.peers, name, func(p *peer, name string) int { return strings.Compare(p.name, name) })
@@ -54,10 +71,12 @@ func (r *Replica) peer(name string) *peer {
 	return nil
 }
 
-// Join makes a node a member, and so a witness.
+// Join makes a node a member (rule M1), and so a witness whose confirmation truncation
+// waits for.
 func (r *Replica) Join(name string) error {
-	i, found := r.findPeer(name)
-	if found || name == r.env.Name {
+	i, isMember := r.findPeer(name)
+	isSelf := name == r.env.Name
+	if isMember || isSelf {
 		return machine.ErrNotEnabled
 	}
 	r.peers = slices.Insert(r.peers, i, &peer{name: name})
@@ -65,20 +84,22 @@ func (r *Replica) Join(name string) error {
 	return nil
 }
 
-// Leave forgets a member. Nothing else stops one from holding compaction back.
+// Leave forgets a member (rule M2). Nothing else stops a silent one from holding
+// compaction back.
 func (r *Replica) Leave(name string) error {
-	i, found := r.findPeer(name)
-	if !found {
+	i, isMember := r.findPeer(name)
+	if !isMember {
 		return machine.ErrNotEnabled
 	}
 	r.dropUpload(r.peers[i])
 	r.peers = slices.Delete(r.peers, i, i+1)
-	r.upkeep.unsaved = true
+	r.dirty.unsaved = true
 	r.tracer.withName("Leave", name)
 	return nil
 }
 
-// reported returns the frontier that this replica gives its peers as evidence.
+// reported returns the frontier that this replica gives its peers as evidence: the
+// durable one (rule W3). With a guard off it claims more.
 func (r *Replica) reported() frontier.Vector {
 	evidence := r.saved.frontier
 	if !r.on(guard.DurableWitness) {
@@ -90,12 +111,14 @@ func (r *Replica) reported() frontier.Vector {
 	return evidence
 }
 
-// witness replaces a member's record, so one that comes back with less lowers it.
+// witness records a member's evidence (rule W4). It replaces the old record, so a
+// member that comes back with less holds compaction again.
 func (r *Replica) witness(p *peer, evidence frontier.Vector) {
-	r.upkeep.unsaved = r.upkeep.unsaved || !slices.Equal(p.witness, evidence)
+	r.dirty.unsaved = r.dirty.unsaved || !slices.Equal(p.witness, evidence)
 	p.witness, p.heardAt = evidence, r.now()
 }
 
+// confirmedBy reports whether each of the witnesses has an operation in a checkpoint.
 func confirmedBy(witnesses []*peer, dot frontier.Dot) bool {
 	return !slices.ContainsFunc(witnesses, func(p *peer) bool { return !p.witness.Covers(dot) })
 }
@@ -107,6 +130,7 @@ func (r *Replica) peersExcept(names ...string) []*peer {
 	return slices.DeleteFunc(slices.Clone(r.peers), func(p *peer) bool { return slices.Contains(names, p.name) })
 }
 
+// foldedElsewhere reports whether any other member has an operation in a checkpoint.
 func (r *Replica) foldedElsewhere(dot frontier.Dot) bool {
 	return slices.ContainsFunc(r.peers, func(p *peer) bool { return p.witness.Covers(dot) })
 }

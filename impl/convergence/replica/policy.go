@@ -12,13 +12,14 @@ import (
 const (
 	// pagesPerRequest keeps a page answer near one message.
 	pagesPerRequest = 256
-	// maxShortcuts is how many rounds in a row may skip the page pull. It still
-	// runs now and then, because only it spreads operations that are held.
-	maxShortcuts = 7
-	// unguidedRounds spares a peer from pushing the same held operations in every round.
+	// maxSkippedPulls is how many rounds in a row may skip the page pull (rule S9). It
+	// must run now and then, because a guided pull leaves out what the peer only holds.
+	maxSkippedPulls = 7
+	// unguidedRounds is how many rounds go without a guided pull after one that brought
+	// only operations which are held here already. The peer would push them each time.
 	unguidedRounds = 100
-	// maxStalls is how many timeouts in a row end a pull or a download.
-	maxStalls = 3
+	// maxTimeouts is how many timeouts in a row end a pull or a download.
+	maxTimeouts = 3
 )
 
 // Deliver takes the step that a message calls for, and those that follow from
@@ -37,19 +38,21 @@ func (r *Replica) Deliver(from string, message wire.Message) (again bool, err er
 	case wire.Report:
 		again, err = r.onReport(p, m)
 	case wire.Request:
-		if err = r.ServePages(from, m, m.Pages); errors.Is(err, machine.ErrNotEnabled) {
+		err = r.ServePages(from, m, m.Pages)
+		if errors.Is(err, machine.ErrNotEnabled) {
 			err = r.MissPages(from, m, r.goneBeyond(p.witness))
 		}
 	case wire.Pages:
-		if err = r.ReceivePages(from, m); err == nil {
-			err = r.advance(p)
+		err = r.ReceivePages(from, m)
+		if err == nil {
+			err = r.continueRound(p)
 			again = p.round.stage == capped
 		}
 	case wire.Miss:
 		err = r.ReceiveMiss(from, m)
 		again = err == nil && !p.owed
 	case wire.Fetch:
-		p.fetching = r.serving == nil || r.serving.to != from
+		p.waitingFetch = r.serving == nil || r.serving.to != from
 	case wire.Chunk:
 		r.ReceiveChunk(from, m)
 	case wire.Continue:
@@ -58,11 +61,13 @@ func (r *Replica) Deliver(from string, message wire.Message) (again bool, err er
 	return again, machine.IfEnabled(err)
 }
 
+// onAsk answers a member's Ask, with a guided pull if both sides want one.
 func (r *Replica) onAsk(p *peer, m wire.Ask) error {
-	if p.asking = nil; !r.Open() {
-		p.asking = &m // dropping it would cost the peer a timeout
+	if !r.Open() {
+		p.waitingAsk = &m // dropping it would cost the peer a timeout
 		return nil
 	}
+	p.waitingAsk = nil
 	if !m.Guided || !r.config.GuidedPull {
 		return r.Answer(p.name, m, nil, false)
 	}
@@ -73,6 +78,7 @@ func (r *Replica) onAsk(p *peer, m wire.Ask) error {
 	return r.Answer(p.name, m, guided, more)
 }
 
+// onReport takes a member's report, and decides whether to pull its pages.
 func (r *Replica) onReport(p *peer, m wire.Report) (again bool, err error) {
 	again = m.More && p.round.gained
 	r.compareContents(p, m.Frontier, m.Contents)
@@ -82,20 +88,21 @@ func (r *Replica) onReport(p *peer, m wire.Report) (again bool, err error) {
 	if err := r.ReceiveReport(p.name, m); err != nil {
 		return false, err
 	}
-	// Roots differ whenever two replicas truncate at different moments, so while
-	// the guided pull leaves nothing lacking, the pages are not worth their bytes.
-	level := r.config.GuidedPull && p.shortcuts < maxShortcuts && p.strikes == 0 && !p.owed && !r.gap(m.Frontier)
-	if p.round.stage == pulling && (again || level) {
+	// Roots also differ when two replicas have truncated at different moments. If the
+	// guided pull has left nothing lacking, the differing pages hold nothing new.
+	undisputed := p.strikes == 0 && !p.owed
+	maySkipPages := r.config.GuidedPull && p.skippedPulls < maxSkippedPulls && undisputed && !r.gap(m.Frontier)
+	if p.round.stage == pulling && (again || maySkipPages) {
 		if !again {
-			p.shortcuts++
+			p.skippedPulls++
 		}
 		return again, r.AbandonRound(p.name)
 	}
-	return false, r.advance(p)
+	return false, r.continueRound(p)
 }
 
-// advance takes a round as far as it can go without the peer.
-func (r *Replica) advance(p *peer) error {
+// continueRound takes a round as far as it can go without the peer.
+func (r *Replica) continueRound(p *peer) error {
 	round := &p.round
 	if len(round.Want) > 0 {
 		if round.budget <= 0 {
@@ -107,14 +114,16 @@ func (r *Replica) advance(p *peer) error {
 	if round.stage == pulling {
 		part := r.config.OpsPerStep
 		if !r.on(guard.Door) {
-			part = math.MaxInt // a last part may leave out only what is known, and not what an earlier one dropped
+			// Without the door a part may drop new operations, and the specification lets
+			// the last part leave out only known ones. So there is just one part.
+			part = math.MaxInt
 		}
 		merged, err := machine.Taken(r.Integrate(p.name, part))
 		if err != nil {
 			return err
 		}
 		if !merged {
-			return r.AbandonRound(p.name) // it outlived its pin
+			return r.AbandonRound(p.name) // its pin expired, and a sweep took its pages
 		}
 	}
 	return machine.IfEnabled(r.Settle(p.name))
@@ -122,25 +131,34 @@ func (r *Replica) advance(p *peer) error {
 
 // Sync starts a round with a member, or resumes a capped one.
 func (r *Replica) Sync(name string) error {
-	if p := r.roundAt(name, capped); p != nil {
+	if p, isCapped := r.roundAt(name, capped); isCapped {
 		p.round.budget = r.config.PageBudget
-		return r.advance(p)
+		return r.continueRound(p)
 	}
 	return machine.IfEnabled(r.Ask(name))
 }
 
 // Syncing reports whether a round with a member is under way, and not capped.
-func (r *Replica) Syncing(name string) bool { return r.roundAt(name, asked, pulling, settling) != nil }
+func (r *Replica) Syncing(name string) bool {
+	_, syncing := r.roundAt(name, asked, pulling, settling)
+	return syncing
+}
 
-// Persisted takes Persist, and pushes the writes that it makes durable.
+// Persisted takes Persist, and pushes the writes that it makes durable, a message's worth at a time.
 func (r *Replica) Persisted(batches int) error {
 	own, err := r.Persist(batches)
-	for err == nil && r.config.LivePush && len(r.peers) > 0 && len(own) > 0 {
+	if err != nil || !r.config.LivePush || len(r.peers) == 0 {
+		return err
+	}
+	for len(own) > 0 {
 		count := 0
 		for room := r.config.MessageBytes; count < len(own) && room > 0; count++ {
 			room -= len(own[count].Body)
 		}
-		err, own = r.Push(r.Members(), own[:count]), own[count:]
+		if err := r.Push(r.Members(), own[:count]); err != nil {
+			return err
+		}
+		own = own[count:]
 	}
-	return err
+	return nil
 }

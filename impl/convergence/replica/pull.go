@@ -4,9 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"slices"
-	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/internal/guard"
@@ -14,44 +12,12 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-type stage uint8
-
-const (
-	idle stage = iota
-	asked
-	pulling
-	capped
-	settling
-)
-
-// round is the puller's side of a sync round.
-type round struct {
-	stage    stage
-	frontier frontier.Vector // what the peer reported
-	root     mst.Hash
-	mst.Pull
-
-	deadline time.Duration
-	budget   int
-	gained   bool // the guided push brought something new
-	stalls   int  // timeouts in a row
-	merged   int  // how many pages of Got have been integrated
-	wholeAt  *int // the count of sweeps when Got was last found whole
-}
-
-// roundAt returns the member if its round is at one of these stages, or nil.
-func (r *Replica) roundAt(name string, stages ...stage) *peer {
-	if p := r.peer(name); p != nil && slices.Contains(stages, p.round.stage) {
-		return p
-	}
-	return nil
-}
-
-// Ask starts a round.
+// Ask starts a round of anti-entropy, in which this replica pulls from a member
+// (rule S1).
 func (r *Replica) Ask(name string) error { return r.ask(name, r.config.GuidedPull) }
 
-// Announce takes Ask and AbandonRound: the member gets this replica's evidence,
-// and nothing is pulled.
+// Announce gives a member this replica's evidence, and pulls nothing. It is an Ask
+// followed by an AbandonRound.
 func (r *Replica) Announce(name string) error {
 	if asked, err := machine.Taken(r.ask(name, false)); !asked {
 		return err
@@ -60,12 +26,14 @@ func (r *Replica) Announce(name string) error {
 }
 
 func (r *Replica) ask(name string, guided bool) error {
-	p := r.roundAt(name, idle)
-	if p == nil || !r.Open() {
+	open := r.Open()
+	p, isIdle := r.roundAt(name, idle)
+	if !open || !isIdle {
 		return machine.ErrNotEnabled
 	}
 	p.round = round{stage: asked, deadline: r.now() + r.config.RoundTimeout}
-	if p.unguided = max(p.unguided-1, 0); r.upkeep.held == 0 {
+	p.unguided = max(p.unguided-1, 0)
+	if r.held == 0 {
 		p.unguided = 0
 	}
 	guided = guided && p.unguided == 0
@@ -74,35 +42,40 @@ func (r *Replica) ask(name string, guided bool) error {
 	return nil
 }
 
-// ReceiveReport pins the peer's root and starts to pull it, unless the local
-// tree has it already.
+// ReceiveReport pins the peer's root and starts to pull it, unless the local tree has
+// it already (rule S4).
 func (r *Replica) ReceiveReport(from string, m wire.Report) error {
-	p := r.roundAt(from, asked)
-	if p == nil || !m.Servable {
+	p, isAsked := r.roundAt(from, asked)
+	if !m.Servable || !isAsked {
 		return machine.ErrNotEnabled
 	}
 	r.witness(p, m.Frontier)
 	p.refusals = 0
 	p.round = round{stage: pulling, frontier: m.Frontier, root: m.Root, budget: r.config.PageBudget, gained: p.round.gained}
-	r.flush()
+	r.flushTree()
 	if err := p.round.Explore(r.tree, r.pulled, m.Root); err != nil {
 		return err
 	}
-	if p.pin = r.lease(m.Root); len(p.round.Want)+len(p.round.Got) == 0 {
+	nothingDiffers := len(p.round.Want)+len(p.round.Got) == 0
+	if nothingDiffers {
 		p.round.stage, p.pin = settling, lease{}
+	} else {
+		p.pin = r.lease(m.Root)
 	}
 	r.tracer.receive("ReceiveReport", from, m)
 	return nil
 }
 
-// RequestPages asks for wanted pages. It also resumes a capped round.
+// RequestPages asks for pages that the round wants (rule S5). It also resumes a capped
+// round.
 func (r *Replica) RequestPages(name string, pages []mst.Hash) error {
-	p := r.roundAt(name, pulling, capped)
-	if p == nil || len(pages) == 0 {
+	p, underWay := r.roundAt(name, pulling, capped)
+	if !underWay {
 		return machine.ErrNotEnabled
 	}
 	wanted := setOf(p.round.Want)
-	if slices.ContainsFunc(pages, func(h mst.Hash) bool { return !wanted[h] }) {
+	allWanted := len(pages) > 0 && !slices.ContainsFunc(pages, func(h mst.Hash) bool { return !wanted[h] })
+	if !allWanted {
 		return machine.ErrNotEnabled
 	}
 	p.round.stage, p.round.deadline = pulling, r.now()+r.config.RoundTimeout
@@ -111,40 +84,48 @@ func (r *Replica) RequestPages(name string, pages []mst.Hash) error {
 	return nil
 }
 
-// ReceivePages stores the pages that the round wants, and looks at their children.
+// ReceivePages stores the pages that the round wants, and goes on to want those of
+// their children that differ from the local tree (rule S5).
 func (r *Replica) ReceivePages(from string, m wire.Pages) error {
-	p := r.roundAt(from, pulling)
-	if p == nil {
+	p, isPulling := r.roundAt(from, pulling)
+	if !isPulling {
 		return machine.ErrNotEnabled
 	}
 	arrived, err := r.wantedAmong(&p.round, m.Pages)
 	if err != nil {
 		return err
 	}
-	hashes := make([]mst.Hash, len(arrived))
-	for i, a := range arrived {
-		r.putPage(a.hash, a.data)
-		r.pulled[a.hash], hashes[i] = true, a.hash
+	anyWanted := len(arrived) > 0
+	if !anyWanted {
+		return machine.ErrNotEnabled
 	}
-	r.flush()
+	hashes := make([]mst.Hash, len(arrived))
+	for i, page := range arrived {
+		r.putPage(page.hash, page.data)
+		r.pulled[page.hash] = true
+		hashes[i] = page.hash
+	}
+	r.flushTree()
 	if err := p.round.Receive(r.tree, r.pulled, hashes); err != nil {
 		return err
 	}
-	p.round.budget, p.round.stalls = p.round.budget-len(arrived), 0
+	p.round.budget -= len(arrived)
+	p.round.timeouts = 0
 	p.pin = r.lease(p.pin.root)
 	r.counters.PagesPulled += uint64(len(arrived))
 	r.tracer.receive("ReceivePages", from, m)
 	return nil
 }
 
-type arrival struct {
+type hashedPage struct {
 	hash mst.Hash
 	data []byte
 }
 
-// wantedAmong checks pages from a peer before any of them is stored.
-func (r *Replica) wantedAmong(round *round, pages [][]byte) ([]arrival, error) {
-	var arrived []arrival
+// wantedAmong returns those of a peer's pages that a round wants, each once. If one of
+// them is malformed it returns machine.ErrNotEnabled, before any has been stored.
+func (r *Replica) wantedAmong(round *round, pages [][]byte) ([]hashedPage, error) {
+	var arrived []hashedPage
 	wanted := setOf(round.Want)
 	for _, data := range pages {
 		h := mst.HashOf(data)
@@ -152,29 +133,32 @@ func (r *Replica) wantedAmong(round *round, pages [][]byte) ([]arrival, error) {
 			continue
 		}
 		delete(wanted, h)
-		page, err := mst.DecodePage(h, data, r.config.Tree)
-		var ops []oplog.Record
-		if err == nil {
-			ops, err = storedIn(page)
-		}
-		if err == nil {
-			err = validate(ops)
-		}
-		if err != nil {
+		if err := r.validatePage(h, data); err != nil {
 			return nil, fmt.Errorf("%w: %w", machine.ErrNotEnabled, err)
 		}
-		arrived = append(arrived, arrival{h, data})
-	}
-	if len(arrived) == 0 {
-		return nil, machine.ErrNotEnabled
+		arrived = append(arrived, hashedPage{h, data})
 	}
 	return arrived, nil
 }
 
-// CapRound pauses a round that has used its budget. It keeps its progress.
+func (r *Replica) validatePage(h mst.Hash, data []byte) error {
+	page, err := mst.DecodePage(h, data, r.config.Tree)
+	if err != nil {
+		return err
+	}
+	ops, err := storedIn(page)
+	if err != nil {
+		return err
+	}
+	return validate(ops)
+}
+
+// CapRound pauses a round that has used its budget of pages or time (rule S7). The
+// round keeps its progress.
 func (r *Replica) CapRound(name string) error {
-	p := r.roundAt(name, pulling)
-	if p == nil || len(p.round.Want) == 0 {
+	p, isPulling := r.roundAt(name, pulling)
+	wantsMore := isPulling && len(p.round.Want) > 0
+	if !wantsMore {
 		return machine.ErrNotEnabled
 	}
 	if r.on(guard.WholeTree) {
@@ -187,68 +171,84 @@ func (r *Replica) CapRound(name string) error {
 	return nil
 }
 
-// Integrate merges the next pulled pages through the door, until about maxOps
-// operations are done. The last part leaves the round ready for its verdict.
+// Integrate merges the operations of the next pulled pages into the tree, about maxOps
+// of them (rule S8). The last part leaves the round ready for Settle.
 func (r *Replica) Integrate(name string, maxOps int) error {
-	p := r.roundAt(name, pulling)
-	if p == nil || len(p.round.Want) > 0 || r.on(guard.WholeTree) && !r.whole(&p.round) {
+	p, isPulling := r.roundAt(name, pulling)
+	allArrived := isPulling && len(p.round.Want) == 0
+	if !allArrived {
 		return machine.ErrNotEnabled
 	}
 	round := &p.round
-	if round.merged == 0 {
-		slices.SortFunc(round.Got, func(a, b mst.Pulled) int { return bytes.Compare(a.First, b.First) })
+	noneSwept := !r.on(guard.WholeTree) || r.stillHasPages(round)
+	if !noneSwept {
+		return machine.ErrNotEnabled
 	}
-	var ops []oplog.Record
-	for ; round.merged < len(round.Got) && len(ops) < maxOps; round.merged++ {
-		if h := round.Got[round.merged].Hash; r.pulled[h] {
-			page, err := r.page(h)
-			if err != nil {
-				return err
-			}
-			stored, err := storedIn(page)
-			if err != nil {
-				return err
-			}
-			ops = append(ops, stored...)
-		}
-	}
-	if err := r.admitPulled(ops); err != nil {
+	// The action's other conjuncts are about ops and last, which are chosen to meet them.
+	ops, err := r.takeNextPart(round, maxOps)
+	if err != nil {
 		return err
 	}
 	last := round.merged == len(round.Got)
-	if p.pin = r.lease(p.pin.root); last {
-		round.stage, round.Got, p.pin = settling, nil, lease{}
+
+	if err := r.admitPulled(ops); err != nil {
+		return err
+	}
+	if last {
+		round.stage, round.Got = settling, nil
+		p.pin = lease{}
+	} else {
+		p.pin = r.lease(p.pin.root)
 	}
 	r.tracer.integrate(name, ops, last)
 	return nil
 }
 
-// whole reports whether every pulled page is still there. Only a sweep removes any.
-func (r *Replica) whole(round *round) bool {
-	if round.wholeAt == nil || *round.wholeAt != r.upkeep.sweeps {
-		if slices.ContainsFunc(round.Got, func(page mst.Pulled) bool { return !r.pulled[page.Hash] }) {
-			return false
-		}
-		round.wholeAt = new(r.upkeep.sweeps)
+// takeNextPart returns the operations of a round's next pages, and counts those pages as
+// merged. Pages with older operations go first, so that fewer have to be held.
+func (r *Replica) takeNextPart(round *round, maxOps int) ([]oplog.Record, error) {
+	if round.merged == 0 {
+		slices.SortFunc(round.Got, func(a, b mst.Pulled) int { return bytes.Compare(a.First, b.First) })
 	}
+	var ops []oplog.Record
+	for ; round.merged < len(round.Got) && len(ops) < maxOps; round.merged++ {
+		h := round.Got[round.merged].Hash
+		if !r.pulled[h] {
+			continue // swept, which only the whole-tree guard would have noticed
+		}
+		page, err := r.page(h)
+		if err != nil {
+			return nil, err
+		}
+		stored, err := storedIn(page)
+		if err != nil {
+			return nil, err
+		}
+		ops = append(ops, stored...)
+	}
+	return ops, nil
+}
+
+// stillHasPages reports whether every page that a round pulled is still stored. Only a
+// sweep removes any, so it looks again only after one.
+func (r *Replica) stillHasPages(round *round) bool {
+	if round.checkedAtSweep != nil && *round.checkedAtSweep == r.gc.sweeps {
+		return true
+	}
+	if slices.ContainsFunc(round.Got, func(page mst.Pulled) bool { return !r.pulled[page.Hash] }) {
+		return false
+	}
+	round.checkedAtSweep = new(r.gc.sweeps)
 	return true
 }
 
-// AbandonRound ends a round with no verdict.
+// AbandonRound ends a round with no verdict (rule S9).
 func (r *Replica) AbandonRound(name string) error {
-	p := r.roundAt(name, asked, pulling, capped)
-	if p == nil {
+	p, incomplete := r.roundAt(name, asked, pulling, capped)
+	if !incomplete {
 		return machine.ErrNotEnabled
 	}
 	p.round = round{}
 	r.tracer.withName("AbandonRound", name)
 	return nil
-}
-
-func setOf[T comparable](items []T) map[T]bool {
-	set := make(map[T]bool, len(items))
-	for _, item := range items {
-		set[item] = true
-	}
-	return set
 }

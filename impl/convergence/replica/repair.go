@@ -13,16 +13,17 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// checkCells holds the stored rows to the checkpoint's digest (rule R7).
+// checkCells compares the stored rows with the checkpoint's digest (rule R7).
 func (m *image) checkCells(stored kv.Reader) (intact bool, err error) {
 	cells := cell.Reader{Rows: stored, Space: m.cellSpace}
 	digest, err := cells.ScanDigest()
 	intact = digest == m.digest
 	if err == nil && m.format1 {
-		// It has no digest yet, but its counts of live entries show a missing row.
+		// Format version 1 stored no digest, but its counts of live entries show a missing row.
 		var live map[string]uint64
 		live, err = cells.ScanLive()
-		intact, m.digest = maps.Equal(live, m.live), digest
+		intact = maps.Equal(live, m.live)
+		m.digest = digest
 	}
 	switch {
 	case errors.Is(err, kv.ErrBadRow), errors.Is(err, codec.ErrMalformed):
@@ -59,15 +60,17 @@ func (m *image) reached() frontier.Vector {
 // stays, and has every write that a member may lack.
 func (m *image) discardCells() {
 	m.lost = new(m.reached())
-	m.frontier, m.pending, m.live, m.digest, m.discarded = nil, nil, nil, cell.Digest{}, true
+	m.frontier, m.pending = nil, nil
+	m.live, m.digest = nil, cell.Digest{}
+	m.discarded = true
 }
 
-// Adoption is the fact that a checkpoint holds a shard's nth install. The log
-// holds none of what an install brings, so it keeps this instead: a store that has
-// been rolled back behind the install is then noticed.
+// Adoption is the log's note that a checkpoint holds an installed snapshot. The
+// snapshot's operations are not in the log, so no replay could restore them. With this
+// note, a boot at least notices a store that has been rolled back to before the install.
 type Adoption struct {
-	Install  uint64
-	Frontier frontier.Vector
+	Install  uint64          // how many installs the checkpoint's shard has had
+	Frontier frontier.Vector // of that checkpoint
 }
 
 // Adoption returns the last install that a checkpoint holds.
@@ -83,26 +86,31 @@ func (r *Replica) CheckpointLacksCells() bool { return r.saved.lost != nil }
 // lost cells takes part in rounds, but its values would be older than ones it has given.
 func (r *Replica) Serves() bool { return r.Open() && r.lost == nil }
 
-// Repaired lets the replica serve again, once it has all that it lost (rule R8).
-// Its own later writes depend on that, so they must have folded too.
+// Repaired lets a replica that lost its cells serve again, once it has applied all that
+// they held (rule R8). The writes that it made after that must have folded too, so
+// nothing may be ready.
 func (r *Replica) Repaired() error {
-	if !r.Open() || r.lost == nil {
+	openAndLost := r.Open() && r.lost != nil
+	if !openAndLost {
 		return machine.ErrNotEnabled
 	}
-	if r.on(guard.RepairWait) && !r.frontier.Bounds().CoversAll(*r.lost) {
+	hasAllAgain := !r.on(guard.RepairWait) || r.frontier.Bounds().CoversAll(*r.lost)
+	if !hasAllAgain {
 		return machine.ErrNotEnabled
 	}
 	if err := r.requireNothingReady(); err != nil {
 		return err
 	}
-	r.lost, r.upkeep.unsaved = nil, true
+	r.lost = nil
+	r.dirty.unsaved = true
 	r.counters.Repairs++
 	r.env.Logger.Warn("repaired the damaged cells")
 	r.tracer.step("Repaired")
 	return nil
 }
 
-// Unrecoverable counts, from above, the lost operations that are neither in the tree nor at a member.
+// Unrecoverable returns an upper bound on how many of the lost cells' operations are
+// neither in the tree nor at a member.
 func (r *Replica) Unrecoverable() (count uint64) {
 	if r.lost == nil {
 		return 0

@@ -1,26 +1,3 @@
-// Package replica is one shard of one replica, as a deterministic state
-// machine. It starts no goroutine and reads no clock, network or random source
-// of its own, so any run can be replayed.
-//
-// Every action of tla/convergence/Convergence.tla is a method with the same name, which
-// takes exactly that step or returns machine.ErrNotEnabled. Only the five starts differ:
-// they are all Boot, since there is no replica yet. The files follow the modules:
-//
-//	PrefixClosure      write.go, fold.go, tables.go
-//	WitnessCompaction  checkpoint.go, compact.go, cut.go, peer.go
-//	WatermarkDoor      door.go
-//	SyncRound          pull.go, source.go, pages.go
-//	Rebootstrap        gap.go, snapshot.go, download.go, install.go
-//	Recovery           boot.go, repair.go
-//
-// The specification says what may happen. Which step to take next is policy:
-// policy.go answers messages, work.go does what needs none, and timers.go,
-// maintain.go, retention.go and retry.go act on time. A step checks for itself
-// that it is enabled, even where that repeats the policy's work, so no policy
-// can break safety. trace_*.go writes the steps down.
-//
-// Any other error from a step means that storage has failed. The replica must
-// then be dropped, and booted again from what is stored.
 package replica
 
 import (
@@ -42,8 +19,8 @@ import (
 // Env is what a replica is given in place of the outside world.
 type Env struct {
 	Name   string         // of the node
-	Shard  string         // for traces
-	Now    *machine.Clock // the driver updates it between calls
+	Shard  string         // the shard's name in traces
+	Now    *machine.Clock // the host updates it between calls
 	Random func() uint64
 	Spools Spools
 	Guards guard.Set
@@ -54,11 +31,11 @@ type Env struct {
 	Trace func(trace.Step)
 	// Folded is told of every operation that reaches the cells. It must not keep the pointer.
 	Folded func(*oplog.Operation)
-	// Installed is told when a snapshot changes any number of cells at once.
+	// Installed is told the new frontier when a snapshot replaces the cells, which Folded does not see.
 	Installed func(frontier.Vector)
 }
 
-// Effects is what a replica wants its driver to do.
+// Effects is what a replica wants its host to do.
 type Effects struct {
 	Messages []Envelope
 	// Batches go to the log, in order. Persist says when they are durable.
@@ -73,63 +50,96 @@ type Envelope struct {
 	Message wire.Message
 }
 
-// Replica is one shard of one replica. The fields are those of Blank in
-// tla/convergence/Shard.tla, followed by the bookkeeping that the specification leaves out.
+// Replica is one shard of one replica.
 type Replica struct {
 	config Config
 	env    Env
 
-	tables    map[string]bool
-	peers     []*peer // sorted by name
-	origin    frontier.Origin
-	seq       uint64
-	clock     hlc.Clock
-	news      map[frontier.Origin]bool
-	queue     []batch
-	tree      *mst.Tree
-	frontier  frontier.Frontier
-	cells     *cell.Store
-	saved     image  // the last checkpoint; its frontier is the durable one
-	saving    *image // the checkpoint being written
-	watermark oplog.Key
-	pulled    map[mst.Hash]bool
-	serving   *upload
-	mark      *frontier.Vector
-	damage    *frontier.Vector
-	lost      *frontier.Vector // after cells were found damaged: the frontier that they had
+	// The protocol's state, as in Blank of Shard.tla. Traces show these names.
 
-	stored   kv.Reader
-	overlay  *kv.Overlay
-	index    oplog.Index     // of the tree
-	offered  oplog.Operation // see ready
-	writer   cell.Writer
-	download *download
-	installs uint64 // in the life of the store; see Adoption
-	retry    backoff
-	upkeep   upkeep
-	retained retained
-	holes    map[frontier.Dot]time.Duration // first held operation of an origin, and since when
-	counters Counters
-	effects  Effects
-	tracer   *tracer // nil unless tracing; its methods allow that
+	// tables is the set of registered tables. It only grows.
+	tables map[string]bool
+	// peers is the other members, sorted by name.
+	peers []*peer
+	// origin is the actor id of this replica's writes. It is zero from a boot until
+	// the first write, which draws a new one.
+	origin frontier.Origin
+	// seq is the sequence number of origin's last write, queued or not.
+	seq uint64
+	// clock is at or above the timestamp of every operation that has been here.
+	clock hlc.Clock
+	// news is the other origins that have advanced since this origin's last write.
+	// The next write names their bounds as its causal dependencies.
+	news map[frontier.Origin]bool
+	// queue is the log batches that are not yet durable, oldest first. None is empty.
+	queue []batch
+	// tree is the history that has not been truncated, whether applied or held.
+	tree *mst.Tree
+	// frontier is the version vector of exactly the operations that the cells reflect.
+	frontier frontier.Frontier
+	// cells is the state of the CRDTs, which clients read.
+	cells *cell.Store
+	// saved is the last checkpoint that is durable. Its frontier is the
+	// specification's durable: all that this replica may promise its peers.
+	saved image
+	// saving is the checkpoint that is being written, or nil.
+	saving *image
+	// watermark is the highest key ever truncated. It never falls. An operation
+	// below it can still be new here (rule D1).
+	watermark oplog.Key
+	// pulled is the specification's pages: those that rounds have fetched from peers
+	// and no sweep has freed. All of them are in the page store.
+	pulled map[mst.Hash]bool
+	// serving is the snapshot that is being spooled for a peer, or nil. The stored
+	// cells do not change while there is one.
+	serving *upload
+	// mark closes the replica after a boot or an install, and is nil while it is open.
+	// It is the frontier that a checkpoint must cover before it opens: the snapshot's,
+	// or an empty one after a boot.
+	mark *frontier.Vector
+	// damage is about the history: it is set from the loss of pages of the tree until
+	// Rebuild, to the frontier at the loss. The cells are not affected and clients are
+	// served, but the tree is not offered to peers, truncated or swept (rule R5).
+	damage *frontier.Vector
+	// lost is about the values: it is set from the loss of cells until Repaired, to the
+	// frontier that they had. Rounds go on, but no client is served (rules R7 and R8).
+	lost *frontier.Vector
+
+	// The bookkeeping that the specification leaves out.
+
+	stored      kv.Reader       // the store, as the host has written it
+	overlay     *kv.Overlay     // stored, with the changes that no durable checkpoint holds yet
+	index       oplog.Index     // finds the tree's operations by dot
+	readyOp     oplog.Operation // what ready returns a pointer to, which saves an allocation
+	writer      cell.Writer
+	download    *download // the snapshot that is arriving or being installed, or nil
+	installs    uint64    // how many there have been in the life of the store; see Adoption
+	savedTables int       // how many of the tables the store lists
+	counters    Counters
+	effects     Effects
+	tracer      *tracer // nil unless tracing; its methods allow that
+
+	// What only the policy goes by.
+
+	dirty         dirtyFlags
+	gc            sweepStats
+	retry         backoff
+	retention     retentionState
+	held          int                            // operations that the last pass of the fold left unapplied
+	holes         map[frontier.Dot]time.Duration // each origin's first held operation, and since when
+	snapshotBegun bool                           // since the last checkpoint
+	warnedOfStall bool                           // the no_members warning is logged, and still true
 }
 
-// upkeep is what tells the policy that there is work to do.
-type upkeep struct {
+// dirtyFlags tell the policy that there may be work to do.
+type dirtyFlags struct {
 	unsaved  bool // a checkpoint would differ from the last
 	foldable bool // an operation may be ready
-	held     int  // operations that the last pass of the fold left
-	garbage  int  // pages that may have become unreachable since the last sweep
-	live     int  // pages that the last sweep kept
-	sweeps   int
-	spooled  bool // a snapshot has been begun since the last checkpoint
-	stalled  bool // the no_members warning has been logged
-
-	savedTables int // how many of the tables a checkpoint lists
 }
 
 // TakeEffects returns the effects of the steps since the last call.
 func (r *Replica) TakeEffects() Effects {
+	r.assertInvariants()
 	effects := r.effects
 	r.effects = Effects{}
 	r.tracer.effectsTaken()
@@ -143,6 +153,7 @@ func (r *Replica) Open() bool { return r.mark == nil }
 // Cells returns a reader of the cells, valid until the next step.
 func (r *Replica) Cells() cell.Reader { return r.cells.Reader }
 
+// on reports whether a guard is on. In a real node all are.
 func (r *Replica) on(g guard.Guard) bool { return r.env.Guards.On(g) }
 
 func (r *Replica) now() time.Duration { return r.env.Now.Elapsed }

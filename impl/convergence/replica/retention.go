@@ -10,10 +10,11 @@ import (
 )
 
 // Retention truncates by local policy, without witnesses (rule W9). A member
-// that misses those operations needs a snapshot. A zero limit is none.
+// that misses those operations needs a snapshot. A limit of zero is no limit.
 type Retention struct {
 	// MaxAge is how long an operation may have been here.
-	MaxAge    time.Duration
+	MaxAge time.Duration
+	// MaxEvents is how many operations the tree may hold.
 	MaxEvents int
 	// MaxBytes bounds the history, as historyCost counts it, that is kept for
 	// silent members. One that answers and only lags may have lagAllowance times as much.
@@ -22,13 +23,13 @@ type Retention struct {
 
 func (r Retention) enabled() bool { return r != Retention{} }
 
-// retained is what retention knows about the history in the tree.
-type retained struct {
-	// bytes is at least the history's size: a truncation does not lower it, and
-	// only a count does, so that compaction need not read what it drops.
+// retentionState is what retention knows about the history in the tree.
+type retentionState struct {
+	// bytes is an upper bound on the history's size. Truncation leaves it as it is, so
+	// that it need not read what it drops. highestOversize counts afresh when it matters.
 	bytes int
-	// readings date the keys, oldest first. A key's own timestamp cannot: one
-	// wrong clock carries every later timestamp into the future.
+	// readings tell how long an operation has been here, oldest first. Its own timestamp
+	// cannot: one wrong clock carries every later timestamp into the future.
 	readings []clockReading
 }
 
@@ -66,7 +67,8 @@ func (r *Replica) retentionLimit() (oplog.Key, error) {
 func (r *Replica) endOfOldest(amount int, weight func(oplog.Record) int) (last oplog.Key, err error) {
 	if amount > 0 {
 		err = r.eachRecord(r.tree, func(record oplog.Record) bool {
-			last, amount = record.Key, amount-weight(record)
+			last = record.Key
+			amount -= weight(record)
 			return amount > 0
 		})
 	}
@@ -75,7 +77,7 @@ func (r *Replica) endOfOldest(amount int, weight func(oplog.Record) int) (last o
 
 // highestExpired returns a key above all that has been here for MaxAge.
 func (r *Replica) highestExpired() (limit oplog.Key) {
-	maxAge, readings := r.config.Retention.MaxAge, r.retained.readings
+	maxAge, readings := r.config.Retention.MaxAge, r.retention.readings
 	if maxAge == 0 {
 		return limit
 	}
@@ -89,19 +91,19 @@ func (r *Replica) highestExpired() (limit oplog.Key) {
 	if expired(0) {
 		limit.Time = readings[0].highest + 1
 	}
-	r.retained.readings = readings
+	r.retention.readings = readings
 	return limit
 }
 
 // highestOversize returns the highest key that MaxBytes lets go.
 func (r *Replica) highestOversize() (oplog.Key, error) {
 	maxBytes := r.config.Retention.MaxBytes
-	if maxBytes == 0 || r.retained.bytes <= maxBytes {
+	if maxBytes == 0 || r.retention.bytes <= maxBytes {
 		return oplog.Key{}, nil
 	}
-	answering := slices.DeleteFunc(slices.Clone(r.peers), func(p *peer) bool { return r.now() > p.heardAt+r.config.RoundTimeout })
+	answering := slices.DeleteFunc(slices.Clone(r.peers), r.isSilent)
 	allAnswer := len(r.peers) > 0 && len(answering) == len(r.peers)
-	if allAnswer && r.retained.bytes <= lagAllowance*maxBytes {
+	if allAnswer && r.retention.bytes <= lagAllowance*maxBytes {
 		return oplog.Key{}, nil
 	}
 	size := 0
@@ -109,18 +111,18 @@ func (r *Replica) highestOversize() (oplog.Key, error) {
 		size += historyCost(record)
 		return true
 	})
-	r.retained.bytes = size
+	r.retention.bytes = size
 	if err != nil || size <= maxBytes {
 		return oplog.Key{}, err
 	}
 	if size > lagAllowance*maxBytes {
-		answering = nil
+		answering = nil // wait for nobody
 	}
-	// Cutting to half leaves as much room again before the next count.
+	// Going down to half of the limit makes it a long time until the tree is counted again.
 	limit, err := r.endOfOldest(size-maxBytes/2, historyCost)
 	if err != nil {
 		return oplog.Key{}, err
 	}
-	c, err := r.planCut(answering, limit)
-	return c.point, err
+	plan, err := r.planTruncation(truncationRule{witnesses: answering}, limit)
+	return plan.point, err
 }

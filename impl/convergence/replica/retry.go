@@ -7,12 +7,11 @@ import (
 
 // backoff spaces out the requests for a snapshot.
 type backoff struct {
-	at    time.Duration
-	delay time.Duration
-	tries int
-
-	from     string // whom the last one went to
-	answerBy time.Duration
+	at       time.Duration // the earliest time for the next request
+	delay    time.Duration // before jitter; it doubles with each request
+	tries    int
+	from     string        // whom the last request went to
+	answerBy time.Duration // until when its answer is expected
 }
 
 func (r *Replica) backOff(from string) {
@@ -20,7 +19,8 @@ func (r *Replica) backOff(from string) {
 	b.from, b.answerBy = from, r.now()+r.config.RoundTimeout
 	b.delay = min(max(2*b.delay, r.config.RetryMin), r.config.RetryMax)
 	jitter := time.Duration(r.env.Random() % uint64(b.delay/4+1))
-	b.at, b.tries = r.now()+b.delay-jitter, b.tries+1
+	b.at = r.now() + b.delay - jitter
+	b.tries++
 }
 
 // Owes reports whether a re-bootstrap is scheduled.
@@ -30,7 +30,8 @@ func (r *Replica) Owes() bool {
 
 // Bootstrapping reports whether a snapshot is on its way in, or has just been asked for.
 func (r *Replica) Bootstrapping() bool {
-	return r.download != nil || r.now() < r.retry.answerBy && r.Owes()
+	justAsked := r.now() < r.retry.answerBy && r.Owes()
+	return r.download != nil || justAsked
 }
 
 // Bootstrap asks for an owed snapshot, if the last try is long enough ago, and

@@ -16,9 +16,9 @@ import (
 
 var testCell = cell.ID{Table: "t", Key: "k"}
 
-// rig is a replica with a real node's timers, a disk that never waits, and a
+// testReplica is a replica with a real node's timers, a disk that never waits, and a
 // network that is the test itself.
-type rig struct {
+type testReplica struct {
 	*replica.Replica
 	t      *testing.T
 	name   string
@@ -28,8 +28,8 @@ type rig struct {
 	outbox []wire.Message
 }
 
-func newRig(t *testing.T, name string, tune func(*replica.Config), members ...string) *rig {
-	r := &rig{t: t, name: name, spools: replica.MemorySpools{}, now: machine.Clock{Wall: time.Unix(1e9, 0)}}
+func newTestReplica(t *testing.T, name string, tune func(*replica.Config), members ...string) *testReplica {
+	r := &testReplica{t: t, name: name, spools: replica.MemorySpools{}, now: machine.Clock{Wall: time.Unix(1e9, 0)}}
 	config := replica.DefaultConfig()
 	config.LivePush = false
 	if tune != nil {
@@ -43,7 +43,7 @@ func newRig(t *testing.T, name string, tune func(*replica.Config), members ...st
 }
 
 // do checks a call's result, and then lets the replica and its disk finish.
-func (r *rig) do(err error) {
+func (r *testReplica) do(err error) {
 	for more := true; more; {
 		require.NoError(r.t, err)
 		more, err = r.Work()
@@ -61,31 +61,32 @@ func (r *rig) do(err error) {
 			more = true
 		}
 		if len(effects.Batches) > 0 {
-			more, err = true, r.Persisted(len(effects.Batches))
+			more = true
+			err = r.Persisted(len(effects.Batches))
 		}
 	}
 }
 
-func (r *rig) add(elements ...string) {
+func (r *testReplica) add(elements ...string) {
 	for _, element := range elements {
 		_, err := r.Write(new(cell.EditSet(testCell, []string{element}, nil)))
 		r.do(err)
 	}
 }
 
-func (r *rig) read() []string {
+func (r *testReplica) read() []string {
 	elements, err := r.Cells().Cell(testCell)
 	require.NoError(r.t, err)
 	return cell.SetValue(elements)
 }
 
-func (r *rig) wait(span time.Duration) {
+func (r *testReplica) wait(span time.Duration) {
 	r.now.Elapsed += span
 	r.do(r.Tick())
 }
 
 // sendTo delivers what r has sent, and reports whether there was anything.
-func (r *rig) sendTo(to *rig) bool {
+func (r *testReplica) sendTo(to *testReplica) bool {
 	messages := r.outbox
 	r.outbox = nil
 	for _, message := range messages {
@@ -95,27 +96,28 @@ func (r *rig) sendTo(to *rig) bool {
 	return len(messages) > 0
 }
 
-func (r *rig) talkTo(other *rig) {
+func (r *testReplica) talkTo(other *testReplica) {
 	for r.sendTo(other) {
 		other.sendTo(r)
 	}
 }
 
-func (r *rig) pull(from *rig) {
+func (r *testReplica) pull(from *testReplica) {
 	r.do(r.Sync(from.name))
 	r.talkTo(from)
 }
 
-func (r *rig) fetch() bool {
+func (r *testReplica) fetch() bool {
 	asked, err := r.Bootstrap()
 	r.do(err)
 	return asked
 }
 
 // lateJoiner returns a source that has truncated its history alone, and a new member.
-func lateJoiner(t *testing.T, tune func(*replica.Config)) (source, joiner *rig) {
-	source = newRig(t, "a", func(c *replica.Config) {
-		if c.Standalone = true; tune != nil {
+func lateJoiner(t *testing.T, tune func(*replica.Config)) (source, joiner *testReplica) {
+	source = newTestReplica(t, "a", func(c *replica.Config) {
+		c.Standalone = true
+		if tune != nil {
 			tune(c)
 		}
 	})
@@ -124,5 +126,5 @@ func lateJoiner(t *testing.T, tune func(*replica.Config)) (source, joiner *rig) 
 	source.do(source.Maintain())
 	require.Zero(t, source.Status().Retained)
 	source.do(source.Join("b"))
-	return source, newRig(t, "b", tune, "a")
+	return source, newTestReplica(t, "b", tune, "a")
 }

@@ -11,41 +11,43 @@ import (
 // ErrOtherCheckpoint says that a damaged store is not the one whose cells a shard lost.
 var ErrOtherCheckpoint = errors.New("the damaged file is of another checkpoint")
 
-// Salvage ends a loss of cells by taking the rows that survive in the damaged
-// store for all that there were. It is no step of the protocol: to a member, each
-// missing entry would be a removal. So it is only for a replica that has none.
+// Salvage ends a loss of cells by accepting the rows that survive in the damaged store
+// as all that there were. It is no step of the protocol, since a member would read each
+// missing entry as a removal. So it is only for a replica that has no other member.
 //
-// It returns the changes to stored, or nil if that has lost no cells, and how
-// many of the live entries are gone.
+// It returns the changes to make to stored, or nil if that has lost no cells, and how
+// many live entries are gone.
 func Salvage(stored, damaged kv.Reader) (changes *kv.Changes, gone uint64, err error) {
-	now, err := loadImage(stored)
-	if err != nil || now.lost == nil {
+	current, err := loadImage(stored)
+	if err != nil || current.lost == nil {
 		return nil, 0, err
 	}
-	then, err := loadImage(damaged)
+	atLoss, err := loadImage(damaged)
 	if err != nil {
 		return nil, 0, err
 	}
-	if !slices.Equal(then.frontier, *now.lost) {
+	if !slices.Equal(atLoss.frontier, *current.lost) {
 		return nil, 0, ErrOtherCheckpoint
 	}
 	overlay := kv.NewOverlay(stored)
-	overlay.Clear(now.cellSpace)
-	survivors, cells := cell.Reader{Rows: damaged, Space: then.cellSpace}, cell.NewStore(overlay, now.cellSpace)
+	overlay.Clear(current.cellSpace)
+	survivors := cell.Reader{Rows: damaged, Space: atLoss.cellSpace}
+	cells := cell.NewStore(overlay, current.cellSpace)
 	for cursor := (cell.Cursor{}); !cursor.Done(); {
 		const batchBytes = 1 << 20
 		elements, err := survivors.Next(&cursor, batchBytes)
-		for i := 0; i < len(elements) && err == nil; i++ {
-			err = cells.Replace(elements[i])
-		}
 		if err != nil {
 			return nil, 0, err
 		}
+		if err := replaceAll(cells, elements); err != nil {
+			return nil, 0, err
+		}
 	}
-	for table, count := range then.live {
+	for table, count := range atLoss.live {
 		gone += count - min(count, cells.Live[table])
 	}
-	now.frontier, now.live, now.digest, now.lost = then.frontier, cells.Live, cells.Digest, nil
-	overlay.Put(ImageSpace, ImageKey, now.encode())
+	current.frontier, current.lost = atLoss.frontier, nil
+	current.live, current.digest = cells.Live, cells.Digest
+	overlay.Put(ImageSpace, ImageKey, current.encode())
 	return overlay.Freeze(), gone, nil
 }

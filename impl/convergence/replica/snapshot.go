@@ -19,11 +19,11 @@ import (
 type upload struct {
 	to     string
 	head   snapshotHead
-	cursor cell.Cursor
-	hash   *xxh3.Hasher
-	size   uint64
-	err    error // from the spool
-	until  time.Duration
+	cursor cell.Cursor   // how far the stored cells have been copied
+	hash   *xxh3.Hasher  // of all that has been spooled
+	size   uint64        // of the same
+	err    error         // the spool's first; the snapshot is then not sent
+	until  time.Duration // when the file is removed, unless the peer reads on
 }
 
 func (u *upload) file() string { return fmt.Sprintf("catalogue_serve_%x.spool", u.to) }
@@ -33,30 +33,35 @@ func (u *upload) id() wire.SnapshotID { return u.hash.Sum128().Bytes() }
 func (r *Replica) spool(u *upload, frame []byte) {
 	if u.err == nil {
 		_, _ = u.hash.Write(frame) // a hash does not fail
-		u.size, u.err = u.size+uint64(len(frame)), r.env.Spools.Append(u.file(), frame)
+		u.size += uint64(len(frame))
+		u.err = r.env.Spools.Append(u.file(), frame)
 	}
 }
 
-// BeginSnapshot starts to spool the last checkpoint for a member. Writes go on
-// meanwhile, in the overlay.
+// BeginSnapshot starts to spool the last checkpoint for a member (rule B6). Writes go
+// on meanwhile, in the overlay.
 func (r *Replica) BeginSnapshot(from string) error {
 	p := r.peer(from)
-	if p == nil || !r.Open() || r.saving != nil || r.serving != nil {
+	fromMember := p != nil
+	openAndIdle := r.Open() && r.saving == nil && r.serving == nil
+	if !fromMember || !openAndIdle {
 		return machine.ErrNotEnabled
 	}
 	r.dropUpload(p)
-	p.fetching, r.upkeep.spooled = false, true
+	p.waitingFetch = false
+	r.snapshotBegun = true
 	r.serving = &upload{to: from, hash: xxh3.New(), head: snapshotHead{
 		frontier: r.saved.frontier,
 		clock:    r.clock.Last(),
 		tables:   slices.Sorted(maps.Keys(r.tables)),
-		filled:   slices.Sorted(maps.Keys(r.saved.live)),
+		nonEmpty: slices.Sorted(maps.Keys(r.saved.live)),
 	}}
 	r.spool(r.serving, r.serving.head.frame())
 	r.tracer.receive("BeginSnapshot", from, wire.Fetch{})
 	return nil
 }
 
+// savedCells reads the cells of the last checkpoint.
 func (r *Replica) savedCells() cell.Reader {
 	if r.saved.discarded {
 		return cell.Reader{Rows: &kv.Memory{}}
@@ -76,10 +81,12 @@ func (r *Replica) spoolSome() error {
 	return err
 }
 
-// SendSnapshot spools what is left, and sends the first chunk.
+// SendSnapshot spools what is left of the snapshot, and sends its first chunk
+// (rule B6).
 func (r *Replica) SendSnapshot() error {
 	u := r.serving
-	if u == nil {
+	begun := u != nil
+	if !begun {
 		return machine.ErrNotEnabled
 	}
 	for !u.cursor.Done() && u.err == nil {
@@ -93,7 +100,7 @@ func (r *Replica) SendSnapshot() error {
 		p.upload = u
 		r.sendChunk(p, 0)
 	} else {
-		r.removeSpool(u.file())
+		r.removeSpool(u.file()) // the member has left meanwhile
 	}
 	return nil
 }
@@ -101,11 +108,14 @@ func (r *Replica) SendSnapshot() error {
 // ReceiveContinue sends the next chunk. To the specification a snapshot is one
 // message, so this is no step.
 func (r *Replica) ReceiveContinue(from string, m wire.Continue) {
-	switch p := r.peer(from); {
-	case p == nil || p.upload == nil:
-	case m.ID != p.upload.id():
+	p := r.peer(from)
+	if p == nil || p.upload == nil {
+		return
+	}
+	switch {
+	case m.ID != p.upload.id(): // it is reading an earlier snapshot, and must start over
 		r.sendChunk(p, 0)
-	case m.Offset >= p.upload.size:
+	case m.Offset >= p.upload.size: // it has all, or wants no more
 		r.dropUpload(p)
 	default:
 		r.sendChunk(p, m.Offset)
@@ -114,7 +124,7 @@ func (r *Replica) ReceiveContinue(from string, m wire.Continue) {
 
 func (r *Replica) sendChunk(p *peer, offset uint64) {
 	u := p.upload
-	// Chunks start small and double, since every repeated Fetch costs a first one.
+	// Chunks start small and then double, because each repeat of a Fetch sends the first again.
 	const firstChunk = 16 << 10
 	data := make([]byte, min(u.size-offset, uint64(r.config.MessageBytes), max(offset, firstChunk)))
 	if u.err == nil {

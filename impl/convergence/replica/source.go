@@ -10,21 +10,26 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// Answer reports the frontier and the root, both of this moment, after pushing
-// the guided operations. more says that the puller lacks further ones.
+// Answer is the source's side of a round (rule S2). It reports the durable frontier and
+// the root, both of this moment, after pushing the guided operations. more says that
+// the puller lacks further ones.
 func (r *Replica) Answer(from string, m wire.Ask, guided []oplog.Record, more bool) error {
 	p := r.peer(from)
-	if p == nil || !r.Open() || !r.inTree(guided) ||
-		slices.ContainsFunc(guided, func(record oplog.Record) bool { return m.Applied.Covers(record.Key.Dot) }) {
+	fromMember := p != nil
+	open := r.Open()
+	guidedInTree := r.allInTree(guided)
+	guidedAreLacked := !slices.ContainsFunc(guided, func(op oplog.Record) bool { return m.Applied.Covers(op.Key.Dot) })
+	enabled := fromMember && open && guidedInTree && guidedAreLacked
+	if !enabled {
 		return machine.ErrNotEnabled
 	}
 	r.witness(p, m.Frontier)
 	report := wire.Report{Frontier: r.reported(), Servable: r.damage == nil, More: more, Contents: r.saved.digest.Contents}
 	if report.Servable {
-		report.Root = r.flush()
+		report.Root = r.flushTree()
 	}
 	if p.served.root != report.Root {
-		r.upkeep.garbage++
+		r.gc.garbage++ // the lease moves off the old root
 	}
 	p.served = r.lease(report.Root)
 	if len(guided) > 0 {
@@ -35,15 +40,17 @@ func (r *Replica) Answer(from string, m wire.Ask, guided []oplog.Record, more bo
 	return nil
 }
 
-// lackedBy returns a message's worth of the applied operations that a
-// frontier does not cover. They come in key order, so each can fold on arrival.
+// lackedBy chooses the operations of a guided pull (rule S3): a message's worth of
+// those that are applied here and not at the puller. It merges the origins in key
+// order, so each operation can fold on arrival.
 func (r *Replica) lackedBy(applied frontier.Vector) (ops []oplog.Record, more bool, err error) {
 	heads := slices.DeleteFunc(r.index.Heads(applied), func(key oplog.Key) bool {
-		return key.Seq != applied.Bound(key.Origin)+1 // the puller could only hold it
+		return key.Seq != applied.Bound(key.Origin)+1 // the one before it is not here, so it could not fold
 	})
 	for room := r.config.MessageBytes; len(heads) > 0; {
 		key := heads[0]
-		if heads = slices.Delete(heads, 0, 1); !r.Applied(key.Dot) {
+		heads = slices.Delete(heads, 0, 1)
+		if !r.Applied(key.Dot) {
 			continue
 		}
 		if room <= 0 {
@@ -53,7 +60,8 @@ func (r *Replica) lackedBy(applied frontier.Vector) (ops []oplog.Record, more bo
 		if err != nil {
 			return nil, false, err
 		}
-		ops, room = append(ops, record), room-oplog.KeySize-len(record.Body)
+		ops = append(ops, record)
+		room -= oplog.KeySize + len(record.Body)
 		if next, found := r.index.Find(frontier.Dot{Origin: key.Origin, Seq: key.Seq + 1}); found {
 			at, _ := slices.BinarySearchFunc(heads, next, oplog.Key.Compare)
 			heads = slices.Insert(heads, at, next)
@@ -62,27 +70,35 @@ func (r *Replica) lackedBy(applied frontier.Vector) (ops []oplog.Record, more bo
 	return ops, false, nil
 }
 
-// ServePages sends requested pages, as many of these as fit in a message.
+// ServePages sends requested pages, as many of these as fit in a message (rule S5).
 func (r *Replica) ServePages(from string, m wire.Request, pages []mst.Hash) error {
 	p := r.peer(from)
-	if p == nil || len(pages) == 0 {
+	fromMember := p != nil
+	if !fromMember || len(pages) == 0 {
 		return machine.ErrNotEnabled
 	}
-	r.flush()
+	r.flushTree()
 	var answer wire.Pages
-	for i, room := 0, r.config.MessageBytes; i < len(pages) && room > 0; i++ {
-		data, err := pageStore{r.overlay}.Page(pages[i])
+	room := r.config.MessageBytes
+	for _, h := range pages {
+		if room <= 0 {
+			break
+		}
+		data, err := pageStore{r.overlay}.Page(h)
 		if err != nil {
 			return err
 		}
-		if data == nil || !slices.Contains(m.Pages, pages[i]) {
+		requested := slices.Contains(m.Pages, h)
+		stored := data != nil
+		if !requested || !stored {
 			return machine.ErrNotEnabled
 		}
-		if mst.HashOf(data) != pages[i] {
-			_, err := r.page(pages[i])
+		if mst.HashOf(data) != h {
+			_, err := r.page(h) // for its error, which says that the page is corrupt
 			return err
 		}
-		answer.Pages, room = append(answer.Pages, data), room-len(data)
+		answer.Pages = append(answer.Pages, data)
+		room -= len(data)
 	}
 	p.served = r.lease(p.served.root)
 	r.send(p, answer)
@@ -90,32 +106,43 @@ func (r *Replica) ServePages(from string, m wire.Request, pages []mst.Hash) erro
 	return nil
 }
 
-// MissPages says that a requested page has been swept, and names dots that
-// only a snapshot can supply now.
+// MissPages tells a puller that a page which it requested has been swept (rule S6). gone
+// names dots that only a snapshot can supply now.
 func (r *Replica) MissPages(from string, m wire.Request, gone frontier.Vector) error {
 	p := r.peer(from)
-	if p == nil || slices.ContainsFunc(gone, func(dot frontier.Dot) bool {
-		_, inTree := r.index.Find(dot)
-		return inTree || !r.Applied(dot)
-	}) {
+	fromMember := p != nil
+	notGone := func(dot frontier.Dot) bool { return !r.Applied(dot) || r.InTree(dot) }
+	allGone := !slices.ContainsFunc(gone, notGone)
+	if !fromMember || !allGone {
 		return machine.ErrNotEnabled
 	}
-	r.flush()
-	for _, h := range m.Pages {
-		own, err := r.tree.HasSubtree(h)
-		if err != nil {
-			return err
-		}
-		if !own {
-			if !p.served.root.IsZero() {
-				r.upkeep.garbage += r.upkeep.live + 1 // the lease should have kept it: have a sweep look
-			}
-			r.send(p, wire.Miss{Gone: gone})
-			r.tracer.missPages(from, m, gone)
-			return nil
+	// The action's second conjunct is tested last, because it reads the tree.
+	allInTree, err := r.hasSubtrees(m.Pages)
+	if err != nil {
+		return err
+	}
+	if allInTree {
+		return machine.ErrNotEnabled
+	}
+	if !p.served.root.IsZero() {
+		// The lease should have kept the page, so the store may have lost it. This
+		// forces a sweep, which would find that out.
+		r.gc.garbage += r.gc.live + 1
+	}
+	r.send(p, wire.Miss{Gone: gone})
+	r.tracer.missPages(from, m, gone)
+	return nil
+}
+
+// hasSubtrees reports whether each of the pages is part of the tree as it is now.
+func (r *Replica) hasSubtrees(pages []mst.Hash) (bool, error) {
+	r.flushTree()
+	for _, h := range pages {
+		if has, err := r.tree.HasSubtree(h); err != nil || !has {
+			return false, err
 		}
 	}
-	return machine.ErrNotEnabled
+	return true, nil
 }
 
 // goneBeyond returns each origin's highest dot that is applied, is not in the

@@ -18,8 +18,9 @@ import (
 // InstallSpool is the file that holds a peer's snapshot until it is installed.
 const InstallSpool = "catalogue_install.spool"
 
-// Spools is one shard's scratch files. They need not survive a crash, and must
-// be gone at a boot. An error costs only the snapshot that was in the file.
+// Spools is one shard's scratch files, which hold snapshots in transit. They need not
+// survive a crash, and must be gone at a boot. An error costs only the snapshot that
+// was in the file.
 type Spools interface {
 	Append(name string, data []byte) error
 	ReadAt(name string, data []byte, offset int64) error
@@ -63,10 +64,10 @@ const frameHeaderSize = 4
 
 // snapshotHead says which moment a snapshot's cells belong to.
 type snapshotHead struct {
-	frontier frontier.Vector
-	clock    hlc.Timestamp
-	tables   []string // registered at the source
-	filled   []string // those that have cells
+	frontier frontier.Vector // exactly what the cells reflect
+	clock    hlc.Timestamp   // the source's, so at or above all of that
+	tables   []string        // registered at the source
+	nonEmpty []string        // those of them that have cells
 }
 
 func frame(appendBody func([]byte) []byte) []byte {
@@ -77,8 +78,10 @@ func frame(appendBody func([]byte) []byte) []byte {
 
 func (h snapshotHead) frame() []byte {
 	return frame(func(dst []byte) []byte {
-		dst = binary.AppendUvarint(h.frontier.AppendTo(dst), uint64(h.clock))
-		return codec.AppendNames(codec.AppendNames(dst, h.tables), h.filled)
+		dst = h.frontier.AppendTo(dst)
+		dst = binary.AppendUvarint(dst, uint64(h.clock))
+		dst = codec.AppendNames(dst, h.tables)
+		return codec.AppendNames(dst, h.nonEmpty)
 	})
 }
 
@@ -135,7 +138,12 @@ func (s *spoolReader) frame(read func(*codec.Reader)) error {
 
 func (s *spoolReader) head() (h snapshotHead, err error) {
 	err = s.frame(func(r *codec.Reader) {
-		h = snapshotHead{frontier.ReadVector(r), hlc.Timestamp(r.Uvarint()), r.Names(), r.Names()}
+		h = snapshotHead{
+			frontier: frontier.ReadVector(r),
+			clock:    hlc.Timestamp(r.Uvarint()),
+			tables:   r.Names(),
+			nonEmpty: r.Names(),
+		}
 		if int64(h.clock) < 0 {
 			r.Fail("clock out of range")
 		}
@@ -144,6 +152,7 @@ func (s *spoolReader) head() (h snapshotHead, err error) {
 }
 
 func (s *spoolReader) elements() (elements []cell.Element, err error) {
-	err = s.frame(func(r *codec.Reader) { elements = codec.List(r, 4+frontier.MinDotSize, cell.ReadElement) })
+	const minElementSize = 4 + frontier.MinDotSize
+	err = s.frame(func(r *codec.Reader) { elements = codec.List(r, minElementSize, cell.ReadElement) })
 	return elements, err
 }

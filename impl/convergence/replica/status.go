@@ -11,21 +11,21 @@ import (
 
 // Status is a copy of what an operator may want to know about a shard.
 type Status struct {
-	Open      bool
-	Serves    bool
-	Origin    frontier.Origin
-	Frontier  frontier.Vector
-	Durable   frontier.Vector
-	Watermark oplog.Key
-	Retained  int // operations in the tree
-	Unfolded  int // those of them that are not applied
+	Open      bool            // it takes part in rounds
+	Serves    bool            // clients may read and write
+	Origin    frontier.Origin // of its writes; zero until the first after a boot
+	Frontier  frontier.Vector // what is applied
+	Durable   frontier.Vector // what the last checkpoint holds
+	Watermark oplog.Key       // the highest key ever truncated
+	Retained  int             // operations in the tree
+	Unfolded  int             // those of them that are not applied
 	Holes     []Hole
 	Damaged   bool   // the tree has lost pages
 	Contents  uint64 // the digest of the cells
 	CellsLost bool   // cells were damaged, and are not repaired yet
 	// Unrecoverable bounds the operations that those cells held and that nobody is known to have.
 	Unrecoverable uint64
-	Installing    bool
+	Installing    bool // a peer's snapshot is arriving or being installed
 	Stalled       bool // clustered with no other member, so nothing is truncated
 	Peers         []PeerStatus
 	Counters      Counters
@@ -41,38 +41,56 @@ type Hole struct {
 // PeerStatus is a shard's view of one member.
 type PeerStatus struct {
 	Name        string
-	Witness     frontier.Vector
-	Unconfirmed int           // retained operations that it holds back
-	Silent      time.Duration // since its last report, or since the start
-	Strikes     int
-	Owed        bool
-	GapVerdicts uint64
-	Differs     bool // it had other contents at the same frontier
+	Witness     frontier.Vector // the durable frontier that it last reported
+	Unconfirmed int             // retained operations that it holds back
+	Silent      time.Duration   // since its last report, or since the start
+	Strikes     int             // complete rounds in a row that left a gap
+	Owed        bool            // its snapshot is needed
+	GapVerdicts uint64          // all the rounds that have left a gap
+	Differs     bool            // it had other contents at the same frontier
 }
 
 // Status describes the shard.
 func (r *Replica) Status() Status {
 	s := Status{
-		Open: r.Open(), Serves: r.Serves(), Origin: r.origin,
-		Frontier: slices.Clone(r.frontier.Bounds()), Durable: r.saved.frontier,
-		Watermark: r.watermark, Retained: r.index.Len(), Unfolded: r.index.CountBeyond(r.frontier.Bounds()),
-		Damaged: r.damage != nil, Installing: r.download != nil, Stalled: r.stalled(),
-		Contents: r.cells.Digest.Contents, CellsLost: r.CellsLost(), Unrecoverable: r.Unrecoverable(),
-		Counters: r.counters,
+		Open:          r.Open(),
+		Serves:        r.Serves(),
+		Origin:        r.origin,
+		Frontier:      slices.Clone(r.frontier.Bounds()),
+		Durable:       r.saved.frontier,
+		Watermark:     r.watermark,
+		Retained:      r.index.Len(),
+		Unfolded:      r.index.CountBeyond(r.frontier.Bounds()),
+		Damaged:       r.damage != nil,
+		Installing:    r.download != nil,
+		Stalled:       r.stalled(),
+		Contents:      r.cells.Digest.Contents,
+		CellsLost:     r.CellsLost(),
+		Unrecoverable: r.Unrecoverable(),
+		Counters:      r.counters,
 	}
 	for _, head := range r.index.Heads(r.frontier.Bounds()) {
 		if since, held := r.holes[head.Dot]; held {
-			s.Holes = append(s.Holes, Hole{head.Dot, r.now() - since, !r.foldedElsewhere(head.Dot)})
+			s.Holes = append(s.Holes, Hole{Held: head.Dot, Age: r.now() - since, Orphan: !r.foldedElsewhere(head.Dot)})
 		}
 	}
 	for _, p := range r.peers {
 		s.Peers = append(s.Peers, PeerStatus{
-			p.name, p.witness, r.index.CountBeyond(p.witness), r.now() - p.heardAt, p.strikes, p.owed, p.verdicts, p.differs,
+			Name:        p.name,
+			Witness:     p.witness,
+			Unconfirmed: r.index.CountBeyond(p.witness),
+			Silent:      r.now() - p.heardAt,
+			Strikes:     p.strikes,
+			Owed:        p.owed,
+			GapVerdicts: p.gapVerdicts,
+			Differs:     p.differs,
 		})
 	}
 	return s
 }
 
+// stalled reports whether there is history that cannot be truncated for want of any
+// member (rule W8).
 func (r *Replica) stalled() bool { return !r.hasWitnesses() && r.index.Len() > 0 }
 
 // Frontier returns what has been applied. It is valid until the next step.

@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
@@ -13,19 +12,20 @@ import (
 
 // The tables of a shard share one history, so an operation that waited for an
 // application to open its table would hold back every table behind it. Folding
-// needs no type. A replica therefore registers each table that it meets (rule
-// P6), and the node decides which of them its users see.
+// needs no type. A replica therefore registers each table whose name it meets
+// (rule P6), and the scheduler decides which of them users see.
 
 // tablesKey is the row of ImageSpace that lists the registered tables.
 const tablesKey = "tables"
 
-// RegisterTable lets operations on a table fold.
+// RegisterTable lets operations on a table fold (rule P6).
 func (r *Replica) RegisterTable(table string) error {
-	if r.tables[table] {
+	isNew := !r.tables[table]
+	if !isNew {
 		return machine.ErrNotEnabled
 	}
 	r.tables[table] = true
-	r.upkeep.foldable, r.upkeep.unsaved = true, true
+	r.dirty.foldable, r.dirty.unsaved = true, true
 	r.tracer.withName("RegisterTable", table)
 	return nil
 }
@@ -43,7 +43,7 @@ func (r *Replica) MeetTables(tables ...string) (anyNew bool) {
 // HasTable reports whether a table is registered.
 func (r *Replica) HasTable(table string) bool { return r.tables[table] }
 
-// HasTables reports whether any table is.
+// HasTables reports whether any table is registered.
 func (r *Replica) HasTables() bool { return len(r.tables) > 0 }
 
 // foldMeetingTable is Fold, except that a held operation's table is registered
@@ -71,15 +71,15 @@ func (r *Replica) tableOf(key oplog.Key) (string, error) {
 
 // saveTables adds the list of tables to the checkpoint that is starting.
 func (r *Replica) saveTables() {
-	if len(r.tables) > r.upkeep.savedTables {
-		r.upkeep.savedTables = len(r.tables)
+	if len(r.tables) > r.savedTables {
+		r.savedTables = len(r.tables)
 		r.overlay.Put(ImageSpace, tablesKey, codec.AppendNames(nil, slices.Sorted(maps.Keys(r.tables))))
 	}
 }
 
-// loadTables finds, at a boot, the tables that the replica had met. One that
-// it met after its last checkpoint is named by the operations that the
-// checkpoint had not folded, so that needs no log record of its own.
+// loadTables finds, at a boot, the tables that the replica had met. The checkpoint
+// lists most of them. Any later one is named by an operation that the checkpoint had
+// not folded, so registering a table needs no log record.
 func (r *Replica) loadTables() error {
 	row, err := r.stored.Get(ImageSpace, tablesKey)
 	if err != nil {
@@ -91,14 +91,14 @@ func (r *Replica) loadTables() error {
 		if err := reader.Finish(); err != nil {
 			return fmt.Errorf("checkpoint's tables: %w", err)
 		}
-		r.upkeep.savedTables = len(saved)
+		r.savedTables = len(saved)
 		maps.Copy(r.tables, setOf(saved))
 	}
 	for table := range r.cells.Live { // format version 1 has no such row
 		r.tables[table] = true
 	}
 	for _, head := range r.index.Heads(r.frontier.Bounds()) {
-		for key := range r.index.After(frontier.Dot{Origin: head.Origin, Seq: head.Seq - 1}) {
+		for key := range r.index.From(head.Dot) {
 			table, err := r.tableOf(key)
 			if err != nil {
 				return err

@@ -13,23 +13,32 @@ func (r *Replica) Tick() error {
 			return err
 		}
 	}
-	if d := r.download; d != nil && d.head == nil && r.now() >= d.deadline {
-		p := r.peer(d.from)
-		if d.stalls++; p == nil || d.stalls >= maxStalls {
-			r.abandonDownload(errors.New("the stream has stopped"))
-		} else {
-			d.patience = min(2*d.patience, r.config.PinTTL/2) // the link may only be slow
-			r.askForChunk(p)
-		}
-	}
+	r.tickDownload()
 	return nil
+}
+
+// tickDownload asks again for a chunk that is late, or gives the snapshot up.
+func (r *Replica) tickDownload() {
+	d := r.download
+	late := d != nil && d.head == nil && r.now() >= d.deadline
+	if !late {
+		return
+	}
+	d.timeouts++
+	p := r.peer(d.from)
+	if p == nil || d.timeouts >= maxTimeouts {
+		r.abandonDownload(errors.New("the stream has stopped"))
+		return
+	}
+	d.timeout = min(2*d.timeout, r.config.PinTTL/2) // the link may only be slow
+	r.askForChunk(p)
 }
 
 func (r *Replica) tickPeer(p *peer) error {
 	now := r.now()
 	if !p.served.root.IsZero() && now >= p.served.until {
 		p.served = lease{}
-		r.upkeep.garbage++
+		r.gc.garbage++
 	}
 	if p.upload != nil && now >= p.upload.until {
 		r.dropUpload(p)
@@ -41,9 +50,11 @@ func (r *Replica) tickPeer(p *peer) error {
 	if now > p.struckAt+r.config.StrikeWindow {
 		errs = append(errs, machine.IfEnabled(r.ExpireStrikes(p.name)))
 	}
-	waiting := p.round.stage == asked || p.round.stage == pulling && len(p.round.Want) > 0
-	if waiting && now >= p.round.deadline {
-		if p.round.stalls++; p.round.stage == asked || p.round.stalls >= maxStalls {
+	awaitsReport := p.round.stage == asked
+	awaitsPages := p.round.stage == pulling && len(p.round.Want) > 0
+	if (awaitsReport || awaitsPages) && now >= p.round.deadline {
+		p.round.timeouts++
+		if awaitsReport || p.round.timeouts >= maxTimeouts {
 			errs = append(errs, r.AbandonRound(p.name))
 		} else {
 			errs = append(errs, r.CapRound(p.name))
@@ -52,9 +63,9 @@ func (r *Replica) tickPeer(p *peer) error {
 	return errors.Join(errs...)
 }
 
-// LinkIsBusy says that a member's link has just delivered a large answer, for
-// any shard. What this one waits for may be queued behind such answers, and
-// asking again would only lengthen the queue.
+// LinkIsBusy extends the deadlines for a member's answers. The scheduler calls it when
+// the link has just delivered a large answer, for any shard. What this shard waits for
+// may be queued behind more of those, and asking again would only lengthen the queue.
 func (r *Replica) LinkIsBusy(name string) {
 	p, later := r.peer(name), r.now()+r.config.RoundTimeout
 	if p == nil {
@@ -65,6 +76,7 @@ func (r *Replica) LinkIsBusy(name string) {
 		d.deadline = max(d.deadline, later)
 	}
 	if r.retry.from == name && r.now() < r.retry.answerBy {
-		r.retry.at, r.retry.answerBy = max(r.retry.at, later), later
+		r.retry.at = max(r.retry.at, later)
+		r.retry.answerBy = later
 	}
 }

@@ -31,7 +31,7 @@ func TestGoodRoundClearsAStrike(t *testing.T) {
 	a, b := lateJoiner(t, nil)
 	b.pull(a)
 	require.Equal(t, 1, b.Status().Peers[0].Strikes)
-	b.pull(newRig(t, "a", nil, "b")) // wiped, so it is no longer ahead
+	b.pull(newTestReplica(t, "a", nil, "b")) // wiped, so it is no longer ahead
 	assert.Zero(t, b.Status().Peers[0].Strikes)
 }
 
@@ -55,7 +55,7 @@ func TestThreeRefusalsEachWithinTwoMinutesOfTheLast(t *testing.T) {
 func TestPinLastsTwoMinutes(t *testing.T) {
 	for span, pulledAgain := range map[time.Duration]bool{window - time.Millisecond: false, window: true} {
 		onePage := func(c *replica.Config) { c.GuidedPull, c.PageBudget, c.Tree.Fanout = false, 1, 2 }
-		a, b := newRig(t, "a", onePage, "b"), newRig(t, "b", onePage, "a")
+		a, b := newTestReplica(t, "a", onePage, "b"), newTestReplica(t, "b", onePage, "a")
 		a.add("1", "2", "3", "4", "5", "6", "7", "8")
 		b.pull(a)
 		require.EqualValues(t, 1, b.Status().Counters.CappedRounds)
@@ -67,7 +67,7 @@ func TestPinLastsTwoMinutes(t *testing.T) {
 		assert.Equal(t, a.read(), b.read())
 		assert.False(t, b.Owes())
 
-		fresh := newRig(t, "b", func(c *replica.Config) { onePage(c); c.PageBudget = 100 }, "a")
+		fresh := newTestReplica(t, "b", func(c *replica.Config) { onePage(c); c.PageBudget = 100 }, "a")
 		fresh.pull(a)
 		assert.Equal(t, pulledAgain, b.Status().Counters.PagesPulled > fresh.Status().Counters.PagesPulled)
 	}
@@ -91,7 +91,7 @@ func TestSnapshotRetriesDoubleFromHalfASecondToThirty(t *testing.T) {
 }
 
 func TestUnansweredRoundEnds(t *testing.T) {
-	b := newRig(t, "b", nil, "a")
+	b := newTestReplica(t, "b", nil, "a")
 	b.do(b.Sync("a"))
 	b.wait(5*time.Second - time.Millisecond)
 	assert.True(t, b.Syncing("a"))

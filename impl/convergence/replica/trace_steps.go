@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
@@ -32,10 +33,10 @@ type tracer struct {
 	r       *Replica
 	seen    seenState
 	diff    *tracediff.Diff
-	sent    int // how many of the pending messages earlier steps have listed
-	next    trace.Step
-	defined map[string]bool
-	failure error // reading the state failed, so the step must not pass for valid
+	sent    int             // how many of the pending messages earlier steps have listed
+	next    trace.Step      // the line being put together
+	defined map[string]bool // the names that earlier lines have given to values
+	failure error           // reading the state failed, so the step must not pass for valid
 }
 
 func newTracer(r *Replica) *tracer {
@@ -168,8 +169,9 @@ func (t *tracer) install(action string, d *download) {
 	head, err := spool.head()
 	var shipped []trace.Value
 	for err == nil && !spool.done() {
-		elements, readErr := spool.elements()
-		shipped, err = append(shipped, entries(elements...)...), readErr
+		var elements []cell.Element
+		elements, err = spool.elements()
+		shipped = append(shipped, entries(elements...)...)
 	}
 	t.check(err)
 	t.next.Recv = snapshot(d.from, t.r.env.Name, head, trace.Set(shipped...))

@@ -18,8 +18,9 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// This file spells Go values as the specification's.
+// This file converts Go values to the specification's.
 
+// check remembers the first failure to read the state.
 func (t *tracer) check(err error) { t.failure = cmp.Or(t.failure, err) }
 
 // define gives a value a name the first time, so that later lines stay short.
@@ -101,7 +102,8 @@ func (t *tracer) op(record oplog.Record) trace.Value {
 		var touches, puts []trace.Value
 		for _, effect := range op.Effects {
 			element := text("element", effect.Element)
-			if touches = append(touches, element); effect.Put {
+			touches = append(touches, element)
+			if effect.Put {
 				puts = append(puts, trace.Seq(element, text("value", string(effect.Value))))
 			}
 		}

@@ -17,7 +17,7 @@ import (
 )
 
 // startStream brings a late joiner to the point where the first of several chunks is in flight.
-func startStream(t *testing.T) (a, b *rig) {
+func startStream(t *testing.T) (a, b *testReplica) {
 	a, b = lateJoiner(t, func(c *replica.Config) { c.MessageBytes = 40 })
 	b.pull(a)
 	b.pull(a)
@@ -43,9 +43,9 @@ func TestSpoolHoldsTheStreamAndIsRemoved(t *testing.T) {
 func TestStoppedStreamAdoptsNothingAndIsTriedAgain(t *testing.T) {
 	a, b := startStream(t)
 	a.sendTo(b)
-	for _, patience := range []time.Duration{5, 10, 20} {
+	for _, timeout := range []time.Duration{5, 10, 20} {
 		require.NotEmpty(t, b.spools)
-		b.wait(patience * time.Second)
+		b.wait(timeout * time.Second)
 	}
 	b.outbox = nil
 	assert.Empty(t, b.spools)
@@ -83,7 +83,7 @@ func TestSpoolThatTheDiskChangesIsNotInstalled(t *testing.T) {
 
 func TestDamagedPageAndMalformedOperationAreDropped(t *testing.T) {
 	pagesOnly := func(c *replica.Config) { c.GuidedPull = false }
-	a, b := newRig(t, "a", pagesOnly, "b"), newRig(t, "b", pagesOnly, "a")
+	a, b := newTestReplica(t, "a", pagesOnly, "b"), newTestReplica(t, "b", pagesOnly, "a")
 	a.add("x")
 	b.do(b.Sync("a"))
 	b.sendTo(a)
@@ -99,7 +99,7 @@ func TestDamagedPageAndMalformedOperationAreDropped(t *testing.T) {
 }
 
 func TestGuidedPullCatchesUpInOneRoundTrip(t *testing.T) {
-	a, b := newRig(t, "a", nil, "b"), newRig(t, "b", nil, "a")
+	a, b := newTestReplica(t, "a", nil, "b"), newTestReplica(t, "b", nil, "a")
 	for i := range 500 {
 		a.add(strconv.Itoa(i))
 	}
@@ -113,7 +113,7 @@ func TestGuidedPullCatchesUpInOneRoundTrip(t *testing.T) {
 
 func TestPeerThatOnlyMovedOnIsAskedAgain(t *testing.T) {
 	pagesOnly := func(c *replica.Config) { c.GuidedPull = false }
-	a, b := newRig(t, "a", pagesOnly, "b"), newRig(t, "b", pagesOnly, "a")
+	a, b := newTestReplica(t, "a", pagesOnly, "b"), newTestReplica(t, "b", pagesOnly, "a")
 	a.add("x")
 	b.do(b.Sync("a"))
 	b.sendTo(a)
@@ -136,7 +136,7 @@ func TestPeerThatOnlyMovedOnIsAskedAgain(t *testing.T) {
 }
 
 func TestLeaveImpactMatchesTheLeave(t *testing.T) {
-	a, b, c := newRig(t, "a", nil, "b", "c"), newRig(t, "b", nil, "a"), newRig(t, "c", nil, "a")
+	a, b, c := newTestReplica(t, "a", nil, "b", "c"), newTestReplica(t, "b", nil, "a"), newTestReplica(t, "c", nil, "a")
 	a.add("1", "2", "3")
 	a.do(a.Checkpoint())
 	b.pull(a)
@@ -177,8 +177,8 @@ func TestCongestedSourceStillServesASnapshot(t *testing.T) {
 }
 
 func TestHeldOperationsAreNotPushedInEveryRound(t *testing.T) {
-	a := newRig(t, "a", func(c *replica.Config) { c.Retention.MaxEvents = 1 }, "b", "c")
-	b, c := newRig(t, "b", nil, "a"), newRig(t, "c", nil, "a")
+	a := newTestReplica(t, "a", func(c *replica.Config) { c.Retention.MaxEvents = 1 }, "b", "c")
+	b, c := newTestReplica(t, "b", nil, "a"), newTestReplica(t, "c", nil, "a")
 	c.add("x")
 	a.pull(c)
 	a.add("y")

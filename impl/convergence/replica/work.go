@@ -3,18 +3,16 @@ package replica
 import "github.com/tidemark-project/tidemark/impl/platform/machine"
 
 // Work does a bounded piece of what needs no message and no timer, and reports
-// whether there may be more. It rests while it waits for a checkpoint.
+// whether there may be more. It does nothing while it waits for a checkpoint.
 func (r *Replica) Work() (more bool, err error) {
 	if err := r.beginWaitingSnapshot(); err != nil {
 		return false, err
 	}
 	switch {
 	case r.serving != nil:
-		// Checkpoints wait for this, so it goes first and never waits for one.
-		if err = r.spoolSome(); err == nil && r.serving.cursor.Done() {
-			err = r.SendSnapshot()
-		}
+		// Checkpoints wait for the spooling, so it must go on even when congested.
 		more = true
+		err = r.workOnSnapshot()
 	case r.Congested():
 		return false, nil
 	case r.download != nil && r.download.head != nil:
@@ -23,82 +21,120 @@ func (r *Replica) Work() (more bool, err error) {
 	if err != nil || r.installing() {
 		return more, err
 	}
-	if r.upkeep.foldable {
-		err = r.foldSome()
+	opened, err := r.workOnFolds()
+	if err != nil {
+		return false, err
 	}
-	if err == nil && !r.Open() && !r.upkeep.foldable {
-		err = machine.IfEnabled(r.Resume())
-		more = more || r.Open()
-	}
-	if err == nil && r.lost != nil && !r.upkeep.foldable {
-		err = machine.IfEnabled(r.Repaired())
-	}
-	for _, p := range r.peers {
-		if err == nil && p.asking != nil {
-			err = machine.IfEnabled(r.onAsk(p, *p.asking))
-		}
-		if err == nil && p.round.stage == pulling && len(p.round.Want) == 0 {
-			more, err = true, r.advance(p)
-		}
-	}
-	return more || r.upkeep.foldable, err
+	advanced, err := r.workOnRounds()
+	return more || opened || advanced || r.dirty.foldable, err
 }
 
-// beginWaitingSnapshot takes turns with urgent checkpoints. Each makes the other
-// wait, so under a load that never lets up either could starve.
+// workOnFolds folds what is ready. Once nothing is, it lets the replica open and serve,
+// if it may. It reports whether the replica has just opened.
+func (r *Replica) workOnFolds() (opened bool, err error) {
+	if r.dirty.foldable {
+		if err := r.foldSome(); err != nil || r.dirty.foldable {
+			return false, err
+		}
+	}
+	if !r.Open() {
+		opened, err = machine.Taken(r.Resume())
+	}
+	if err == nil && r.lost != nil {
+		err = machine.IfEnabled(r.Repaired())
+	}
+	return opened, err
+}
+
+// workOnRounds answers the members that asked while the replica was closed, and merges
+// a part of each pull whose pages have all come. It reports whether there was such a pull.
+func (r *Replica) workOnRounds() (advanced bool, err error) {
+	for _, p := range r.peers {
+		if p.waitingAsk != nil {
+			if err := machine.IfEnabled(r.onAsk(p, *p.waitingAsk)); err != nil {
+				return advanced, err
+			}
+		}
+		if p.round.stage == pulling && len(p.round.Want) == 0 {
+			advanced = true
+			if err := r.continueRound(p); err != nil {
+				return advanced, err
+			}
+		}
+	}
+	return advanced, nil
+}
+
+// workOnSnapshot spools a frame of the snapshot being served, and sends it when all is spooled.
+func (r *Replica) workOnSnapshot() error {
+	if err := r.spoolSome(); err != nil || !r.serving.cursor.Done() {
+		return err
+	}
+	return r.SendSnapshot()
+}
+
+// beginWaitingSnapshot begins a snapshot that a member has asked for. Snapshots and
+// checkpoints make each other wait, and under constant load either could starve. So
+// once a snapshot has had its turn, an urgent checkpoint goes next.
 func (r *Replica) beginWaitingSnapshot() error {
 	for _, p := range r.peers {
-		if p.fetching && !r.installing() && (!r.upkeep.spooled || !r.checkpointIsUrgent()) {
+		if p.waitingFetch && !r.installing() && (!r.snapshotBegun || !r.checkpointIsUrgent()) {
 			return machine.IfEnabled(r.BeginSnapshot(p.name))
 		}
 	}
 	return nil
 }
 
+// installing reports whether the cells of a snapshot are being staged.
 func (r *Replica) installing() bool { return r.download != nil && r.download.staging != nil }
 
+// workOnInstall takes a complete snapshot a piece further: it stages, installs, refuses
+// or drops it.
 func (r *Replica) workOnInstall() (more bool, err error) {
 	from, tables := r.download.from, r.download.head.tables
 	if p := r.peer(from); p == nil || !p.owed {
 		r.dropDownload()
 		return true, nil
 	}
-	switch verdict := r.judge(from); verdict {
+	switch choice := r.chooseInstall(from); choice {
 	case wait:
 		return false, nil
 	case replace, merge:
-		done, err := r.stageSome(verdict)
-		if done && verdict == replace {
+		done, err := r.stageSome(choice)
+		if done && choice == replace {
 			err = r.Install(from)
 		} else if done {
 			err = r.MergeInstall(from)
 		}
 		if done && err == nil {
-			r.MeetTables(tables...) // the empty ones, which a later puller may still have cells of
+			// The source's empty tables too: a member that later fetches from here may have cells in them.
+			r.MeetTables(tables...)
 		}
 		return true, machine.IfEnabled(err)
 	default:
-		if verdict == refuseTables && r.MeetTables(tables...) {
-			return true, nil
+		if choice == refuseTables && r.MeetTables(tables...) {
+			return true, nil // with those registered, the snapshot may fit
 		}
 		return true, r.RefuseInstall(from)
 	}
 }
 
 // Backlogged reports whether operations that have arrived are waiting for Work.
-func (r *Replica) Backlogged() bool { return r.upkeep.foldable }
+func (r *Replica) Backlogged() bool { return r.dirty.foldable }
 
 // Congested reports whether so much waits for a checkpoint that nothing more
 // should be taken on.
 func (r *Replica) Congested() bool { return r.overlay.Size() > 2*r.config.UnsavedBytes }
 
 func (r *Replica) checkpointIsUrgent() bool {
-	return r.overlay.Size() > r.config.UnsavedBytes || !r.Open() && !r.saved.frontier.CoversAll(*r.mark)
+	muchUnsaved := r.overlay.Size() > r.config.UnsavedBytes
+	neededToOpen := !r.Open() && !r.saved.frontier.CoversAll(*r.mark)
+	return muchUnsaved || neededToOpen
 }
 
 // NeedsCheckpoint reports whether anything is unsaved, and whether that cannot
 // wait for the next regular checkpoint.
 func (r *Replica) NeedsCheckpoint() (unsaved, urgent bool) {
 	urgent = r.checkpointIsUrgent()
-	return r.upkeep.unsaved || urgent, urgent
+	return r.dirty.unsaved || urgent, urgent
 }

@@ -11,41 +11,55 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// batch is a part of the log that has been issued and is not yet durable.
+// batch is a part of the log that the host has been asked to store, and that is not yet durable.
 type batch struct {
 	ops   []oplog.Record
-	local bool
+	local bool // this replica wrote them, so they are not in the tree yet
 }
 
-// Write turns a change into an operation and queues it for the log. The write
-// is acknowledged once Applied reports its dot. The errors of package cell
+// Write turns a change into an operation and queues it for the log (rule P1). The
+// write is acknowledged once Applied reports its dot. The errors of package cell
 // that refuse a change leave the replica as it was.
 func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
-	if !r.Serves() || !r.tables[change.Cell.Table] {
+	serves := r.Serves()
+	registered := r.tables[change.Cell.Table]
+	if !serves || !registered {
 		return frontier.Dot{}, machine.ErrNotEnabled
 	}
 	if err := change.Validate(); err != nil {
 		return frontier.Dot{}, err
 	}
+	// The action's other conjuncts are about the operation, which is built to meet them.
+	dot := r.nextDot()
+	timestamp := r.clock.Next(r.env.Now.Wall)
+	after := r.predecessors()
+	update, err := r.writer.Prepare(r.cells.Reader, change, dot, r.env.Now.Wall)
+	if err != nil {
+		return frontier.Dot{}, err
+	}
+	op := oplog.Operation{Time: timestamp, Update: update, After: after}
+	record := op.Encode()
+
+	r.origin, r.seq = dot.Origin, dot.Seq
+	r.clock.Observe(op.Time)
+	clear(r.news)
+	r.enqueue(batch{ops: []oplog.Record{record}, local: true})
+	r.tracer.withOp("Write", record)
+	return dot, nil
+}
+
+// nextDot names the next write. The first after a boot draws a fresh origin (rule R1).
+func (r *Replica) nextDot() frontier.Dot {
 	dot := frontier.Dot{Origin: r.origin, Seq: r.seq + 1}
 	for dot.Origin == (frontier.Origin{}) {
 		binary.BigEndian.PutUint64(dot.Origin[:8], r.env.Random())
 		binary.BigEndian.PutUint64(dot.Origin[8:], r.env.Random())
 	}
-	op := oplog.Operation{Time: r.clock.Next(r.env.Now.Wall), After: r.predecessors()}
-	var err error
-	if op.Update, err = r.writer.Prepare(r.cells.Reader, change, dot, r.env.Now.Wall); err != nil {
-		return frontier.Dot{}, err
-	}
-	r.origin, r.seq = dot.Origin, dot.Seq
-	r.clock.Observe(op.Time)
-	clear(r.news)
-	record := op.Encode()
-	r.issue(batch{[]oplog.Record{record}, true})
-	r.tracer.withOp("Write", record)
-	return dot, nil
+	return dot
 }
 
+// predecessors returns the next write's causal dependencies: the bounds of the origins
+// in news. The others follow from this origin's last write.
 func (r *Replica) predecessors() frontier.Vector {
 	if len(r.news) == 0 {
 		return nil
@@ -57,8 +71,9 @@ func (r *Replica) predecessors() frontier.Vector {
 	return after
 }
 
-// forgetWhatWasTold makes the next write name the whole frontier.
-func (r *Replica) forgetWhatWasTold() {
+// resetNews makes the next write depend on the whole frontier. After a boot or an
+// install, no earlier write of this origin implies any of it.
+func (r *Replica) resetNews() {
 	r.news = map[frontier.Origin]bool{}
 	for _, dot := range r.frontier.Bounds() {
 		if dot.Origin != r.origin {
@@ -67,22 +82,28 @@ func (r *Replica) forgetWhatWasTold() {
 	}
 }
 
-func (r *Replica) issue(b batch) {
+// enqueue asks the host to append a batch to the log.
+func (r *Replica) enqueue(b batch) {
+	machine.Assert(len(b.ops) > 0, "no batch of the log is empty")
 	r.queue = append(r.queue, b)
 	r.effects.Batches = append(r.effects.Batches, b.ops)
 }
 
-// Persist says that the n oldest batches are durable. The writes among them,
+// Persist says that the n oldest batches are durable (rule P2). The writes among them,
 // which it returns, enter the tree: only now may they be seen or sent.
 func (r *Replica) Persist(n int) ([]oplog.Record, error) {
-	if n < 1 || n > len(r.queue) {
+	queued := 1 <= n && n <= len(r.queue)
+	if !queued {
 		return nil, machine.ErrNotEnabled
 	}
 	var own []oplog.Record
 	for _, b := range r.queue[:n] {
-		if b.local && own == nil {
-			own = slices.Clip(b.ops) // usually the only one
-		} else if b.local {
+		if !b.local {
+			continue
+		}
+		if own == nil {
+			own = slices.Clip(b.ops) // usually the only local batch, so it is not copied
+		} else {
 			own = append(own, b.ops...)
 		}
 	}
@@ -103,8 +124,8 @@ func (r *Replica) insert(record oplog.Record) (bool, error) {
 	if added {
 		r.index.Add(record.Key)
 		r.clock.Observe(record.Key.Time)
-		r.retained.bytes += historyCost(record)
-		r.upkeep.unsaved, r.upkeep.foldable = true, true
+		r.retention.bytes += historyCost(record)
+		r.dirty.unsaved, r.dirty.foldable = true, true
 	}
 	return added, err
 }
