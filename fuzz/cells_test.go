@@ -148,7 +148,7 @@ func (r *cellReplica) audit(t *testing.T, history []*intent) {
 		total += w.delta
 		if !slices.ContainsFunc(history, func(later *intent) bool {
 			return later.saw[w.update.Dot] &&
-				(w.put != nil && later.update.Cell == theRegister || slices.Equal(later.remove, w.add) && w.add != nil)
+				((w.put != nil && later.update.Cell == theRegister) || (slices.Equal(later.remove, w.add) && w.add != nil))
 		}) {
 			members = append(members, w.add...)
 			for _, value := range w.put {

@@ -60,7 +60,8 @@ func requireFrontierOf(t *testing.T, set dotSet, f *frontier.Frontier) {
 		unbroken := true
 		for seq := 1; seq <= highestSeq+1; seq++ {
 			dot := dotAt(origin, seq)
-			if unbroken = unbroken && set[dot]; set[dot] && !unbroken {
+			unbroken = unbroken && set[dot]
+			if set[dot] && !unbroken {
 				pending = append(pending, dot)
 			}
 			if f.Contains(dot) != set[dot] || f.Bounds().Covers(dot) != unbroken {

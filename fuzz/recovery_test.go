@@ -163,7 +163,8 @@ func (n *crashingNode) crash() {
 
 	calls := n.choices.IntN(4)
 	n.logDisk.Fault = func(vfs.Op, string) error {
-		if calls--; calls < 0 {
+		calls--
+		if calls < 0 {
 			return syscall.EIO
 		}
 		return nil

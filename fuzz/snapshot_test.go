@@ -80,7 +80,8 @@ func (r *loneReplica) deliver(message wire.Message) {
 func (r *loneReplica) serve() (snapshot []byte) {
 	for r.deliver(wire.Fetch{}); ; {
 		chunk := r.sent[len(r.sent)-1].(wire.Chunk)
-		if snapshot = append(snapshot, chunk.Data...); len(snapshot) == int(chunk.Size) {
+		snapshot = append(snapshot, chunk.Data...)
+		if len(snapshot) == int(chunk.Size) {
 			return snapshot
 		}
 		r.deliver(wire.Continue{ID: chunk.ID, Offset: uint64(len(snapshot))})
@@ -115,7 +116,8 @@ func FuzzSnapshot(f *testing.F) {
 		r.write(cell.EditSet(theSet, []string{"own"}, nil))
 		cells, applied := allElements(t, r.Cells()), r.Status().Frontier
 		var installed bool
-		if bounded.Memory(t, len(snapshot), func() { installed = r.install(snapshot) }); !installed {
+		bounded.Memory(t, len(snapshot), func() { installed = r.install(snapshot) })
+		if !installed {
 			require.Equal(t, cells, allElements(t, r.Cells()))
 			require.Equal(t, applied, r.Status().Frontier)
 			return

@@ -29,7 +29,8 @@ func FuzzScript(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var script sim.Script
 		var err error
-		if bounded.Memory(t, len(text), func() { script, err = sim.Parse("input", text) }); err != nil {
+		bounded.Memory(t, len(text), func() { script, err = sim.Parse("input", text) })
+		if err != nil {
 			require.Regexp(t, `^input:\d+: `, err.Error())
 			return
 		}
@@ -69,7 +70,8 @@ func FuzzNodeConfig(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		config, same := db.DefaultConfig(), db.DefaultConfig()
 		var err error
-		if bounded.Memory(t, 4*len(text), func() { err = config.Load("input", strings.NewReader(text)) }); err != nil {
+		bounded.Memory(t, 4*len(text), func() { err = config.Load("input", strings.NewReader(text)) })
+		if err != nil {
 			require.Regexp(t, `^input:\d+: `, err.Error())
 		} else if len(text) < 1<<15 { // the marks must not take a line past its limit
 			require.NoError(t, same.Load("input", strings.NewReader(asWindowsSavesIt(text))))

@@ -71,7 +71,8 @@ func FuzzMessage(f *testing.F) {
 func requireOperationRoundTrip(t *testing.T, record oplog.Record) {
 	var op oplog.Operation
 	var err error
-	if bounded.Memory(t, len(record.Body), func() { op, err = record.Decode() }); err == nil {
+	bounded.Memory(t, len(record.Body), func() { op, err = record.Decode() })
+	if err == nil {
 		same, err := op.Encode().Decode()
 		require.NoError(t, err)
 		require.Equal(t, op, same)
@@ -103,7 +104,8 @@ func FuzzPage(f *testing.F) {
 		hash := mst.HashOf(data)
 		var page mst.Page
 		var err error
-		if bounded.Memory(t, len(data), func() { page, err = mst.DecodePage(hash, data, options) }); err != nil {
+		bounded.Memory(t, len(data), func() { page, err = mst.DecodePage(hash, data, options) })
+		if err != nil {
 			require.ErrorAs(t, err, new(*mst.CorruptPageError))
 			return
 		}
@@ -121,7 +123,8 @@ func encodePage(page mst.Page) []byte {
 		data = append(append(data, e.Key...), e.Value...)
 	}
 	for _, child := range page.Children {
-		if data = binary.AppendUvarint(data, uint64(child.Len)); child.Len > 0 {
+		data = binary.AppendUvarint(data, uint64(child.Len))
+		if child.Len > 0 {
 			data = append(data, child.Hash[:]...)
 		}
 	}

@@ -30,11 +30,13 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 	byHand := cmd.Flags().Bool("by-hand", false, "afterwards, let me cut and heal the links")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		options := testcluster.Options{Dir: *dir, Trace: true}
-		if options.Binary, err = os.Executable(); err != nil {
+		options.Binary, err = os.Executable()
+		if err != nil {
 			return err
 		}
 		if options.Dir == "" {
-			if options.Dir, err = os.MkdirTemp("", "tidemark-demo-"); err != nil {
+			options.Dir, err = os.MkdirTemp("", "tidemark-demo-")
+			if err != nil {
 				return err
 			}
 			defer func() { a.clearDemo(options.Dir, err) }()
@@ -53,7 +55,7 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 		if err == nil && *byHand {
 			a.Printf("\nType \"cut *c*\", \"heal\" or \"status\". Ctrl-C ends the demo. In another terminal, try\n"+
 				"  %s status --token-file %s %s\n\n", os.Args[0], cluster.TokenFile(), strings.Join(cluster.URLs(), " "))
-			a.driveProxy(ctx, cluster.Links, cmd.InOrStdin())
+			a.runProxyCommands(ctx, cluster.Links, cmd.InOrStdin())
 			ctx = context.WithoutCancel(ctx)
 		}
 		if err := errors.Join(err, cluster.Close()); err != nil {
@@ -65,6 +67,7 @@ of "tidemark proxy" on standard input. The traces are checked after Ctrl-C.`,
 	return cmd
 }
 
+// clearDemo removes the temporary directory, unless it holds the evidence of a fault.
 func (a *app) clearDemo(dir string, outcome error) {
 	if errors.Is(outcome, cli.ErrFault) || os.RemoveAll(dir) != nil {
 		fmt.Fprintln(a.Stderr, "tidemark: the nodes' data, logs and traces are in", dir)

@@ -58,7 +58,8 @@ func (a *app) checkHistory(ctx context.Context, path, picture string) (err error
 		return err
 	}
 	var report historyReport
-	if report.Report, err = linearizability.Check(ctx, history); err != nil {
+	report.Report, err = linearizability.Check(ctx, history)
+	if err != nil {
 		return fmt.Errorf("%s: %w", path, err)
 	}
 	report.Seconds = cli.Seconds(time.Since(started))
@@ -69,7 +70,8 @@ func (a *app) checkHistory(ctx context.Context, path, picture string) (err error
 	}
 	switch report.Verdict {
 	case linearizability.Violated:
-		if report.Picture, err = drawFault(ctx, report.Faults[0], picture); err == nil {
+		report.Picture, err = drawFault(ctx, report.Faults[0], picture)
+		if err == nil {
 			a.Printf("picture: %s\n", report.Picture)
 		}
 		err = errors.Join(cli.ErrFault, err)
@@ -105,7 +107,8 @@ func drawFault(ctx context.Context, fault *linearizability.Fault, path string) (
 	if path == "" {
 		file, err := os.CreateTemp("", "tidemark-history-*.html")
 		if err == nil {
-			path, err = file.Name(), file.Close()
+			path = file.Name()
+			err = file.Close()
 		}
 		if err != nil {
 			return "", err

@@ -36,7 +36,8 @@ does not pass is kept in a temporary directory, with porcupine's picture of it.`
 			return errors.New("--runs must be at least 1")
 		}
 		if *processes {
-			if options.Binary, err = os.Executable(); err != nil {
+			options.Binary, err = os.Executable()
+			if err != nil {
 				return err
 			}
 		}

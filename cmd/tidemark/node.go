@@ -76,20 +76,22 @@ func (a *app) runMember(ctx context.Context, f *memberFlags) error {
 
 func (f *memberFlags) options() (options db.Options, err error) {
 	options = db.Options{Name: f.name, Listen: f.listen, Advertise: f.advertise, Trace: f.trace, Members: map[string]string{}}
-	if options.Config, err = f.config(); err != nil {
+	options.Config, err = f.config()
+	if err != nil {
 		return options, err
 	}
 	if options.Config.Clustered && f.keyFile == "" {
 		return options, errors.New("give --cluster-key FILE (tidemark keygen writes one), or --set cluster.enabled=off for a node on its own")
 	}
 	if f.keyFile != "" {
-		if options.Key, err = db.LoadKey(f.keyFile); err != nil {
+		options.Key, err = db.LoadKey(f.keyFile)
+		if err != nil {
 			return options, err
 		}
 	}
 	for _, member := range f.members {
 		name, address, _ := strings.Cut(member, "=")
-		if known := options.Members[name]; address == "" || known != "" && known != address {
+		if known := options.Members[name]; address == "" || (known != "" && known != address) {
 			return options, fmt.Errorf("--member %q: expected NAME=HOST:PORT, once for each name", member)
 		}
 		options.Members[name] = address

@@ -38,7 +38,8 @@ func (c *credentials) connect(addresses ...string) (nodes []*client.Client, err 
 		if err != nil {
 			return nil, err
 		}
-		if roots = x509.NewCertPool(); !roots.AppendCertsFromPEM(pem) {
+		roots = x509.NewCertPool()
+		if !roots.AppendCertsFromPEM(pem) {
 			return nil, fmt.Errorf("%s holds no PEM certificate", c.caFile)
 		}
 	}

@@ -40,14 +40,15 @@ Nodes talk both ways over a connection, so to part two of them cut both their li
 					return err
 				}
 			}
-			a.driveProxy(cmd.Context(), board, cmd.InOrStdin())
+			a.runProxyCommands(cmd.Context(), board, cmd.InOrStdin())
 			return nil
 		},
 	}
 }
 
-// driveProxy outlives its input, so that the proxy can run in the background.
-func (a *app) driveProxy(ctx context.Context, board proxy.Board, input io.Reader) {
+// runProxyCommands runs the commands in input until ctx ends. It does not stop at the
+// end of input, so that the proxy can run in the background.
+func (a *app) runProxyCommands(ctx context.Context, board proxy.Board, input io.Reader) {
 	lines := make(chan string)
 	go func() {
 		for scanner := bufio.NewScanner(input); scanner.Scan(); {

@@ -24,7 +24,7 @@ var (
 	registrations []registration
 	groups        = map[string]string{
 		"trace":   "Check and draw traces of an implementation",
-		"synchro": "Run and study the leader-based log",
+		"synchro": "Run and study Synchro, a log with a leader and a quorum",
 		"history": "Record and check what clients saw",
 	}
 )

@@ -17,7 +17,7 @@ import (
 
 const defaultAPIAddress = "127.0.0.1:8001"
 
-// serveFlags are those that both kinds of node take.
+// serveFlags are those that a node of either protocol takes.
 type serveFlags struct {
 	name, data, listen, trace string
 	keyFile, tokenFile        string
@@ -50,7 +50,7 @@ func (f *serveFlags) applySettings(set func(key, value string) error) error {
 	return nil
 }
 
-// openNode is a node of either kind, with its directory open.
+// openNode is a node of either protocol, with its directory open.
 type openNode struct {
 	addr    string // where members connect, if they can
 	handler func(token string) (http.Handler, error)
@@ -62,7 +62,8 @@ type openNode struct {
 func (a *app) serve(ctx context.Context, f *serveFlags, open func(*slog.Logger) (openNode, error)) (err error) {
 	var token string
 	if f.tokenFile != "" {
-		if token, err = httpapi.LoadToken(f.tokenFile); err != nil {
+		token, err = httpapi.LoadToken(f.tokenFile)
+		if err != nil {
 			return err
 		}
 	}
@@ -78,7 +79,8 @@ func (a *app) serve(ctx context.Context, f *serveFlags, open func(*slog.Logger) 
 	}
 	defer func() { err = errors.Join(err, node.close()) }()
 	if token == "" {
-		if token, err = httpapi.EnsureToken(filepath.Join(f.data, api.TokenFile)); err != nil {
+		token, err = httpapi.EnsureToken(filepath.Join(f.data, api.TokenFile))
+		if err != nil {
 			return err
 		}
 	}
@@ -110,7 +112,8 @@ func (a *app) logger() *slog.Logger {
 }
 
 func (a *app) announce(started api.Started) error {
-	if a.Printf("node %s serves its API at %s\n", started.Name, started.HTTP); started.Listen != "" {
+	a.Printf("node %s serves its API at %s\n", started.Name, started.HTTP)
+	if started.Listen != "" {
 		a.Printf("members connect to %s\n", started.Listen)
 	}
 	return a.Emit(started)

@@ -39,7 +39,7 @@ func simCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "sim",
 		Short: "Run simulated clusters under every check",
-		Long: `Run simulated clusters, hold them to an oracle, and check their traces against
+		Long: `Run simulated clusters, compare them with an oracle, and check their traces against
 the specification. The first run that fails is shrunk to a short script.`,
 		Example: `  tidemark sim --runs 1000
   tidemark sim --off hold --runs 50
@@ -66,7 +66,7 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 	case f.runs == 0:
 		return errors.New("--runs must be at least 1")
 	case f.runner.Protocol == simcheck.Synchro && (f.script != "" || f.print):
-		return errors.New("only the convergence protocol has scripts")
+		return errors.New("only Convergence has scripts")
 	case f.print:
 		_, err := io.WriteString(a.Stdout, sim.FromSeed(f.seed).String())
 		return err

@@ -64,7 +64,8 @@ func (a *app) printSurvey(s client.Survey) {
 		a.Table(rows)
 		a.Printf("\n")
 	}
-	switch apart := slices.ContainsFunc(s.Nodes, func(n client.Node) bool { return n.FrontierHash != s.Nodes[0].FrontierHash }); {
+	apart := slices.ContainsFunc(s.Nodes, func(n client.Node) bool { return n.FrontierHash != s.Nodes[0].FrontierHash })
+	switch {
 	case apart:
 		a.Printf("Not converged.\n")
 	case len(s.Nodes) == 1:

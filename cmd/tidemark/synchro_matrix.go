@@ -87,6 +87,7 @@ func (a *app) runMatrix(ctx context.Context, x *designs.Matrix, variants []strin
 	return verdict
 }
 
+// inGo says what became of a counterexample when it was replayed on the Go code.
 func inGo(r designs.Replay) string {
 	if r.Reproduced {
 		return r.Detail

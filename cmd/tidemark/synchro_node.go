@@ -50,7 +50,8 @@ func (a *app) runSynchroNode(ctx context.Context, f *synchroFlags) (err error) {
 	if err := f.applySettings(config.Settings.Set); err != nil {
 		return err
 	}
-	if config.Key, err = transport.LoadKey(f.keyFile); err != nil {
+	config.Key, err = transport.LoadKey(f.keyFile)
+	if err != nil {
 		return err
 	}
 	return a.serve(ctx, &f.serveFlags, func(logger *slog.Logger) (openNode, error) {

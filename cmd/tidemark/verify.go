@@ -46,7 +46,8 @@ func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 		if err == nil || len(finding.Faults) > 0 {
 			result := verifyResult{check.Name, "ok", finding.Covered, finding.Faults, cli.Seconds(time.Since(start))}
 			if len(finding.Faults) > 0 {
-				result.Verdict, faults = "violated", append(faults, finding.Faults...)
+				result.Verdict = "violated"
+				faults = append(faults, finding.Faults...)
 			}
 			rows = append(rows, []string{result.Check, result.Verdict, result.Covered, cli.Elapsed(time.Since(start))})
 			if err := a.Emit(result); err != nil {

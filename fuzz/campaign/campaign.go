@@ -49,7 +49,8 @@ type target struct {
 
 func (t *target) isCluster() bool { return strings.Contains(t.Name, "Cluster") }
 
-// minimize leaves a cluster's input alone: it is slow to run, and shrinks better as a script.
+// minimize is how many executions may go into shortening a failing input. A cluster's
+// gets none: it is slow to run, and shrinks better as a script.
 func (t *target) minimize() (executions int) {
 	if t.isCluster() {
 		return 0
@@ -89,7 +90,7 @@ func (c *campaign) run(ctx context.Context) (err error) {
 			if t.retired {
 				continue
 			}
-			// Dividing what is left passes on the time of a target that has retired.
+			// Shares come out of the time that is left, so a retired target's time goes to the others.
 			ahead := sharesOf(c.targets[i:]) + (rounds-1)*sharesOf(c.targets)
 			share := time.Until(end) / time.Duration(ahead) * time.Duration(t.shares())
 			if err := c.fuzz(ctx, t, share, end); err != nil {
@@ -131,7 +132,9 @@ func (c *campaign) fuzz(ctx context.Context, t *target, share time.Duration, end
 		if err != nil {
 			return err
 		}
-		t.executions, t.wall, t.cpu = t.executions+session.Executions, t.wall+session.Wall, t.cpu+session.CPU
+		t.executions += session.Executions
+		t.wall += session.Wall
+		t.cpu += session.CPU
 		t.reached, err = reach.Read(t.reachFile())
 		if err != nil || !session.Failed {
 			return errors.Join(err, ctx.Err())

@@ -17,7 +17,7 @@ type finding struct {
 	replay string // the command
 	// The engine writes a new finding to testdata, where it would fail the next
 	// session at once. So it waits elsewhere until the campaign ends.
-	home, aside string
+	home, aside string // its path in testdata, and where it waits
 }
 
 // investigate replays what a session failed on, and reports it.
@@ -60,7 +60,7 @@ func (c *campaign) investigate(ctx context.Context, t *target, session gotest.Fu
 	return nil
 }
 
-// restoreFindings makes them part of the corpus that go test runs.
+// restoreFindings moves the failing inputs back, so that they are part of the corpus that go test runs.
 func (c *campaign) restoreFindings() (err error) {
 	for _, t := range c.targets {
 		for _, f := range t.findings {
@@ -72,7 +72,7 @@ func (c *campaign) restoreFindings() (err error) {
 	return err
 }
 
-// move works between file systems too.
+// move moves a file. Unlike os.Rename, it works between file systems.
 func move(from, to string) error {
 	data, err := os.ReadFile(from)
 	if err != nil {

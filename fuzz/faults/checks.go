@@ -118,10 +118,11 @@ var (
 )
 
 // try runs the check with a fault, or with none if f is the zero fault.
-func (k kind) try(ctx context.Context, f fault, patience time.Duration) (o outcome, err error) {
+func (k kind) try(ctx context.Context, f fault, timeout time.Duration) (o outcome, err error) {
 	for _, p := range k.probes {
 		if f.name == "" || slices.Contains(p.links, f.pkg()) {
-			if o, err = p.try(ctx, f, patience); err != nil || o.verdict != missed {
+			o, err = p.try(ctx, f, timeout)
+			if err != nil || o.verdict != missed {
 				return o, err
 			}
 		}
@@ -129,13 +130,13 @@ func (k kind) try(ctx context.Context, f fault, patience time.Duration) (o outco
 	return outcome{}, nil
 }
 
-func (p *probe) try(ctx context.Context, f fault, patience time.Duration) (outcome, error) {
+func (p *probe) try(ctx context.Context, f fault, timeout time.Duration) (outcome, error) {
 	scratch, err := os.MkdirTemp("", "tidemark-fault-")
 	if err != nil {
 		return outcome{}, err
 	}
 	defer func() { _ = os.RemoveAll(scratch) }()
-	limited, cancel := context.WithTimeout(ctx, patience)
+	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
 	binary := p.binary

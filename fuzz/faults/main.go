@@ -24,7 +24,7 @@ import (
 var (
 	onlyKinds = flag.String("checks", "", "kinds of check to run, separated by commas (default: all)")
 	jobs      = flag.Int("jobs", runtime.GOMAXPROCS(0), "checks to run at once")
-	patience  = flag.Duration("timeout", 2*time.Minute, "after this long a check is taken to hang")
+	timeout   = flag.Duration("timeout", 2*time.Minute, "after this long a check is taken to hang")
 	verbose   = flag.Bool("v", false, "print the output of each check that fails")
 )
 
@@ -53,7 +53,7 @@ func main() {
 }
 
 func measure(ctx context.Context, faultNames []string) (t *table, err error) {
-	if *jobs < 1 || *patience <= 0 {
+	if *jobs < 1 || *timeout <= 0 {
 		return nil, errors.New("-jobs and -timeout must be positive")
 	}
 	m, err := gotest.FindModule(ctx, ".")
@@ -61,14 +61,17 @@ func measure(ctx context.Context, faultNames []string) (t *table, err error) {
 		return nil, err
 	}
 	t = &table{}
-	if t.faults, err = pick(catalogue, faultNames, func(f fault) string { return f.name }); err != nil {
+	t.faults, err = pick(catalogue, faultNames, func(f fault) string { return f.name })
+	if err != nil {
 		return nil, err
 	}
-	if t.kinds, err = kinds(ctx, m); err != nil {
+	t.kinds, err = kinds(ctx, m)
+	if err != nil {
 		return nil, err
 	}
 	kindNames := strings.FieldsFunc(*onlyKinds, func(r rune) bool { return r == ',' })
-	if t.kinds, err = pick(t.kinds, kindNames, func(k kind) string { return k.name }); err != nil {
+	t.kinds, err = pick(t.kinds, kindNames, func(k kind) string { return k.name })
+	if err != nil {
 		return nil, err
 	}
 	scratch, err := os.MkdirTemp("", "tidemark-faults-")
@@ -87,7 +90,7 @@ func measure(ctx context.Context, faultNames []string) (t *table, err error) {
 				return nil, err
 			}
 		}
-		if control, err := k.try(ctx, fault{}, *patience); err != nil {
+		if control, err := k.try(ctx, fault{}, *timeout); err != nil {
 			return nil, err
 		} else if control.verdict != missed {
 			return nil, fmt.Errorf("%s does not pass without a fault (%s), so it proves nothing:\n%s", k.name, control, control.output)
@@ -100,7 +103,8 @@ func measure(ctx context.Context, faultNames []string) (t *table, err error) {
 func pick[T any](all []T, names []string, nameOf func(T) string) (picked []T, err error) {
 	known := make([]string, len(all))
 	for i, item := range all {
-		if known[i] = nameOf(item); len(names) == 0 || slices.Contains(names, known[i]) {
+		known[i] = nameOf(item)
+		if len(names) == 0 || slices.Contains(names, known[i]) {
 			picked = append(picked, item)
 		}
 	}
@@ -120,10 +124,12 @@ func (t *table) fill(ctx context.Context) error {
 		t.rows = append(t.rows, row)
 		for i, k := range t.kinds {
 			group.Go(func() (err error) {
-				if row[i], err = k.try(ctx, f, *patience); err != nil {
+				row[i], err = k.try(ctx, f, *timeout)
+				if err != nil {
 					return err
 				}
-				if fmt.Fprintf(os.Stderr, "%s, %s: %s %s\n", f.name, k.name, row[i], row[i].by); *verbose {
+				fmt.Fprintf(os.Stderr, "%s, %s: %s %s\n", f.name, k.name, row[i], row[i].by)
+				if *verbose {
 					fmt.Fprint(os.Stderr, row[i].output)
 				}
 				return nil

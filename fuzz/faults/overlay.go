@@ -69,7 +69,8 @@ func seed(root string, faults []fault) (map[string]string, error) {
 		}
 		detours := make([]insertion, len(faults))
 		for i, f := range faults {
-			if detours[i], err = f.detour(source, file); err != nil {
+			detours[i], err = f.detour(source, file)
+			if err != nil {
 				return nil, err
 			}
 		}

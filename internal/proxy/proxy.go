@@ -23,6 +23,9 @@ const (
 	Stalled State = "stalled" // keeps connections and forwards nothing, like a pulled cable
 )
 
+// Nowhere is the target for a link whose node is down. Nothing can listen on port 0.
+const Nowhere = "127.0.0.1:0"
+
 const acceptRetry = 20 * time.Millisecond
 
 // Link forwards from a loopback address to a target. It is safe for concurrent use.
@@ -31,12 +34,12 @@ type Link struct {
 	running  sync.WaitGroup
 	rate     atomic.Int64 // in bytes a second, or 0
 
-	mu     sync.Mutex
-	target string
-	state  State
-	era    context.Context // ends with the state, and takes its connections along
-	endEra context.CancelFunc
-	closed bool
+	mu       sync.Mutex
+	target   string
+	state    State
+	epoch    context.Context // ends at each Cut and Heal, which closes the connections made during it
+	endEpoch context.CancelFunc
+	closed   bool
 }
 
 // Listen starts an open link from addr, which must be on loopback, to target.
@@ -52,10 +55,11 @@ func Listen(addr, target string) (*Link, error) {
 		return nil, err
 	}
 	l := &Link{target: target, state: Open}
-	if l.listener, err = net.ListenTCP("tcp", local); err != nil {
+	l.listener, err = net.ListenTCP("tcp", local)
+	if err != nil {
 		return nil, err
 	}
-	l.era, l.endEra = context.WithCancel(context.Background())
+	l.epoch, l.endEpoch = context.WithCancel(context.Background())
 	l.running.Go(l.acceptLoop)
 	return l, nil
 }
@@ -102,9 +106,10 @@ func (l *Link) set(state State) {
 	if l.closed || state == l.state {
 		return
 	}
-	if l.state = state; state != Stalled {
-		l.endEra()
-		l.era, l.endEra = context.WithCancel(context.Background())
+	l.state = state
+	if state != Stalled {
+		l.endEpoch()
+		l.epoch, l.endEpoch = context.WithCancel(context.Background())
 	}
 }
 
@@ -112,7 +117,7 @@ func (l *Link) set(state State) {
 func (l *Link) Close() error {
 	l.mu.Lock()
 	l.closed, l.state = true, Cut
-	l.endEra()
+	l.endEpoch()
 	l.mu.Unlock()
 	err := l.listener.Close()
 	l.running.Wait()
@@ -135,9 +140,9 @@ func (l *Link) acceptLoop() {
 
 func (l *Link) forward(client net.Conn) {
 	l.mu.Lock()
-	era, state := l.era, l.state
+	epoch, state := l.epoch, l.state
 	l.mu.Unlock()
-	ctx, cancel := context.WithCancel(era)
+	ctx, cancel := context.WithCancel(epoch)
 	defer cancel()
 	context.AfterFunc(ctx, func() { _ = client.Close() })
 	if state == Stalled {
@@ -152,35 +157,36 @@ func (l *Link) forward(client net.Conn) {
 	}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
 	var both sync.WaitGroup
-	both.Go(func() { l.pump(era, server, client) })
-	l.pump(era, client, server)
+	both.Go(func() { l.pump(epoch, server, client) })
+	l.pump(epoch, client, server)
 	both.Wait()
 }
 
-// pump copies one direction, and then passes its end on.
-func (l *Link) pump(era context.Context, to, from net.Conn) {
-	_, _ = io.Copy(gate{l, era, to}, from)
+// pump copies one direction of a connection, and then closes that direction.
+// A stalled link holds the close back too.
+func (l *Link) pump(epoch context.Context, to, from net.Conn) {
+	_, _ = io.Copy(gate{l, epoch, to}, from)
 	if l.State() == Stalled {
-		<-era.Done()
+		<-epoch.Done()
 	}
 	_ = to.(*net.TCPConn).CloseWrite()
 }
 
 // gate passes bytes only while the link is open and has been so throughout.
 type gate struct {
-	link *Link
-	era  context.Context
-	to   io.Writer
+	link  *Link
+	epoch context.Context
+	to    io.Writer
 }
 
 func (g gate) Write(p []byte) (int, error) {
 	if rate := g.link.rate.Load(); rate > 0 {
 		select {
 		case <-time.After(time.Duration(len(p)) * time.Second / time.Duration(rate)):
-		case <-g.era.Done():
+		case <-g.epoch.Done():
 		}
 	}
-	if g.link.State() == Open && g.era.Err() == nil {
+	if g.link.State() == Open && g.epoch.Err() == nil {
 		return g.to.Write(p)
 	}
 	return len(p), nil

@@ -48,7 +48,7 @@ type Outcome struct {
 	Counts           map[string]int
 }
 
-// Script plays a script of the convergence protocol.
+// Script plays a script of Convergence.
 func (r *Runner) Script(ctx context.Context, script sim.Script) (Outcome, error) {
 	result, err := sim.Run(script, r.Off...)
 	if err != nil {
@@ -75,8 +75,8 @@ func (r *Runner) Seed(ctx context.Context, seed uint64) (Outcome, error) {
 	return r.checkTrace(ctx, Outcome{Seed: seed, Trace: result.Trace, Property: result.Property, Detail: result.Detail})
 }
 
-// checkTrace adds the specification's verdict. A fault that it finds replaces
-// the simulator's own, because the simulator stops at its fault, so that is the later one.
+// checkTrace adds the specification's verdict. A fault in the trace replaces the
+// simulator's own: the trace ends at the simulator's fault, so any fault in it came first.
 func (r *Runner) checkTrace(ctx context.Context, outcome Outcome) (Outcome, error) {
 	result, err := r.Checker.Check(ctx, check.TraceOptions{}, outcome.Trace)
 	failure := check.AsFailure(err)
@@ -101,6 +101,7 @@ func (r *Runner) Scripts(ctx context.Context, scripts []sim.Script, report func(
 	return inOrder(ctx, uint64(len(scripts)), play, report)
 }
 
+// inOrder plays count runs concurrently, and reports their outcomes in order.
 func inOrder(ctx context.Context, count uint64, play func(context.Context, uint64) (Outcome, error), report func(Outcome) error) error {
 	group, ctx := errgroup.WithContext(ctx)
 	started := make(chan chan Outcome, 4*runtime.GOMAXPROCS(0))

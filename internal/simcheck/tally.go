@@ -16,7 +16,8 @@ func (t *Tally) Add(outcome Outcome) {
 	if t.Actions == nil {
 		t.Actions, t.Counts = map[string]int{}, map[string]int{}
 	}
-	t.Runs, t.Events = t.Runs+1, t.Events+outcome.Events
+	t.Runs++
+	t.Events += outcome.Events
 	if outcome.Property != "" {
 		t.Failed++
 	}

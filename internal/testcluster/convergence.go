@@ -31,9 +31,6 @@ const (
 	Sessions = "sessions"
 )
 
-// nowhere is the target of a link whose node is down. Nothing can listen on port 0.
-const nowhere = "127.0.0.1:0"
-
 // ConvergenceOptions describe a [Convergence] cluster.
 type ConvergenceOptions struct {
 	Options
@@ -60,7 +57,7 @@ func StartConvergence(ctx context.Context, options ConvergenceOptions) (*Converg
 		return nil, err
 	}
 	c := &Convergence{cluster: base, Links: proxy.Board{}, registry: options.Registry, up: map[string]*Node{}}
-	c.beforeEnd = func(name string) { c.route(name, nil, nowhere) }
+	c.beforeEnd = func(name string) { c.route(name, nil, proxy.Nowhere) }
 	if options.Direct {
 		err = c.pickAddresses()
 	} else {
@@ -87,7 +84,7 @@ func (c *Convergence) pickAddresses() error {
 func (c *Convergence) addLinks() error {
 	for _, from := range Names {
 		for _, to := range others(from) {
-			if err := c.Links.Add(from + "-" + to + "=" + anyPort + "," + nowhere); err != nil {
+			if err := c.Links.Add(from + "-" + to + "=" + anyPort + "," + proxy.Nowhere); err != nil {
 				return err
 			}
 		}

@@ -47,14 +47,16 @@ func (w *writer) write(node string, p *testcluster.Node) {
 	var err error
 	switch key := strconv.Itoa(w.random.IntN(setKeys)); w.random.IntN(8) {
 	case 0:
-		if err = p.Increment(p.Life, testcluster.Counters, counterKey, 1); err == nil {
+		err = p.Increment(p.Life, testcluster.Counters, counterKey, 1)
+		if err == nil {
 			w.counted++
 		} else {
 			w.inDoubt++
 		}
 	case 1:
 		w.version++
-		if err = p.Put(p.Life, testcluster.Registers, w.name, []byte(strconv.Itoa(w.version))); err == nil {
+		err = p.Put(p.Life, testcluster.Registers, w.name, []byte(strconv.Itoa(w.version)))
+		if err == nil {
 			w.stored = w.version
 		}
 	case 2, 3, 4:

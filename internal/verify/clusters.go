@@ -62,7 +62,7 @@ func (c *clusters) coverage(spec string) runFunc {
 	}
 }
 
-// controls shows that the same runs can fail: each guard, switched off, must make one.
+// controls shows that the same runs can fail: with each guard off in turn, some run must.
 func (c *clusters) controls(guards ...string) runFunc {
 	const maxSeeds = 300
 	errCaught := errors.New("caught")

@@ -29,7 +29,8 @@ func quickModels(specs fs.FS) runFunc {
 			case fault != nil:
 				finding.Faults = append(finding.Faults, fmt.Sprintf("tidemark check %s: %v", m.Name, fault))
 			case result.Verdict == catalogue.OK:
-				passing, states = passing+1, states+result.States
+				passing++
+				states += result.States
 			default:
 				failing++
 			}

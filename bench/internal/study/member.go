@@ -59,13 +59,14 @@ func boot(s setup) (_ *member, err error) {
 	if s.folds {
 		found.Tables = []string{workload.Table}
 	}
-	if m.Replica, err = replica.Boot(config, env, found); err != nil {
+	m.Replica, err = replica.Boot(config, env, found)
+	if err != nil {
 		return nil, err
 	}
 	return m, m.finish(nil)
 }
 
-// finish follows a call that returned err with all the work and storage that it leads to.
+// finish does all the work and storage that a call leads to. err is that call's result.
 func (m *member) finish(err error) error {
 	for more := true; more && err == nil; {
 		more, err = m.Work()
@@ -80,7 +81,8 @@ func (m *member) finish(err error) error {
 			for space := range kv.Space(kv.Spaces) {
 				effects.Checkpoint.Each(space, func(key string, row []byte) bool { m.disk.Put(space, key, row); return true })
 			}
-			more, err = true, cmp.Or(err, m.CheckpointDone())
+			more = true
+			err = cmp.Or(err, m.CheckpointDone())
 		}
 		if len(effects.Batches) > 0 {
 			err = cmp.Or(err, m.Persisted(len(effects.Batches)))
@@ -89,8 +91,8 @@ func (m *member) finish(err error) error {
 	return err
 }
 
-// hear delivers what another member has sent, and reports whether another round is due at once.
-func (m *member) hear(from *member, counts *Counts) (due bool, err error) {
+// receive delivers what another member has sent, and reports whether another round is due at once.
+func (m *member) receive(from *member, counts *Counts) (due bool, err error) {
 	messages := from.outbox
 	from.outbox = nil
 	for _, data := range messages {
@@ -113,9 +115,13 @@ func (m *member) hear(from *member, counts *Counts) (due bool, err error) {
 func (m *member) catchUp(source *member) (counts Counts, err error) {
 	source.link = wire.Link{}
 	for due := true; due && err == nil; {
-		for due, err = false, m.finish(m.Sync(source.name)); err == nil && len(m.outbox) > 0; counts.RoundTrips++ {
-			if _, err = source.hear(m, &counts); err == nil {
-				due, err = m.hear(source, &counts)
+		due = false
+		err = m.finish(m.Sync(source.name))
+		for err == nil && len(m.outbox) > 0 {
+			counts.RoundTrips++
+			_, err = source.receive(m, &counts)
+			if err == nil {
+				due, err = m.receive(source, &counts)
 			}
 		}
 	}

@@ -20,7 +20,8 @@ type source struct {
 
 func newSource(n, fanout int) (_ *source, err error) {
 	s := &source{opts: mst.Options{Fanout: fanout}, pages: mst.MemPages{}}
-	if s.tree, err = mst.New(nil, s.opts); err != nil {
+	s.tree, err = mst.New(nil, s.opts)
+	if err != nil {
 		return nil, err
 	}
 	var key []byte

@@ -52,13 +52,15 @@ func (r Result) row() []string {
 
 func parseRow(row []string) (r Result, err error) {
 	r.Method = row[0]
-	if r.Shape, err = workload.ParseShape(row[1]); err != nil {
+	r.Shape, err = workload.ParseShape(row[1])
+	if err != nil {
 		return r, err
 	}
 	numbers := r.numbers()
 	for i, number := range numbers {
 		column := len(header) - len(numbers) + i
-		if *number, err = strconv.Atoi(row[column]); err != nil || *number < 0 {
+		*number, err = strconv.Atoi(row[column])
+		if err != nil || *number < 0 {
 			return r, fmt.Errorf("%s is %q, not a count", header[column], row[column])
 		}
 	}

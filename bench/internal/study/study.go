@@ -161,9 +161,10 @@ func (s Sweep) measure(method Method, pair *Pair) (Result, error) {
 		runtime.ReadMemStats(&before)
 		start := CPUTime()
 		// Batches double, because reading the clock takes as long as a small diff.
-		for batch := 1; batch == 1 || trial.Repeatable && CPUTime() < end; batch *= 2 {
+		for batch := 1; batch == 1 || (trial.Repeatable && CPUTime() < end); batch *= 2 {
 			for range batch {
-				if result.Counts, err = trial.Run(); err != nil {
+				result.Counts, err = trial.Run()
+				if err != nil {
 					return result, err
 				}
 			}

@@ -79,7 +79,8 @@ func (r *reconciler) prepare(p *study.Pair) (study.Trial, error) {
 				return counts, err
 			}
 			counts.Bytes += (len(query) + len(reply)) / 2 // the API is hexadecimal
-			if query, err = client.Reconcile(reply); err != nil {
+			query, err = client.Reconcile(reply)
+			if err != nil {
 				return counts, err
 			}
 		}

@@ -192,7 +192,8 @@ func (s *settings) writeInMemory() (float64, error) {
 	seconds := s.time(func() {
 		for i, rootDue := 0, time.Duration(0); now.Elapsed < s.span; i++ {
 			now.Wall = time.Now()
-			if now.Elapsed = now.Wall.Sub(start); now.Elapsed >= rootDue {
+			now.Elapsed = now.Wall.Sub(start)
+			if now.Elapsed >= rootDue {
 				rootDue = now.Elapsed + 10*time.Millisecond
 				n.Shard(wire.ShardID{}).Root()
 				finish(n.Tick())

@@ -13,7 +13,7 @@ import (
 // The fuzzing engine throws away what its workers print. It says the same of a
 // worker that crashed as of one that it ended for being slow, which a busy
 // machine can cause. This file is added to a package's tests to tell them apart:
-// it makes each process write its last words to a file of its own.
+// it makes each process write its crash output to a file of its own.
 const (
 	crashVariable = "TIDEMARK_FUZZ_CRASHES"
 	crashRecorder = `package %s_test
@@ -59,7 +59,7 @@ func (m Module) BuildFuzzer(ctx context.Context, pkg, out string) (Binary, error
 	return m.BuildTests(ctx, pkg, out, Instrument, "-overlay="+overlay)
 }
 
-// readCrashes sorts the last words in dir into stalls and crashes.
+// readCrashes sorts the crash output in dir into stalls and crashes.
 func (f *Fuzzed) readCrashes(dir string) error {
 	files, err := os.ReadDir(dir)
 	if err != nil {

@@ -37,7 +37,7 @@ type Fuzzed struct {
 	// IsNew says that the session has just written it to testdata.
 	Input string
 	IsNew bool
-	Crash string // the last words of workers that crashed; see BuildFuzzer
+	Crash string // the crash output of workers that crashed; see BuildFuzzer
 
 	slowWorker bool
 }

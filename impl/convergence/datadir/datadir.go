@@ -243,7 +243,7 @@ func (d *Dir) Stored() *scheduler.Stored {
 // start is a recovery. It must come before any of that node's effects.
 func (d *Dir) Started() error {
 	if !d.stopped {
-		if err := d.file.Settle(); err != nil {
+		if err := d.file.Resync(); err != nil {
 			return inStateFile(err)
 		}
 	}

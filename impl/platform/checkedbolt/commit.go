@@ -42,7 +42,7 @@ func (f *File) Commit(changes ...Change) error {
 	if err != nil {
 		return err
 	}
-	return c.follow()
+	return c.loadWritten()
 }
 
 // commit is one call of Commit.
@@ -61,8 +61,8 @@ func (c *commit) check(p *page) {
 	c.buffer, c.err = c.old.read(p, c.buffer)
 }
 
-// checkPath checks the pages that bbolt follows to a key. The keys from that one
-// up to below, or all if that is nil, lie on the same path.
+// checkPath checks the pages that bbolt follows to a key. All keys in the range
+// [key, below) lie on the same path. A nil below means that the range has no end.
 func (c *commit) checkPath(p *page, key string) (below []byte) {
 	for p != nil {
 		c.check(p)
@@ -79,7 +79,7 @@ func (c *commit) checkPath(p *page, key string) (below []byte) {
 }
 
 func (c *commit) write(changes []Change) error {
-	return c.guarded(func() error {
+	return c.recoverBolt(func() error {
 		// bbolt cannot enlarge its map while a pin is held, and would wait.
 		c.bolt.MaxSize = 0
 		if len(c.pins) > 0 {
@@ -114,7 +114,8 @@ func (c *commit) apply(tx *bbolt.Tx, change Change) error {
 	var below []byte
 	for key, value := range change.Rows {
 		if bucket == nil || key < from || (below != nil && key >= string(below)) {
-			from, below = key, c.checkPath(root, key)
+			from = key
+			below = c.checkPath(root, key)
 		}
 		err := c.err
 		if err == nil && bucket == nil {
@@ -135,9 +136,9 @@ func (c *commit) apply(tx *bbolt.Tx, change Change) error {
 	return c.err
 }
 
-// follow loads the version that bbolt has just written. A commit writes over no
+// loadWritten loads the version that bbolt has just written. A commit writes over no
 // page of the version before it, so a page of that version is known by its id.
-func (c *commit) follow() error {
+func (c *commit) loadWritten() error {
 	l, err := load(c.file, func(id uint64) *page {
 		if id >= uint64(len(c.live)) || c.live[id] == nil {
 			return nil
@@ -151,8 +152,9 @@ func (c *commit) follow() error {
 	if len(l.faults) > 0 {
 		return errors.Join(l.faults...)
 	}
-	// bbolt also reads the neighbours that it merges a page with. Damage to one is now
-	// in a new page, but still shows in the old, and the old version is still whole.
+	// Check every page that this commit replaced. bbolt also copies from the neighbours
+	// that it merges a page with, which checkPath does not see. If one was damaged, its
+	// copy has a good checksum now, but the old page still fails its own.
 	c.live[c.old.freelist.id] = nil
 	c.old.root.walk(func(p *page) bool {
 		if p.keptBy == c.id {

@@ -53,8 +53,9 @@ func (f *File) pin() (v *version, pin *bbolt.Tx, err error) {
 			return nil, nil, err
 		}
 	}
-	err = f.guarded(func() (err error) {
-		if pin, err = f.bolt.Begin(false); err == nil {
+	err = f.recoverBolt(func() (err error) {
+		pin, err = f.bolt.Begin(false)
+		if err == nil {
 			f.pins[pin] = true
 		}
 		return err
@@ -94,12 +95,13 @@ func (v *version) writeTo(w io.Writer) error {
 		data := pageData(zeros)
 		switch {
 		case id < uint64(len(v.metas)):
-			// Both name this commit. The one before it has pages that are free now.
+			// Both meta pages of the copy name this commit, as the pages of the one before are left out.
 			data, pages = slices.Clone(v.newestMeta()), pages[1:]
 			native.PutUint64(data, id)
 		case len(pages) > 0 && pages[0].id == id:
 			var err error
-			if buffer, err = v.read(pages[0], buffer); err != nil {
+			buffer, err = v.read(pages[0], buffer)
+			if err != nil {
 				return err
 			}
 			data, pages = buffer, pages[1:]

@@ -19,7 +19,7 @@ import (
 // one Commit. A read must end before the second commit after its start.
 type File struct {
 	file    *os.File
-	faults  error
+	faults  error // what Open found wrong
 	current atomic.Pointer[version]
 
 	mu       sync.Mutex // for the fields below, and for as long as a commit takes
@@ -42,23 +42,24 @@ func Create(path string) error {
 }
 
 // Open reads and checks a whole file, and changes nothing. A file with faults
-// opens too, for what can be read of it; only one that is ruined does not.
+// opens too, for what can be read of it; only one with no valid meta page does not.
 //
-// If the spare, which may be nil, shows damage, its pages are read in place of
-// the file's. It is ignored beside a sound file with a later commit.
+// If the file differs from the spare, which may be nil, the spare's pages are read in
+// place of the file's. A sound file with a later commit has outlived its spare, and ignores it.
 func Open(path string, spare *Spare) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	// The tree's order is not the file's, and a cold disk is far faster in the latter.
-	// An error here comes again at the page that has it.
+	// Read the file once from start to end, to fill the page cache: the walk of the tree
+	// jumps about, which is slow on a cold disk. The walk meets any read error again.
 	_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{file}, make([]byte, 256<<10))
 
 	l, err := loadWhole(file)
 	if spare != nil && (err != nil || len(l.faults) > 0 || l.commit <= spare.commit) {
 		if difference := spare.compare(file); difference != nil {
-			if l, err = loadWhole(patched{file, spare}); err == nil {
+			l, err = loadWhole(patched{file, spare})
+			if err == nil {
 				l.faults = append([]error{difference}, l.faults...)
 			}
 		}
@@ -113,7 +114,7 @@ func (f *File) attach(mapped int) error {
 			return f.boltFile, err
 		},
 	}
-	err := f.guarded(func() (err error) {
+	err := f.recoverBolt(func() (err error) {
 		f.bolt, err = bbolt.Open(f.file.Name(), 0, options)
 		return err
 	})
@@ -126,10 +127,11 @@ func (f *File) attach(mapped int) error {
 	return err
 }
 
-// guarded is for damage that strikes after a page was checked and before bbolt
-// reads it. bbolt then panics or faults, perhaps with its locks held, so it is
-// abandoned. That leaks its memory map, and with it the lock on the damaged file.
-func (f *File) guarded(use func() error) (err error) {
+// recoverBolt runs use, and turns a panic or a memory fault in bbolt into ErrDamaged.
+// That happens if damage strikes after a page was checked and before bbolt reads it.
+// bbolt may still hold its locks then, so it is abandoned.
+// That leaks its memory map, and with it the lock on the damaged file.
+func (f *File) recoverBolt(use func() error) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {

@@ -98,7 +98,7 @@ func (d pageData) checkElements(rowFlags uint32) error {
 	return nil
 }
 
-// ordered reports whether the keys rise from first, and stay under below. A nil bound is none.
+// ordered reports whether the keys start at first, ascend, and are less than below. A nil bound is not checked.
 func (d pageData) ordered(first, below []byte) bool {
 	if d.count() == 0 {
 		return first == nil
@@ -161,6 +161,7 @@ func parseMeta(d pageData) (m meta, valid bool) {
 		pages:     native.Uint64(body[40:]),
 		commit:    native.Uint64(body[48:]),
 	}
-	return m, native.Uint32(body) == magic && native.Uint32(body[4:]) == format && native.Uint64(body[summed:]) == sum.Sum64() &&
-		minPageSize <= m.pageSize && m.pageSize <= maxPageSize
+	isBolt := native.Uint32(body) == magic && native.Uint32(body[4:]) == format
+	intact := native.Uint64(body[summed:]) == sum.Sum64()
+	return m, isBolt && intact && minPageSize <= m.pageSize && m.pageSize <= maxPageSize
 }

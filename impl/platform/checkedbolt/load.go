@@ -22,12 +22,12 @@ type loader struct {
 	*version
 	// known returns a page that has been checked before, or nil.
 	known  func(id uint64) *page
-	loaded map[uint64]*page // the others
+	loaded map[uint64]*page // the pages that were not known, by id
 	faults []error
 	buffer []byte
 }
 
-// load reads the newest version in source. Only with no valid meta page is there none.
+// load reads the newest version in source. It fails only if neither meta page is valid.
 func load(source io.ReaderAt, known func(id uint64) *page) (*loader, error) {
 	l := &loader{version: &version{source: source, buckets: map[string]*page{}}, known: known, loaded: map[uint64]*page{}}
 	if err := l.loadMetas(); err != nil {
@@ -67,13 +67,14 @@ func (l *loader) loadMetas() error {
 		if valid && m.commit > l.commit {
 			l.meta = m
 		}
-		l.metas[id] = l.note(id, data)
+		l.metas[id] = l.register(id, data)
 		l.metas[id].data = data
 	}
 	return nil
 }
 
-func (l *loader) note(id uint64, data pageData) *page {
+// register records a page as loaded, with its checksum.
+func (l *loader) register(id uint64, data pageData) *page {
 	l.loaded[id] = &page{id: id, size: len(data), sum: xxh3.Hash(data)}
 	return l.loaded[id]
 }
@@ -113,7 +114,7 @@ func (l *loader) loadFreelist() *page {
 		l.fault(err)
 		return nil
 	}
-	return l.note(l.meta.freelist, data)
+	return l.register(l.meta.freelist, data)
 }
 
 // place is what a page's parent says of it.
@@ -136,7 +137,7 @@ func (l *loader) loadTree(id uint64, at place) *page {
 	if !l.wellFormed(id, data, at) {
 		return nil
 	}
-	p := l.note(id, data)
+	p := l.register(id, data)
 	if data.kind() == kindLeaf && !at.root && !at.directory {
 		return p
 	}
@@ -208,7 +209,7 @@ func (l *loader) listBuckets(directory *page) {
 	}
 }
 
-// checkAllocation holds the free list to the tree: every page is either in use
+// checkAllocation compares the free list with the tree: every page is either in use
 // once or free. bbolt would write over a live page that the list names.
 func (l *loader) checkAllocation() {
 	if len(l.faults) > 0 {

@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// cachedLeaves lets a fold find the leaf that its write has just read.
+// cachedLeaves is enough that applying an operation finds the leaf that preparing it has just read.
 const cachedLeaves = 1024
 
 // Reader reads the rows of a file's last commit. One goroutine may use it at a
@@ -13,7 +13,7 @@ const cachedLeaves = 1024
 type Reader struct {
 	file  *File
 	cache [cachedLeaves]cachedLeaf // by id
-	large cachedLeaf               // one of several pages, so that those cannot fill the cache
+	large cachedLeaf               // the one slot for leaves with overflow pages, which bounds the memory of the cache
 }
 
 type cachedLeaf struct {

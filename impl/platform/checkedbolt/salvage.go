@@ -49,7 +49,8 @@ func leavesBelow(p *page) (leaves []*page) {
 func (v *version) salvageLeaf(tx *bbolt.Tx, name string, p *page, keep func(string, []byte, []byte) bool) (err error) {
 	data := p.data
 	if data == nil {
-		if data, err = v.read(p, nil); err != nil {
+		data, err = v.read(p, nil)
+		if err != nil {
 			return err
 		}
 	}

@@ -8,7 +8,8 @@ func (f *File) Scrub(budget int) (passEnded bool, err error) {
 	v := f.current.Load()
 	for ; f.scrubbed < len(f.live) && budget > 0; f.scrubbed++ {
 		if p := f.live[f.scrubbed]; p != nil {
-			if f.buffer, err = v.read(p, f.buffer); err != nil {
+			f.buffer, err = v.read(p, f.buffer)
+			if err != nil {
 				return false, err
 			}
 			budget -= p.size

@@ -46,7 +46,8 @@ func ReadJSON[T any](w http.ResponseWriter, r *http.Request, limit int64) (value
 		return value, err
 	}
 	var decoded *T
-	if err = strict.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &decoded, strictly); err == nil && decoded == nil {
+	err = strict.Unmarshal(bytes.TrimPrefix(body, []byte("\ufeff")), &decoded, strictly)
+	if err == nil && decoded == nil {
 		err = errNull
 	}
 	if err != nil {

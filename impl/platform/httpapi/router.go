@@ -63,7 +63,7 @@ func (rt *Router) dispatch(w http.ResponseWriter, r *http.Request) error {
 	// The check reads the very segments that are routed. URL.Path may say
 	// something else, after middleware has rewritten it.
 	protected := len(segments) > 1 && segments[1] == "v1"
-	if protected && !bears(r, rt.token) {
+	if protected && !hasToken(r, rt.token) {
 		w.Header().Set("WWW-Authenticate", "Bearer")
 		return Errorf(http.StatusUnauthorized, "missing or wrong token: send the header Authorization: Bearer TOKEN")
 	}

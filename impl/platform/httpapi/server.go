@@ -1,4 +1,4 @@
-// Package httpapi is the HTTP layer that both kinds of node share: a listener
+// Package httpapi is the HTTP layer that the nodes of both protocols share: a listener
 // with safe defaults, bearer tokens, routing over arbitrary text, and JSON errors.
 package httpapi
 
@@ -53,7 +53,8 @@ func Listen(config Config) (*Server, error) {
 		return nil, err
 	}
 	s := &Server{scheme: "http", logger: cmp.Or(config.Logger, slog.Default())}
-	if s.listener, err = net.ListenTCP("tcp", addr); err != nil {
+	s.listener, err = net.ListenTCP("tcp", addr)
+	if err != nil {
 		return nil, err
 	}
 	if secure != nil {

@@ -41,8 +41,9 @@ func EnsureToken(path string) (string, error) {
 	return LoadToken(path)
 }
 
-// bears compares digests, so that the time taken reveals not even the length.
-func bears(r *http.Request, want [sha256.Size]byte) bool {
+// hasToken reports whether a request has the bearer token. It compares digests,
+// so that the time taken reveals not even the length.
+func hasToken(r *http.Request, want [sha256.Size]byte) bool {
 	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	token = strings.TrimSpace(token)
 	got := sha256.Sum256([]byte(token))

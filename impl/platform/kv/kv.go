@@ -1,6 +1,6 @@
 // Package kv is how a state machine sees its storage: ordered rows that it
 // reads synchronously, under an overlay of its own writes that are not stored
-// yet. It hands those to the driver as one atomic set of Changes.
+// yet. It hands those to the host as one atomic set of Changes.
 package kv
 
 import (
@@ -31,8 +31,8 @@ type Reader interface {
 	Scan(space Space, from string, visit func(key string, value []byte) bool) error
 }
 
-// ScanPrefix is Scan over the rows whose keys start with prefix, from a key
-// among them on. On an overlay it does not wade through the deletions beyond them.
+// ScanPrefix is Scan over the rows whose keys start with prefix, beginning at from.
+// An overlay stops at the end of the prefix, however many deleted rows follow it.
 func ScanPrefix(r Reader, space Space, prefix, from string, visit func(key string, value []byte) bool) error {
 	switch r := r.(type) {
 	case *Overlay:
@@ -45,9 +45,9 @@ func ScanPrefix(r Reader, space Space, prefix, from string, visit func(key strin
 
 // Changes is a set of writes that must be stored all or not at all.
 type Changes struct {
-	cleared [Spaces]bool
+	cleared [Spaces]bool // the space is emptied before its rows are written
 	rows    [Spaces]rows // a nil value deletes
-	size    int
+	size    int          // an estimate of the memory that they take
 }
 
 // Cleared reports whether the space is to be emptied before its rows are written.
@@ -55,7 +55,9 @@ func (c *Changes) Cleared(space Space) bool { return c.cleared[space] }
 
 // Get returns the value that the changes write to a row, or nil.
 func (c *Changes) Get(space Space, key string) (value []byte) {
-	c.Each(space, func(k string, v []byte) bool { // a search would move the rows' cursor, and the owner may be reading
+	// This walks and does not search: a search updates rows.recent, which would race
+	// with the state machine's reads while the host stores these changes.
+	c.Each(space, func(k string, v []byte) bool {
 		if k == key {
 			value = v
 		}

@@ -2,11 +2,11 @@ package kv
 
 import "strings"
 
-// Overlay is a store as its owner sees it: what is stored, under the changes
-// being stored, under the changes made since.
+// Overlay is a store as a state machine sees it. A read tries three layers in turn:
+// the newest changes, the frozen changes that are being stored, and the stored rows.
 //
-// The driver may commit the frozen changes while the owner reads. They shadow
-// every row that the commit touches, so the owner cannot tell when it lands.
+// The host may commit the frozen changes while the machine reads. They shadow
+// every row that the commit touches, so no read can tell when it lands.
 type Overlay struct {
 	stored Reader
 	top    layer
@@ -37,7 +37,7 @@ func (o *Overlay) Clear(space Space) {
 // Size estimates the bytes written since the last Freeze.
 func (o *Overlay) Size() int { return o.top.changes.size }
 
-// Freeze returns the changes so far, for the driver to store. The next Freeze
+// Freeze returns the changes so far, for the host to store. The next Freeze
 // must wait for Stored.
 func (o *Overlay) Freeze() *Changes {
 	frozen := o.top
@@ -48,6 +48,7 @@ func (o *Overlay) Freeze() *Changes {
 // Stored forgets the frozen changes, which the store now has.
 func (o *Overlay) Stored() { o.top.below = o.stored }
 
+// layer is one set of changes over the rows below it.
 type layer struct {
 	changes *Changes
 	below   Reader
@@ -86,7 +87,7 @@ func (l *layer) scan(space Space, prefix, from string, visit func(string, []byte
 	return nil
 }
 
-// merge slips a layer's own rows in among those from below it.
+// merge interleaves a layer's own rows with those from below it, in key order.
 type merge struct {
 	own     *rows
 	prefix  string
@@ -102,10 +103,11 @@ func (m *merge) visitBelow(key string, value []byte) bool {
 	return !m.stopped
 }
 
-// visitOwn visits the own rows through a key, or all, and reports whether that key is one.
+// visitOwn visits the layer's own rows up to and including a key, or all that are left.
+// It reports whether the layer has that key, and so shadows the row below.
 func (m *merge) visitOwn(through string, all bool) (found bool) {
 	from := m.next
-	if m.stopped || from == "" || !all && from > through {
+	if m.stopped || from == "" || (!all && from > through) {
 		return false
 	}
 	m.next = ""
@@ -117,7 +119,10 @@ func (m *merge) visitOwn(through string, all bool) (found bool) {
 			m.next = key
 			return false
 		}
-		found, m.stopped = key == through, value != nil && !m.visit(key, value)
+		found = key == through
+		if value != nil { // nil is a deletion
+			m.stopped = !m.visit(key, value)
+		}
 		return !m.stopped
 	})
 	return found

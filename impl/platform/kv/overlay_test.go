@@ -36,7 +36,8 @@ func TestOverlayReadsLikeAMapAtEveryStageOfACheckpoint(t *testing.T) {
 			},
 			"clear": func(t *rapid.T) {
 				cleared := kv.Space(rapid.IntRange(0, kv.Spaces-1).Draw(t, "space"))
-				if overlay.Clear(cleared); cleared == space {
+				overlay.Clear(cleared)
+				if cleared == space {
 					clear(model)
 				}
 			},

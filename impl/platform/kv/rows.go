@@ -13,10 +13,14 @@ type row struct {
 	value []byte
 }
 
-// rows is an ordered map, cut into leaves. What a search costs is the keys that
-// it has to load, so it starts at the leaf where the last one ended (a write
-// touches several rows of one cell), and compares numbers within a leaf.
-// Only each may run beside other reads. The zero value is empty.
+// rows is an ordered map: a linked list of sorted leaves, with a B-tree to find a leaf.
+//
+// A search spends its time loading keys from memory, so it avoids that in two ways.
+// It first tries the leaf of the last search, since one write touches several
+// neighbouring rows. Within a leaf it compares 8-byte key prefixes, held as integers.
+//
+// A search updates recent, so only the method each may run beside other reads.
+// The zero value is empty.
 type rows struct {
 	first, recent *leaf
 	later         *btree.Map[string, *leaf] // the leaves after the first, by from; none is empty
@@ -24,7 +28,7 @@ type rows struct {
 
 const maxLeaf = 64
 
-// A leaf has the rows with keys from its from, and below that of the next.
+// A leaf holds the rows whose keys lie in the range [from, below).
 type leaf struct {
 	from, below string // below is "" in the last leaf
 	next        *leaf
@@ -39,9 +43,11 @@ func (l *leaf) head(key string) uint64 {
 	return binary.BigEndian.Uint64(head[:])
 }
 
-// endAt makes another leaf, or none, the next.
+// endAt sets the next leaf, which may be nil, and recomputes what depends on the leaf's range.
 func (l *leaf) endAt(next *leaf) {
-	if l.next, l.below, l.shared = next, "", 0; next != nil {
+	l.next = next
+	l.below, l.shared = "", 0
+	if next != nil {
 		l.below = next.from
 	}
 	for l.shared < min(len(l.from), len(l.below)) && l.from[l.shared] == l.below[l.shared] {
@@ -61,9 +67,10 @@ func (l *leaf) search(key string) (i int, found bool) {
 		before := l.heads[middle] < head
 		if l.heads[middle] == head {
 			order := strings.Compare(l.rows[middle].key, key)
-			if before = order < 0; order == 0 {
+			if order == 0 {
 				return middle, true
 			}
+			before = order < 0
 		}
 		if before {
 			i = middle + 1
@@ -76,7 +83,7 @@ func (l *leaf) search(key string) (i int, found bool) {
 
 // leafFor returns the leaf whose range has key, or nil if no row was ever set.
 func (r *rows) leafFor(key string) *leaf {
-	if l := r.recent; r.later == nil || l.from <= key && (l.next == nil || key < l.below) {
+	if l := r.recent; r.later == nil || (l.from <= key && (l.next == nil || key < l.below)) {
 		return l
 	}
 	r.recent = r.first
@@ -107,7 +114,8 @@ func (r *rows) set(key string, value []byte) {
 		l.rows[i].value = value
 		return
 	}
-	l.heads, l.rows = slices.Insert(l.heads, i, l.head(key)), slices.Insert(l.rows, i, row{key, value})
+	l.heads = slices.Insert(l.heads, i, l.head(key))
+	l.rows = slices.Insert(l.rows, i, row{key, value})
 	if len(l.rows) == maxLeaf {
 		r.split(l)
 	}
@@ -134,13 +142,14 @@ func (r *rows) delete(key string) {
 	if !found {
 		return
 	}
-	l.heads, l.rows = slices.Delete(l.heads, i, i+1), slices.Delete(l.rows, i, i+1)
+	l.heads = slices.Delete(l.heads, i, i+1)
+	l.rows = slices.Delete(l.rows, i, i+1)
 	if len(l.rows) == 0 && l != r.first {
 		r.later.Delete(l.from)
 		r.recent = r.first
 		r.leafFor(l.from).endAt(l.next)
 	} else if len(l.rows) < cap(l.rows)/4 {
-		l.heads, l.rows = slices.Clone(l.heads), slices.Clone(l.rows) // or a few rows could pin a whole leaf
+		l.heads, l.rows = slices.Clone(l.heads), slices.Clone(l.rows) // frees the unused capacity
 	}
 }
 

@@ -31,7 +31,7 @@ func TestRowsStayASortedMapAsLeavesSplitAndEmpty(t *testing.T) {
 		mostLeaves = max(mostLeaves, r.later.Len())
 		low, high := anyKey(), anyKey()
 		for _, key := range slices.Sorted(maps.Keys(model)) {
-			if low <= key && key <= high || random.IntN(8) == 0 {
+			if (low <= key && key <= high) || random.IntN(8) == 0 {
 				r.delete(key)
 				delete(model, key)
 			}

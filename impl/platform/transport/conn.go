@@ -71,8 +71,8 @@ func (c *conn) wakeWriter() {
 // writeLoop writes all that is queued at once. It never waits for more: a lone
 // message leaves immediately, and batches form while a write is under way.
 func (c *conn) writeLoop() {
-	patience := time.Duration(c.peer.TimeoutMS) * time.Millisecond
-	beat := time.NewTicker(max(patience/beatsPerTimeout, minHeartbeatPause))
+	peerTimeout := time.Duration(c.peer.TimeoutMS) * time.Millisecond
+	beat := time.NewTicker(max(peerTimeout/beatsPerTimeout, minHeartbeatPause))
 	defer beat.Stop()
 	var batch []byte
 	for {
@@ -132,7 +132,8 @@ func (t *Transport) Receiving(peer string) bool {
 	return slices.ContainsFunc(t.conns[peer], func(c *conn) bool { return c.receiving.Load() })
 }
 
-// Read times silence and not messages, so a large one may cross a slow link.
+// Read renews the deadline at each call. The timeout thus bounds silence, not the
+// time that a message takes, so a large message can cross a slow link.
 func (c *conn) Read(p []byte) (int, error) {
 	if err := c.raw.SetReadDeadline(time.Now().Add(c.config.Timeout)); err != nil {
 		return 0, err

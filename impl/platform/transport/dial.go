@@ -26,9 +26,9 @@ type dialer struct {
 }
 
 // SetPeers replaces the peers, by name and address, that this node keeps
-// dialling. Its own name and empty addresses are skipped. Those of them that are
-// named as former are not missed in the log, and in time are dialled seldom. Nodes
-// that are not listed may still dial in; Config.Admit decides on those.
+// dialling. Its own name and empty addresses are skipped. Failures to reach the
+// peers named as former are not logged, and after a while those are dialled seldom.
+// Nodes that are not listed may still dial in; Config.Admit decides on those.
 func (t *Transport) SetPeers(addrs map[string]string, former ...string) {
 	t.mu.Lock()
 	defer t.mu.Unlock()

@@ -30,6 +30,7 @@ type Hello struct {
 	TimeoutMS  uint32        `json:"timeout_ms"`
 }
 
+// verdict is each end's answer to the other's hello.
 type verdict struct {
 	Refused bool   `json:"refused"`
 	Reason  string `json:"reason,omitempty"`
@@ -77,7 +78,7 @@ func (t *Transport) greet(c *tls.Conn, want string) (peer Hello, err error) {
 		return peer, err
 	}
 	var ours, theirs verdict
-	if err := t.judge(own, peer, want); err != nil {
+	if err := t.checkPeer(own, peer, want); err != nil {
 		_, twin := errors.AsType[twinError](err)
 		ours = verdict{Refused: true, Reason: err.Error(), Twin: twin}
 	}
@@ -100,7 +101,7 @@ func (t *Transport) greet(c *tls.Conn, want string) (peer Hello, err error) {
 func isKeyMismatch(err error) bool {
 	_, rejected := errors.AsType[*tls.CertificateVerificationError](err)
 	op, ok := errors.AsType[*net.OpError](err)
-	return rejected || ok && op.Op == "remote error"
+	return rejected || (ok && op.Op == "remote error")
 }
 
 func (t *Transport) hello() Hello {
@@ -116,7 +117,7 @@ func (t *Transport) hello() Hello {
 	return h
 }
 
-func (t *Transport) judge(own, peer Hello, want string) error {
+func (t *Transport) checkPeer(own, peer Hello, want string) error {
 	if err := checkName(peer.Name); err != nil {
 		return err
 	}
@@ -132,16 +133,16 @@ func (t *Transport) judge(own, peer Hello, want string) error {
 			return fmt.Errorf("%s is %s at %q, but %s at %q", key, own.Settings[key], own.Name, value, peer.Name)
 		}
 	}
-	// A namesake is a twin only here, where it is known to be of the same cluster.
+	// This comes after the checks above: only a node of the same cluster can be a twin.
 	if peer.Name == own.Name {
-		return judgeNamesake(own, peer)
+		return checkSameName(own, peer)
 	}
 	if t.config.Admit != nil {
 		if err := t.config.Admit(peer); err != nil {
 			return err
 		}
 	}
-	return t.judgeSuccessor(peer)
+	return t.checkNewIncarnation(peer)
 }
 
 // exchange sends ours while it reads theirs, so that neither end waits for

@@ -66,11 +66,13 @@ func Listen(config Config, handle Handler) (*Transport, error) {
 		config: config, handle: handle, incarnation: rand.Text(), started: time.Now(),
 		conns: map[string][]*conn{}, dialers: map[string]*dialer{},
 	}
-	if t.tls, err = config.Key.tlsConfig(); err != nil {
+	t.tls, err = config.Key.tlsConfig()
+	if err != nil {
 		return nil, fmt.Errorf("derive certificates: %w", err)
 	}
 	t.config.Key = Key{} // package fmt would print it from an unexported field
-	if t.listener, err = net.Listen("tcp", config.Addr); err != nil {
+	t.listener, err = net.Listen("tcp", config.Addr)
+	if err != nil {
 		return nil, err
 	}
 	t.config.Advertise = cmp.Or(config.Advertise, t.Addr())
@@ -84,7 +86,7 @@ func (t *Transport) Addr() string { return t.listener.Addr().String() }
 
 // Send queues a copy of msg for a peer, whichever of the two dialled. It never
 // blocks. An error says why the message was dropped: ErrNotConnected,
-// ErrQueueFull or ErrTooLarge. No error is no promise that it arrives.
+// ErrQueueFull or ErrTooLarge. Even with no error, it may be lost.
 func (t *Transport) Send(peer string, msg []byte) error {
 	if c := t.sender(peer); c != nil {
 		return c.send(msg)
@@ -163,7 +165,8 @@ func (t *Transport) serve(ctx context.Context, c *conn) {
 	})
 }
 
-// attach also drops the connections of the peer's earlier life, which would
+// attach adds a connection. It drops those of the peer's earlier incarnation,
+// which would
 // otherwise swallow messages until they time out.
 func (t *Transport) attach(c *conn) {
 	t.reroute(c.peer.Name, func(conns []*conn) []*conn {
@@ -184,7 +187,8 @@ func (t *Transport) reroute(name string, edit func([]*conn) []*conn) {
 	defer t.notifying.Unlock()
 	before := t.sender(name)
 	t.mu.Lock()
-	if t.conns[name] = edit(t.conns[name]); len(t.conns[name]) == 0 {
+	t.conns[name] = edit(t.conns[name])
+	if len(t.conns[name]) == 0 {
 		delete(t.conns, name)
 	}
 	t.mu.Unlock()

@@ -16,7 +16,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/proxy"
 )
 
-const patience = 20 * time.Second
+const timeout = 20 * time.Second
 
 var disconnected = regexp.MustCompile(`msg="peer disconnected" peer=(\w+)`)
 
@@ -62,7 +62,7 @@ func (n *node) expect(tb testing.TB, events ...string) {
 		select {
 		case got := <-n.events:
 			require.Equal(tb, want, got)
-		case <-time.After(patience):
+		case <-time.After(timeout):
 			require.FailNow(tb, "timed out", want)
 		}
 	}
@@ -74,7 +74,7 @@ func (n *node) expectLog(t *testing.T, text string) {
 		n.logMu.Lock()
 		defer n.logMu.Unlock()
 		return strings.Contains(n.log.String(), text)
-	}, patience, time.Millisecond, text)
+	}, timeout, time.Millisecond, text)
 }
 
 func link(t *testing.T, to *node) *proxy.Link {

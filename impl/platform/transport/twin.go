@@ -18,7 +18,8 @@ import (
 var ErrTwin = errors.New("a node with this name is already running")
 
 const (
-	// challengeTimeout is how long a restart waits for the silence of its previous run.
+	// challengeTimeout is how long a peer's old connection has to prove itself alive,
+	// and so the longest that a restarted peer waits to be admitted.
 	challengeTimeout = 1500 * time.Millisecond
 	// twinCheckTimeout bounds CheckForTwin, so that a silent address cannot keep a node from starting.
 	twinCheckTimeout = 2500 * time.Millisecond
@@ -38,7 +39,7 @@ func (t *Transport) CheckForTwin(ctx context.Context, ownAddrs ...string) error 
 	var attempts sync.WaitGroup
 	for _, addr := range ownAddrs {
 		if addr != "" && addr != t.Addr() {
-			// No end admits its own name, so the verdict is all that can come of this.
+			// A node refuses its own name, so this connection only tells the younger one to stop.
 			attempts.Go(func() { _, _ = t.connect(ctx, addr, t.config.Name) })
 		}
 	}
@@ -61,9 +62,9 @@ func (t *Transport) CheckForTwin(ctx context.Context, ownAddrs ...string) error 
 	return nil
 }
 
-// judgeNamesake refuses a peer with this node's own name. Both ends compare the
+// checkSameName refuses a peer with this node's own name. Both ends compare the
 // same two hellos, so exactly one of them is told to stop.
-func judgeNamesake(own, peer Hello) error {
+func checkSameName(own, peer Hello) error {
 	err := fmt.Errorf("both ends are named %q", own.Name)
 	if own.Incarnation == peer.Incarnation {
 		return err // it has dialled itself
@@ -75,10 +76,10 @@ func judgeNamesake(own, peer Hello) error {
 	return err
 }
 
-// judgeSuccessor refuses a new incarnation of a connected peer, if the present
+// checkNewIncarnation refuses a new incarnation of a connected peer, if the present
 // one answers a challenge and is the older. Otherwise the new one takes over,
-// and the present one, if it lives, is judged when it connects again.
-func (t *Transport) judgeSuccessor(peer Hello) error {
+// and the present one, if it lives, is checked when it connects again.
+func (t *Transport) checkNewIncarnation(peer Hello) error {
 	present := t.sender(peer.Name)
 	if present == nil || present.peer.Incarnation == peer.Incarnation {
 		return nil

@@ -56,7 +56,7 @@ func TestATwinThatGotInDuringAPartitionStopsWhenItEnds(t *testing.T) {
 	select {
 	case err := <-stopped:
 		require.ErrorIs(t, err, ErrTwin)
-	case <-time.After(patience):
+	case <-time.After(timeout):
 		require.FailNow(t, "the second still runs")
 	}
 	require.NoError(t, first.CheckForTwin(t.Context()))

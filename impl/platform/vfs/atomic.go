@@ -32,7 +32,8 @@ func ReplaceFile(fsys FS, name string, data []byte) error {
 	if err != nil {
 		return err
 	}
-	if _, err = f.WriteAt(data, 0); err == nil {
+	_, err = f.WriteAt(data, 0)
+	if err == nil {
 		err = f.Sync()
 	}
 	if err := errors.Join(err, f.Close()); err != nil {

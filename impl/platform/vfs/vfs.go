@@ -11,7 +11,7 @@ import (
 // ErrLocked means that a directory already has an owner.
 var ErrLocked = errors.New("directory is in use by another process or another open database")
 
-// Unlimited is what is Available where no limit is known.
+// Unlimited is what FS.Available returns where no limit is known.
 const Unlimited = 1 << 60
 
 // IsFull reports whether an error is a lack of space.

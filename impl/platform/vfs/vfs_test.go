@@ -122,7 +122,8 @@ func TestReplaceFileIsAtomic(t *testing.T) {
 		m, random := memWith(t, "old"), rand.New(rand.NewPCG(seed, 0))
 		left := random.IntN(8)
 		m.Fault = func(Op, string) error {
-			if left--; left < 0 {
+			left--
+			if left < 0 {
 				return errors.New("power is gone")
 			}
 			return nil

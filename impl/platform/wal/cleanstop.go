@@ -58,7 +58,7 @@ func (l *Log) readCleanStop() (extent, error) {
 }
 
 // checkCleanStop refuses a log that has lost anything that it held when it was
-// last closed. A log that has grown since says no more than that.
+// last closed. If it has grown since, the record is out of date and is ignored.
 func (l *Log) checkCleanStop() error {
 	found, stopped := l.extent(), l.atCleanStop
 	switch {
@@ -82,8 +82,8 @@ func (l *Log) writeCleanStop() error {
 	return vfs.ReplaceFile(l.fs, l.cleanStopPath(), l.extent().encode())
 }
 
-// retractCleanStop comes before a release, which would otherwise look like a
-// lost segment. It deletes and does not rewrite, so that it works on a full disk.
+// retractCleanStop removes the record before Release deletes a segment, which would
+// otherwise look lost. It deletes and does not rewrite, so that it works on a full disk.
 func (l *Log) retractCleanStop() error {
 	if l.atCleanStop.next != l.tail.next {
 		return nil

@@ -64,7 +64,8 @@ func TestCrashesAndFaultsLoseNothingSynced(t *testing.T) {
 		for range 30 {
 			calls := choose(30)
 			m.Fault = func(vfs.Op, string) error {
-				if calls--; calls == -1 {
+				calls--
+				if calls == -1 {
 					return syscall.EIO
 				}
 				return nil

@@ -57,7 +57,8 @@ type groupHeader struct{ size, count, sum uint32 }
 
 const groupTag = "\xf7GRP"
 
-// seal binds a header to its segment and its place, so that neither a record's
+// seal is a keyed checksum that binds a header to its segment and its offset,
+// so that neither a record's
 // contents nor a misplaced block can pass for a header.
 func seal(header []byte, salt uint64, offset int64) uint64 {
 	var b [24]byte

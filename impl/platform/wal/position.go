@@ -63,7 +63,8 @@ func DropBefore(fsys vfs.FS, dir string, at Position) error {
 	var kept []byte // the segment that is to start at the position, unless there is one
 	if at.Segment == at.Index || !slices.Contains(newer, at.Index) {
 		newer = slices.DeleteFunc(newer, func(first uint64) bool { return first == at.Index })
-		if kept, err = l.segmentFrom(at, newer); err != nil {
+		kept, err = l.segmentFrom(at, newer)
+		if err != nil {
 			return err
 		}
 	}
@@ -104,7 +105,8 @@ func (l *Log) segmentFrom(at Position, newer []uint64) (_ []byte, err error) {
 	}
 	defer func() { err = errors.Join(err, file.Close()) }()
 	s := &segment{file: file, name: name, salt: at.Salt, offset: at.Offset, last: at.Offset, next: at.Index}
-	if s.size, err = file.Size(); err != nil {
+	s.size, err = file.Size()
+	if err != nil {
 		return nil, err
 	}
 	if s.size < at.Offset {

@@ -39,7 +39,8 @@ func openSegment(fsys vfs.FS, name string, first uint64) (*segment, error) {
 }
 
 func (s *segment) readHeader() (err error) {
-	if s.size, err = s.file.Size(); err != nil {
+	s.size, err = s.file.Size()
+	if err != nil {
 		return err
 	}
 	header := make([]byte, min(s.size, segmentHeaderSize))
@@ -102,7 +103,7 @@ func (s *segment) visitGroup(body []byte, count uint32, visit Visitor) error {
 	return nil
 }
 
-// checkEnd holds a segment that has been scanned to the first index of the next.
+// checkEnd requires that a scanned segment ends where the next one starts.
 func (s *segment) checkEnd(next uint64) error {
 	if s.next != next {
 		return s.corrupt(fmt.Sprintf("readable records stop before index %d, but the log goes on at %d", s.next, next))
@@ -135,11 +136,11 @@ func (s *segment) checkTail() error {
 	return nil
 }
 
-// settle makes what scan accepted durable. The last group may be only in the
+// makeDurable makes what scan accepted durable. The last group may be only in the
 // page cache, and after a failed fsync marked clean, so it is written again.
 // An end mark shows that its sync succeeded, and saves the write, which on a
 // copy-on-write file system needs space.
-func (s *segment) settle() error {
+func (s *segment) makeDurable() error {
 	if s.marked {
 		return unlessFull(s.file.Sync())
 	}
@@ -161,7 +162,7 @@ func (s *segment) settle() error {
 	return unlessFull(s.file.Sync())
 }
 
-// unlessFull forgives a lack of space, for writes that no record depends on.
+// unlessFull ignores a lack of space, for writes that no record depends on.
 func unlessFull(err error) error {
 	if vfs.IsFull(err) {
 		return nil
@@ -177,7 +178,8 @@ func (s *segment) writeSynced(b []byte, offset int64) error {
 	return s.file.Sync()
 }
 
-// markEnd vouches for the last group until the next one overwrites the mark.
+// markEnd writes an empty header after the last group, as evidence that the group was
+// synced (see checkTail). The next group overwrites the mark.
 func (s *segment) markEnd() error {
 	var mark [groupHeaderSize]byte
 	groupHeader{}.encode(mark[:], s.salt, s.offset)

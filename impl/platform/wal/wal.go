@@ -49,10 +49,10 @@ type Log struct {
 	options Options
 	firsts  []uint64 // the first index of each segment
 	digests []uint64 // the digest of each segment but the newest
-	tail    *segment
-	group   []byte // room for a header, then the unsynced records
-	count   uint32 // how many those are
-	err     error
+	tail    *segment // the newest segment, which is written to
+	group   []byte   // room for a header, then the unsynced records
+	count   uint32   // how many those are
+	err     error    // once set, every call returns it: ErrPoisoned or ErrClosed
 
 	atCleanStop extent // what CleanStopFile says; zero if there is none
 	boundaries  boundaries
@@ -80,10 +80,12 @@ func (l *Log) recover() error {
 		return err
 	}
 	var err error
-	if l.firsts, err = listSegments(l.fs, l.dir); err != nil {
+	l.firsts, err = listSegments(l.fs, l.dir)
+	if err != nil {
 		return err
 	}
-	if l.atCleanStop, err = l.readCleanStop(); err != nil {
+	l.atCleanStop, err = l.readCleanStop()
+	if err != nil {
 		return err
 	}
 	if len(l.firsts) == 0 && l.atCleanStop.next > 0 {
@@ -100,7 +102,8 @@ func (l *Log) recover() error {
 		}
 		l.digests = append(l.digests, digest)
 	}
-	if l.tail, err = openSegment(l.fs, l.path(l.firsts[last]), l.firsts[last]); err != nil {
+	l.tail, err = openSegment(l.fs, l.path(l.firsts[last]), l.firsts[last])
+	if err != nil {
 		return err
 	}
 	if err := l.tail.scan(skipRecord); err != nil {
@@ -115,7 +118,7 @@ func (l *Log) recover() error {
 	if err := l.fs.SyncDir(l.dir); err != nil {
 		return err
 	}
-	return l.tail.settle()
+	return l.tail.makeDurable()
 }
 
 // listSegments returns the first index of each segment in dir, in order.
@@ -166,7 +169,8 @@ func (l *Log) startSegment(first uint64) error {
 		return err
 	}
 	old := l.tail
-	l.tail, l.firsts = s, append(l.firsts, first)
+	l.tail = s
+	l.firsts = append(l.firsts, first)
 	if old == nil {
 		return nil
 	}
@@ -239,7 +243,8 @@ func (l *Log) commit() error {
 	if err := s.writeSynced(l.group, s.offset); err != nil {
 		return err
 	}
-	s.last, s.offset, s.next = s.offset, end, s.next+uint64(l.count)
+	s.last, s.offset = s.offset, end
+	s.next += uint64(l.count)
 	s.digest += sealOf(l.group)
 	if cap(l.group) > 2*maxBuffered {
 		l.group = make([]byte, groupHeaderSize)

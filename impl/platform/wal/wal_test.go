@@ -201,7 +201,8 @@ func FuzzOpen(f *testing.F) {
 		require.NoError(t, vfs.ReplaceFile(m, "log/"+segmentName(1), data))
 		var l *Log
 		var err error
-		if bounded.Memory(t, len(data), func() { l, err = Open(m, "log", small) }); err == nil {
+		bounded.Memory(t, len(data), func() { l, err = Open(m, "log", small) })
+		if err == nil {
 			bounded.Memory(t, len(data), func() { require.Len(t, replay(t, l, 1), int(l.Synced())) })
 		} else {
 			require.True(t, errors.As(err, new(*CorruptError)) || errors.As(err, new(*VersionError)), err)

@@ -22,7 +22,7 @@ type World struct {
 	Chooser
 	now    time.Duration
 	events timeline
-	serial uint64
+	serial uint64 // how many events have been scheduled
 }
 
 // New returns a world at time zero.
@@ -72,6 +72,7 @@ type event struct {
 	run    func()
 }
 
+// timeline is a heap of events, the earliest first.
 type timeline []event
 
 func (t timeline) Len() int      { return len(t) }
@@ -79,7 +80,10 @@ func (t timeline) Swap(i, j int) { t[i], t[j] = t[j], t[i] }
 func (t *timeline) Push(x any)   { *t = append(*t, x.(event)) }
 
 func (t timeline) Less(i, j int) bool {
-	return t[i].at < t[j].at || t[i].at == t[j].at && t[i].serial < t[j].serial
+	if t[i].at != t[j].at {
+		return t[i].at < t[j].at
+	}
+	return t[i].serial < t[j].serial
 }
 
 func (t *timeline) Pop() any {

@@ -29,7 +29,7 @@ type Options struct {
 type Outcome struct {
 	Seed uint64 `json:"seed"`
 	linearizability.Report
-	Upsets
+	Disruptions
 	// Failure is a fault that needs no model: a call that failed for no reason,
 	// frontiers that never met, or events that make no history.
 	Failure string `json:"failure,omitempty"`
@@ -54,7 +54,8 @@ func Run(ctx context.Context, options Options, report func(Outcome) error) error
 			for run := first; run < options.Runs; run += workers {
 				outcome, err := source.overlapping(ctx, options.Seed+run)
 				reporting.Lock()
-				if err = cmp.Or(ctx.Err(), err); err == nil {
+				err = cmp.Or(ctx.Err(), err)
+				if err == nil {
 					err = report(outcome)
 				}
 				reporting.Unlock()
@@ -79,7 +80,8 @@ type source struct {
 }
 
 func (s *source) open(ctx context.Context, seed uint64) (err error) {
-	if s.dir, err = os.MkdirTemp("", "tidemark-cluster-"); err != nil {
+	s.dir, err = os.MkdirTemp("", "tidemark-cluster-")
+	if err != nil {
 		return err
 	}
 	s.journal = &journal{}
@@ -106,7 +108,7 @@ func (s *source) close() (err error) {
 	return err
 }
 
-// overlapping tries a seed again if the scheduler happened to let no calls overlap.
+// overlapping tries a seed again if Go's scheduler happened to let no calls overlap.
 func (s *source) overlapping(ctx context.Context, seed uint64) (Outcome, error) {
 	const attempts = 10
 	for attempt := range uint64(attempts) {
@@ -135,14 +137,14 @@ func (s *source) next(ctx context.Context, seed, attempt uint64) (Outcome, error
 		// Closing first keeps a call's events from being cut off.
 		failure = errors.Join(failure, s.close())
 	}
-	outcome := Outcome{Seed: seed, Upsets: r.upsets, History: r.take()}
+	outcome := Outcome{Seed: seed, Disruptions: r.disruptions, History: r.take()}
 	outcome.judge(ctx, small, failure)
 	return outcome, nil
 }
 
 // judge checks a small history of the library twice: with its deliveries, and as a black box.
 func (o *Outcome) judge(ctx context.Context, small bool, failure error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*timeout)
 	defer cancel()
 	slices.SortFunc(o.History, func(a, b linearizability.Op) int { return cmp.Compare(*cmp.Or(a.Call, a.At), *cmp.Or(b.Call, b.At)) })
 	for _, op := range o.History {
@@ -151,13 +153,15 @@ func (o *Outcome) judge(ctx context.Context, small bool, failure error) {
 		}
 	}
 	var err error
-	if o.Report, err = linearizability.Check(ctx, o.History); o.Verdict == linearizability.OK && small && o.History.Observed() {
+	o.Report, err = linearizability.Check(ctx, o.History)
+	if o.Verdict == linearizability.OK && small && o.History.Observed() {
 		passed := o.Checks
 		o.History = o.History.BlackBox()
 		o.Report, err = linearizability.Check(ctx, o.History)
 		o.Checks = slices.Concat(passed, []string{linearizability.CheckCluster})
 	}
-	if err = cmp.Or(failure, err); err != nil {
+	err = cmp.Or(failure, err)
+	if err != nil {
 		o.Verdict, o.Failure = linearizability.Violated, err.Error()
 	}
 }

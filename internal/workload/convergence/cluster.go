@@ -16,14 +16,14 @@ var (
 	errInDoubt = errors.New("the replica stopped before it answered")
 )
 
-// cluster is three replicas, named as in package lab. Only do is called concurrently.
+// cluster is three replicas, named as in package testcluster. Only do is called concurrently.
 type cluster interface {
 	// do carries out a client's operation, and fills in what only the replica knows.
 	do(ctx context.Context, cell cell, op *linearizability.Op) error
 	isolate(name string)
 	heal()
 	stop(name string) error
-	// start takes Restart or Wipe, and records it.
+	// start starts a replica, and records in the history whether it is a Restart or a Wipe.
 	start(ctx context.Context, name string, kind linearizability.Kind) error
 	dataDir(name string) string
 	survey(ctx context.Context) (survey, error)

@@ -37,14 +37,12 @@ type member struct {
 	counters  *db.Counter
 }
 
-// nowhere is the target of a link whose database is closed. Nothing can listen on port 0.
-const nowhere = "127.0.0.1:0"
-
 func libraryConfig(seed uint64) db.Config {
 	config := db.DefaultConfig()
 	config.Shards, config.RegistryShards, config.RetentionMaxEvents = 2, 1, 1+int(seed%2)
 	config.SyncInterval, config.CompactionInterval = 15*time.Millisecond, 20*time.Millisecond
-	// Each of the three ways for an operation to travel has to do without the faster ones.
+	// An operation travels by live push, guided pull or page pull. Some seeds switch
+	// the faster ways off, so that the slower ones are tested too.
 	config.LivePush, config.GuidedPull = seed%3 == 0, seed%3 != 2
 	return config
 }
@@ -60,7 +58,7 @@ func openLibrary(ctx context.Context, dir string, config db.Config, j *journal) 
 			if from == to {
 				continue
 			}
-			link, err := proxy.Listen("127.0.0.1:0", nowhere)
+			link, err := proxy.Listen("127.0.0.1:0", proxy.Nowhere)
 			if err != nil {
 				return nil, errors.Join(err, l.close())
 			}
@@ -130,14 +128,14 @@ func (l *library) stop(name string) error {
 	if m == nil {
 		return nil
 	}
-	l.route(name, nowhere)
+	l.route(name, proxy.Nowhere)
 	closed := make(chan error, 1)
 	go func() { closed <- m.Close() }()
 	select {
 	case err := <-closed:
 		return err
-	case <-time.After(patience): // a finding, which must not keep the history from being judged
-		return fmt.Errorf("%s has not closed after %s", name, patience)
+	case <-time.After(timeout): // a finding, which must not keep the history from being judged
+		return fmt.Errorf("%s has not closed after %s", name, timeout)
 	}
 }
 
@@ -145,9 +143,11 @@ func (l *library) survey(context.Context) (s survey, _ error) {
 	for _, name := range testcluster.Names {
 		status, installs := l.members[name].Load().Status(), 0
 		for _, shard := range status.Shards {
-			s.retained, installs = s.retained+shard.Retained, installs+int(shard.Counters.Installs)
+			s.retained += shard.Retained
+			installs += int(shard.Counters.Installs)
 		}
-		s.frontiers, s.installs = append(s.frontiers, string(status.FrontierHash[:])), append(s.installs, installs)
+		s.frontiers = append(s.frontiers, string(status.FrontierHash[:]))
+		s.installs = append(s.installs, installs)
 	}
 	return s, nil
 }

@@ -27,14 +27,14 @@ type plan struct {
 	rounds        int
 	writes, reads int           // of one client in one round
 	pause         time.Duration // at most, between a client's calls
-	rest          time.Duration // at most, for truncation before a wipe
+	truncation    time.Duration // the longest wait for the replicas to truncate, before a wipe
 	watched       bool          // a further client reads each round's hot cell all the time
 	room          map[cell]int  // the writes that each cell may still take; nil for any number
 }
 
 // longPlan is for a history that records deliveries.
 func longPlan() plan {
-	p := plan{rounds: 5, writes: 4, reads: 6, pause: 3 * time.Millisecond, rest: 300 * time.Millisecond, watched: true}
+	p := plan{rounds: 5, writes: 4, reads: 6, pause: 3 * time.Millisecond, truncation: 300 * time.Millisecond, watched: true}
 	for _, key := range []string{"j", "k", "l"} {
 		p.cells = append(p.cells, cell{testcluster.Sets, key}, cell{testcluster.Registers, key}, cell{testcluster.Counters, key})
 	}
@@ -43,12 +43,14 @@ func longPlan() plan {
 	return p
 }
 
-// smallPlan is for a black box. Its cells share a key, and so a shard.
+// smallPlan is for a history that records only calls, as of a black box.
+// Its cells share a key, and so a shard.
 func smallPlan(key string) plan {
 	const conflicts = 8 // the search grows exponentially with the writes to one cell
-	p := plan{rounds: 2, writes: 1, reads: 2, pause: 3 * time.Millisecond, rest: 300 * time.Millisecond, room: map[cell]int{}}
+	p := plan{rounds: 2, writes: 1, reads: 2, pause: 3 * time.Millisecond, truncation: 300 * time.Millisecond, room: map[cell]int{}}
 	for _, table := range []string{testcluster.Sets, testcluster.Registers, testcluster.Counters} {
-		p.cells, p.room[cell{table, key}] = append(p.cells, cell{table, key}), conflicts
+		p.cells = append(p.cells, cell{table, key})
+		p.room[cell{table, key}] = conflicts
 	}
 	return p
 }
@@ -69,7 +71,7 @@ func (p plan) scripts(random *rand.Rand, round int, hot cell) [][]request {
 				}
 			}
 			if turn < p.writes {
-				r.cell = p.takeRoom(random, r.cell)
+				r.cell = p.reserveWrite(random, r.cell)
 				r.op = randomWrite(random, r.cell.table, fmt.Sprintf("v%d.%d.%d", round, client, i))
 			}
 			scripts[client] = append(scripts[client], r)
@@ -78,7 +80,8 @@ func (p plan) scripts(random *rand.Rand, round int, hot cell) [][]request {
 	return scripts
 }
 
-func (p plan) takeRoom(random *rand.Rand, c cell) cell {
+// reserveWrite returns c, or another cell if c may take no more writes.
+func (p plan) reserveWrite(random *rand.Rand, c cell) cell {
 	if p.room != nil {
 		for p.room[c] == 0 {
 			c = pick(random, p.cells)

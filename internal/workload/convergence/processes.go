@@ -45,9 +45,11 @@ func (p processes) survey(ctx context.Context) (s survey, _ error) {
 		}
 		installs := 0
 		for _, shard := range status.Shards {
-			s.retained, installs = s.retained+shard.Retained, installs+int(shard.Installs)
+			s.retained += shard.Retained
+			installs += int(shard.Installs)
 		}
-		s.frontiers, s.installs = append(s.frontiers, status.FrontierHash), append(s.installs, installs)
+		s.frontiers = append(s.frontiers, status.FrontierHash)
+		s.installs = append(s.installs, installs)
 	}
 	return s, nil
 }

@@ -18,12 +18,12 @@ import (
 )
 
 const (
-	patience = 30 * time.Second // for a call, and for a healed cluster to converge
-	poll     = 2 * time.Millisecond
+	timeout      = 30 * time.Second // for a call, and for a healed cluster to converge
+	pollInterval = 2 * time.Millisecond
 )
 
-// Upsets counts what a cluster went through.
-type Upsets struct {
+// Disruptions counts what a cluster went through.
+type Disruptions struct {
 	Partitions int `json:"partitions"`
 	Restarts   int `json:"restarts"`
 	Wipes      int `json:"wipes"` // to an empty directory or an old copy
@@ -35,9 +35,9 @@ type Upsets struct {
 type recording struct {
 	cluster
 	*journal
-	plan   plan
-	random *rand.Rand
-	upsets Upsets
+	plan        plan
+	random      *rand.Rand
+	disruptions Disruptions
 }
 
 // record runs the plan on a cluster that has converged, and leaves it converged.
@@ -61,32 +61,32 @@ func (r *recording) countInstalls(ctx context.Context, sign int, names ...string
 	s, err := r.survey(ctx)
 	for i, installs := range s.installs {
 		if slices.Contains(names, testcluster.Names[i]) {
-			r.upsets.Installs += sign * installs
+			r.disruptions.Installs += sign * installs
 		}
 	}
 	return err
 }
 
-// round lets two clients loose on each replica, and strikes while they work.
+// round runs two clients at each replica, and injects a fault while they work.
 func (r *recording) round(ctx context.Context, round int) error {
-	victim, strike := pick(r.random, testcluster.Names), func() error { return nil }
+	victim, inject := pick(r.random, testcluster.Names), func() error { return nil }
 	switch r.random.IntN(8) {
 	case 0:
 		r.heal()
 	case 1, 2, 3:
-		r.upsets.Partitions++
+		r.disruptions.Partitions++
 		r.heal()
-		strike = func() error { r.isolate(victim); return nil }
+		inject = func() error { r.isolate(victim); return nil }
 	case 4:
-		strike = func() error { return r.restart(ctx, victim) }
+		inject = func() error { return r.restart(ctx, victim) }
 	case 5: // under whatever partition there is, so that writes can be lost for good
-		strike = func() error { return r.wipe(ctx, victim) }
+		inject = func() error { return r.wipe(ctx, victim) }
 	default: // once the others have truncated, only a snapshot can repair the victim
 		r.heal()
-		if _, err := r.await(ctx, r.plan.rest, func(s survey) bool { return s.converged() && s.retained == 0 }); err != nil {
+		if _, err := r.await(ctx, r.plan.truncation, func(s survey) bool { return s.converged() && s.retained == 0 }); err != nil {
 			return err
 		}
-		strike = func() error { return r.wipe(ctx, victim) }
+		inject = func() error { return r.wipe(ctx, victim) }
 	}
 	var clients errgroup.Group
 	hot := pick(r.random, r.plan.cells)
@@ -97,12 +97,12 @@ func (r *recording) round(ctx context.Context, round int) error {
 		defer r.watch(ctx, pick(r.random, testcluster.Names), hot)()
 	}
 	time.Sleep(time.Duration(r.random.Int64N(int64(4 * time.Millisecond))))
-	return errors.Join(strike(), clients.Wait())
+	return errors.Join(inject(), clients.Wait())
 }
 
-// watch reads a cell without a pause, so that a read meets every fold of it. It
-// records only those that show a change: leaving reads out can hide a fault, but
-// never make one.
+// watch reads a cell without a pause, so that reads race with every operation
+// applied to it. It records only the reads that show a change: leaving reads out
+// can hide a fault, but never make one.
 func (r *recording) watch(ctx context.Context, replica string, c cell) (stop func()) {
 	ctx, cancel := context.WithCancel(ctx)
 	var watcher sync.WaitGroup
@@ -110,7 +110,7 @@ func (r *recording) watch(ctx context.Context, replica string, c cell) (stop fun
 		for last := ""; ctx.Err() == nil; runtime.Gosched() {
 			op, err := r.call(ctx, replica, request{cell: c, op: linearizability.Op{Kind: linearizability.Read}})
 			if err != nil {
-				time.Sleep(poll) // its replica is down; any other cause is for the clients to meet
+				time.Sleep(pollInterval) // its replica is down; the other clients report any other error
 			} else if shown := op.String(); shown != last {
 				last = shown
 				r.add(op)
@@ -127,15 +127,15 @@ func (r *recording) oldCopy(name string) string { return r.dataDir(name) + ".old
 
 // restart keeps a copy of the directory, for a later wipe to go back to.
 func (r *recording) restart(ctx context.Context, name string) error {
-	r.upsets.Restarts++
-	return r.bounce(ctx, name, linearizability.Restart, func() error {
+	r.disruptions.Restarts++
+	return r.stopAndStart(ctx, name, linearizability.Restart, func() error {
 		return errors.Join(os.RemoveAll(r.oldCopy(name)), os.CopyFS(r.oldCopy(name), os.DirFS(r.dataDir(name))))
 	})
 }
 
 func (r *recording) wipe(ctx context.Context, name string) error {
-	r.upsets.Wipes++
-	return r.bounce(ctx, name, linearizability.Wipe, func() error {
+	r.disruptions.Wipes++
+	return r.stopAndStart(ctx, name, linearizability.Wipe, func() error {
 		if err := os.RemoveAll(r.dataDir(name)); err != nil {
 			return err
 		}
@@ -146,7 +146,7 @@ func (r *recording) wipe(ctx context.Context, name string) error {
 	})
 }
 
-func (r *recording) bounce(ctx context.Context, name string, kind linearizability.Kind, meanwhile func() error) error {
+func (r *recording) stopAndStart(ctx context.Context, name string, kind linearizability.Kind, meanwhile func() error) error {
 	if err := errors.Join(r.countInstalls(ctx, 1, name), r.stop(name)); err != nil {
 		return err
 	}
@@ -157,13 +157,14 @@ func (r *recording) bounce(ctx context.Context, name string, kind linearizabilit
 }
 
 func (r *recording) runClient(ctx context.Context, replica string, script []request) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, request := range script {
 		time.Sleep(request.pause)
 		op, err := r.call(ctx, replica, request)
-		for ; errors.Is(err, errDown) && ctx.Err() == nil; op, err = r.call(ctx, replica, request) {
-			time.Sleep(poll)
+		for errors.Is(err, errDown) && ctx.Err() == nil {
+			time.Sleep(pollInterval)
+			op, err = r.call(ctx, replica, request)
 		}
 		if errors.Is(err, errInDoubt) {
 			op.Return = nil
@@ -177,7 +178,8 @@ func (r *recording) runClient(ctx context.Context, replica string, script []requ
 
 func (r *recording) call(ctx context.Context, replica string, request request) (linearizability.Op, error) {
 	op := request.op
-	op.Replica, op.Key, op.Call = replica, request.cell.table+"/"+request.cell.key, r.now()
+	op.Replica, op.Key = replica, request.cell.table+"/"+request.cell.key
+	op.Call = r.now()
 	err := r.do(ctx, request.cell, &op)
 	op.Return = r.now()
 	if op.Kind == linearizability.Read && errors.Is(err, errInDoubt) {
@@ -188,9 +190,10 @@ func (r *recording) call(ctx context.Context, replica string, request request) (
 
 // await returns the first survey that is good, or else the last.
 func (r *recording) await(ctx context.Context, limit time.Duration, good func(survey) bool) (survey, error) {
-	for deadline := time.Now().Add(limit); ; time.Sleep(3 * poll) {
+	for deadline := time.Now().Add(limit); ; time.Sleep(3 * pollInterval) {
 		s, err := r.survey(ctx)
-		if err = errors.Join(err, ctx.Err()); err != nil || good(s) || time.Now().After(deadline) {
+		err = errors.Join(err, ctx.Err())
+		if err != nil || good(s) || time.Now().After(deadline) {
 			return s, err
 		}
 	}
@@ -200,7 +203,7 @@ func (r *recording) await(ctx context.Context, limit time.Duration, good func(su
 // that never converges is read all the same, so that the checks say what it lacks.
 func (r *recording) readFinally(ctx context.Context) error {
 	r.heal()
-	for deadline := time.Now().Add(patience); ; {
+	for deadline := time.Now().Add(timeout); ; {
 		before, err := r.await(ctx, time.Until(deadline), survey.converged)
 		if err != nil {
 			return err
@@ -215,7 +218,7 @@ func (r *recording) readFinally(ctx context.Context) error {
 			if time.Now().Before(deadline) {
 				continue
 			}
-			err = fmt.Errorf("the frontiers still differ %s after the links were healed", patience)
+			err = fmt.Errorf("the frontiers still differ %s after the links were healed", timeout)
 		}
 		r.add(reads...)
 		return err
@@ -223,7 +226,7 @@ func (r *recording) readFinally(ctx context.Context) error {
 }
 
 func (r *recording) readAll(ctx context.Context) (reads []linearizability.Op, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	for _, cell := range slices.Compact(slices.Clone(r.plan.cells)) {
 		for _, name := range testcluster.Names {

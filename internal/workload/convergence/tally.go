@@ -18,7 +18,7 @@ type Tally struct {
 	Histories, BlackBoxes   int
 	Violated, Incomplete    int
 	Operations, Overlapping int
-	Upsets
+	Disruptions
 }
 
 // Add counts an outcome.

@@ -16,7 +16,8 @@ import (
 // campaign fails at the first history that does not pass.
 func campaign(t *testing.T, options Options) (tally Tally) {
 	require.NoError(t, Run(t.Context(), options, func(outcome Outcome) error {
-		if tally.Add(outcome); outcome.Verdict == linearizability.OK {
+		tally.Add(outcome)
+		if outcome.Verdict == linearizability.OK {
 			return nil
 		}
 		text, err := outcome.Explain(t.Context(), "")

@@ -1,4 +1,4 @@
-// Package synchro checks that the leader-based store is linearizable: it records
+// Package synchro checks that Synchro's store is linearizable: it records
 // what clients of real processes see through joins, kill -9 and failovers, and
 // gives that to porcupine.
 package synchro
@@ -60,7 +60,7 @@ func Check(history []Op, timeout time.Duration) (porcupine.CheckResult, porcupin
 	for _, op := range history {
 		end := int64(op.Return)
 		if op.Unknown {
-			// One that nobody read can always go last, so it would only slow the search.
+			// Such a put, if nobody read its value, can always be linearized last, so it is left out.
 			if !read[[2]string{op.Key, op.Value}] {
 				continue
 			}

@@ -18,8 +18,8 @@ import (
 )
 
 var (
-	upsets = flag.Int("upsets", 7, "how many times to upset the cluster")
-	seed   = flag.Uint64("seed", 1, "the seed of the clients and of the upsets")
+	faults = flag.Int("faults", 7, "how many faults to inject")
+	seed   = flag.Uint64("seed", 1, "the seed of the clients and of the faults")
 )
 
 func TestCheckTellsHistoriesApart(t *testing.T) {
@@ -57,7 +57,7 @@ func TestRealProcessesAreLinearizableAndFollowTheSpecification(t *testing.T) {
 	cluster, err := testcluster.NewSynchro(testcluster.Options{Binary: binary, Dir: dir, Settings: Settings, Trace: true})
 	require.NoError(t, err)
 
-	history, err := Record(t.Context(), cluster, *seed, *upsets)
+	history, err := Record(t.Context(), cluster, *seed, *faults)
 	assert.NoError(t, cluster.Close())
 	require.NoError(t, err)
 
@@ -83,7 +83,7 @@ func TestRealProcessesAreLinearizableAndFollowTheSpecification(t *testing.T) {
 	}
 	result, err := check.NewTraceChecker(tla.Files).Check(t.Context(), check.TraceOptions{}, files...)
 	require.NoError(t, err)
-	if *upsets >= 5 {
+	if *faults >= 5 {
 		for _, action := range []string{"Enrol", "Admit", "Promote", "Compact", "Evict", "Expel"} {
 			assert.Positive(t, result.Actions[action], action)
 		}

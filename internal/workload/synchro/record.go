@@ -19,7 +19,7 @@ const (
 	clientCount = 6
 	keyCount    = 3
 
-	callsPerStep   = 30  // that must succeed before the next upset
+	callsPerStep   = 30  // that must succeed before the next fault
 	callsToCompact = 400 // enough for several checkpoints under Settings
 )
 
@@ -27,9 +27,9 @@ const (
 // a node which was down must fetch a snapshot.
 var Settings = []string{"replication.heartbeat=30ms", "replication.link_timeout=300ms", "checkpoint.bytes=6000"}
 
-// Record grows an empty cluster to three nodes under load, and then upsets it
-// the given number of times, going through every kind of upset in turn.
-func Record(ctx context.Context, cluster *testcluster.Synchro, seed uint64, upsets int) ([]Op, error) {
+// Record grows an empty cluster to three nodes under load, and then injects the given
+// number of faults, going through every kind in turn.
+func Record(ctx context.Context, cluster *testcluster.Synchro, seed uint64, faults int) ([]Op, error) {
 	r := &recorder{cluster: cluster, began: time.Now(), random: rand.New(rand.NewPCG(seed, 0)), leader: "n0", named: 1}
 	if err := cluster.Start(r.leader, ""); err != nil {
 		return nil, err
@@ -44,12 +44,13 @@ func Record(ctx context.Context, cluster *testcluster.Synchro, seed uint64, upse
 	}
 	steps := []func(context.Context) error{r.join, r.join}
 	kinds := []func(context.Context) error{r.handOver, r.killLeader, r.killFollower, r.killAll, r.replaceFollower, r.moveAll, r.damageFollower}
-	for i := range upsets {
+	for i := range faults {
 		steps = append(steps, kinds[i%len(kinds)])
 	}
 	err := r.awaitProgress(ctx, callsPerStep)
 	for i := 0; err == nil && i < len(steps); i++ {
-		if err = steps[i](ctx); err == nil {
+		err = steps[i](ctx)
+		if err == nil {
 			err = r.awaitProgress(ctx, callsPerStep)
 		}
 	}
@@ -169,7 +170,7 @@ func (r *recorder) killFollower(ctx context.Context) error {
 	return r.restart(ctx, name)
 }
 
-// moveAll restarts each member at a new address, gated on its health alone.
+// moveAll restarts each member at a new address, and waits only for its health check.
 func (r *recorder) moveAll(ctx context.Context) error {
 	for _, name := range *r.members.Load() {
 		if err := r.cluster.Stop(name); err != nil {

@@ -1,9 +1,9 @@
 package checkedbolt
 
-// Settle writes the two meta pages again, and syncs them. After a kill or a failed
+// Resync writes the two meta pages again, and syncs them. After a kill or a failed
 // sync the newer one can be readable and yet not be on the disk, and the next
 // commit would write over pages that the older one needs.
-func (f *File) Settle() error {
+func (f *File) Resync() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if f.bolt == nil {
