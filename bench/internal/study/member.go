@@ -29,10 +29,10 @@ type setup struct {
 
 // Get implements kv.Reader.
 func (s setup) Get(space kv.Space, key string) ([]byte, error) {
-	switch space {
-	case replica.ImageSpace:
+	switch {
+	case space == replica.ImageSpace && key == replica.ImageKey:
 		return replica.ImageOf(s.root, s.applied), nil
-	case replica.PageSpace:
+	case space == replica.PageSpace:
 		return s.pages.Page(mst.Hash([]byte(key)))
 	}
 	return nil, nil
