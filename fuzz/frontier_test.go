@@ -30,7 +30,7 @@ func prefixes(member func(frontier.Dot) bool) (bounds frontier.Vector) {
 	return bounds
 }
 
-// FuzzFrontier adds dots in any order to two frontiers, and holds them to sets.
+// FuzzFrontier adds dots in any order to two frontiers, and compares them with sets.
 func FuzzFrontier(f *testing.F) {
 	addChoices(f, 16)
 	f.Fuzz(func(t *testing.T, data []byte) {

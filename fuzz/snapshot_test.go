@@ -35,12 +35,12 @@ func bootLoneReplica(tb testing.TB, origin uint64, stored *kv.Memory) *loneRepli
 	booted, err := replica.Boot(replica.DefaultConfig(), env, replica.RecoveredState{Members: []string{thePeer}, Tables: []string{"set", "counter"}, Store: stored})
 	require.NoError(tb, err)
 	r := &loneReplica{Replica: booted, t: tb, stored: stored}
-	r.rest()
+	r.finishWork()
 	return r
 }
 
-// rest carries out all work and effects, and ends with everything stored.
-func (r *loneReplica) rest() {
+// finishWork carries out all work and effects, and ends with everything stored.
+func (r *loneReplica) finishWork() {
 	for more := true; more; {
 		var err error
 		more, err = r.Work()
@@ -68,13 +68,13 @@ func (r *loneReplica) rest() {
 func (r *loneReplica) write(change cell.Change) {
 	_, err := r.Write(&change)
 	require.NoError(r.t, err)
-	r.rest()
+	r.finishWork()
 }
 
 func (r *loneReplica) deliver(message wire.Message) {
 	_, err := r.Deliver(thePeer, message)
 	require.NoError(r.t, err)
-	r.rest()
+	r.finishWork()
 }
 
 func (r *loneReplica) serve() (snapshot []byte) {

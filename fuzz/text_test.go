@@ -51,7 +51,7 @@ func FuzzScript(f *testing.F) {
 	})
 }
 
-// isBrief keeps out the scripts that would take long by right.
+// isBrief is false for a script that asks for much simulated time or work.
 func isBrief(script sim.Script) bool {
 	var simulated time.Duration
 	for _, command := range script.Commands {

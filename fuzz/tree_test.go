@@ -25,7 +25,7 @@ func newMirroredTree(t *testing.T, options mst.Options) *mirroredTree {
 	return &mirroredTree{tree, options, pages, map[string]string{}}
 }
 
-// FuzzTree edits two trees, and holds them to sorted maps.
+// FuzzTree edits two trees, and compares them with sorted maps.
 func FuzzTree(f *testing.F) {
 	addChoices(f, 16)
 	f.Fuzz(func(t *testing.T, data []byte) {

@@ -18,9 +18,9 @@ const sourceName, laggardName = "source", "laggard"
 
 // setup is a replica's configuration, and the checkpoint that it boots from.
 type setup struct {
-	name, peer    string
-	tree          mst.Options
-	guided, folds bool
+	name, peer string
+	tree       mst.Options
+	guided     bool
 
 	pages   mst.Pages
 	root    mst.Hash
@@ -56,9 +56,7 @@ func boot(s setup) (_ *member, err error) {
 	m := &member{name: s.name, disk: kv.NewOverlay(s)}
 	env := replica.Env{Name: s.name, Now: &machine.Clock{Wall: time.UnixMilli(int64(workload.Millis(0)))}}
 	found := replica.RecoveredState{Start: replica.Recover, Members: []string{s.peer}, Store: m.disk}
-	if s.folds {
-		found.Tables = []string{workload.Table}
-	}
+	found.Tables = []string{workload.Table}
 	m.Replica, err = replica.Boot(config, env, found)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,7 @@ var (
 		func(p *Pair) (Trial, error) { return preparePull(p, false) },
 	}
 
-	// GuidedPull is their rounds as they are by default. A frontier cannot name a scatter.
+	// GuidedPull is their rounds as they are by default. A frontier cannot describe scattered gaps.
 	GuidedPull = Method{
 		"GuidedPull",
 		func(c Case, mainFanout bool) bool { return mainFanout && c.Shape != workload.Scatter },
@@ -41,15 +41,15 @@ func prepareDiff(p *Pair) (Trial, error) {
 	}}, nil
 }
 
-// preparePull boots the laggard. Under scatter it does not open the table, so
-// that it holds its operations and the time is not that of folding all n.
+// preparePull boots the laggard. Under scatter, the time of its pull includes
+// applying the operations that were waiting for the missing ones, which is most of the n.
 func preparePull(p *Pair, guided bool) (Trial, error) {
 	source, err := p.source.member()
 	if err != nil {
 		return Trial{}, err
 	}
 	laggard, err := boot(setup{
-		name: laggardName, peer: sourceName, tree: p.source.opts, guided: guided, folds: p.Shape != workload.Scatter,
+		name: laggardName, peer: sourceName, tree: p.source.opts, guided: guided,
 		pages: p.pages, root: p.laggard.Root(), applied: p.applied(),
 	})
 	return Trial{Run: func() (Counts, error) {

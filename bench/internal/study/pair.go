@@ -35,7 +35,7 @@ func newSource(n, fanout int) (_ *source, err error) {
 	root := s.tree.Flush(s.pages.Put)
 	s.member = sync.OnceValues(func() (*member, error) {
 		return boot(setup{
-			name: sourceName, peer: laggardName, tree: s.opts, guided: true, folds: true,
+			name: sourceName, peer: laggardName, tree: s.opts, guided: true,
 			pages: s.pages, root: root, applied: prefixes(n, nil),
 		})
 	})
@@ -97,7 +97,8 @@ func (s *source) lagging(c Case) (*Pair, error) {
 	}, lost)
 }
 
-// applied returns the laggard's frontier.
+// applied returns the frontier in the laggard's checkpoint. Under scatter it is empty,
+// and the boot applies each origin's operations up to the first that is missing.
 func (p *Pair) applied() frontier.Vector {
 	if p.Shape == workload.Scatter {
 		return nil

@@ -35,8 +35,8 @@ var (
 	}()
 )
 
-// load keeps writers busy for a span, waits for settle, and returns the writes per second.
-func load(span time.Duration, writers int, put func(writer int, key string) error, settle func() error) (float64, error) {
+// load keeps writers busy for a span, waits for awaitReplication, and returns the writes per second.
+func load(span time.Duration, writers int, put func(writer int, key string) error, awaitReplication func() error) (float64, error) {
 	var writes atomic.Int64
 	var all errgroup.Group
 	start := time.Now()
@@ -49,8 +49,8 @@ func load(span time.Duration, writers int, put func(writer int, key string) erro
 		})
 	}
 	err := all.Wait()
-	if err == nil && settle != nil {
-		err = settle()
+	if err == nil && awaitReplication != nil {
+		err = awaitReplication()
 	}
 	return float64(writes.Load()) / time.Since(start).Seconds(), err
 }
