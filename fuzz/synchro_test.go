@@ -8,7 +8,9 @@ import (
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/fuzz/internal/reach"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 	"github.com/tidemark-project/tidemark/internal/bounded"
 	"github.com/tidemark-project/tidemark/tla"
@@ -56,24 +58,24 @@ func TestShortSynchroInputsFindAMissingGuard(t *testing.T) {
 func FuzzSynchroCodec(f *testing.F) {
 	rows := []replica.Row{
 		{Kind: replica.KindTxn, Term: 1, Data: []byte("x")},
-		{Kind: replica.KindMember, Term: 1, Member: replica.Member{ID: "b", Role: replica.RoleVoter}},
+		{Kind: replica.KindMember, Term: 1, Member: replica.Member{ID: "b", Suffrage: replica.Voter}},
 		{Kind: replica.KindConfirm, Term: 1, Index: 4},
 	}
-	table := replica.Table{{ID: "a", Role: replica.RoleVoter}, {ID: "b", Role: replica.RoleLearner}}
-	for _, kind := range []replica.Type{replica.MsgRows, replica.MsgNamed, replica.MsgCanvass, replica.HintLeader} {
-		msg := replica.Message{Type: kind, From: "a", To: "b", Term: 1, Index: 2, IndexTerm: 1, Rows: rows, End: 5, Table: table}
+	members := replica.Configuration{{ID: "a", Suffrage: replica.Voter}, {ID: "b", Suffrage: replica.Learner}}
+	for _, kind := range []replica.MessageType{replica.MsgRows, replica.MsgNamed, replica.MsgCanvass, replica.HintLeader} {
+		msg := replica.Message{Type: kind, From: "a", To: "b", Term: 1, Index: 2, IndexTerm: 1, Rows: rows, End: 5, Configuration: members}
 		f.Add(msg.Append(nil))
 	}
-	update := replica.Update{Durable: replica.Durable{Term: 1, Log: replica.Log{Rows: rows, Commit: 4, Table: table}}, After: 2}
+	update := replica.Update{Durable: replica.Durable{Term: 1, Log: replica.Log{Rows: rows, Commit: 4, Configuration: members}}, After: 2}
 	f.Add(update.Append(nil))
 
 	f.Fuzz(func(t *testing.T, data []byte) {
 		leader := replica.Start(replica.Config{ID: "a"}, nil)
-		leader.Found()
+		require.NoError(t, leader.Found())
 		follower := replica.Start(replica.Config{ID: "b"}, &leader.Durable)
-		follower.Connect("a")
-		follower.Receive(&replica.Message{Type: replica.MsgBallot, From: "a", To: "b", Term: 1, Listed: true})
-		follower.Request()
+		require.NoError(t, follower.Connect("a"))
+		require.NoError(t, follower.Receive(&replica.Message{Type: replica.MsgBallot, From: "a", To: "b", Term: 1, Listed: true}))
+		require.NoError(t, follower.Request())
 
 		var msg *replica.Message
 		var err error
@@ -82,10 +84,10 @@ func FuzzSynchroCodec(f *testing.F) {
 			again, err := replica.DecodeMessage(msg.Append(nil))
 			require.NoError(t, err)
 			require.Equal(t, msg, again)
-			for _, m := range []*replica.Machine{leader, follower} {
-				d := replica.NewDriver(m, replica.DefaultSettings(), 0)
-				d.Deliver(0, msg)
-				d.Advance(0)
+			for _, m := range []*replica.Replica{leader, follower} {
+				s := scheduler.New(m, scheduler.DefaultConfig(), &machine.Clock{})
+				require.NoError(t, s.Deliver(msg.From, msg))
+				require.NoError(t, s.Tick())
 				require.LessOrEqual(t, m.Commit, m.End())
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 	"github.com/tidemark-project/tidemark/impl/synchro/host"
 	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
@@ -36,10 +37,11 @@ type tally struct {
 	slowest        time.Duration // the longest that one write took
 }
 
+// join is the outcome of one measurement.
 type join struct {
 	before, during tally
 	took           time.Duration // until the joiner knew itself a voter
-	quorums        [2]int
+	quorums        [2]int        // before and after
 }
 
 func (w workload) printReal(ctx context.Context, out io.Writer) (err error) {
@@ -68,14 +70,17 @@ func (w workload) printReal(ctx context.Context, out io.Writer) (err error) {
 			j.during.writes, j.during.failed, ms(j.during.pause), ms(j.during.slowest), ms(j.before.pause))
 		failed += j.before.failed + j.during.failed
 	}
-	if err = table.Flush(); err == nil && failed > 0 {
-		err = fmt.Errorf("%d writes failed", failed)
+	if err := table.Flush(); err != nil {
+		return err
 	}
-	return err
+	if failed > 0 {
+		return fmt.Errorf("%d writes failed", failed)
+	}
+	return nil
 }
 
 func (w workload) measure(ctx context.Context, dir string, degraded bool) (j join, err error) {
-	if err = os.Mkdir(dir, 0o700); err != nil {
+	if err := os.Mkdir(dir, 0o700); err != nil {
 		return j, err
 	}
 	cluster, err := testcluster.NewSynchro(testcluster.Options{Binary: w.binary, Dir: dir})
@@ -83,7 +88,7 @@ func (w workload) measure(ctx context.Context, dir string, degraded bool) (j joi
 		return j, err
 	}
 	defer func() { err = errors.Join(err, cluster.Close()) }()
-	if err = w.build(ctx, cluster, degraded); err != nil {
+	if err := w.build(ctx, cluster, degraded); err != nil {
 		return j, err
 	}
 	leader := cluster.Client("a")
@@ -91,8 +96,12 @@ func (w workload) measure(ctx context.Context, dir string, degraded bool) (j joi
 	if err != nil {
 		return j, err
 	}
-	idle := func() error { time.Sleep(margin); return ctx.Err() }
-	if j.before, err = w.underLoad(ctx, leader, idle); err != nil {
+	idle := func() error {
+		time.Sleep(margin)
+		return ctx.Err()
+	}
+	j.before, err = w.underLoad(ctx, leader, idle)
+	if err != nil {
 		return j, err
 	}
 	j.during, err = w.underLoad(ctx, leader, func() error {
@@ -107,7 +116,8 @@ func (w workload) measure(ctx context.Context, dir string, degraded bool) (j joi
 		return j, err
 	}
 	after, err := cluster.Client("z").Status(ctx)
-	if j.quorums = [2]int{before.Quorum, after.Quorum}; err == nil && (after.Keys != w.keys || after.Quorum != before.Quorum+1) {
+	j.quorums = [2]int{before.Quorum, after.Quorum}
+	if err == nil && (after.Keys != w.keys || after.Quorum != before.Quorum+1) {
 		err = fmt.Errorf("the leader began as %+v, and the joiner ended as %+v", before, after)
 	}
 	return j, err
@@ -139,7 +149,7 @@ func key(i int) string { return fmt.Sprintf("key-%09d", i) }
 
 // fill writes the keys through the library, which is quicker than HTTP.
 func (w workload) fill(ctx context.Context, dir string) error {
-	if err := host.Init(dir, "a"); err != nil {
+	if err := datadir.Init(dir, "a"); err != nil {
 		return err
 	}
 	n, err := host.Open(host.Config{Name: "a", Dir: dir, Key: transport.NewKey(), Logger: slog.New(slog.DiscardHandler)})
@@ -177,7 +187,9 @@ func (w workload) underLoad(ctx context.Context, leader testcluster.SynchroClien
 				err := leader.Put(ctx, key(rand.IntN(w.keys)), value)
 				mu.Lock()
 				now := time.Now()
-				t.writes, t.slowest, t.pause = t.writes+1, max(t.slowest, now.Sub(began)), max(t.pause, now.Sub(answered))
+				t.writes++
+				t.slowest = max(t.slowest, now.Sub(began))
+				t.pause = max(t.pause, now.Sub(answered))
 				if err == nil {
 					answered = now
 				} else {

@@ -58,9 +58,9 @@ func describe(p sim.Pause) string {
 		return "never resumes"
 	case p.Startup != replica.Returned && p.Startup != replica.Pending:
 		return fmt.Sprintf("%v, start-up fails", p.Longest)
-	case p.Role == replica.RoleNone:
+	case p.Role == replica.NotMember:
 		return fmt.Sprintf("%v, no id", p.Longest)
-	case p.Role == replica.RoleLearner:
+	case p.Role == replica.Learner:
 		return fmt.Sprintf("%v, stays a learner", p.Longest)
 	default:
 		return p.Longest.String()

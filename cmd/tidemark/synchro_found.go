@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/tidemark-project/tidemark/impl/synchro/host"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 )
 
 func init() {
@@ -37,7 +37,7 @@ that would found a second cluster. Every other node gives --join instead.`,
 		Example: `  tidemark synchro init --name a --data a.data`,
 		Args:    cobra.NoArgs,
 		RunE: func(*cobra.Command, []string) error {
-			if err := host.Init(f.Data, f.Name); err != nil {
+			if err := datadir.Init(f.Data, f.Name); err != nil {
 				return err
 			}
 			a.Printf("%s founds a cluster when it starts on %s\n", f.Name, f.Data)
@@ -64,7 +64,7 @@ member of a new cluster. Empty the directories of the others, and have them join
   tidemark synchro recover --name a --data a.data --force`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			s, err := host.Recover(cmd.Context(), f.Data, f.Name, force)
+			s, err := datadir.Recover(cmd.Context(), f.Data, f.Name, force)
 			if err != nil {
 				return err
 			}

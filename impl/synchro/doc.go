@@ -1,17 +1,13 @@
-// Package synchro is a log with one leader and a quorum, and the bootstrap by
-// which a replica joins it under write load. spec/synchro/README.md has the rules.
+// Package synchro holds no code. It is the folder of Synchro, a log with a leader and a
+// quorum, which a new node can join without stopping writes. spec/synchro has its rules, and
+// tla/synchro its specification. Its parts have the same names as those of impl/convergence:
 //
-// A [Machine] has one method for each action of tla/synchro/Synchro.tla, of the same
-// name. A method takes its step and returns true if the action is enabled, and
-// otherwise changes nothing. A [Driver] decides which steps to take and when.
-// Neither does I/O, starts a goroutine or reads a clock.
+//	replica     the state machine, with one method for each TLA+ action
+//	scheduler   which steps to take, and when: timers, flow control, finding and replacing the leader
+//	store       the keys and values that the log replicates
+//	datadir     a node's files: its identity, log and snapshots
+//	host        a real node, with a disk, sockets and an HTTP API
+//	sim         whole clusters in simulated time, for our design and the nine that it is compared with
 //
-// A host calls the driver, stores [Machine.Unsaved], and only then sends
-// [Machine.Outbox]. Package sim is such a host in simulated time, and package
-// node is one with a disk and sockets.
-//
-// To read the source, start with log.go and machine.go. The machine's steps are
-// in limbo.go, election.go, applier.go, admission.go and membership.go. The
-// driver is in driver.go, relay.go and succession.go, with one file for each
-// further duty: removal.go, expulsion.go, addresses.go, audit.go and readiness.go.
+// internal/policy holds all in which those ten designs differ.
 package synchro

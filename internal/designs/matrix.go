@@ -1,4 +1,4 @@
-// Package designs judges each design of a bootstrap against each property. It
+// Package designs judges each design of Synchro's bootstrap against each property. It
 // checks the models of tla/synchro/models/MCSynchro.tla with the variant changed, and replays
 // every counterexample on the Go code.
 package designs
@@ -118,7 +118,7 @@ func (x *Matrix) entry(name, variant string) (*catalogue.Entry, error) {
 	case err != nil:
 		return nil, err
 	case entry.Module != "MCSynchro":
-		return nil, fmt.Errorf("%s is not a model of the bootstrap; their names start with synchro-", name)
+		return nil, fmt.Errorf("%s is not a model of Synchro; their names start with synchro-", name)
 	case variant == "":
 		return entry, nil
 	}

@@ -44,7 +44,7 @@ func layers() (all []*layer) {
 	client := add("the HTTP client", "impl/client", platform, api)
 
 	synchroData := add("Synchro's data structures", "impl/synchro/store impl/synchro/internal/policy", platform)
-	synchroReplica := add("Synchro's replica", "impl/synchro/replica", synchroData)
+	synchroReplica := add("Synchro's replica", "impl/synchro/replica impl/synchro/internal/replicatest", synchroData)
 	synchroScheduler := add("Synchro's scheduler", "impl/synchro/scheduler", synchroReplica)
 	synchroDatadir := add("Synchro's data directory", "impl/synchro/datadir", synchroScheduler)
 	synchroHost := add("Synchro's host", "impl/synchro/host", synchroDatadir)

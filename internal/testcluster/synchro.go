@@ -9,7 +9,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/synchro/host"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 )
 
 // Synchro is a set of nodes that grows and shrinks. Client is safe for concurrent
@@ -40,7 +40,7 @@ func (c *Synchro) Address(name string) string { return c.process(name).started.L
 // It joins through the named member, if one is named. The first node founds the cluster.
 func (c *Synchro) Start(name, through string) error {
 	if _, err := os.Stat(c.DataDir(name)); len(c.latest) == 0 && errors.Is(err, fs.ErrNotExist) {
-		if err := host.Init(c.DataDir(name), name); err != nil {
+		if err := datadir.Init(c.DataDir(name), name); err != nil {
 			return err
 		}
 	}

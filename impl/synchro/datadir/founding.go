@@ -1,4 +1,4 @@
-package host
+package datadir
 
 import (
 	"cmp"
@@ -8,8 +8,8 @@ import (
 	"io/fs"
 	"os"
 
-	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/store"
 )
 
 // ErrNoCluster refuses to start on an empty directory. If that founded a cluster,
@@ -17,39 +17,20 @@ import (
 var ErrNoCluster = errors.New("the directory holds no node. To enter a cluster, give --join and a member's address; " +
 	"to found a new one, run \"tidemark synchro init\" first")
 
-// Init prepares an unused directory, so that the node's first start founds a cluster.
-func Init(dir, name string) (err error) {
-	if err := checkNameAndDir(name, dir); err != nil {
+// Init prepares an unused directory, so that the node's first start founds a cluster (rule J20).
+func Init(path, name string) (err error) {
+	if err := CheckNameAndPath(name, path); err != nil {
 		return err
 	}
-	lock, err := lockDir(dir)
+	d, err := Lock(path)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, lock.Close()) }()
-	if _, err := readIdentity(dir, name); !errors.Is(err, fs.ErrNotExist) {
-		return errors.Join(fmt.Errorf("%s already holds a node, and a cluster is founded only once", dir), err)
+	defer func() { err = errors.Join(err, d.Close()) }()
+	if _, err := readIdentity(path, name); !errors.Is(err, fs.ErrNotExist) {
+		return errors.Join(fmt.Errorf("%s already holds a node, and a cluster is founded only once", path), err)
 	}
-	return identity{ID: newID(name), Founder: true}.write(dir)
-}
-
-// prepareFounding reports whether this start founds a cluster, after Init or Recover.
-func (n *Node) prepareFounding(found recovered) (bool, error) {
-	recovering := n.disk.cluster != ""
-	switch {
-	case found.durable != nil:
-		return false, nil
-	case recovering:
-	case n.self.Founder && n.config.Join != "":
-		return false, fmt.Errorf("%s was prepared to found a cluster, so it cannot join one. "+
-			"Leave out --join, or empty the directory", n.config.Dir)
-	case !n.self.Founder && n.seedAddr() == "":
-		return false, fmt.Errorf("%s has yet to join its cluster, so it needs a member's address", n.config.Name)
-	case !n.self.Founder:
-		return false, nil
-	}
-	n.disk.restart(cmp.Or(n.disk.cluster, n.self.ID), n.disk.snapshot)
-	return true, nil
+	return Identity{ID: NewID(name), Founder: true}.write(path)
 }
 
 // Survivor describes the directory of a stopped node. Of several, the one with the
@@ -65,54 +46,54 @@ type Survivor struct {
 // Recover describes a stopped node's directory. With force, it also makes the node's
 // next start found a new cluster, with the data that it holds and no other member.
 // Members of the old cluster cannot connect to the new one, so the two never mix.
-func Recover(ctx context.Context, dir, name string, force bool) (s Survivor, err error) {
-	if _, err := os.Stat(dir); err != nil {
+func Recover(ctx context.Context, path, name string, force bool) (s Survivor, err error) {
+	if _, err := os.Stat(path); err != nil { // or Lock would make it
 		return s, err
 	}
-	lock, err := vfs.OS.Lock(dir)
+	d, err := Lock(path)
 	if err != nil {
 		return s, err
 	}
-	defer func() { err = errors.Join(err, lock.Close()) }()
+	defer func() { err = errors.Join(err, d.Close()) }()
 	// The log has all the data, so a damaged identity is no obstacle.
-	self, err := readIdentity(dir, name)
+	self, err := readIdentity(path, name)
 	if err != nil && !errors.Is(err, ErrDamaged) {
 		return s, err
 	}
-	d, found, err := openDisk(dir, true)
+	recovered, err := d.loadLog(true)
 	if err != nil {
 		return s, err
 	}
-	defer func() { err = errors.Join(err, d.log.Close()) }()
 	s.Name, s.Members = name, []Member{}
-	if log := found.durable; log != nil {
-		s.LastTerm, s.LastRow, s.Members = log.LastTerm(), log.End(), membersOf(log.Table)
+	if log := recovered.Durable; log != nil {
+		s.LastTerm, s.LastRow, s.Members = log.LastTerm(), log.End(), MembersOf(log.Configuration)
 		// Rows in the limbo count too: the leader may have confirmed them to a client.
-		for _, row := range log.Slice(d.snapshot.index, log.End()) {
-			if err := found.store.apply(row.Data); err != nil {
+		for _, row := range log.Slice(d.Snapshot().Index, log.End()) {
+			if err := recovered.Store.Apply(row.Data); err != nil {
 				return s, err
 			}
 		}
 	}
-	s.Keys = found.store.keys
+	s.Keys = recovered.Store.Len()
 	if !force {
 		return s, nil
 	}
-	return s, d.refound(ctx, cmp.Or(self.ID, newID(name)), found.store)
+	return s, d.prepareNewCluster(ctx, cmp.Or(self.ID, NewID(name)), recovered.Store)
 }
 
-// refound takes effect with one record. A crash before it leaves a member of the
-// old cluster, whose identity the next start fills in again.
-func (d *disk) refound(ctx context.Context, id string, data *store) error {
-	data.terms = nil
-	s, err := writeSnapshot(ctx, d.dir, 0, data.view().chunks())
+// prepareNewCluster takes effect with its last write, a record of term 0. After a crash
+// before that, the node is still a member of the old cluster, and its next start
+// fills the identity in again from the log.
+func (d *Dir) prepareNewCluster(ctx context.Context, id string, data *store.Store) error {
+	data.ForgetTerms()
+	s, err := d.WriteSnapshot(ctx, 0, data.View().Chunks())
 	if err != nil {
 		return err
 	}
-	if err := (identity{ID: id, career: career{Stored: true, Member: true}}).write(d.dir); err != nil {
+	if err := (Identity{ID: id, Lifecycle: Lifecycle{Stored: true, Member: true}}).write(d.path); err != nil {
 		return err
 	}
-	d.restart(newID(nameOf(id)), s)
-	_, err = d.save(replica.Update{}, traceLines{})
+	d.Rebase(NewID(NameOf(id)), s)
+	_, err = d.appendRecord(replica.Update{}, TraceLines{})
 	return err
 }

@@ -1,4 +1,4 @@
-package host
+package datadir
 
 import (
 	"context"
@@ -7,53 +7,55 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
+	"github.com/tidemark-project/tidemark/impl/synchro/store"
 )
 
-const snapshotPrefix = "snapshot-"
-
-// snapshot is a store on disk, as a log of its chunks in a directory of its own.
-// The zero value is the empty store.
-type snapshot struct {
+// Snapshot is a store on disk, as a log of its chunks in a directory of its own.
+// The zero value is the empty store, which needs no files.
+type Snapshot struct {
 	name  string
-	index uint64 // of the last row that it includes
+	Index uint64 // of the last row that it includes
 }
 
 var errCutShort = errors.New("the snapshot is cut short")
 
-// writeSnapshot stores chunks, which must end with the empty one.
-func writeSnapshot(ctx context.Context, dir string, index uint64, chunks iter.Seq[[]byte]) (s snapshot, err error) {
-	s = snapshot{fmt.Sprintf("%s%d-%s", snapshotPrefix, index, randomText()), index}
-	log, err := wal.Open(vfs.OS, filepath.Join(dir, s.name), wal.Options{})
+// WriteSnapshot stores chunks, which must end with the empty one. The snapshot is not
+// in use until Rebase or FinishCheckpoint, and a Save after that.
+func (d *Dir) WriteSnapshot(ctx context.Context, index uint64, chunks iter.Seq[[]byte]) (s Snapshot, err error) {
+	s = Snapshot{name: fmt.Sprintf("%s%d-%s", SnapshotPrefix, index, RandomText()), Index: index}
+	log, err := wal.Open(vfs.OS, filepath.Join(d.path, s.name), wal.Options{})
 	if err != nil {
 		return s, err
 	}
 	defer func() {
-		if err = errors.Join(err, log.Close()); err != nil {
-			err = errors.Join(err, s.remove(dir))
+		err = errors.Join(err, log.Close())
+		if err != nil {
+			err = errors.Join(err, d.RemoveSnapshot(s))
 		}
 	}()
 	for chunk := range chunks {
-		if _, err = log.Append(chunk); err != nil {
+		if _, err := log.Append(chunk); err != nil {
 			return s, err
 		}
 		// One large sync at the end would hold up the syncs of commits on the same disk.
-		if err = errors.Join(log.Sync(), ctx.Err()); err != nil || len(chunk) == 0 {
+		if err := errors.Join(log.Sync(), ctx.Err()); err != nil || len(chunk) == 0 {
 			return s, err
 		}
 	}
 	return s, errCutShort
 }
 
-func (s snapshot) load(dir string) (*store, error) {
-	loaded := newStore()
+func (d *Dir) readSnapshot(s Snapshot) (*store.Store, error) {
+	loaded := &store.Store{}
 	if s.name == "" {
 		return loaded, nil
 	}
-	path := filepath.Join(dir, s.name)
-	if _, err := os.Stat(path); err != nil {
+	path := filepath.Join(d.path, s.name)
+	if _, err := os.Stat(path); err != nil { // or wal.Open would make it
 		return nil, err
 	}
 	log, err := wal.Open(vfs.OS, path, wal.Options{})
@@ -63,20 +65,32 @@ func (s snapshot) load(dir string) (*store, error) {
 	complete := false
 	err = log.Replay(1, func(_ uint64, chunk []byte) error {
 		complete = len(chunk) == 0
-		return loaded.apply(chunk)
+		return loaded.Apply(chunk)
 	})
 	if err == nil && !complete {
 		err = errCutShort
 	}
-	if err = errors.Join(err, log.Close()); err != nil {
+	if err := errors.Join(err, log.Close()); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return loaded, nil
 }
 
-func (s snapshot) remove(dir string) error {
+// RemoveSnapshot deletes a snapshot that is not in use.
+func (d *Dir) RemoveSnapshot(s Snapshot) error {
 	if s.name == "" {
 		return nil
 	}
-	return os.RemoveAll(filepath.Join(dir, s.name))
+	return os.RemoveAll(filepath.Join(d.path, s.name))
+}
+
+// removeOtherSnapshots deletes those that a crash has left behind.
+func (d *Dir) removeOtherSnapshots() error {
+	entries, err := os.ReadDir(d.path)
+	for _, entry := range entries {
+		if name := entry.Name(); strings.HasPrefix(name, SnapshotPrefix) && name != d.next.snapshot.name {
+			err = errors.Join(err, d.RemoveSnapshot(Snapshot{name: name}))
+		}
+	}
+	return err
 }

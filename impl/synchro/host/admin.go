@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
@@ -20,48 +21,34 @@ var (
 
 // Status is a node's own view of the cluster.
 type Status struct {
-	Name    string   `json:"name"`
-	Role    string   `json:"role"` // leader, voter, learner, or joining until it is registered
-	Term    uint64   `json:"term"`
-	Quorum  int      `json:"quorum"`
-	Leader  string   `json:"leader"` // empty if it knows of none
-	Members []Member `json:"members"`
-	Commit  uint64   `json:"commit"`
-	Keys    int      `json:"keys"`
-	Alarms  []string `json:"alarms,omitempty"`
-}
-
-// Member is a line of the committed membership table.
-type Member struct {
-	Name string       `json:"name"`
-	Role replica.Role `json:"role"`
-}
-
-func membersOf(table replica.Table) []Member {
-	members := []Member{}
-	for _, m := range table {
-		members = append(members, Member{nameOf(m.ID), m.Role})
-	}
-	return members
+	Name    string           `json:"name"`
+	Role    string           `json:"role"` // leader, voter, learner, or joining until it is registered
+	Term    uint64           `json:"term"`
+	Quorum  int              `json:"quorum"`
+	Leader  string           `json:"leader"` // empty if it knows of none
+	Members []datadir.Member `json:"members"`
+	Commit  uint64           `json:"commit"`
+	Keys    int              `json:"keys"`
+	Alarms  []string         `json:"alarms,omitempty"`
 }
 
 // Status reports on the node.
 func (n *Node) Status(ctx context.Context) (Status, error) {
-	var s Status
+	var status Status
 	err := n.await(ctx, func() (bool, error) {
-		d := n.driver
-		s = Status{
-			Name: n.config.Name, Role: string(d.Table.Member(d.ID()).Role), Term: d.Term, Quorum: d.Quorum(),
-			Leader: nameOf(d.Leader()), Members: membersOf(d.Table), Commit: d.Commit, Keys: n.store.keys,
+		s := n.scheduler
+		status = Status{
+			Name: n.config.Name, Role: string(s.Configuration.Member(s.ID()).Suffrage), Term: s.Term, Quorum: s.Quorum(),
+			Leader: datadir.NameOf(s.Leader()), Members: datadir.MembersOf(s.Configuration), Commit: s.Commit, Keys: n.store.Len(),
 		}
-		if d.Office == replica.Leader {
-			s.Role = string(replica.Leader)
-		} else if !d.Table.Has(d.ID()) {
-			s.Role = "joining"
+		if s.Role == replica.Leader {
+			status.Role = string(replica.Leader)
+		} else if !s.Configuration.Has(s.ID()) {
+			status.Role = "joining"
 		}
-		for _, m := range d.Table {
+		for _, m := range s.Configuration {
 			if n.forked[m.ID] {
-				s.Alarms = append(s.Alarms, nameOf(m.ID)+" "+forkAlarm)
+				status.Alarms = append(status.Alarms, datadir.NameOf(m.ID)+" "+forkAlarm)
 			}
 		}
 		return true, nil
@@ -69,23 +56,23 @@ func (n *Node) Status(ctx context.Context) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
-	return s, nil
+	return status, nil
 }
 
-// Failover makes this node the leader, and returns once it takes writes. A
-// leader that is alive hands over; otherwise a majority must have missed it.
+// Failover makes this node the leader, and returns once it takes writes. A live leader
+// transfers its leadership. Otherwise a majority must report that it has no leader.
 func (n *Node) Failover(ctx context.Context) error {
-	s := n.config.Settings
-	ctx, cancel := context.WithTimeoutCause(ctx, 2*s.LinkTimeout+s.SynchroTimeout, ErrNoMajority)
+	settings := n.config.Settings
+	ctx, cancel := context.WithTimeoutCause(ctx, 2*settings.LinkTimeout+settings.SynchroTimeout, ErrNoMajority)
 	defer cancel()
-	defer n.post(func() { n.driver.Failover(false) })
+	defer n.post(func() { n.scheduler.Failover(false) })
 	return n.awaitChange(ctx, func() (bool, error) {
-		d := n.driver
-		if d.Table.Member(d.ID()).Role != replica.RoleVoter {
+		s := n.scheduler
+		if !s.Configuration.IsVoter(s.ID()) {
 			return false, ErrNotVoter
 		}
-		d.Failover(true)
-		return d.Writable(), nil
+		s.Failover(true)
+		return s.Writable(), nil
 	})
 }
 
@@ -95,7 +82,7 @@ func (n *Node) Ready(ctx context.Context) error {
 	ctx, cancel := context.WithTimeoutCause(ctx, n.config.Settings.SynchroTimeout, fmt.Errorf("%w: its disk does not answer", ErrNotReady))
 	defer cancel()
 	return n.await(ctx, func() (bool, error) {
-		if err := n.driver.Ready(); err != nil {
+		if err := n.scheduler.Ready(); err != nil {
 			return true, fmt.Errorf("%w: %w", ErrNotReady, err)
 		}
 		return true, nil

@@ -1,6 +1,9 @@
 package host
 
-import "github.com/tidemark-project/tidemark/impl/synchro/replica"
+import (
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+)
 
 // rowOverhead is about what a row takes in memory besides its data.
 const rowOverhead = 128
@@ -13,41 +16,43 @@ type checkpoints struct {
 	checkpointing bool
 }
 
+// startCheckpoint begins to write a snapshot beside the loop, if one is due.
 func (n *Node) startCheckpoint() error {
-	if n.checkpointing || n.driver.Data != replica.DataDisk || n.logged < max(n.config.Settings.CheckpointBytes, n.store.bytes) {
+	due := n.logged >= max(n.config.Settings.CheckpointBytes, n.store.Bytes())
+	if n.checkpointing || n.scheduler.Data != replica.DataDisk || !due {
 		return nil
 	}
-	index, view := n.applied, n.store.view()
-	anchor, err := n.disk.save(n.driver.Since(index), traceLines{})
+	index, view := n.applied, n.store.View()
+	anchor, err := n.dir.BeginCheckpoint(&n.scheduler.Durable, index)
 	if err != nil {
 		return err
 	}
 	n.checkpointing, n.logged = true, 0
 	n.workers.Go(func() {
-		s, err := writeSnapshot(n.life, n.config.Dir, index, view.chunks())
+		s, err := n.dir.WriteSnapshot(n.ctx, index, view.Chunks())
 		n.post(func() { n.finishCheckpoint(s, anchor, err) })
 	})
 	return nil
 }
 
-func (n *Node) finishCheckpoint(s snapshot, anchor uint64, err error) {
+func (n *Node) finishCheckpoint(s datadir.Snapshot, anchor uint64, err error) {
 	n.checkpointing = false
-	switch previous := n.disk.layout; {
+	switch previous := n.dir.Snapshot(); {
 	case err != nil:
 		n.log.Warn("a checkpoint failed, so the log stays as it is", "error", err)
-	case s.index <= previous.snapshot.index:
-		n.discard(s) // a fetched snapshot has overtaken it
-	case !n.driver.Up:
-		n.discard(s) // the machine cannot compact, so the records that it rests on must stay
+	case s.Index <= previous.Index:
+		n.discardSnapshot(s) // a fetched snapshot has overtaken it
+	case !n.scheduler.Up:
+		n.discardSnapshot(s) // a stopped replica cannot compact, so the older records must stay
 	default:
-		n.driver.Compact(previous.snapshot.index)
-		n.disk.layout = layout{cluster: previous.cluster, baseAnchor: previous.snapshotAnchor, snapshot: s, snapshotAnchor: anchor}
+		_ = n.scheduler.Compact(previous.Index) // not enabled if the log starts there already
+		n.dir.FinishCheckpoint(s, anchor)
 	}
 }
 
-func (n *Node) discard(s snapshot) {
+func (n *Node) discardSnapshot(s datadir.Snapshot) {
 	n.workers.Go(func() {
-		if err := s.remove(n.config.Dir); err != nil {
+		if err := n.dir.RemoveSnapshot(s); err != nil {
 			n.log.Warn("an old snapshot stays until the next start", "error", err)
 		}
 	})

@@ -7,7 +7,10 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/store"
 )
 
 // Errors of Put, Delete and Get. Only after ErrUnknown may a write have taken effect.
@@ -27,8 +30,8 @@ const (
 
 // clients are the calls that wait for the loop.
 type clients struct {
-	queue     []*request
-	proposals []proposal // in order of index
+	queue     []*request // not in the log yet
+	proposals []proposal // in the limbo, in order of index, and all of one term
 	watchers  []*watcher
 	removals  []*removal
 }
@@ -41,8 +44,8 @@ const (
 	opDelete
 )
 
-// request is one call of a client. A get goes through the log too, as a part of a
-// transaction that writes nothing for it, so the model's Write covers reads.
+// request is one call of a client. A get adds nothing to its transaction, but waits for
+// it to commit like a put. So reads are linearizable, and the model's Write covers them.
 type request struct {
 	ctx        context.Context
 	op         operation
@@ -51,6 +54,7 @@ type request struct {
 	done       chan error
 }
 
+// proposal is a transaction in the log, and the requests that wait for it.
 type proposal struct {
 	index, term uint64
 	requests    []*request
@@ -82,7 +86,7 @@ func (n *Node) submit(ctx context.Context, r *request) error {
 	if !utf8.ValidString(r.key) {
 		return ErrNotText
 	}
-	if n.life.Err() != nil {
+	if n.ctx.Err() != nil {
 		return ErrStopped
 	}
 	ctx, cancel := context.WithTimeout(ctx, n.config.Settings.SynchroTimeout)
@@ -94,43 +98,45 @@ func (n *Node) submit(ctx context.Context, r *request) error {
 		return err
 	case <-ctx.Done():
 		return ErrUnknown
-	case <-n.life.Done():
+	case <-n.ctx.Done():
 		return errors.Join(ErrUnknown, ErrStopped)
 	}
 }
 
 func (n *Node) notLeader() error {
-	if leader := n.driver.Leader(); leader != "" {
-		return fmt.Errorf("%w; %s does", ErrNotLeader, nameOf(leader))
+	if leader := n.scheduler.Leader(); leader != "" {
+		return fmt.Errorf("%w; %s does", ErrNotLeader, datadir.NameOf(leader))
 	}
 	return fmt.Errorf("%w, and knows of no leader", ErrNotLeader)
 }
 
+// propose packs the queued requests into transactions. It fails those that this node, having lost the lead, cannot finish.
 func (n *Node) propose() {
-	if len(n.proposals) > 0 && (n.driver.Office != replica.Leader || n.proposals[0].term != n.driver.Term) {
+	if len(n.proposals) > 0 && (n.scheduler.Role != replica.Leader || n.proposals[0].term != n.scheduler.Term) {
 		for _, p := range n.proposals {
 			answer(p.requests, ErrUnknown)
 		}
 		n.proposals = nil
 	}
-	if len(n.queue) > 0 && n.driver.Office != replica.Leader {
+	if len(n.queue) > 0 && n.scheduler.Role != replica.Leader {
 		answer(n.queue, n.notLeader())
 		n.queue = nil
 	}
 	n.queue = slices.DeleteFunc(n.queue, func(r *request) bool { return r.ctx.Err() != nil })
-	for len(n.queue) > 0 && len(n.proposals) < maxProposals && n.driver.Accepting() {
+	for len(n.queue) > 0 && len(n.proposals) < maxProposals && n.scheduler.Accepting() {
 		var puts []byte
 		taken := 0
 		for ; taken < len(n.queue) && len(puts) < proposalBytes; taken++ {
 			switch r := n.queue[taken]; r.op {
 			case opPut:
-				puts = appendPut(puts, r.key, r.value)
+				puts = store.AppendPut(puts, r.key, r.value)
 			case opDelete:
-				puts = appendPut(puts, deleteKey, r.key)
+				puts = store.AppendDelete(puts, r.key)
 			}
 		}
-		n.driver.Write(puts)
-		n.proposals = append(n.proposals, proposal{n.driver.End(), n.driver.Term, slices.Clone(n.queue[:taken])})
+		err := n.scheduler.Write(puts)
+		machine.Assert(err == nil, "a node that accepts writes can write")
+		n.proposals = append(n.proposals, proposal{n.scheduler.End(), n.scheduler.Term, slices.Clone(n.queue[:taken])})
 		n.queue = slices.Delete(n.queue, 0, taken)
 	}
 }
@@ -141,15 +147,15 @@ func answer(requests []*request, err error) {
 	}
 }
 
-// answerCommitted runs when a row has been applied. Its requests were all under
-// way at once, so its gets may as well come after its writes.
+// answerCommitted runs when a row has been applied. Its requests were concurrent,
+// so it is linearizable to answer all its gets after all its writes.
 func (n *Node) answerCommitted(index, term uint64) {
 	if len(n.proposals) == 0 || n.proposals[0].index != index || n.proposals[0].term != term {
 		return
 	}
 	for _, r := range n.proposals[0].requests {
 		if r.op == opGet {
-			r.value, r.found = n.store.get(r.key)
+			r.value, r.found = n.store.Get(r.key)
 		}
 	}
 	answer(n.proposals[0].requests, nil)

@@ -5,22 +5,20 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"math"
 	"net"
-	"strconv"
-	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
+	"github.com/tidemark-project/tidemark/impl/platform/settings"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
-	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
-// Limits on what clients and operators may give.
+// Limits on what clients may give.
 const (
 	MaxKey   = 4 << 10
 	MaxValue = 1 << 20
-	MaxName  = 64
 )
 
 // Config describes a node.
@@ -46,45 +44,39 @@ type Settings struct {
 
 // DefaultSettings suit a local network.
 func DefaultSettings() Settings {
-	d := replica.DefaultSettings()
-	return Settings{d.Heartbeat, d.LinkTimeout, d.SynchroTimeout, d.Lag, 32 << 20}
+	d := scheduler.DefaultConfig()
+	return Settings{
+		Heartbeat: d.Heartbeat, LinkTimeout: d.LinkTimeout, SynchroTimeout: d.SynchroTimeout,
+		PromotionLag: d.Lag, CheckpointBytes: 32 << 20,
+	}
 }
+
+// The limits of the settings.
+const (
+	minDuration = time.Millisecond
+	maxDuration = time.Hour
+	maxLag      = 1 << 30
+)
 
 // Set changes the setting that docs/synchro.md lists under key.
 func (s *Settings) Set(key, text string) error {
-	durations := map[string]*time.Duration{
-		"replication.heartbeat":       &s.Heartbeat,
-		"replication.link_timeout":    &s.LinkTimeout,
-		"replication.synchro_timeout": &s.SynchroTimeout,
-	}
-	numbers := map[string]*int{
-		"replication.promotion_lag": &s.PromotionLag,
-		"checkpoint.bytes":          &s.CheckpointBytes,
-	}
-	var err error
-	switch {
-	case durations[key] != nil:
-		if *durations[key], err = time.ParseDuration(text); err != nil {
-			return fmt.Errorf("%s: %q is not a duration such as 250ms", key, text)
-		}
-	case numbers[key] != nil:
-		if *numbers[key], err = strconv.Atoi(text); err != nil {
-			return fmt.Errorf("%s: %q is not a whole number", key, text)
-		}
-	default:
-		return fmt.Errorf("unknown setting %q; the settings are replication.heartbeat, replication.link_timeout, "+
-			"replication.synchro_timeout, replication.promotion_lag and checkpoint.bytes", key)
-	}
-	return nil
+	return settings.Fields{
+		"replication.heartbeat":       settings.Duration(&s.Heartbeat, minDuration, maxDuration),
+		"replication.link_timeout":    settings.Duration(&s.LinkTimeout, minDuration, maxDuration),
+		"replication.synchro_timeout": settings.Duration(&s.SynchroTimeout, minDuration, maxDuration),
+		"replication.promotion_lag":   settings.Number(&s.PromotionLag, 0, maxLag),
+		"checkpoint.bytes":            settings.Number(&s.CheckpointBytes, 1, math.MaxInt),
+	}.Set("setting", key, text)
 }
 
+// check covers the settings that a program has filled in without Set, and how two of them relate.
 func (s *Settings) check() error {
 	switch {
-	case s.Heartbeat < time.Millisecond || s.LinkTimeout/2 < s.Heartbeat || s.LinkTimeout > time.Hour:
+	case s.Heartbeat < minDuration || s.LinkTimeout/2 < s.Heartbeat || s.LinkTimeout > maxDuration:
 		return errors.New("replication.heartbeat must be at least 1ms, and replication.link_timeout from twice that to 1h")
-	case s.SynchroTimeout < time.Millisecond || s.SynchroTimeout > time.Hour:
+	case s.SynchroTimeout < minDuration || s.SynchroTimeout > maxDuration:
 		return errors.New("replication.synchro_timeout must be from 1ms to 1h")
-	case s.PromotionLag < 0 || s.PromotionLag > 1<<30:
+	case s.PromotionLag < 0 || s.PromotionLag > maxLag:
 		return errors.New("replication.promotion_lag must be from 0 to 2^30")
 	case s.CheckpointBytes <= 0:
 		return errors.New("checkpoint.bytes must be positive")
@@ -92,18 +84,8 @@ func (s *Settings) check() error {
 	return nil
 }
 
-func checkNameAndDir(name, dir string) error {
-	if name == "" || len(name) > MaxName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
-		return fmt.Errorf("a node's name must be text of 1 to %d bytes, without control characters", MaxName)
-	}
-	if dir == "" {
-		return errors.New("a node needs a data directory")
-	}
-	return nil
-}
-
 func (c *Config) check() error {
-	if err := checkNameAndDir(c.Name, c.Dir); err != nil {
+	if err := datadir.CheckNameAndPath(c.Name, c.Dir); err != nil {
 		return err
 	}
 	if _, _, err := net.SplitHostPort(c.Join); c.Join != "" && err != nil {

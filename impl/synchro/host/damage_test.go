@@ -16,7 +16,9 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
-	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
+	"github.com/tidemark-project/tidemark/impl/synchro/store"
 )
 
 var (
@@ -33,7 +35,7 @@ func readFiles(t *testing.T, dir string) files {
 	t.Helper()
 	found := files{}
 	require.NoError(t, fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if name == damagedDir {
+		if name == datadir.DamagedDir {
 			return fs.SkipDir
 		}
 		if err == nil && !entry.IsDir() {
@@ -94,25 +96,22 @@ func (f files) damaged(random *rand.Rand, wholePage bool, older files) (damaged 
 }
 
 // contentsOf reads a view as a joiner would get it.
-func contentsOf(t *testing.T, v *view) map[string]string {
+func contentsOf(t *testing.T, v *store.View) map[string]string {
 	t.Helper()
-	copied, contents := newStore(), map[string]string{}
-	for chunk := range v.chunks() {
-		require.NoError(t, copied.apply(chunk))
+	var copied store.Store
+	for chunk := range v.Chunks() {
+		require.NoError(t, copied.Apply(chunk))
 	}
-	for _, bucket := range &copied.buckets {
-		maps.Copy(contents, bucket)
-	}
-	return contents
+	return maps.Collect(copied.View().All())
 }
 
 // requireContents waits until the node is ready, and compares all that it holds.
 func (c *cluster) requireContents(n *Node, want map[string]string, why ...any) {
 	c.Helper()
-	var v *view
-	c.until(n, fmt.Sprint(n.config.Name, " becomes ready ", why), func(d *replica.Driver) bool {
-		if d.Ready() == nil && len(d.Limbo()) == 0 {
-			v = n.store.view()
+	var v *store.View
+	c.until(n, fmt.Sprint(n.config.Name, " becomes ready ", why), func(s *scheduler.Scheduler) bool {
+		if s.Ready() == nil && len(s.Limbo()) == 0 {
+			v = n.store.View()
 		}
 		return v != nil
 	})
@@ -140,7 +139,7 @@ func TestDamageToTheOnlyCopyIsHarmlessOrRefused(t *testing.T) {
 	for round := range 3 {
 		a := c.voter("a", nil)
 		c.writeRound(a, want, round, 30)
-		c.until(a, "the checkpoint ends", func(*replica.Driver) bool { return !a.checkpointing })
+		c.until(a, "the checkpoint ends", func(*scheduler.Scheduler) bool { return !a.checkpointing })
 		c.settings.CheckpointBytes <<= 4 * round // so that the last round stays in the log's tail
 		require.NoError(t, a.Close())
 		older, intact = intact, readFiles(t, config.Dir)
@@ -153,8 +152,8 @@ func TestDamageToTheOnlyCopyIsHarmlessOrRefused(t *testing.T) {
 		damaged.write(t, config.Dir)
 		a, err := Open(config)
 		if err != nil {
-			require.ErrorIs(t, err, ErrDamaged, how)
-			left, stop := readFiles(t, config.Dir), logDir+"/"+wal.CleanStopFile
+			require.ErrorIs(t, err, datadir.ErrDamaged, how)
+			left, stop := readFiles(t, config.Dir), datadir.LogDir+"/"+wal.CleanStopFile
 			left[stop] = damaged[stop] // closing an intact log brings this one up to date
 			require.Equal(t, damaged, left, "%s: a refusal changes nothing", how)
 			refused++
@@ -181,7 +180,7 @@ func TestADamagedMemberEndsWithTheRightContents(t *testing.T) {
 		require.NoError(t, leader.Failover(t.Context()))
 		c.writeRound(leader, want, trial, 6)
 		name := string(rune('a' + trial%3))
-		dir, oldID := c.config(name, nil).Dir, c.nodes[name].self.ID
+		dir, oldID := c.config(name, nil).Dir, c.nodes[name].dir.Identity.ID
 		require.NoError(t, c.nodes[name].Close())
 		intact := readFiles(t, dir)
 		damaged, how := intact.damaged(random, trial%4 == 3, older[name])
@@ -194,11 +193,11 @@ func TestADamagedMemberEndsWithTheRightContents(t *testing.T) {
 		}
 		require.NoError(t, err, how)
 		c.nodes[name] = n
-		if n.self.ID != oldID {
+		if n.dir.Identity.ID != oldID {
 			replaced++
 		}
 		leader = c.nodes["a"]
-		c.until(leader, how, func(d *replica.Driver) bool { return d.Ready() == nil && len(d.Voters()) == 3 })
+		c.until(leader, how, func(s *scheduler.Scheduler) bool { return s.Ready() == nil && len(s.Voters()) == 3 })
 		for _, n := range c.nodes {
 			c.requireContents(n, want, how)
 		}
@@ -209,7 +208,7 @@ func TestADamagedMemberEndsWithTheRightContents(t *testing.T) {
 
 func (c *cluster) zeroLog(dir string) {
 	c.Helper()
-	segments, err := filepath.Glob(filepath.Join(c.dir, dir, logDir, "*.wal"))
+	segments, err := filepath.Glob(filepath.Join(c.dir, dir, datadir.LogDir, "*.wal"))
 	require.NoError(c, err)
 	require.NoError(c, os.WriteFile(segments[0], make([]byte, pageSize), 0o600))
 }
@@ -222,8 +221,8 @@ func TestADamagedMemberNeverActsUnderItsOldID(t *testing.T) {
 	require.NoError(t, b.Close())
 	c.zeroLog("b")
 	b2 := c.voter("b", nil)
-	require.NotEqual(t, b.self.ID, b2.self.ID)
-	require.FileExists(t, filepath.Join(c.dir, "b", damagedDir, logDir, wal.CleanStopFile))
+	require.NotEqual(t, b.dir.Identity.ID, b2.dir.Identity.ID)
+	require.FileExists(t, filepath.Join(c.dir, "b", datadir.DamagedDir, datadir.LogDir, wal.CleanStopFile))
 	c.requireContents(b2, map[string]string{"k": "v"})
 
 	// A damaged copy must not push out the member that it was copied from.
@@ -239,11 +238,11 @@ func TestADamagedMemberNeverActsUnderItsOldID(t *testing.T) {
 func TestALogThatHasLostAVoteIsRefused(t *testing.T) {
 	c := newCluster(t)
 	require.NoError(t, c.voter("a", nil).Close())
-	log := filepath.Join(c.dir, "a", logDir)
+	log := filepath.Join(c.dir, "a", datadir.LogDir)
 	inTermOne := readFiles(t, log)
 	require.NoError(t, c.voter("a", nil).Close())
 	inTermOne.write(t, log)
 	_, err := Open(c.config("a", nil))
-	require.ErrorIs(t, err, ErrDamaged)
+	require.ErrorIs(t, err, datadir.ErrDamaged)
 	require.ErrorContains(t, err, "has lost its tail")
 }

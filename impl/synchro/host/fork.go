@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
@@ -25,11 +26,12 @@ func forkError(config Config, evidence string) error {
 func (n *Node) stopForFork(evidence string) {
 	err := forkError(n.config, evidence)
 	n.log.Error("stopping", "error", err)
-	n.end(err)
+	n.stop(err)
 }
 
-// noteFork is the leader's side, which goes on: the fault may as well be the replica's.
+// noteFork raises the alarm at a leader that has stopped a member. The leader goes on,
+// since the disk at fault may just as well be the member's.
 func (n *Node) noteFork(request *replica.Message) {
 	n.forked[request.From] = true
-	n.log.Error("a member "+forkAlarm, "member", nameOf(request.From), "row", request.Index, "term", request.IndexTerm)
+	n.log.Error("a member "+forkAlarm, "member", datadir.NameOf(request.From), "row", request.Index, "term", request.IndexTerm)
 }

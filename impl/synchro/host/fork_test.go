@@ -8,7 +8,8 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
 // forked returns a leader a that has been rolled back to before writes that b, which
@@ -49,16 +50,19 @@ func forked(t *testing.T, sameTerm bool) (c *cluster, a *Node) {
 
 func TestASnapshotDoesNotReplaceAContradictedHistory(t *testing.T) {
 	c, a := forked(t, false)
-	commit := c.nodes["b"].driver.Commit
+	commit := c.nodes["b"].scheduler.Commit
 	for compacted := false; !compacted; {
 		require.NoError(t, a.Put(t.Context(), "later", "v"))
-		c.until(a, "it answers", func(d *replica.Driver) bool { compacted = d.Base > commit; return true })
+		c.until(a, "it answers", func(s *scheduler.Scheduler) bool {
+			compacted = s.Base > commit
+			return true
+		})
 	}
 	err := c.failure(c.start("b", a))
 	require.ErrorIs(t, err, ErrFork)
 	require.ErrorContains(t, err, "in the leader's snapshot")
 
-	_, err = Recover(t.Context(), c.config("b", nil).Dir, "b", true)
+	_, err = datadir.Recover(t.Context(), c.config("b", nil).Dir, "b", true)
 	require.NoError(t, err)
 	c.requireContents(c.start("b", nil), map[string]string{"lost": "v"})
 }
@@ -80,7 +84,7 @@ func TestACopyOfARunningMemberDoesNotStart(t *testing.T) {
 		require.NoError(t, os.CopyFS(filepath.Join(c.dir, name+"2"), os.DirFS(filepath.Join(c.dir, name))))
 		twin, err := Open(c.config(name+"2", nil))
 		if err == nil {
-			err = c.failure(twin) // on a busy machine, the answer can come late
+			err = c.failure(twin) // on a busy replica, the answer can come late
 		}
 		require.ErrorContains(t, err, "already running")
 	}

@@ -7,20 +7,21 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
 func TestAClusterIsFoundedOnce(t *testing.T) {
 	c := newCluster(t)
 	config := c.config("a", nil)
 	_, err := Open(config)
-	require.ErrorIs(t, err, ErrNoCluster)
-	require.NoError(t, Init(config.Dir, "a"))
-	require.ErrorContains(t, Init(config.Dir, "a"), "only once")
+	require.ErrorIs(t, err, datadir.ErrNoCluster)
+	require.NoError(t, datadir.Init(config.Dir, "a"))
+	require.ErrorContains(t, datadir.Init(config.Dir, "a"), "only once")
 	_, err = Open(c.config("a", c.voter("x", nil)))
 	require.ErrorContains(t, err, "cannot join")
 	require.NoError(t, c.voter("a", nil).Close())
-	require.ErrorContains(t, Init(config.Dir, "a"), "only once")
+	require.ErrorContains(t, datadir.Init(config.Dir, "a"), "only once")
 }
 
 func TestRecoveryKeepsTheLimboAndShutsTheOldClusterOut(t *testing.T) {
@@ -29,21 +30,24 @@ func TestRecoveryKeepsTheLimboAndShutsTheOldClusterOut(t *testing.T) {
 	a := c.voter("a", nil)
 	require.NoError(t, c.voter("b", a).Close())
 	go func() { _ = a.Put(t.Context(), "k", "v") }() // its outcome is unknown
-	c.until(a, "the write is in the limbo", func(d *replica.Driver) bool { return len(d.Limbo()) > 0 })
+	c.until(a, "the write is in the limbo", func(s *scheduler.Scheduler) bool { return len(s.Limbo()) > 0 })
 	dir := c.config("a", nil).Dir
-	_, err := Recover(t.Context(), dir, "a", true)
+	_, err := datadir.Recover(t.Context(), dir, "a", true)
 	require.ErrorContains(t, err, "in use")
 	require.NoError(t, a.Close())
 
 	before := readFiles(t, dir)
-	survivor, err := Recover(t.Context(), dir, "a", false)
+	survivor, err := datadir.Recover(t.Context(), dir, "a", false)
 	require.NoError(t, err)
-	require.Equal(t, Survivor{"a", 1, a.driver.End(), 1, []Member{{"a", "voter"}, {"b", "voter"}}}, survivor)
+	require.Equal(t, datadir.Survivor{
+		Name: "a", LastTerm: 1, LastRow: a.scheduler.End(), Keys: 1,
+		Members: []datadir.Member{{Name: "a", Role: "voter"}, {Name: "b", Role: "voter"}},
+	}, survivor)
 	require.Equal(t, before, readFiles(t, dir))
 
-	require.NoError(t, os.WriteFile(filepath.Join(dir, identityFile), nil, 0o600)) // the log is enough
+	require.NoError(t, os.WriteFile(filepath.Join(dir, datadir.IdentityFile), nil, 0o600)) // the log is enough
 	for range 2 {
-		_, err = Recover(t.Context(), dir, "a", true)
+		_, err = datadir.Recover(t.Context(), dir, "a", true)
 		require.NoError(t, err)
 	}
 	c.untraced = false
@@ -70,5 +74,5 @@ func TestAnAddressThatNobodyCanDialIsRefused(t *testing.T) {
 
 func TestAKeyThatHTTPCannotNameIsRefused(t *testing.T) {
 	a := newCluster(t).voter("a", nil)
-	require.ErrorIs(t, a.Put(t.Context(), deleteKey, "k"), ErrNotText)
+	require.ErrorIs(t, a.Put(t.Context(), "\xffdelete", "k"), ErrNotText)
 }

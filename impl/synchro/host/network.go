@@ -11,6 +11,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
 // A frame between members starts with one of these bytes.
@@ -24,20 +25,20 @@ const (
 	frameReplaced
 )
 
-// network finds the members, whom the machine knows only by id.
+// network finds the members, whom the replica knows only by id.
 type network struct {
 	transport  *transport.Transport
 	advertised string
 	cluster    atomic.Pointer[string] // for the transport's goroutines
 
-	book    replica.AddressBook
-	hinted  replica.Member // the last leader heard of
-	dialled map[string]string
+	book       scheduler.AddressBook
+	leaderHint replica.Member    // the last leader heard of
+	dialled    map[string]string // the addresses that the transport was last given, by id
 
-	seed     string // the id found at seedAddr
-	seedDue  time.Duration
-	warnedOf string
-	frame    []byte
+	seed     string        // the id found at seedAddr
+	seedDue  time.Duration // when it may dial the seed again
+	warnedOf string        // the value in the last warnOnce
+	frame    []byte        // a buffer for send
 }
 
 // protocolVersion is that of the frames in spec/synchro/formats.md.
@@ -58,13 +59,13 @@ func (n *Node) transportConfig(id string) transport.Config {
 }
 
 func (n *Node) listen() (err error) {
-	n.book = replica.AddressBook{}
-	maps.Copy(n.book, n.self.Peers)
-	n.cluster.Store(new(n.disk.cluster))
-	config := n.transportConfig(n.self.ID)
-	config.OnTwin = func(err error) { n.end(err) }
+	n.book = scheduler.AddressBook{}
+	maps.Copy(n.book, n.dir.Identity.Peers)
+	n.cluster.Store(new(n.dir.Cluster()))
+	config := n.transportConfig(n.dir.Identity.ID)
+	config.OnTwin = func(err error) { n.stop(err) }
 	config.OnConnect = func(peer transport.Hello) {
-		go n.post(func() { n.book.Hear(peer.Name, peer.Addr) })
+		go n.post(func() { n.book.NoteAddress(peer.Name, peer.Addr) })
 	}
 	n.transport, err = transport.Listen(config, n.receive)
 	if err == nil {
@@ -92,7 +93,7 @@ func (n *Node) decodeFrame(from string, frame []byte) (event func(), err error) 
 		return func() { n.workers.Go(func() { n.answerReplace(from, oldID) }) }, nil
 	}
 	if frame[0] != frameMessage {
-		p, err := decodePiece(frame[1:])
+		p, err := decodeTransferFrame(frame[1:])
 		if err != nil {
 			return nil, err
 		}
@@ -103,10 +104,10 @@ func (n *Node) decodeFrame(from string, frame []byte) (event func(), err error) 
 		err = errors.New("a snapshot comes without its data")
 	}
 	return func() {
-		if msg.Type == replica.HintLeader && len(msg.Table) > 0 {
-			n.hinted = msg.Table[0]
+		if msg.Type == replica.HintLeader && len(msg.Configuration) > 0 {
+			n.leaderHint = msg.Configuration[0]
 		}
-		n.driver.Deliver(n.now(), msg)
+		n.deliver(msg)
 	}, err
 }
 
@@ -120,17 +121,17 @@ func decodeMessage(from string, data []byte) (*replica.Message, error) {
 
 func (n *Node) addressOf(m replica.Member) string { return cmp.Or(n.book[m.ID].Addr, m.Addr) }
 
-// send releases the machine's messages. The protocol survives the loss of any,
+// send sends a batch's messages. The protocol survives the loss of any,
 // so it ignores the transport's errors.
-func (n *Node) send() {
-	for _, msg := range n.driver.Outbox() {
+func (n *Node) send(messages []replica.Message) {
+	for _, msg := range messages {
 		switch msg.Type {
 		case replica.MsgSnapshot:
 			n.offer(msg)
 			continue
 		case replica.HintLeader:
-			for i, leader := range msg.Table {
-				msg.Table[i].Addr = n.addressOf(leader)
+			for i, leader := range msg.Configuration {
+				msg.Configuration[i].Addr = n.addressOf(leader)
 			}
 		}
 		toSeed := msg.To == ""
@@ -146,12 +147,13 @@ func (n *Node) send() {
 
 func (n *Node) connected(id string) bool { return slices.Contains(n.transport.Connected(), id) }
 
+// keepDialling has the transport stay connected to every listed member, and to the last leader heard of.
 func (n *Node) keepDialling() {
-	listed := n.driver.Log.Listed()
-	n.book.Follow(listed, n.connected)
+	listed := n.scheduler.ListedMembers()
+	n.book.NoteConfiguration(listed, n.connected)
 	peers := map[string]string{}
-	if n.hinted.ID != "" {
-		peers[n.hinted.ID] = n.addressOf(n.hinted)
+	if n.leaderHint.ID != "" {
+		peers[n.leaderHint.ID] = n.addressOf(n.leaderHint)
 	}
 	for _, member := range listed {
 		peers[member.ID] = n.addressOf(member)
@@ -163,8 +165,9 @@ func (n *Node) keepDialling() {
 }
 
 // seedAddr is where the node asks for the leader when no member tells it.
-func (n *Node) seedAddr() string { return cmp.Or(n.config.Join, n.self.Seed) }
+func (n *Node) seedAddr() string { return cmp.Or(n.config.Join, n.dir.Identity.Seed) }
 
+// dialSeed finds out which node listens at the seed address. A joiner that is turned away there stops.
 func (n *Node) dialSeed() {
 	addr := n.seedAddr()
 	if addr == "" || n.now() < n.seedDue {
@@ -172,14 +175,14 @@ func (n *Node) dialSeed() {
 	}
 	n.seedDue = n.now() + n.config.Settings.LinkTimeout/2
 	n.workers.Go(func() {
-		hello, err := n.transport.Dial(n.life, addr)
+		hello, err := n.transport.Dial(n.ctx, addr)
 		n.post(func() {
 			var refused *transport.RefusedError
-			switch hopeless := errors.Is(err, transport.ErrWrongKey) || errors.As(err, &refused); {
+			switch turnedAway := errors.Is(err, transport.ErrWrongKey) || errors.As(err, &refused); {
 			case err == nil:
 				n.seed = hello.Name
-			case hopeless && n.driver.Startup == replica.Pending:
-				n.end(fmt.Errorf("joining %s: %w", addr, err))
+			case turnedAway && n.scheduler.Startup == replica.Pending:
+				n.stop(fmt.Errorf("joining %s: %w", addr, err))
 			default:
 				n.warnOnce("cannot reach the member to join, and will keep trying", "error", err.Error())
 			}

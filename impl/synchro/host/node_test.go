@@ -19,12 +19,16 @@ import (
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
+	"github.com/tidemark-project/tidemark/impl/platform/wal"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 	"github.com/tidemark-project/tidemark/impl/trace"
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-const patience = time.Minute
+const testTimeout = time.Minute
 
 // cluster runs nodes in this process, each with a trace.
 type cluster struct {
@@ -39,7 +43,7 @@ type cluster struct {
 func newCluster(t *testing.T) *cluster {
 	t.Helper()
 	c := &cluster{T: t, dir: t.TempDir(), key: transport.NewKey(), settings: DefaultSettings(), nodes: map[string]*Node{}}
-	c.settings.Heartbeat, c.settings.SynchroTimeout = 20*time.Millisecond, patience
+	c.settings.Heartbeat, c.settings.SynchroTimeout = 20*time.Millisecond, testTimeout
 	t.Cleanup(func() {
 		for _, n := range c.nodes {
 			_ = n.Close() // tests that care have asked already
@@ -67,7 +71,7 @@ func (c *cluster) start(dir string, through *Node) *Node {
 	c.Helper()
 	config := c.config(dir, through)
 	if _, err := os.Stat(config.Dir); through == nil && err != nil {
-		require.NoError(c, Init(config.Dir, config.Name))
+		require.NoError(c, datadir.Init(config.Dir, config.Name))
 	}
 	n, err := Open(config)
 	require.NoError(c, err)
@@ -76,18 +80,18 @@ func (c *cluster) start(dir string, through *Node) *Node {
 }
 
 // until waits for a condition on the node's machine.
-func (c *cluster) until(n *Node, what string, holds func(*replica.Driver) bool) {
+func (c *cluster) until(n *Node, what string, holds func(*scheduler.Scheduler) bool) {
 	c.Helper()
-	ctx, cancel := context.WithTimeout(c.Context(), patience)
+	ctx, cancel := context.WithTimeout(c.Context(), testTimeout)
 	defer cancel()
-	require.NoError(c, n.await(ctx, func() (bool, error) { return holds(n.driver), nil }), what)
+	require.NoError(c, n.await(ctx, func() (bool, error) { return holds(n.scheduler), nil }), what)
 }
 
 func (c *cluster) voter(dir string, through *Node) *Node {
 	c.Helper()
 	n := c.start(dir, through)
-	c.until(n, dir+" becomes a voter", func(d *replica.Driver) bool {
-		return d.Table.Member(d.ID()).Role == replica.RoleVoter && d.Leader() != ""
+	c.until(n, dir+" becomes a voter", func(s *scheduler.Scheduler) bool {
+		return s.Configuration.IsVoter(s.ID()) && s.Leader() != ""
 	})
 	return n
 }
@@ -96,7 +100,7 @@ func (c *cluster) failure(n *Node) error {
 	c.Helper()
 	select {
 	case <-n.Done():
-	case <-time.After(patience):
+	case <-time.After(testTimeout):
 		c.Fatal("the node keeps running")
 	}
 	return n.Close()
@@ -142,7 +146,7 @@ func TestAJoinThroughAFollowerAndAHandover(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, Status{
 		Name: "c", Role: "leader", Term: status.Term, Quorum: 2, Leader: "c", Commit: status.Commit, Keys: 3,
-		Members: []Member{{"a", "voter"}, {"b", "voter"}, {"c", "voter"}},
+		Members: []datadir.Member{{Name: "a", Role: "voter"}, {Name: "b", Role: "voter"}, {Name: "c", Role: "voter"}},
 	}, status)
 	c.checkTraces()
 }
@@ -167,14 +171,14 @@ func TestALostRegistrationIsFoundInTheBallot(t *testing.T) {
 	c := newCluster(t)
 	a := c.voter("a", nil)
 	require.NoError(t, c.voter("b", a).Close())
-	c.settings.LinkTimeout = patience // so that c stays in its REGISTER
+	c.settings.LinkTimeout = testTimeout // so that c stays in its REGISTER
 	joiner := c.start("c", a)
-	c.until(a, "the row of c waits for b", func(d *replica.Driver) bool { return len(d.Log.Listed()) == 3 })
+	c.until(a, "the row of c waits for b", func(s *scheduler.Scheduler) bool { return len(s.ListedMembers()) == 3 })
 	require.NoError(t, joiner.Close())
 
 	c.settings.LinkTimeout = time.Second
 	c.voter("b", nil)
-	c.until(a, "the row commits unheard", func(d *replica.Driver) bool { return len(d.Table) == 3 })
+	c.until(a, "the row commits unheard", func(s *scheduler.Scheduler) bool { return len(s.Configuration) == 3 })
 	c.voter("c", a)
 	actions := c.checkTraces()
 	assert.Equal(t, 2, actions["Enrol"])
@@ -196,26 +200,27 @@ func TestCheckpointsBoundTheLogAndSurviveRestarts(t *testing.T) {
 	}
 	assert.Positive(t, c.checkTraces()["Compact"])
 	c.start("a", nil)
-	snapshots, err := filepath.Glob(filepath.Join(c.dir, "a", snapshotPrefix+"*"))
+	snapshots, err := filepath.Glob(filepath.Join(c.dir, "a", datadir.SnapshotPrefix+"*"))
 	require.NoError(t, err)
 	assert.LessOrEqual(t, len(snapshots), 2, "the one in use, and perhaps one being written")
 }
 
-// A refusal stops the machine, and a checkpoint can finish later in the same batch.
-func TestACheckpointThatOutlivesTheMachineLeavesTheLogReadable(t *testing.T) {
+// A refusal stops the replica, and a checkpoint can finish later in the same batch.
+func TestACheckpointThatOutlivesTheReplicaLeavesTheLogReadable(t *testing.T) {
 	c := newCluster(t)
 	a := c.voter("a", nil)
 	for _, stops := range []bool{false, true} {
 		require.NoError(t, a.Put(t.Context(), "k", fmt.Sprint(stops)))
 		finished := make(chan error)
 		a.post(func() {
-			anchor, errAnchor := a.disk.save(a.driver.Since(a.applied), traceLines{})
-			s, errSnapshot := writeSnapshot(a.life, a.config.Dir, a.applied, a.store.view().chunks())
+			anchor, errAnchor := a.dir.BeginCheckpoint(&a.scheduler.Durable, a.applied)
+			s, errSnapshot := a.dir.WriteSnapshot(a.ctx, a.applied, a.store.View().Chunks())
+			var errCrash error
 			if stops {
-				a.driver.Crash()
+				errCrash = a.scheduler.Crash()
 			}
 			a.finishCheckpoint(s, anchor, nil)
-			finished <- errors.Join(errAnchor, errSnapshot)
+			finished <- errors.Join(errAnchor, errSnapshot, errCrash)
 		})
 		require.NoError(t, <-finished)
 	}
@@ -230,7 +235,7 @@ func TestAWriteWithoutAQuorumHasAnUnknownOutcome(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	failed := make(chan error)
 	go func() { failed <- a.Put(ctx, "k", "v") }()
-	c.until(a, "the write is in the limbo", func(d *replica.Driver) bool { return len(d.Limbo()) > 0 })
+	c.until(a, "the write is in the limbo", func(s *scheduler.Scheduler) bool { return len(s.Limbo()) > 0 })
 	cancel()
 	require.ErrorIs(t, <-failed, ErrUnknown)
 	c.voter("b", nil)
@@ -258,7 +263,7 @@ func TestARemovalThatIsCutShortHasAnUnknownOutcome(t *testing.T) {
 	}
 	status := make(chan int)
 	go func() { status <- remove(t.Context()) }()
-	c.until(a, "the removal is in the limbo", func(d *replica.Driver) bool { return len(d.Limbo()) > 0 })
+	c.until(a, "the removal is in the limbo", func(s *scheduler.Scheduler) bool { return len(s.Limbo()) > 0 })
 	abandoned, cancel := context.WithCancel(t.Context())
 	cancel()
 	assert.Equal(t, http.StatusGatewayTimeout, remove(abandoned))
@@ -268,7 +273,7 @@ func TestARemovalThatIsCutShortHasAnUnknownOutcome(t *testing.T) {
 
 	a = c.start("a", nil)
 	c.start("b", a)
-	c.until(a, "the removal commits after all", func(d *replica.Driver) bool { return len(d.Table) == 1 })
+	c.until(a, "the removal commits after all", func(s *scheduler.Scheduler) bool { return len(s.Configuration) == 1 })
 }
 
 func TestTheNextStartCompletesATraceThatLagsTheLog(t *testing.T) {
@@ -305,17 +310,17 @@ func TestStartsThatWouldDoHarmAreRefused(t *testing.T) {
 	_, err = Open(c.config("b", nil))
 	require.ErrorContains(t, err, "has yet to join", "it must not found a cluster of its own")
 
-	require.NoError(t, os.Remove(filepath.Join(c.dir, "x", identityFile)))
+	require.NoError(t, os.Remove(filepath.Join(c.dir, "x", datadir.IdentityFile)))
 	c.settings.LinkTimeout = 2 * c.settings.Heartbeat
 	_, err = Open(c.config("x", nil))
-	require.ErrorContains(t, err, "no "+identityFile)
+	require.ErrorContains(t, err, "no "+datadir.IdentityFile)
 }
 
 func TestAMissingSnapshotIsNotAnEmptyStore(t *testing.T) {
 	c := newCluster(t)
 	a := c.voter("a", nil)
 	require.NoError(t, c.voter("b", a).Close())
-	snapshots, err := filepath.Glob(filepath.Join(c.dir, "b", snapshotPrefix+"*", "*"))
+	snapshots, err := filepath.Glob(filepath.Join(c.dir, "b", datadir.SnapshotPrefix+"*", "*"))
 	require.NoError(t, err)
 	require.NoError(t, os.Remove(snapshots[0]))
 	c.settings.LinkTimeout = 2 * c.settings.Heartbeat // a alone is no quorum, so it cannot replace b
@@ -331,11 +336,11 @@ func TestANodeThatLostItsLogDoesNotStart(t *testing.T) {
 	require.NoError(t, a.Close())
 	c.settings.LinkTimeout = 2 * c.settings.Heartbeat // nobody is up to replace either
 	for _, config := range []Config{c.config("a", nil), c.config("b", a)} {
-		log, aside := filepath.Join(config.Dir, logDir), filepath.Join(c.dir, "aside")
+		log, aside := filepath.Join(config.Dir, datadir.LogDir), filepath.Join(c.dir, "aside")
 		refused := func(how string) {
 			before, _ := filepath.Glob(filepath.Join(config.Dir, "*", "*"))
 			_, err := Open(config)
-			require.ErrorIs(t, err, errLogLost, "%s with %s", config.Name, how)
+			require.ErrorIs(t, err, datadir.ErrLogLost, "%s with %s", config.Name, how)
 			after, _ := filepath.Glob(filepath.Join(config.Dir, "*", "*"))
 			require.Equal(t, before, after)
 		}
@@ -343,7 +348,7 @@ func TestANodeThatLostItsLogDoesNotStart(t *testing.T) {
 		refused("no log directory")
 		require.NoError(t, os.Mkdir(log, 0o700))
 		refused("no segment")
-		empty, err := openLog(config.Dir, false)
+		empty, err := wal.Open(vfs.OS, log, wal.Options{})
 		require.NoError(t, err)
 		require.NoError(t, empty.Close())
 		refused("no record")
@@ -365,7 +370,9 @@ func TestSettings(t *testing.T) {
 	require.ErrorContains(t, s.Set("lag", "1"), `unknown setting "lag"`)
 	require.ErrorContains(t, s.Set("checkpoint.bytes", "lots"), "whole number")
 	require.ErrorContains(t, s.Set("replication.heartbeat", "5"), "duration")
-	require.Error(t, s.check())
+	require.NoError(t, s.check(), "a refused value changes nothing")
+	require.NoError(t, s.Set("replication.heartbeat", "2s"))
+	require.ErrorContains(t, s.check(), "twice")
 }
 
 func TestHTTP(t *testing.T) {
@@ -409,23 +416,4 @@ func TestHTTP(t *testing.T) {
 	b.Handler("secret").ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/v1/status", nil))
 	assert.Equal(t, http.StatusUnauthorized, response.Code)
 	c.checkTraces()
-}
-
-func TestAViewIgnoresLaterWrites(t *testing.T) {
-	s := newStore()
-	for i := range 20_000 {
-		s.put(fmt.Sprint(i), strings.Repeat("old", 10))
-	}
-	v := s.view()
-	s.put("1", "new")
-	s.put("extra", "new")
-	copied, chunks := newStore(), 0
-	for chunk := range v.chunks() {
-		require.NoError(t, copied.apply(chunk))
-		chunks++
-	}
-	value, _ := copied.get("1")
-	assert.Equal(t, strings.Repeat("old", 10), value)
-	assert.Equal(t, 20_000, copied.keys)
-	assert.Greater(t, chunks, 2)
 }

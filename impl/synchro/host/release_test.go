@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 )
 
 // The binary of release 0.1 wrote testdata/release-0.1: a founded a cluster, b joined,
@@ -19,11 +21,13 @@ func TestDirectoriesOfRelease01OpenWhole(t *testing.T) {
 	c := newCluster(t)
 	require.NoError(t, os.CopyFS(c.dir, os.DirFS("testdata/release-0.1")))
 	for _, name := range []string{"a", "b"} {
-		d, found, err := openDisk(c.config(name, nil).Dir, true)
+		d, err := datadir.Lock(c.config(name, nil).Dir)
 		require.NoError(t, err)
-		require.Positive(t, found.store.keys, "the checkpoint of %s", name)
-		require.NotEqual(t, want, contentsOf(t, found.store.view()), "the tail of %s", name)
-		require.NoError(t, d.log.Close())
+		recovered, err := d.Load(name, false)
+		require.NoError(t, err)
+		require.Positive(t, recovered.Store.Len(), "the checkpoint of %s", name)
+		require.NotEqual(t, want, contentsOf(t, recovered.Store.View()), "the tail of %s", name)
+		require.NoError(t, d.Close())
 	}
 	for range 2 { // the second time, from what this release has written
 		a := c.start("a", nil)
@@ -33,5 +37,5 @@ func TestDirectoriesOfRelease01OpenWhole(t *testing.T) {
 		require.NoError(t, b.Close())
 		require.NoError(t, a.Close())
 	}
-	require.NoDirExists(t, c.config("b", nil).Dir+"/"+damagedDir)
+	require.NoDirExists(t, c.config("b", nil).Dir+"/"+datadir.DamagedDir)
 }

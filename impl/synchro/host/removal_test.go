@@ -52,8 +52,8 @@ func TestARemovalHoldsThroughARestartBeforeTheNodeHasLeft(t *testing.T) {
 	watching := make(chan error)
 	b.post(func() {
 		b.watchers = append(b.watchers, &watcher{t.Context(), func() (bool, error) {
-			if !b.driver.Table.Has(b.driver.ID()) {
-				b.end(ErrStopped)
+			if !b.scheduler.Configuration.Has(b.scheduler.ID()) {
+				b.stop(ErrStopped)
 			}
 			return false, nil
 		}, nil})

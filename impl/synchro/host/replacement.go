@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,38 +13,36 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
-	"github.com/tidemark-project/tidemark/impl/platform/vfs"
-	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
 // A node whose directory is damaged may have forgotten votes and acknowledgements,
 // so it never acts under its id again. It does what an operator would: it has the
 // leader remove that id, and joins under a new one. The removal commits without
-// it, so a quorum of the others holds all that was ever committed.
-
-// damagedDir keeps the files that were last replaced, for an operator to examine.
-const damagedDir = "damaged"
+// it, so a quorum of the others holds all that was ever committed (rule J31).
 
 var errNoPeers = errors.New("it knows of no other member; if there is one, name it with --join")
 
-// verdict answers a request for replacement.
-type verdict struct {
+// replaceReply answers a request for replacement.
+type replaceReply struct {
 	refusal string // empty once the old id is removed
 	leader  string // an address to ask next, if there is one
 }
 
-func (v verdict) frame() []byte {
-	return codec.AppendBytes(codec.AppendBytes([]byte{frameReplaced}, v.refusal), v.leader)
+func (reply replaceReply) frame() []byte {
+	return codec.AppendBytes(codec.AppendBytes([]byte{frameReplaced}, reply.refusal), reply.leader)
 }
 
-// replaceSelf changes nothing unless the cluster has removed the old id.
-func (n *Node) replaceSelf(damage error, intact recovered) (recovered, error) {
-	oldID, cluster := n.self.ID, n.self.Cluster
-	book := replica.AddressBook{}
-	maps.Copy(book, n.self.Peers)
-	if intact.durable != nil {
-		oldID, cluster = cmp.Or(memberNamed(intact.durable.Table, n.config.Name), oldID), cmp.Or(cluster, n.disk.cluster)
-		book.Follow(intact.durable.Table, func(string) bool { return false })
+// replaceSelf returns the state of an empty joiner. It changes no file until the cluster has removed the old id.
+func (n *Node) replaceSelf(damage error, intact datadir.RecoveredState) (datadir.RecoveredState, error) {
+	oldID, cluster := n.dir.Identity.ID, n.dir.Identity.Cluster
+	book := scheduler.AddressBook{}
+	maps.Copy(book, n.dir.Identity.Peers)
+	if intact.Durable != nil {
+		oldID = cmp.Or(datadir.IDNamed(intact.Durable.Configuration, n.config.Name), oldID)
+		cluster = cmp.Or(cluster, n.dir.Cluster())
+		book.NoteConfiguration(intact.Durable.Configuration, func(string) bool { return false })
 	}
 	addrs := []string{n.seedAddr()}
 	for _, id := range slices.Sorted(maps.Keys(book)) {
@@ -55,40 +52,19 @@ func (n *Node) replaceSelf(damage error, intact recovered) (recovered, error) {
 	}
 	n.log.Error("refusing the directory, and asking the cluster to replace this member", "error", damage)
 	n.cluster.Store(&cluster)
-	successor := identity{ID: newID(n.config.Name)}
+	successor := datadir.Identity{ID: datadir.NewID(n.config.Name)}
 	var err error
 	successor.Seed, err = n.askForReplacement(successor.ID, oldID, slices.DeleteFunc(addrs, func(addr string) bool { return addr == "" }))
 	if err != nil {
-		return recovered{}, fmt.Errorf("%w. The member could not be replaced: %w. Start it again once a quorum of the others is up; "+
+		return datadir.RecoveredState{}, fmt.Errorf("%w. The member could not be replaced: %w. Start it again once a quorum of the others is up; "+
 			"if there will be none, see \"tidemark synchro recover --help\"", damage, err)
 	}
-	if err := n.setAside(successor); err != nil {
-		return recovered{}, err
+	if err := n.dir.SetAside(successor); err != nil {
+		return datadir.RecoveredState{}, err
 	}
-	n.log.Warn("joining as a new member", "old_files", filepath.Join(n.config.Dir, damagedDir))
+	n.log.Warn("joining as a new member", "old_files", filepath.Join(n.config.Dir, datadir.DamagedDir))
 	n.config.Join = "" // it may name a node that is down, and the seed has just answered
 	return n.load()
-}
-
-func (n *Node) setAside(successor identity) error {
-	if n.disk != nil {
-		_ = n.disk.log.Close() // it is being given up
-		n.disk = nil
-	}
-	dir, aside := n.config.Dir, filepath.Join(n.config.Dir, damagedDir)
-	entries, err := os.ReadDir(dir)
-	if err := errors.Join(err, os.RemoveAll(aside), vfs.OS.MkdirAll(aside)); err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); name == logDir || strings.HasPrefix(name, snapshotPrefix) {
-			err = errors.Join(err, os.Rename(filepath.Join(dir, name), filepath.Join(aside, name)))
-		}
-	}
-	if err := errors.Join(err, vfs.OS.SyncDir(dir)); err != nil {
-		return err
-	}
-	return successor.write(dir)
 }
 
 // askForReplacement goes round the members for a while, since they may be starting
@@ -97,12 +73,14 @@ func (n *Node) askForReplacement(id, oldID string, addrs []string) (leader strin
 	if len(addrs) == 0 {
 		return "", errNoPeers
 	}
-	verdicts := make(chan verdict, 1)
+	replies := make(chan replaceReply, 1)
 	link, err := transport.Listen(n.transportConfig(id), func(_ string, frame []byte) {
 		r := codec.NewReader(frame)
-		if kind, v := r.Byte(), (verdict{r.Text(), r.Text()}); kind == frameReplaced && r.Finish() == nil {
+		kind := r.Byte()
+		reply := replaceReply{refusal: r.Text(), leader: r.Text()}
+		if kind == frameReplaced && r.Finish() == nil {
 			select {
-			case verdicts <- v:
+			case replies <- reply:
 			default:
 			}
 		}
@@ -115,14 +93,14 @@ func (n *Node) askForReplacement(id, oldID string, addrs []string) (leader strin
 	for deadline := n.now() + 3*settings.LinkTimeout; ; time.Sleep(settings.Heartbeat) {
 		var refusals []string
 		for i := 0; i < len(addrs); i++ {
-			v := n.ask(link, addrs[i], oldID, verdicts)
-			if v.refusal == "" {
+			reply := n.ask(link, addrs[i], oldID, replies)
+			if reply.refusal == "" {
 				return addrs[i], nil
 			}
-			if v.leader != "" && !slices.Contains(addrs, v.leader) {
-				addrs = append(addrs, v.leader)
+			if reply.leader != "" && !slices.Contains(addrs, reply.leader) {
+				addrs = append(addrs, reply.leader)
 			}
-			refusals = append(refusals, addrs[i]+": "+v.refusal)
+			refusals = append(refusals, addrs[i]+": "+reply.refusal)
 		}
 		if n.now() >= deadline {
 			return "", errors.New(strings.Join(refusals, "; "))
@@ -130,48 +108,49 @@ func (n *Node) askForReplacement(id, oldID string, addrs []string) (leader strin
 	}
 }
 
-func (n *Node) ask(link *transport.Transport, addr, oldID string, verdicts <-chan verdict) verdict {
-	peer, err := link.Dial(n.life, addr)
+func (n *Node) ask(link *transport.Transport, addr, oldID string, replies <-chan replaceReply) replaceReply {
+	peer, err := link.Dial(n.ctx, addr)
 	if err == nil {
 		err = link.Send(peer.Name, append([]byte{frameReplace}, oldID...))
 	}
 	if err != nil {
-		return verdict{refusal: err.Error()}
+		return replaceReply{refusal: err.Error()}
 	}
 	select {
-	case v := <-verdicts:
-		return v
+	case reply := <-replies:
+		return reply
 	case <-time.After(3 * (n.config.Settings.LinkTimeout + n.config.Settings.SynchroTimeout)): // a failover and a removal
-		return verdict{refusal: "no answer"}
+		return replaceReply{refusal: "no answer"}
 	}
 }
 
-// answerReplace is the other side. An empty oldID stands for any id of the sender's name.
+// answerReplace serves such a request at a healthy member. An empty oldID stands for any id of the sender's name.
 func (n *Node) answerReplace(from, oldID string) {
-	var v verdict
-	leader, err := n.replaceMember(n.life, nameOf(from), oldID)
+	var reply replaceReply
+	leader, err := n.replaceMember(n.ctx, datadir.NameOf(from), oldID)
 	if err != nil {
-		v = verdict{refusal: err.Error(), leader: leader}
+		reply = replaceReply{refusal: err.Error(), leader: leader}
 	}
-	_ = n.transport.Send(from, v.frame()) // without it, the sender gives up
+	_ = n.transport.Send(from, reply.frame()) // without it, the sender gives up
 }
 
-// replaceMember takes the lead first if nobody has it, since the damaged member may have led.
+// replaceMember removes a damaged member, or returns the address of the leader, who can.
+// If nobody leads, this node takes the lead first: the damaged member may have had it.
 func (n *Node) replaceMember(ctx context.Context, name, oldID string) (leaderAddr string, err error) {
 	redirect := make(chan string, 1)
 	err = n.await(ctx, func() (bool, error) {
-		d := n.driver
-		id, leader := memberNamed(d.Log.Listed(), name), d.Leader()
-		reachable := slices.DeleteFunc(d.Voters(), func(voter string) bool { return voter != d.ID() && !n.connected(voter) })
+		s := n.scheduler
+		id, leader := datadir.IDNamed(s.ListedMembers(), name), s.Leader()
+		reachable := slices.DeleteFunc(s.Voters(), func(voter string) bool { return voter != s.ID() && !n.connected(voter) })
 		switch {
-		case leader != "" && leader != d.ID() && nameOf(leader) != name:
-			redirect <- n.addressOf(d.Table.Member(leader))
+		case leader != "" && leader != s.ID() && datadir.NameOf(leader) != name:
+			redirect <- n.addressOf(s.Configuration.Member(leader))
 			return true, n.notLeader()
 		case id == "" || (oldID != "" && id != oldID):
 			return true, fmt.Errorf("%w: %q; to come back as a new one, it needs an empty directory", ErrNoMember, cmp.Or(oldID, name))
-		case id == d.ID() || n.connected(id):
+		case id == s.ID() || n.connected(id):
 			return true, fmt.Errorf("%q is running", name)
-		case len(reachable) < d.Majority():
+		case len(reachable) < s.Majority():
 			return true, errors.New("it reaches no quorum")
 		}
 		return true, nil

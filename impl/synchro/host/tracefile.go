@@ -5,14 +5,9 @@ import (
 	"errors"
 	"os"
 
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
-
-// traceLines are a batch of steps, and where in the trace file they belong.
-type traceLines struct {
-	offset uint64
-	text   []byte
-}
 
 // traceFile keeps a trace true to the log through kill -9. A batch's lines go
 // into its log record first and into the file second, and the next start
@@ -26,7 +21,7 @@ type traceFile struct {
 	size          uint64
 }
 
-func openTraceFile(path string, header trace.Header, last traceLines) (*traceFile, error) {
+func openTraceFile(path string, header trace.Header, last datadir.TraceLines) (*traceFile, error) {
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
@@ -36,25 +31,25 @@ func openTraceFile(path string, header trace.Header, last traceLines) (*traceFil
 		return nil, errors.Join(err, file.Close())
 	}
 	t := &traceFile{file: file, size: uint64(info.Size())}
-	if t.size >= last.offset && t.size-last.offset < uint64(len(last.text)) {
-		t.pending.Write(last.text[t.size-last.offset:])
+	if t.size >= last.Offset && t.size-last.Offset < uint64(len(last.Text)) {
+		t.pending.Write(last.Text[t.size-last.Offset:])
 	} else if t.size > 0 {
 		t.pending.WriteByte('\n') // the last line may be torn
 	}
 	t.Writer = trace.NewWriter(&t.pending, header)
-	if err = errors.Join(t.Flush(), t.write()); err != nil {
+	if err := errors.Join(t.Flush(), t.write()); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
 	return t, nil
 }
 
 // lines returns the steps taken since the last write.
-func (t *traceFile) lines() (traceLines, error) {
+func (t *traceFile) lines() (datadir.TraceLines, error) {
 	if t == nil {
-		return traceLines{}, nil
+		return datadir.TraceLines{}, nil
 	}
 	err := t.Flush()
-	return traceLines{t.size, t.pending.Bytes()}, err
+	return datadir.TraceLines{Offset: t.size, Text: t.pending.Bytes()}, err
 }
 
 func (t *traceFile) write() error {

@@ -8,42 +8,45 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/synchro/datadir"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/store"
 )
 
-// A snapshot is one message to the machine. On the wire the leader offers it,
-// and the replica pulls its data a chunk at a time. Only when all of that is on
-// the replica's disk does its machine receive the message.
+// transfers are the snapshots under way. To the protocol, a snapshot is one message. On the
+// wire the leader offers it, and the follower pulls its data a chunk at a time. The message
+// is delivered only once all of the data is on the follower's disk.
 type transfers struct {
-	serving map[string]*transfer // by replica
-	fetch   *transfer
+	serving map[string]*transfer // by follower
+	fetch   *transfer            // the one that this node is pulling, or nil
 }
 
+// transfer is one end of a snapshot's way from one node to another.
 type transfer struct {
 	peer, id string
-	pieces   chan []byte
-	busy     chan struct{} // the replica is still receiving the last chunk
+	received chan []byte   // the data of the other end's pulls or chunks
+	busy     chan struct{} // the follower is still receiving the last chunk
 	cancel   context.CancelFunc
-	header   *replica.Message
+	header   *replica.Message // at the end that fetches
 }
 
-// piece is the body of an offer, a pull, a chunk or a sign of being busy.
-type piece struct {
+// transferFrame is the body of an offer, a pull, a chunk or a sign of being busy.
+type transferFrame struct {
 	transfer string
 	cluster  string // in an offer
 	data     []byte // the message, nothing, or the chunk
 }
 
-func (p piece) frame(kind byte) []byte {
+func (p transferFrame) frame(kind byte) []byte {
 	return codec.AppendBytes(codec.AppendBytes(codec.AppendBytes([]byte{kind}, p.transfer), p.cluster), p.data)
 }
 
-func decodePiece(data []byte) (piece, error) {
+func decodeTransferFrame(data []byte) (transferFrame, error) {
 	r := codec.NewReader(data)
-	return piece{r.Text(), r.Text(), r.Bytes()}, r.Finish()
+	return transferFrame{r.Text(), r.Text(), r.Bytes()}, r.Finish()
 }
 
-func (n *Node) transferEvent(from string, kind byte, p piece) (event func(), err error) {
+func (n *Node) transferEvent(from string, kind byte, p transferFrame) (event func(), err error) {
 	switch kind {
 	case frameOffer:
 		header, err := decodeMessage(from, p.data)
@@ -60,26 +63,28 @@ func (n *Node) transferEvent(from string, kind byte, p piece) (event func(), err
 }
 
 func (n *Node) newTransfer(peer, id string) (context.Context, *transfer) {
-	ctx, cancel := context.WithCancel(n.life)
-	return ctx, &transfer{peer: peer, id: id, pieces: make(chan []byte, 1), busy: make(chan struct{}, 1), cancel: cancel}
+	ctx, cancel := context.WithCancel(n.ctx)
+	return ctx, &transfer{peer: peer, id: id, received: make(chan []byte, 1), busy: make(chan struct{}, 1), cancel: cancel}
 }
 
-// take never blocks: the two ends take turns, so one piece is all there can be.
-func (t *transfer) take(from string, p piece) {
-	if t != nil && t.peer == from && t.id == p.transfer && len(t.pieces) == 0 {
-		t.pieces <- p.data
+// take passes a frame to the transfer that it belongs to. It never blocks: the two
+// ends take turns, so no second frame can be waiting.
+func (t *transfer) take(from string, p transferFrame) {
+	if t != nil && t.peer == from && t.id == p.transfer && len(t.received) == 0 {
+		t.received <- p.data
 	}
 }
 
-func (t *transfer) extend(p piece) {
+// extend restarts the wait for the other end.
+func (t *transfer) extend(p transferFrame) {
 	if t != nil && t.id == p.transfer && len(t.busy) == 0 {
 		t.busy <- struct{}{}
 	}
 }
 
-// exchange sends the other end a frame and waits for its answer. It times silence,
-// and a chunk may take any time on a slow link: the end that sees it arriving
-// waits on, and tells the other to.
+// exchange sends the other end a frame and waits for its answer. It gives up only after
+// a silence. A chunk may take any time on a slow link, so the end that sees one arriving
+// keeps waiting, and sends frameBusy so that the other does too.
 func (n *Node) exchange(ctx context.Context, t *transfer, frame []byte) ([]byte, error) {
 	if err := n.transport.Send(t.peer, frame); err != nil {
 		return nil, err
@@ -89,14 +94,14 @@ func (n *Node) exchange(ctx context.Context, t *transfer, frame []byte) ([]byte,
 	defer ticker.Stop()
 	for heardAt := n.now(); n.now()-heardAt < settings.LinkTimeout+settings.SynchroTimeout; {
 		select {
-		case data := <-t.pieces:
+		case data := <-t.received:
 			return data, nil
 		case <-t.busy:
 			heardAt = n.now()
 		case <-ticker.C:
 			if n.transport.Receiving(t.peer) {
 				heardAt = n.now()
-				_ = n.transport.Send(t.peer, piece{transfer: t.id}.frame(frameBusy)) // the next tick sends another
+				_ = n.transport.Send(t.peer, transferFrame{transfer: t.id}.frame(frameBusy)) // the next tick sends another
 			}
 		case <-ctx.Done():
 			return nil, ctx.Err()
@@ -105,11 +110,11 @@ func (n *Node) exchange(ctx context.Context, t *transfer, frame []byte) ([]byte,
 	return nil, errors.New("the other end fell silent")
 }
 
-// offer runs before a batch's commits are applied. A leader commits only after
-// it has handled the batch's messages, so the store is as the header says.
+// offer begins to serve a snapshot of the store. The store is at the header's row, because
+// a batch handles its messages before it commits, and sends before it applies.
 func (n *Node) offer(header replica.Message) {
 	if header.Index != n.applied {
-		n.end(fmt.Errorf("a snapshot of row %d is due from a store at row %d", header.Index, n.applied))
+		n.stop(fmt.Errorf("a snapshot of row %d is due from a store at row %d", header.Index, n.applied))
 		return
 	}
 	if old := n.serving[header.To]; old != nil {
@@ -118,90 +123,94 @@ func (n *Node) offer(header replica.Message) {
 	if n.serving == nil {
 		n.serving = map[string]*transfer{}
 	}
-	ctx, t := n.newTransfer(header.To, randomText())
+	ctx, t := n.newTransfer(header.To, datadir.RandomText())
 	n.serving[t.peer] = t
-	view, frame := n.store.view(), piece{t.id, n.disk.cluster, header.Append(nil)}.frame(frameOffer)
+	view, frame := n.store.View(), transferFrame{t.id, n.dir.Cluster(), header.Append(nil)}.frame(frameOffer)
 	n.workers.Go(func() {
 		defer n.post(func() {
-			if t.cancel(); n.serving[t.peer] == t {
+			t.cancel()
+			if n.serving[t.peer] == t {
 				delete(n.serving, t.peer)
 			}
 		})
-		for chunk := range view.chunks() {
+		for chunk := range view.Chunks() {
 			if _, err := n.exchange(ctx, t, frame); err != nil {
-				return // the replica will ask again
+				return // the follower will ask again
 			}
-			frame = piece{transfer: t.id, data: chunk}.frame(frameChunk)
+			frame = transferFrame{transfer: t.id, data: chunk}.frame(frameChunk)
 		}
-		_ = n.transport.Send(t.peer, frame) // likewise
+		_ = n.transport.Send(t.peer, frame) // if it is lost, the follower will ask again
 	})
 }
 
-func (n *Node) accept(offer piece, header *replica.Message) {
-	if n.fetch != nil || header.Type != replica.MsgSnapshot || !n.driver.Awaits(header) {
+// accept begins to pull a snapshot that the replica awaits.
+func (n *Node) accept(offer transferFrame, header *replica.Message) {
+	if n.fetch != nil || header.Type != replica.MsgSnapshot || !n.scheduler.AwaitsSnapshot(header) {
 		return
 	}
-	if header.Index <= n.driver.Commit {
-		n.driver.Deliver(n.now(), header) // it holds nothing new
+	if header.Index <= n.scheduler.Commit {
+		n.deliver(header) // it holds nothing new
 		return
 	}
 	ctx, t := n.newTransfer(header.From, offer.transfer)
 	n.fetch, t.header = t, header
 	n.workers.Go(func() {
-		fetched := newStore()
-		var broken error
-		s, err := writeSnapshot(ctx, n.config.Dir, header.Index, n.pull(ctx, t, fetched, &broken))
+		fetched := &store.Store{}
+		var pullErr error
+		s, err := n.dir.WriteSnapshot(ctx, header.Index, n.pull(ctx, t, fetched, &pullErr))
 		n.post(func() {
 			t.cancel()
 			n.fetch = nil
 			switch {
 			case err != nil:
-				n.log.Warn("a fetch failed, and will start again", "error", errors.Join(broken, err))
-			case n.driver.Awaits(header) && header.Index > n.driver.Commit:
+				n.log.Warn("a fetch failed, and will start again", "error", errors.Join(pullErr, err))
+			case n.scheduler.AwaitsSnapshot(header) && header.Index > n.scheduler.Commit:
 				n.install(offer.cluster, header, s, fetched)
 			default:
-				n.discard(s)
+				n.discardSnapshot(s)
 			}
 		})
 	})
 }
 
 // pull yields a transfer's chunks, having put each in a store. It ends early if
-// it sets *broken.
-func (n *Node) pull(ctx context.Context, t *transfer, into *store, broken *error) iter.Seq[[]byte] {
+// it sets *pullErr.
+func (n *Node) pull(ctx context.Context, t *transfer, into *store.Store, pullErr *error) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for {
-			chunk, err := n.exchange(ctx, t, piece{transfer: t.id}.frame(framePull))
+			chunk, err := n.exchange(ctx, t, transferFrame{transfer: t.id}.frame(framePull))
 			if err == nil {
-				err = into.apply(chunk)
+				err = into.Apply(chunk)
 			}
-			if *broken = err; err != nil || !yield(chunk) {
+			*pullErr = err
+			if err != nil || !yield(chunk) {
 				return
 			}
 		}
 	}
 }
 
-func (n *Node) install(cluster string, header *replica.Message, s snapshot, fetched *store) {
-	commit := n.driver.Commit
-	if term, known := fetched.termAt(commit); known && term != n.driver.TermAt(commit) {
-		n.stopForFork(fmt.Sprintf("row %d is of term %d here, and of term %d in the leader's snapshot", commit, n.driver.TermAt(commit), term))
+// install puts a fetched snapshot into use, unless it contradicts what this node has committed (rule J30).
+func (n *Node) install(cluster string, header *replica.Message, s datadir.Snapshot, fetched *store.Store) {
+	commit := n.scheduler.Commit
+	if term, known := fetched.TermAt(commit); known && term != n.scheduler.TermAt(commit) {
+		n.stopForFork(fmt.Sprintf("row %d is of term %d here, and of term %d in the leader's snapshot", commit, n.scheduler.TermAt(commit), term))
 		return
 	}
-	n.driver.Deliver(n.now(), header)
-	n.driver.Checkpoint()
-	n.disk.restart(cluster, s)
+	n.deliver(header)
+	_ = n.scheduler.Checkpoint() // enabled after a first fetch only
+	n.dir.Rebase(cluster, s)
 	n.cluster.Store(&cluster)
-	n.store, n.applied, n.logged = fetched, s.index, 0
-	n.driver.Applied(n.applied, n.store.digest)
+	n.store, n.applied, n.logged = fetched, s.Index, 0
+	n.scheduler.Applied(n.applied, n.store.Digest())
 }
 
 // watchFetch keeps the link up for as long as its snapshot is on the way.
 func (n *Node) watchFetch() {
 	switch {
 	case n.fetch == nil:
-	case n.driver.Awaits(n.fetch.header):
-		n.driver.KeepAlive(n.now())
+	case n.scheduler.AwaitsSnapshot(n.fetch.header):
+		n.keepAlive()
 	default:
 		n.fetch.cancel()
 	}

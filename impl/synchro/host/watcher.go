@@ -6,14 +6,15 @@ import (
 	"slices"
 )
 
-// watcher is a call that waits for a condition, which the loop tests after each
-// batch and which must take no step.
+// watcher is a call that waits for a condition. The loop runs the check after each batch
+// has been stored, so the check must take no step.
 type watcher struct {
 	ctx   context.Context
 	check func() (done bool, err error)
 	done  chan error
 }
 
+// await returns once check is done or fails, ctx ends, or the node stops.
 func (n *Node) await(ctx context.Context, check func() (done bool, err error)) error {
 	w := &watcher{ctx, check, make(chan error, 1)}
 	n.post(func() { n.watchers = append(n.watchers, w) })
@@ -22,15 +23,15 @@ func (n *Node) await(ctx context.Context, check func() (done bool, err error)) e
 		return err
 	case <-ctx.Done():
 		return context.Cause(ctx)
-	case <-n.life.Done():
+	case <-n.ctx.Done():
 		return ErrStopped
 	}
 }
 
-// awaitChange is await for a check that sets a change going. The change outlives
-// the wait, so a wait that is cut short says nothing of its outcome.
+// awaitChange is await for a check that starts a change. The change goes on if the wait
+// is cut short, so the result is then ErrUnknown.
 func (n *Node) awaitChange(ctx context.Context, check func() (done bool, err error)) error {
-	if n.life.Err() != nil {
+	if n.ctx.Err() != nil {
 		return ErrStopped
 	}
 	err := n.await(ctx, check)
@@ -46,9 +47,10 @@ func (n *Node) answerWatchers() {
 			return true
 		}
 		done, err := w.check()
-		if done = done || err != nil; done {
-			w.done <- err
+		if !done && err == nil {
+			return false
 		}
-		return done
+		w.done <- err
+		return true
 	})
 }

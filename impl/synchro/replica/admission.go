@@ -3,192 +3,235 @@ package replica
 import (
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 )
 
-func (m *Machine) onConnect(msg *Message) bool {
-	if m.Office != Leader || msg.Term > m.Term {
-		return false
+// This is the leader's side of a bootstrap. In our design a joiner gets a snapshot
+// (OnFetch), asks to register (OnRegister), gets a membership row (Enrol) and, once that
+// has committed, an answer (Capture, SendTail). Then it subscribes (OnSubscribe).
+
+// OnConnect answers a new connection with a ballot, and ends any older session
+// with that node (rule J21).
+func (r *Replica) OnConnect(msg *Message) error {
+	enabled := r.arrived(msg, MsgConnect) && r.Role == Leader && msg.Term <= r.Term
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.closeSession(msg.From)
-	ballot := m.message(MsgBallot, msg.From)
-	ballot.Listed = m.Log.Listed().Has(msg.From)
-	return m.took(Step{Action: "OnConnect", Recv: msg}, ballot)
+	r.closeSession(msg.From)
+	ballot := r.NewMessage(MsgBallot, msg.From)
+	ballot.Listed = r.Lists(msg.From)
+	r.endStep(Step{Action: "OnConnect", Recv: msg}, ballot)
+	return nil
 }
 
-func (m *Machine) receiveAsLeader(msg *Message) bool {
-	switch msg.Type {
-	case MsgAck:
-		return m.onAck(msg)
-	case MsgFetch:
-		return m.onFetch(msg)
-	case MsgJoin:
-		return m.onJoin(msg)
-	case MsgRegister:
-		return m.onFork(msg) || m.onRegister(msg)
-	case MsgAnonymous, MsgNamed:
-		return m.onFork(msg) || m.onSubscribe(msg)
-	default:
-		return false
-	}
-}
-
-// snapshot describes the confirmed data, which the host ships with it.
-func (m *Machine) snapshot(to string) Message {
-	msg := m.message(MsgSnapshot, to)
-	msg.Index, msg.IndexTerm, msg.Table = m.Commit, m.TermAt(m.Commit), m.Table
+// snapshot describes the committed data, which the host ships with it.
+func (r *Replica) snapshot(to string) Message {
+	msg := r.NewMessage(MsgSnapshot, to)
+	msg.Index, msg.IndexTerm = r.Commit, r.TermAt(r.Commit)
+	msg.Configuration = r.Configuration
 	return msg
 }
 
-func (m *Machine) onFetch(msg *Message) bool {
-	return m.took(Step{Action: "OnFetch", Recv: msg}, m.snapshot(msg.From))
-}
-
-func (m *Machine) onJoin(msg *Message) bool {
-	m.openSession(msg, PhaseAdmitting, m.Commit)
-	return m.took(Step{Action: "OnJoin", Recv: msg}, m.snapshot(msg.From))
-}
-
-// onFork stops a replica that has committed a row which this leader lacks. That
-// takes a disk that has lost what it had stored.
-func (m *Machine) onFork(msg *Message) bool {
-	if !m.policy.On(policy.SameHistory) || m.fits(msg) {
-		return false
+// OnFetch sends a snapshot, and registers nobody (rule J11).
+func (r *Replica) OnFetch(msg *Message) error {
+	if !r.atLeader(msg, MsgFetch) {
+		return machine.ErrNotEnabled
 	}
-	m.closeSession(msg.From)
-	return m.took(Step{Action: "OnFork", Recv: msg}, m.refusal(msg.From, ErrSplitBrain))
+	r.endStep(Step{Action: "OnFetch", Recv: msg}, r.snapshot(msg.From))
+	return nil
 }
 
-func (m *Machine) onRegister(msg *Message) bool {
-	if msg.Index > m.End() {
-		return false
+// OnJoin sends a snapshot and begins a registration at once (rule J26). Our design sends no JOIN.
+func (r *Replica) OnJoin(msg *Message) error {
+	if !r.atLeader(msg, MsgJoin) {
+		return machine.ErrNotEnabled
+	}
+	r.openSession(msg, PhaseAdmitting, r.Commit)
+	r.endStep(Step{Action: "OnJoin", Recv: msg}, r.snapshot(msg.From))
+	return nil
+}
+
+// forked reports whether the sender of a request has committed a row that this log lacks.
+func (r *Replica) forked(request *Message) bool {
+	return r.policy.On(policy.SameHistory) && !r.fits(request)
+}
+
+// OnFork tells a replica to stop, because it has committed a row that this leader lacks.
+// That happens only after some disk has lost what it had stored (rule J30).
+func (r *Replica) OnFork(msg *Message) error {
+	enabled := r.atLeader(msg, MsgAnonymous, MsgNamed, MsgRegister) && r.forked(msg)
+	if !enabled {
+		return machine.ErrNotEnabled
+	}
+	r.closeSession(msg.From)
+	r.endStep(Step{Action: "OnFork", Recv: msg}, r.errorMessage(msg.From, ErrSplitBrain))
+	return nil
+}
+
+// OnRegister begins a registration, or refuses a node that is listed already (rule J12).
+func (r *Replica) OnRegister(msg *Message) error {
+	enabled := r.atLeader(msg, MsgRegister) && msg.Index <= r.End() && !r.forked(msg)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
 	step := Step{Action: "OnRegister", Recv: msg}
-	if m.Log.Listed().Has(msg.From) {
-		return m.took(step, m.refusal(msg.From, ErrNotAnonymous))
+	if r.Lists(msg.From) {
+		r.endStep(step, r.errorMessage(msg.From, ErrNotAnonymous))
+		return nil
 	}
-	m.openSession(msg, PhaseAdmitting, msg.Index)
-	return m.took(step)
+	r.openSession(msg, PhaseAdmitting, msg.Index)
+	r.endStep(step)
+	return nil
 }
 
-func (m *Machine) onSubscribe(msg *Message) bool {
-	if msg.Index > m.End() {
-		return false
+// OnSubscribe opens a stream of rows, or refuses an anonymous one to a node that is listed (rule J12).
+func (r *Replica) OnSubscribe(msg *Message) error {
+	enabled := r.atLeader(msg, MsgAnonymous, MsgNamed) && msg.Index <= r.End() && !r.forked(msg)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
 	step := Step{Action: "OnSubscribe", Recv: msg}
-	if msg.Type == MsgAnonymous && m.Log.Listed().Has(msg.From) {
-		return m.took(step, m.refusal(msg.From, ErrProtocol))
+	if msg.Type == MsgAnonymous && r.Lists(msg.From) {
+		r.endStep(step, r.errorMessage(msg.From, ErrProtocol))
+		return nil
 	}
-	m.openSession(msg, Phase(msg.Type), msg.Index)
-	return m.took(step)
+	r.openSession(msg, Phase(msg.Type), msg.Index)
+	r.endStep(step)
+	return nil
 }
 
-// Refuse turns down a JOIN or a REGISTER for a reason outside the protocol.
-func (m *Machine) Refuse(code Code, msg *Message) bool {
-	registers := msg.Type == MsgJoin || msg.Type == MsgRegister
-	if m.Office != Leader || msg.To != m.ID() || msg.Term != m.Term || !registers || !code.Late() {
-		return false
+// Refuse turns down a JOIN or a REGISTER for a reason outside the protocol (rule J17).
+func (r *Replica) Refuse(code Code, msg *Message) error {
+	enabled := r.atLeader(msg, MsgJoin, MsgRegister) && code.Late()
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	return m.took(Step{Action: "Refuse", Code: code, Recv: msg}, m.refusal(msg.From, code))
+	r.endStep(Step{Action: "Refuse", Code: code, Recv: msg}, r.errorMessage(msg.From, code))
+	return nil
 }
 
-// Enrol writes a replica's row, unless it has one already.
-func (m *Machine) Enrol(peer string) bool {
-	s := m.inPhase(peer, PhaseAdmitting)
-	if s == nil {
-		return false
+// Enrol writes the membership row of a node that registers, unless it has one already (rule J12).
+func (r *Replica) Enrol(peer string) error {
+	s := r.Session(peer)
+	enabled := s.inPhase(PhaseAdmitting) && (r.Lists(peer) || r.MayChangeMembers())
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	if !m.Log.Listed().Has(peer) {
-		if !m.MayChangeMembers() {
-			return false
+	if !r.Lists(peer) {
+		suffrage := Voter
+		if r.policy.HasLearners() {
+			suffrage = Learner
 		}
-		role := RoleVoter
-		if m.policy.HasLearners() {
-			role = RoleLearner
-		}
-		m.setRole(Member{ID: peer, Addr: s.addr}, role)
+		r.appendMemberRow(Member{ID: peer, Addr: s.addr}, suffrage)
 	}
 	s.Phase = PhaseEnrolled
-	if m.policy.FreezesQuorum() {
-		s.Quorum = m.Quorum()
+	if r.policy.FreezesQuorum() {
+		s.Quorum = r.Quorum()
 	}
-	return m.took(Step{Action: "Enrol", Peer: peer})
+	r.endStep(Step{Action: "Enrol", Peer: peer})
+	return nil
 }
 
-// Drain stops writes, once the replica's row has committed.
-func (m *Machine) Drain(peer string) bool {
-	s := m.inPhase(peer, PhaseEnrolled)
-	if !m.policy.Drains() || s == nil || !m.Table.Has(peer) {
-		return false
+// Drain stops writes so that the limbo can empty, once the joiner's row has committed (rule J26).
+func (r *Replica) Drain(peer string) error {
+	s := r.Session(peer)
+	enabled := r.policy.Drains() && s.inPhase(PhaseEnrolled) && r.Configuration.Has(peer)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
 	s.Phase = PhaseDraining
-	return m.took(Step{Action: "Drain", Peer: peer})
+	r.endStep(Step{Action: "Drain", Peer: peer})
+	return nil
 }
 
-// Capture fixes where the tail of a registration ends: at the end of the log,
-// or for a learner anywhere before it.
-func (m *Machine) Capture(peer string, stop uint64) bool {
-	from := PhaseEnrolled
-	if m.policy.Drains() {
-		from = PhaseDraining
+// EarliestStop is the first index at which Capture may end a session's tail. A voter
+// must get the whole log. A learner needs no row yet, since its subscription brings them.
+func (r *Replica) EarliestStop(s *Session) uint64 {
+	if r.policy.HasLearners() {
+		return s.At
 	}
-	s := m.inPhase(peer, from)
-	if s == nil || !m.Table.Has(peer) || (m.policy.Drains() && len(m.Limbo()) > 0) {
-		return false
+	return r.End()
+}
+
+// Capture fixes where the tail ends: the rows with which the leader answers a
+// registration that has committed (rule J24).
+func (r *Replica) Capture(peer string, stop uint64) error {
+	s, phase := r.Session(peer), PhaseEnrolled
+	if r.policy.Drains() {
+		phase = PhaseDraining
 	}
-	if shorter := m.policy.HasLearners() && s.At <= stop && stop < m.End(); stop != m.End() && !shorter {
-		return false
+	enabled := s.inPhase(phase) && r.Configuration.Has(peer) &&
+		(!r.policy.Drains() || len(r.Limbo()) == 0) &&
+		r.EarliestStop(s) <= stop && stop <= r.End()
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
 	s.Phase, s.Stop = PhaseCaptured, stop
-	return m.took(Step{Action: "Capture", Peer: peer, Numbers: []uint64{stop}})
+	r.endStep(Step{Action: "Capture", Peer: peer, Numbers: []uint64{stop}})
+	return nil
 }
 
-// undecided is true while a checkpoint in memory waits for its last transaction.
-func (m *Machine) undecided(s *Session) bool {
-	return m.policy.ShipsLimbo() && slices.ContainsFunc(m.Limbo(), func(i uint64) bool { return i <= s.Stop })
+// undecided reports whether a tail must still wait for the outcome of its rows,
+// in the design that ships the outcome with them.
+func (r *Replica) undecided(s *Session) bool {
+	return r.policy.ShipsLimbo() && slices.ContainsFunc(r.Limbo(), func(i uint64) bool { return i <= s.Stop })
 }
 
-// SendTail ends a registration with the rows up to its stop.
-func (m *Machine) SendTail(peer string) bool {
-	s := m.inPhase(peer, PhaseCaptured)
-	if s == nil || s.At < m.Base || m.undecided(s) {
-		return false
+// SendTail ends a registration with the rows up to the stop that Capture fixed (rule J24).
+func (r *Replica) SendTail(peer string) error {
+	s := r.Session(peer)
+	enabled := s.inPhase(PhaseCaptured) && r.Base <= s.At && !r.undecided(s)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	tail := m.batch(MsgTail, peer, s.At, max(s.At, s.Stop))
-	if m.policy.ShipsLimbo() {
-		tail.Commit = min(m.Commit, s.Stop)
+	tail := r.batch(MsgTail, peer, s.At, max(s.At, s.Stop))
+	if r.policy.ShipsLimbo() {
+		tail.Commit = min(r.Commit, s.Stop)
 	}
-	if m.policy.On(policy.SubscribeAcks) {
-		m.closeSession(peer)
+	if r.policy.On(policy.SubscribeAcks) {
+		r.closeSession(peer)
 	} else {
 		s.Phase, s.Stop, s.Quorum = PhaseNamed, 0, 0
 	}
-	return m.took(Step{Action: "SendTail", Peer: peer}, tail)
+	r.endStep(Step{Action: "SendTail", Peer: peer}, tail)
+	return nil
 }
 
-func (m *Machine) dismiss(action, peer string, code Code) bool {
-	m.closeSession(peer)
-	return m.took(Step{Action: action, Peer: peer}, m.refusal(peer, code))
-}
-
-// LimboTimeout fails a registration that waits for the leader's limbo.
-func (m *Machine) LimboTimeout(peer string) bool {
-	if m.inPhase(peer, PhaseDraining) != nil && len(m.Limbo()) > 0 {
-		return m.dismiss("LimboTimeout", peer, ErrDrainTimeout)
+// LimboTimeout fails a registration that waits for the leader's limbo (rule J26).
+func (r *Replica) LimboTimeout(peer string) error {
+	var code Code
+	switch s := r.Session(peer); {
+	case r.policy.Drains() && s.inPhase(PhaseDraining) && len(r.Limbo()) > 0:
+		code = ErrDrainTimeout
+	case !r.policy.Drains() && s.inPhase(PhaseCaptured) && r.undecided(s):
+		code = ErrQuorumTimeout
+	default:
+		return machine.ErrNotEnabled
 	}
-	s := m.inPhase(peer, PhaseCaptured)
-	return s != nil && m.undecided(s) && m.dismiss("LimboTimeout", peer, ErrQuorumTimeout)
+	r.closeSession(peer)
+	r.endStep(Step{Action: "LimboTimeout", Peer: peer}, r.errorMessage(peer, code))
+	return nil
 }
 
-// Evict ends a session whose replica has lost its row, or needs rows that are gone.
-func (m *Machine) Evict(peer string) bool {
-	s := m.Session(peer)
+// Evict ends the session of a replica that the leader no longer lists, or that
+// needs rows which it has compacted (rules J16 and J18).
+func (r *Replica) Evict(peer string) error {
+	s := r.Session(peer)
 	if s == nil {
-		return false
+		return machine.ErrNotEnabled
 	}
-	needsRow := s.Phase.registering() || (s.Phase == PhaseNamed && m.policy.On(policy.Rejoin))
-	if needsRow && !m.Table.Has(peer) && !m.Log.Listed().Has(peer) {
-		return m.dismiss("Evict", peer, ErrUnknownReplica)
+	mustBeListed := s.Phase.registering() || (s.Phase == PhaseNamed && r.policy.On(policy.Rejoin))
+	var code Code
+	switch {
+	case mustBeListed && !r.Lists(peer):
+		code = ErrUnknownReplica
+	case s.At < r.Base:
+		code = ErrLogGap
+	default:
+		return machine.ErrNotEnabled
 	}
-	return s.At < m.Base && m.dismiss("Evict", peer, ErrLogGap)
+	r.closeSession(peer)
+	r.endStep(Step{Action: "Evict", Peer: peer}, r.errorMessage(peer, code))
+	return nil
 }

@@ -1,16 +1,21 @@
 package replica
 
-import "github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
+import (
+	"slices"
 
-// Link is where the applier stands with its upstream. The applier fetches and
-// acknowledges; what it asks for, and so when it registers, is the policy's call.
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
+)
+
+// Link is the state of the applier: the side of a follower that connects to the
+// leader, reads its ballot, makes a request, and takes in what comes back.
 type Link string
 
 // The states of a link. While a request is under way, the link bears its name.
 const (
 	LinkIdle       Link = "idle"
-	LinkConnecting Link = "connecting"
-	LinkReady      Link = "ready" // the ballot is in
+	LinkConnecting Link = "connecting" // it awaits the ballot
+	LinkReady      Link = "ready"      // it has the ballot, and has yet to make a request
 	LinkJoin            = Link(policy.RequestJoin)
 	LinkFinal      Link = "final" // a JOIN has its snapshot and awaits its tail
 	LinkFetch           = Link(policy.RequestFetch)
@@ -22,160 +27,177 @@ const (
 // Subscribed reports whether the link is either form of SUBSCRIBE.
 func (l Link) Subscribed() bool { return l == LinkAnonymous || l == LinkNamed }
 
-func (m *Machine) unlink() { m.Link, m.Upstream, m.Listed, m.Behind = LinkIdle, "", false, -1 }
+func (l Link) awaitsTail() bool { return l == LinkFinal || l == LinkRegister }
+
+func (r *Replica) unlink() {
+	r.Link, r.Upstream = LinkIdle, ""
+	r.Listed, r.Behind = false, -1
+}
 
 // Connect asks a node that is thought to lead for its ballot. A leader or a
-// candidate that does so stands down.
-func (m *Machine) Connect(peer string) bool {
-	if !m.Up || m.Link != LinkIdle || m.Data == DataMemory || peer == m.ID() {
-		return false
+// candidate that does so steps down (rule J21).
+func (r *Replica) Connect(peer string) error {
+	enabled := r.Up && r.Link == LinkIdle && r.Data != DataMemory && peer != r.ID()
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.Link, m.Upstream, m.Office, m.Votes, m.Peers = LinkConnecting, peer, Follower, nil, nil
-	return m.took(Step{Action: "Connect", Peer: peer}, m.message(MsgConnect, peer))
+	r.Link, r.Upstream = LinkConnecting, peer
+	r.becomeFollower()
+	r.endStep(Step{Action: "Connect", Peer: peer}, r.NewMessage(MsgConnect, peer))
+	return nil
 }
 
-// Disconnect gives up on the upstream.
-func (m *Machine) Disconnect() bool {
-	if m.Link == LinkIdle {
-		return false
+// Disconnect gives up on the upstream (rule J21).
+func (r *Replica) Disconnect() error {
+	if r.Link == LinkIdle {
+		return machine.ErrNotEnabled
 	}
-	m.unlink()
-	return m.took(Step{Action: "Disconnect"})
+	r.unlink()
+	r.endStep(Step{Action: "Disconnect"})
+	return nil
 }
 
-// Request sends what the policy asks for.
-func (m *Machine) Request() bool {
-	if m.Link != LinkReady {
-		return false
+// OnBallot notes whether the leader already has this node as a member (rule J15).
+func (r *Replica) OnBallot(msg *Message) error {
+	enabled := r.fromUpstream(msg, MsgBallot) && r.Link == LinkConnecting
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	request := m.policy.NextRequest(policy.Situation{
-		Empty:    m.Data == DataNone,
-		Stale:    m.Stale,
-		Known:    m.Table.Has(m.ID()) || m.Listed,
-		CaughtUp: m.CaughtUp,
+	r.Link = LinkReady
+	r.Listed = msg.Listed && r.policy.On(policy.Ballot)
+	r.endStep(Step{Action: "OnBallot", Recv: msg})
+	return nil
+}
+
+// Request asks the leader for what the policy names: a snapshot, a registration
+// or a subscription (rule J10).
+func (r *Replica) Request() error {
+	if r.Link != LinkReady {
+		return machine.ErrNotEnabled
+	}
+	request := r.policy.NextRequest(policy.Situation{
+		Empty:    r.Data == DataNone,
+		Stale:    r.Stale,
+		Known:    r.Configuration.Has(r.ID()) || r.Listed,
+		CaughtUp: r.CaughtUp,
 	})
-	m.Link = Link(request)
-	msg := m.message(Type(request), m.Upstream)
-	msg.Index, msg.IndexTerm = m.Commit, m.TermAt(m.Commit)
-	if m.Link == LinkRegister || m.Link == LinkJoin {
-		msg.Addr = m.config.Addr
+	r.Link = Link(request)
+	msg := r.NewMessage(MessageType(request), r.Upstream)
+	msg.Index, msg.IndexTerm = r.Commit, r.TermAt(r.Commit)
+	if msg.Type.Registers() {
+		msg.Addr = r.Addr()
 	}
-	return m.took(Step{Action: "Request"}, msg)
+	r.endStep(Step{Action: "Request"}, msg)
+	return nil
 }
 
-func (m *Machine) receiveFromUpstream(msg *Message) bool {
-	switch msg.Type {
-	case MsgBallot:
-		return m.onBallot(msg)
-	case MsgSnapshot:
-		return m.onSnapshot(msg)
-	case MsgTail:
-		return m.onTail(msg)
-	case MsgRows:
-		return m.onRows(msg)
-	case MsgError:
-		return m.onError(msg)
-	default:
-		return false
+// noteData records that the node has a copy of the database, at least in memory.
+func (r *Replica) noteData() {
+	if r.Data != DataDisk {
+		r.Data = DataMemory
 	}
 }
 
-func (m *Machine) onBallot(msg *Message) bool {
-	if m.Link != LinkConnecting {
-		return false
-	}
-	m.Link, m.Listed = LinkReady, msg.Listed && m.policy.On(policy.Ballot)
-	return m.took(Step{Action: "OnBallot", Recv: msg})
+// AwaitsSnapshot reports whether OnSnapshot is enabled, so that the host should fetch this one's data.
+func (r *Replica) AwaitsSnapshot(msg *Message) bool {
+	return r.fromUpstream(msg, MsgSnapshot) && (r.Link == LinkJoin || r.Link == LinkFetch)
 }
 
-func (m *Machine) fetched() {
-	if m.Data != DataDisk {
-		m.Data = DataMemory
+// OnSnapshot takes in the leader's committed data (rule J11).
+func (r *Replica) OnSnapshot(msg *Message) error {
+	if !r.AwaitsSnapshot(msg) {
+		return machine.ErrNotEnabled
 	}
-}
-
-// Awaits reports whether the node would take this snapshot now.
-func (m *Machine) Awaits(snapshot *Message) bool {
-	return (m.Link == LinkJoin || m.Link == LinkFetch) && snapshot.From == m.Upstream && snapshot.Term == m.Term
-}
-
-func (m *Machine) onSnapshot(msg *Message) bool {
-	if !m.Awaits(msg) {
-		return false
-	}
-	m.install(msg)
-	m.Stale, m.intact = false, min(m.intact, m.End())
-	if m.Link == LinkJoin {
-		m.Link = LinkFinal
+	r.install(msg)
+	r.savedUpTo = min(r.savedUpTo, r.End())
+	r.Stale = false
+	if r.Link == LinkJoin {
+		r.Link = LinkFinal
 	} else {
-		m.unlink()
-		m.fetched()
+		r.unlink()
+		r.noteData()
 	}
-	return m.took(Step{Action: "OnSnapshot", Recv: msg})
+	r.endStep(Step{Action: "OnSnapshot", Recv: msg})
+	return nil
 }
 
-func (m *Machine) onTail(msg *Message) bool {
-	if (m.Link != LinkFinal && m.Link != LinkRegister) || !m.fits(msg) {
-		return false
+// OnTail takes in the rows that end a JOIN or a REGISTER (rule J24).
+func (r *Replica) OnTail(msg *Message) error {
+	enabled := r.fromUpstream(msg, MsgTail) && r.Link.awaitsTail() && r.fits(msg)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.intact = min(m.intact, m.merge(msg))
-	m.commitTo(msg.Commit)
-	m.fetched()
-	m.Listed = true
+	r.mergeRows(msg)
+	r.commitTo(msg.Commit)
+	r.noteData()
+	r.Listed = true
 	switch {
-	case !m.policy.On(policy.SubscribeAcks):
-		m.Link = LinkNamed
-	case m.Link == LinkFinal:
-		m.unlink()
+	case !r.policy.On(policy.SubscribeAcks):
+		r.Link = LinkNamed
+	case r.Link == LinkFinal:
+		r.unlink()
 	default:
-		m.Link = LinkReady
+		r.Link = LinkReady
 	}
-	return m.took(Step{Action: "OnTail", Recv: msg})
+	r.endStep(Step{Action: "OnTail", Recv: msg})
+	return nil
 }
 
-func (m *Machine) retriable(code Code) bool {
+// retriable reports whether a fresh ballot may cure an error.
+func (r *Replica) retriable(code Code) bool {
 	disagreement := code == ErrProtocol || code == ErrNotAnonymous
-	return code == ErrLogGap || code == ErrUnknownReplica || (disagreement && m.policy.On(policy.Rejoin))
+	return code == ErrLogGap || code == ErrUnknownReplica || (disagreement && r.policy.On(policy.Rejoin))
 }
 
-func (m *Machine) onError(msg *Message) bool {
+// OnError drops the link if a fresh ballot may help. Any other error stops a node that
+// is joining, and a contradicted history stops any node (rules J16 and J17).
+func (r *Replica) OnError(msg *Message) error {
+	if !r.fromUpstream(msg, MsgError) {
+		return machine.ErrNotEnabled
+	}
+	joining := slices.Contains([]Link{LinkJoin, LinkFinal, LinkRegister, LinkAnonymous}, r.Link)
 	switch {
-	case m.retriable(msg.Code):
-		m.unlink()
-		m.Stale = msg.Code == ErrLogGap
-	case m.Link == LinkJoin || m.Link == LinkFinal || m.Link == LinkRegister || m.Link == LinkAnonymous, msg.Code == ErrSplitBrain:
-		m.stop(msg.Code)
+	case r.retriable(msg.Code):
+		r.unlink()
+		r.Stale = msg.Code == ErrLogGap
+	case joining || msg.Code == ErrSplitBrain:
+		r.stop(msg.Code)
 	default:
-		return false
+		return machine.ErrNotEnabled
 	}
-	return m.took(Step{Action: "OnError", Recv: msg})
+	r.endStep(Step{Action: "OnError", Recv: msg})
+	return nil
 }
 
-// CatchUp ends an anonymous subscription that is within lag rows.
-func (m *Machine) CatchUp(lag int) bool {
-	if m.Link != LinkAnonymous || m.Behind < 0 || m.Behind > lag {
-		return false
+// CatchUp ends an anonymous subscription that is within lag rows, so that the node
+// goes on to register (rule J27).
+func (r *Replica) CatchUp(lag int) error {
+	enabled := r.Link == LinkAnonymous && 0 <= r.Behind && r.Behind <= lag
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.unlink()
-	m.CaughtUp = true
-	return m.took(Step{Action: "CatchUp", Numbers: []uint64{uint64(lag)}})
+	r.unlink()
+	r.CaughtUp = true
+	r.endStep(Step{Action: "CatchUp", Numbers: []uint64{uint64(lag)}})
+	return nil
 }
 
-// CatchUpTimeout is where the four designs with an anonymous phase differ.
-func (m *Machine) CatchUpTimeout() bool {
-	if m.Link != LinkAnonymous || m.Startup != Pending {
-		return false
+// CatchUpTimeout gives up on catching up. The four designs with an anonymous phase
+// differ only in this step (rule J27).
+func (r *Replica) CatchUpTimeout() error {
+	enabled := r.Link == LinkAnonymous && r.Startup == Pending && r.policy.Variant() != policy.CatchUpForever
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	switch m.policy.Variant() {
+	switch r.policy.Variant() {
 	case policy.CatchUpError:
-		m.stop(ErrCatchUpTimeout)
+		r.stop(ErrCatchUpTimeout)
 	case policy.CatchUpBackground:
-		m.Startup = Returned
+		r.Startup = Returned
 	case policy.CatchUpRegister:
-		m.unlink()
-		m.CaughtUp = true
-	default:
-		return false
+		r.unlink()
+		r.CaughtUp = true
 	}
-	return m.took(Step{Action: "CatchUpTimeout"})
+	r.endStep(Step{Action: "CatchUpTimeout"})
+	return nil
 }

@@ -9,11 +9,11 @@ import (
 
 // An enumeration travels as its place in one of these lists, so only append to them.
 var (
-	wireKinds = []Kind{KindTxn, KindMember, KindPromote, KindConfirm, KindRollback}
-	wireRoles = []Role{RoleNone, RoleLearner, RoleVoter}
-	wireTypes = []Type{
+	wireKinds     = []RowKind{KindTxn, KindMember, KindPromote, KindConfirm, KindRollback}
+	wireSuffrages = []Suffrage{NotMember, Learner, Voter}
+	wireTypes     = []MessageType{
 		MsgConnect, MsgBallot, MsgJoin, MsgFetch, MsgRegister, MsgAnonymous, MsgNamed, MsgSnapshot, MsgTail,
-		MsgRows, MsgAck, MsgError, MsgCanvass, MsgVote, HintProbe, HintLeader, HintYield, HintTakeOver,
+		MsgRows, MsgAck, MsgError, MsgCanvass, MsgVote, HintProbe, HintLeader, HintTransfer, HintTimeoutNow,
 		HintUnlisted, HintMoved, HintDigest,
 	}
 	wireCodes = []Code{
@@ -45,28 +45,29 @@ func appendNumbers(dst []byte, numbers ...uint64) []byte {
 // readNumbers keeps terms and indexes so low that sums of them cannot overflow.
 func readNumbers(r *codec.Reader, numbers ...*uint64) {
 	for _, n := range numbers {
-		if *n = r.Uvarint(); *n >= 1<<62 {
+		*n = r.Uvarint()
+		if *n >= 1<<62 {
 			r.Fail("number out of range")
 		}
 	}
 }
 
 func (m Member) append(dst []byte) []byte {
-	return appendEnum(codec.AppendBytes(codec.AppendBytes(dst, m.ID), m.Addr), wireRoles, m.Role)
+	return appendEnum(codec.AppendBytes(codec.AppendBytes(dst, m.ID), m.Addr), wireSuffrages, m.Suffrage)
 }
 
 func readMember(r *codec.Reader) Member {
-	return Member{ID: r.Text(), Addr: r.Text(), Role: readEnum(r, wireRoles)}
+	return Member{ID: r.Text(), Addr: r.Text(), Suffrage: readEnum(r, wireSuffrages)}
 }
 
-func readTable(r *codec.Reader) Table {
-	table := codec.List(r, 3, readMember)
-	for i := 1; i < len(table); i++ {
-		if table[i-1].ID >= table[i].ID {
+func readConfiguration(r *codec.Reader) Configuration {
+	members := codec.List(r, 3, readMember)
+	for i := 1; i < len(members); i++ {
+		if members[i-1].ID >= members[i].ID {
 			r.Fail("members out of order")
 		}
 	}
-	return table
+	return members
 }
 
 func (row Row) append(dst []byte) []byte {
@@ -92,7 +93,8 @@ func readRows(r *codec.Reader, after uint64) []Row {
 		case KindMember:
 			row.Member = readMember(r)
 		default:
-			if readNumbers(r, &row.Index); row.Index > after {
+			readNumbers(r, &row.Index)
+			if row.Index > after {
 				r.Fail("a row decides rows that come after it")
 			}
 		}
@@ -106,7 +108,7 @@ func (m *Message) Append(dst []byte) []byte {
 	dst = appendEnum(appendEnum(dst, wireTypes, m.Type), wireCodes, m.Code)
 	dst = codec.AppendBytes(codec.AppendBytes(codec.AppendBytes(dst, m.From), m.To), m.Addr)
 	dst = codec.AppendBool(appendNumbers(dst, m.Term, m.Index, m.IndexTerm, m.End, m.Commit, m.Digest), m.Listed)
-	return codec.AppendList(codec.AppendList(dst, m.Table, Member.append), m.Rows, Row.append)
+	return codec.AppendList(codec.AppendList(dst, m.Configuration, Member.append), m.Rows, Row.append)
 }
 
 // DecodeMessage reads what Append wrote. The rows' data alias the input.
@@ -114,9 +116,9 @@ func DecodeMessage(data []byte) (*Message, error) {
 	r := codec.NewReader(data)
 	m := &Message{Type: readEnum(r, wireTypes), Code: readEnum(r, wireCodes), From: r.Text(), To: r.Text(), Addr: r.Text()}
 	readNumbers(r, &m.Term, &m.Index, &m.IndexTerm, &m.End, &m.Commit)
-	m.Digest, m.Listed, m.Table = r.Uvarint(), r.Bool(), readTable(r)
+	m.Digest, m.Listed, m.Configuration = r.Uvarint(), r.Bool(), readConfiguration(r)
 	m.Rows = readRows(r, m.Index)
-	if m.Commit > m.last() {
+	if m.Commit > m.LastIndex() {
 		r.Fail("a message commits rows that come after it")
 	}
 	return m, r.Finish()
@@ -125,7 +127,7 @@ func DecodeMessage(data []byte) (*Message, error) {
 // Append encodes the update.
 func (u *Update) Append(dst []byte) []byte {
 	dst = codec.AppendBytes(appendNumbers(dst, u.Term, u.Base, u.BaseTerm, u.Commit, u.After), u.Vote)
-	return codec.AppendList(codec.AppendList(dst, u.Table, Member.append), u.Rows, Row.append)
+	return codec.AppendList(codec.AppendList(dst, u.Configuration, Member.append), u.Rows, Row.append)
 }
 
 // DecodeUpdate reads what Append wrote. The rows' data alias the input.
@@ -133,7 +135,7 @@ func DecodeUpdate(data []byte) (Update, error) {
 	r := codec.NewReader(data)
 	var u Update
 	readNumbers(r, &u.Term, &u.Base, &u.BaseTerm, &u.Commit, &u.After)
-	u.Vote, u.Table = r.Text(), readTable(r)
+	u.Vote, u.Configuration = r.Text(), readConfiguration(r)
 	u.Rows = readRows(r, u.After)
 	return u, r.Finish()
 }

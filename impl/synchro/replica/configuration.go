@@ -5,60 +5,65 @@ import (
 	"strings"
 )
 
-// Role is a member's part in the quorum.
-type Role string
+// Suffrage says whether a member counts in a quorum. Traces and JSON call it the member's role.
+type Suffrage string
 
-// The roles. A membership row with RoleNone removes the member.
+// The suffrages. A membership row with NotMember removes the member.
 const (
-	RoleNone    Role = "none"
-	RoleLearner Role = "learner"
-	RoleVoter   Role = "voter"
+	NotMember Suffrage = "none"
+	Learner   Suffrage = "learner"
+	Voter     Suffrage = "voter"
 )
 
-// Member is a line of the membership table.
+// Member is one node of a configuration.
 type Member struct {
-	ID   string
-	Addr string // where it listens; no step reads this
-	Role Role
+	ID       string
+	Addr     string // where it listens; the specification leaves addresses out
+	Suffrage Suffrage
 }
 
-// Table is the membership table, in order of ID. It is never changed in place.
-type Table []Member
+// Configuration is the cluster's members, in order of ID, as in Raft. The specification
+// has it as the two sets voters and learners. It is never changed in place.
+type Configuration []Member
 
-func (t Table) search(id string) (int, bool) {
-	return slices.BinarySearchFunc(t, id, func(m Member, id string) int { return strings.Compare(m.ID, id) })
+func (c Configuration) search(id string) (int, bool) {
+	return slices.BinarySearchFunc(c, id, func(m Member, id string) int { return strings.Compare(m.ID, id) })
 }
 
-// Member returns a node's line, whose role is RoleNone if it has none.
-func (t Table) Member(id string) Member {
-	if i, found := t.search(id); found {
-		return t[i]
+// Member returns the member with an id. If there is none, its suffrage is NotMember.
+func (c Configuration) Member(id string) Member {
+	if i, found := c.search(id); found {
+		return c[i]
 	}
-	return Member{ID: id, Role: RoleNone}
+	return Member{ID: id, Suffrage: NotMember}
 }
 
-// Has reports whether a node is registered.
-func (t Table) Has(id string) bool { return t.Member(id).Role != RoleNone }
+// Has reports whether a node is registered, as a voter or as a learner.
+func (c Configuration) Has(id string) bool { return c.Member(id).Suffrage != NotMember }
 
-// IDs lists the members that have one of the roles.
-func (t Table) IDs(roles ...Role) []string {
+// IsVoter reports whether a node is registered as a voter.
+func (c Configuration) IsVoter(id string) bool { return c.Member(id).Suffrage == Voter }
+
+// IDs lists the members that have one of the suffrages.
+func (c Configuration) IDs(suffrages ...Suffrage) []string {
 	var ids []string
-	for _, m := range t {
-		if slices.Contains(roles, m.Role) {
+	for _, m := range c {
+		if slices.Contains(suffrages, m.Suffrage) {
 			ids = append(ids, m.ID)
 		}
 	}
 	return ids
 }
 
-func (t Table) with(m Member) Table {
-	i, found := t.search(m.ID)
-	rest := t[i:]
+// with returns the configuration after a membership row for m.
+func (c Configuration) with(m Member) Configuration {
+	i, found := c.search(m.ID)
+	rest := c[i:]
 	if found {
 		rest = rest[1:]
 	}
-	if m.Role == RoleNone {
-		return slices.Concat(t[:i], rest)
+	if m.Suffrage == NotMember {
+		return slices.Concat(c[:i], rest)
 	}
-	return slices.Concat(t[:i], Table{m}, rest)
+	return slices.Concat(c[:i], Configuration{m}, rest)
 }

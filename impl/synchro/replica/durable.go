@@ -2,15 +2,17 @@ package replica
 
 import "fmt"
 
-// Durable is the part of a node that survives a crash.
+// Durable is the part of a node that survives a crash (rule J3).
 type Durable struct {
+	// Term is the latest term that the node has seen. It only grows.
 	Term uint64
+	// Vote is whom the node has voted for in Term, or "". Once set, it stays for the term.
 	Vote string
 	Log
 }
 
-// Update is a change to Durable: all of it but the rows up to After, which stay
-// as they are. Its Rows are those past After.
+// Update is a new Durable, without the rows that stay as they are: those up to
+// After. Its Rows replace all past After.
 type Update struct {
 	Durable
 	After uint64
@@ -40,21 +42,26 @@ func (d *Durable) Apply(u Update) error {
 	return nil
 }
 
-// mark changes whenever Durable does, as equal last rows mean equal logs.
-type mark struct {
+// durableVersion changes whenever Durable does. It need not hold the rows, because
+// two logs whose last rows have the same index and term are the same.
+type durableVersion struct {
 	term, base, end, lastTerm, commit uint64
 	vote                              string
 }
 
-func (d *Durable) mark() mark { return mark{d.Term, d.Base, d.End(), d.LastTerm(), d.Commit, d.Vote} }
-
-// Unsaved takes what has changed since the last call, if anything has. The
-// host must have it on disk before it sends a message or answers a client.
-func (m *Machine) Unsaved() (Update, bool) {
-	if m.Data != DataDisk || m.mark() == m.saved {
-		return Update{}, false
-	}
-	u := m.Since(max(m.intact, m.Base))
-	m.saved, m.intact = m.mark(), m.End()
-	return u, true
+func (d *Durable) version() durableVersion {
+	return durableVersion{term: d.Term, base: d.Base, end: d.End(), lastTerm: d.LastTerm(), commit: d.Commit, vote: d.Vote}
 }
+
+// takeUpdate returns what has changed since the last call, or nil if nothing has.
+// Before the initial checkpoint, nothing is stored.
+func (r *Replica) takeUpdate() *Update {
+	if r.Data != DataDisk || r.version() == r.saved {
+		return nil
+	}
+	update := r.Since(max(r.savedUpTo, r.Base))
+	r.markSaved()
+	return &update
+}
+
+func (r *Replica) markSaved() { r.saved, r.savedUpTo = r.version(), r.End() }

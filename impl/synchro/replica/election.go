@@ -3,83 +3,106 @@ package replica
 import (
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 )
 
-// takesPart ignores the node's own role, since its table may be the only one
-// that has, or lacks, the change to it. The count of votes leaves learners out.
-func (m *Machine) takesPart() bool {
-	return m.Data == DataDisk && (m.policy.On(policy.AlwaysVote) || slices.Contains(m.Voters(), m.ID()))
+// electors lists the nodes whose votes this one counts (rule J7).
+func (r *Replica) electors() []string { return r.countedUnder(policy.VoterVotes) }
+
+// takesPart reports whether the node may vote and campaign. It may even if it takes
+// itself for a learner, since it may not have heard of its promotion (rule J7).
+func (r *Replica) takesPart() bool {
+	return r.Data == DataDisk && (r.policy.On(policy.AlwaysVote) || slices.Contains(r.Voters(), r.ID()))
 }
 
-// Campaign asks for votes in a new term.
-func (m *Machine) Campaign() bool {
-	if !m.Up || m.Office == Leader || !m.takesPart() {
-		return false
+// becomeFollower ends a candidacy or a leadership.
+func (r *Replica) becomeFollower() { r.Role, r.Votes, r.Peers = Follower, nil, nil }
+
+// Campaign asks for votes in a new term (rules J6 and J9).
+func (r *Replica) Campaign() error {
+	enabled := r.Up && r.Role != Leader && r.takesPart()
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.unlink()
-	m.Term++
-	m.Vote, m.Office, m.Votes = m.ID(), Candidate, []string{m.ID()}
-	var out []Message
-	for _, id := range m.countedUnder(policy.VoterVotes) {
-		if id != m.ID() {
-			msg := m.message(MsgCanvass, id)
-			msg.Index, msg.IndexTerm = m.End(), m.LastTerm()
-			out = append(out, msg)
+	r.unlink()
+	r.Term++
+	r.Role = Candidate
+	r.Vote, r.Votes = r.ID(), []string{r.ID()}
+	var requests []Message
+	for _, id := range r.electors() {
+		if id != r.ID() {
+			msg := r.NewMessage(MsgCanvass, id)
+			msg.Index, msg.IndexTerm = r.End(), r.LastTerm()
+			requests = append(requests, msg)
 		}
 	}
-	return m.took(Step{Action: "Campaign"}, out...)
+	r.endStep(Step{Action: "Campaign"}, requests...)
+	return nil
 }
 
 // ObserveTerm moves on to the later term of a message, which is then still to
-// be received.
-func (m *Machine) ObserveTerm(msg *Message) bool {
-	if !m.Up || msg.To != m.ID() || msg.Term <= m.Term {
-		return false
+// be received (rule J23).
+func (r *Replica) ObserveTerm(msg *Message) error {
+	enabled := msg.To == r.ID() && r.Up && msg.Term > r.Term
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	if m.Link != LinkConnecting {
-		m.unlink()
+	if r.Link != LinkConnecting { // a ballot is how a node learns its leader's term
+		r.unlink()
 	}
-	m.Term, m.Vote, m.Office, m.Votes, m.Peers = msg.Term, "", Follower, nil, nil
-	return m.took(Step{Action: "ObserveTerm", Recv: msg})
+	r.Term, r.Vote = msg.Term, ""
+	r.becomeFollower()
+	r.endStep(Step{Action: "ObserveTerm", Recv: msg})
+	return nil
 }
 
-// aheadOf reports whether this log is newer than a candidate's.
-func (m *Machine) aheadOf(canvass *Message) bool {
-	last := m.LastTerm()
-	return last > canvass.IndexTerm || (last == canvass.IndexTerm && m.End() > canvass.Index)
+// CandidateUpToDate reports whether the log that a request for a vote describes is
+// at least as new as this node's.
+func (r *Replica) CandidateUpToDate(canvass *Message) bool {
+	return canvass.IndexTerm > r.LastTerm() || (canvass.IndexTerm == r.LastTerm() && canvass.Index >= r.End())
 }
 
-func (m *Machine) onCanvass(msg *Message) bool {
-	if !m.takesPart() || (m.Vote != "" && m.Vote != msg.From) || m.aheadOf(msg) {
-		return false
+// OnCanvass gives a candidate this term's vote (rule J6). A refusal is silent.
+func (r *Replica) OnCanvass(msg *Message) error {
+	enabled := r.current(msg, MsgCanvass) && r.takesPart() && (r.Vote == "" || r.Vote == msg.From) &&
+		r.CandidateUpToDate(msg)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.Vote = msg.From
-	return m.took(Step{Action: "OnCanvass", Recv: msg}, m.message(MsgVote, msg.From))
+	r.Vote = msg.From
+	r.endStep(Step{Action: "OnCanvass", Recv: msg}, r.NewMessage(MsgVote, msg.From))
+	return nil
 }
 
-func (m *Machine) onVote(msg *Message) bool {
-	if m.Office != Candidate {
-		return false
+// OnVote notes a vote for this candidate (rule J6).
+func (r *Replica) OnVote(msg *Message) error {
+	enabled := r.current(msg, MsgVote) && r.Role == Candidate
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	if !slices.Contains(m.Votes, msg.From) {
-		m.Votes = append(m.Votes, msg.From)
+	if !slices.Contains(r.Votes, msg.From) {
+		r.Votes = append(r.Votes, msg.From)
 	}
-	return m.took(Step{Action: "OnVote", Recv: msg})
+	r.endStep(Step{Action: "OnVote", Recv: msg})
+	return nil
 }
 
-// elects reports whether the votes of these nodes would make this one leader.
-func (m *Machine) elects(ids []string) bool {
-	votes := slices.DeleteFunc(m.countedUnder(policy.VoterVotes), func(id string) bool { return !slices.Contains(ids, id) })
-	return len(votes) >= m.Majority()
+// IsMajority reports whether the votes of these nodes would make this one leader.
+func (r *Replica) IsMajority(ids []string) bool {
+	counted := slices.DeleteFunc(r.electors(), func(id string) bool { return !slices.Contains(ids, id) })
+	return len(counted) >= r.Majority()
 }
 
-// Promote makes the winner leader. Confirming its PROMOTE commits all before it.
-func (m *Machine) Promote() bool {
-	if m.Office != Candidate || !m.elects(m.Votes) {
-		return false
+// Promote makes the winner of an election leader. It writes a PROMOTE, and
+// confirming that row commits all before it (rule J8).
+func (r *Replica) Promote() error {
+	enabled := r.Role == Candidate && r.IsMajority(r.Votes)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.Office, m.Votes = Leader, nil
-	m.appendRow(Row{Kind: KindPromote})
-	return m.took(Step{Action: "Promote"})
+	r.Role, r.Votes = Leader, nil
+	r.appendRow(Row{Kind: KindPromote})
+	r.endStep(Step{Action: "Promote"})
+	return nil
 }

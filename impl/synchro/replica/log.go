@@ -5,35 +5,41 @@ import (
 	"slices"
 )
 
-// Kind says what a row is.
-type Kind string
+// RowKind says what a row is.
+type RowKind string
 
 // The kinds of row. The first three wait in the limbo for a quorum.
 const (
-	KindTxn      Kind = "txn"
-	KindMember   Kind = "member"
-	KindPromote  Kind = "promote"
-	KindConfirm  Kind = "confirm"
-	KindRollback Kind = "rollback"
+	KindTxn      RowKind = "txn"      // a client's transaction
+	KindMember   RowKind = "member"   // a change to the configuration
+	KindPromote  RowKind = "promote"  // the first row of a term
+	KindConfirm  RowKind = "confirm"  // commits earlier rows
+	KindRollback RowKind = "rollback" // voids earlier rows; our design writes none
 )
 
-// Row is one entry of the log.
+// Row is one entry of the log. Indexes start at 1.
 type Row struct {
-	Kind   Kind
-	Term   uint64
-	Data   []byte // a transaction
-	Member Member // a change to the table
+	Kind   RowKind
+	Term   uint64 // of the leader that wrote it
+	Data   []byte // KindTxn: the transaction, which the protocol does not read
+	Member Member // KindMember: the member as it is to be
 	Index  uint64 // a CONFIRM commits up to here; a ROLLBACK voids what is past it
 }
 
-// Log is a node's rows, limbo and membership table, as in tla/synchro/SynchroLog.tla.
-// No row is overwritten in place, so a slice of Rows stays valid.
+// Log is a node's rows and what they have decided, as in tla/synchro/SynchroLog.tla.
+// Always, Base <= Commit <= End().
 type Log struct {
-	Base     uint64 // rows up to here are inside a snapshot
+	// Base is the last index whose row has been dropped into a snapshot, or 0.
+	Base uint64
+	// BaseTerm is the term of that row.
 	BaseTerm uint64
-	Rows     []Row
-	Commit   uint64
-	Table    Table // as of Commit
+	// Rows holds the rows past Base. None is overwritten in place, so a slice of them stays valid.
+	Rows []Row
+	// Commit is the commit index: the rows up to it are decided and never change. It only grows.
+	Commit uint64
+	// Configuration is the outcome of the membership rows up to Commit. Unlike in
+	// Raft, a change has no effect before it commits (rule J4).
+	Configuration Configuration
 }
 
 // End is the index of the last row.
@@ -56,15 +62,16 @@ func (l *Log) LastTerm() uint64 { return l.TermAt(l.End()) }
 // Slice returns the rows past one index and up to another.
 func (l *Log) Slice(after, upto uint64) []Row { return slices.Clip(l.Rows[after-l.Base : upto-l.Base]) }
 
-// Limbo lists, in order, the rows that wait for a quorum.
+// Limbo lists, in order, the indexes of the rows that wait for a quorum: those past
+// Commit that are no CONFIRM or ROLLBACK, and that no later ROLLBACK voids.
 func (l *Log) Limbo() []uint64 {
 	var limbo []uint64
-	live := uint64(math.MaxUint64)
+	voidPast := uint64(math.MaxUint64)
 	for i := l.End(); i > l.Commit; i-- {
 		switch row := l.Row(i); {
 		case row.Kind == KindRollback:
-			live = min(live, row.Index)
-		case row.Kind != KindConfirm && i <= live:
+			voidPast = min(voidPast, row.Index)
+		case row.Kind != KindConfirm && i <= voidPast:
 			limbo = append(limbo, i)
 		}
 	}
@@ -72,71 +79,85 @@ func (l *Log) Limbo() []uint64 {
 	return limbo
 }
 
-// Listed is what a ballot lists: the table, and registrations in the limbo.
-func (l *Log) Listed() Table {
-	table := l.Table
+// ListedMembers is the configuration, plus the nodes whose registration is still
+// in the limbo. The specification calls it Listed.
+func (l *Log) ListedMembers() Configuration {
+	listed := l.Configuration
 	for _, i := range l.pendingChanges() {
-		if m := l.Row(i).Member; m.Role != RoleNone && !table.Has(m.ID) {
-			table = table.with(m)
+		if m := l.Row(i).Member; m.Suffrage != NotMember && !listed.Has(m.ID) {
+			listed = listed.with(m)
 		}
 	}
-	return table
+	return listed
 }
 
+// Lists reports whether a node is among ListedMembers. For a member, it does not scan the limbo.
+func (l *Log) Lists(id string) bool { return l.Configuration.Has(id) || l.ListedMembers().Has(id) }
+
+// pendingChanges lists the membership rows in the limbo.
 func (l *Log) pendingChanges() []uint64 {
 	return slices.DeleteFunc(l.Limbo(), func(i uint64) bool { return l.Row(i).Kind != KindMember })
 }
 
-// commitTo is where a membership row takes effect.
+// commitTo advances the commit index, and with it the configuration.
 func (l *Log) commitTo(k uint64) {
 	if k <= l.Commit {
 		return
 	}
 	for _, i := range l.pendingChanges() {
 		if i <= k {
-			l.Table = l.Table.with(l.Row(i).Member)
+			l.Configuration = l.Configuration.with(l.Row(i).Member)
 		}
 	}
 	l.Commit = k
 }
 
+// holds reports whether the log has a row of this term at an index from Base on.
 func (l *Log) holds(index, term uint64) bool { return index <= l.End() && l.TermAt(index) == term }
 
-// fits reports whether the log has the row that a message names: the one before
-// its rows, or the last that a requester has committed. A row below Base passes.
-func (l *Log) fits(m *Message) bool { return m.Index < l.Base || l.holds(m.Index, m.IndexTerm) }
+// fits is Raft's consistency check: the log has the row that a message names, which
+// is the one before its rows, or the last that a requester has committed. A row
+// below Base passes, since its term is forgotten.
+func (l *Log) fits(msg *Message) bool { return msg.Index < l.Base || l.holds(msg.Index, msg.IndexTerm) }
 
-// merge takes in rows that fit, and obeys their CONFIRMs. It returns the index
-// up to which the log is as it was.
-func (l *Log) merge(m *Message) (intact uint64) {
-	intact = l.End()
-	for j, row := range m.Rows {
-		if i := m.Index + uint64(j) + 1; i > l.Commit && !l.holds(i, row.Term) {
-			if i <= l.End() {
-				intact, l.Rows = i-1, l.Slice(l.Base, i-1)
-			}
-			l.Rows = append(l.Rows, m.Rows[j:]...)
-			break
+// merge takes in the rows of a message that fits, and obeys the last CONFIRM among them.
+// A row of another term that is in the way goes, with all after it. merge returns the
+// index up to which the log is unchanged.
+func (l *Log) merge(msg *Message) (unchangedUpTo uint64) {
+	unchangedUpTo = l.End()
+	for j, row := range msg.Rows {
+		i := msg.Index + uint64(j) + 1
+		if i <= l.Commit || l.holds(i, row.Term) {
+			continue
 		}
+		if i <= l.End() {
+			unchangedUpTo = i - 1
+			l.Rows = l.Slice(l.Base, i-1)
+		}
+		l.Rows = append(l.Rows, msg.Rows[j:]...)
+		break
 	}
-	for _, row := range slices.Backward(m.Rows) {
+	for _, row := range slices.Backward(msg.Rows) {
 		if row.Kind == KindConfirm {
 			l.commitTo(row.Index)
 			break
 		}
 	}
-	return intact
+	return unchangedUpTo
 }
 
 // install takes in a snapshot. Rows past it stay if they continue it, since
 // they may have been acknowledged.
-func (l *Log) install(m *Message) {
-	if m.Index <= l.Commit {
+func (l *Log) install(snapshot *Message) {
+	if snapshot.Index <= l.Commit {
 		return
 	}
 	var rest []Row
-	if l.holds(m.Index, m.IndexTerm) {
-		rest = l.Slice(m.Index, l.End())
+	if l.holds(snapshot.Index, snapshot.IndexTerm) {
+		rest = l.Slice(snapshot.Index, l.End())
 	}
-	*l = Log{Base: m.Index, BaseTerm: m.IndexTerm, Rows: rest, Commit: m.Index, Table: m.Table}
+	*l = Log{
+		Base: snapshot.Index, BaseTerm: snapshot.IndexTerm, Rows: rest,
+		Commit: snapshot.Index, Configuration: snapshot.Configuration,
+	}
 }

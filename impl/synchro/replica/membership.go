@@ -3,62 +3,71 @@ package replica
 import (
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 )
 
-// MayChangeMembers reports whether a membership row may be written now.
-func (m *Machine) MayChangeMembers() bool {
-	return m.Writable() && (!m.policy.On(policy.OneChange) || len(m.pendingChanges()) == 0)
+// MayChangeMembers reports whether a membership row may be written now: the
+// node takes writes, and no other such row is in the limbo (rule J5).
+func (r *Replica) MayChangeMembers() bool {
+	return r.Writable() && (!r.policy.On(policy.OneChange) || len(r.pendingChanges()) == 0)
 }
 
-func (m *Machine) setRole(member Member, role Role) {
-	member.Role = role
-	m.appendRow(Row{Kind: KindMember, Member: member})
+func (r *Replica) appendMemberRow(member Member, suffrage Suffrage) {
+	member.Suffrage = suffrage
+	r.appendRow(Row{Kind: KindMember, Member: member})
 }
 
-func (m *Machine) changePending(peer string) bool {
-	return slices.ContainsFunc(m.pendingChanges(), func(i uint64) bool { return m.Row(i).Member.ID == peer })
+// changePending reports whether the limbo holds a membership row for a node.
+func (r *Replica) changePending(peer string) bool {
+	return slices.ContainsFunc(r.pendingChanges(), func(i uint64) bool { return r.Row(i).Member.ID == peer })
 }
 
-// Readdress replicates the new address of a member, who may be the leader itself.
-func (m *Machine) Readdress(peer, addr string) bool {
-	member := m.Table.Member(peer)
-	if member.Role == RoleNone || member.Addr == addr || !m.MayChangeMembers() || m.changePending(peer) {
-		return false
+// Admit promotes a learner to voter, if it is subscribed and within lag rows (rule J13).
+func (r *Replica) Admit(peer string, lag int) error {
+	member, s := r.Configuration.Member(peer), r.Session(peer)
+	enabled := member.Suffrage == Learner && s.inPhase(PhaseNamed) && int(r.End()-s.At) <= lag &&
+		r.MayChangeMembers() && !r.changePending(peer)
+	if !enabled {
+		return machine.ErrNotEnabled
+	}
+	r.appendMemberRow(member, Voter)
+	r.endStep(Step{Action: "Admit", Peer: peer, Numbers: []uint64{uint64(lag)}})
+	return nil
+}
+
+// Demote makes a learner of another voter (rule J13).
+func (r *Replica) Demote(peer string) error {
+	enabled := r.policy.HasLearners() && r.Configuration.IsVoter(peer) && peer != r.ID() && r.MayChangeMembers()
+	if !enabled {
+		return machine.ErrNotEnabled
+	}
+	r.appendMemberRow(r.Configuration.Member(peer), Learner)
+	r.endStep(Step{Action: "Demote", Peer: peer})
+	return nil
+}
+
+// Expel removes another member (rules J13 and J25).
+func (r *Replica) Expel(peer string) error {
+	enabled := r.Configuration.Has(peer) && peer != r.ID() && r.MayChangeMembers()
+	if !enabled {
+		return machine.ErrNotEnabled
+	}
+	r.appendMemberRow(r.Configuration.Member(peer), NotMember)
+	r.endStep(Step{Action: "Expel", Peer: peer})
+	return nil
+}
+
+// Readdress replicates the new address of a member, who may be the leader itself (rule J29).
+func (r *Replica) Readdress(peer, addr string) error {
+	member := r.Configuration.Member(peer)
+	moved := member.Addr != addr // the specification has no addresses, and so no such condition
+	enabled := moved && r.Configuration.Has(peer) && r.MayChangeMembers() && !r.changePending(peer)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
 	member.Addr = addr
-	m.setRole(member, member.Role)
-	return m.took(Step{Action: "Readdress", Peer: peer})
-}
-
-// Admit makes a voter of a learner that is subscribed and within lag rows.
-func (m *Machine) Admit(peer string, lag int) bool {
-	member, s := m.Table.Member(peer), m.inPhase(peer, PhaseNamed)
-	if member.Role != RoleLearner || s == nil || int(m.End()-s.At) > lag || !m.MayChangeMembers() {
-		return false
-	}
-	if m.changePending(peer) {
-		return false
-	}
-	m.setRole(member, RoleVoter)
-	return m.took(Step{Action: "Admit", Peer: peer, Numbers: []uint64{uint64(lag)}})
-}
-
-// Demote makes a learner of another voter.
-func (m *Machine) Demote(peer string) bool {
-	member := m.Table.Member(peer)
-	if !m.policy.HasLearners() || member.Role != RoleVoter || peer == m.ID() || !m.MayChangeMembers() {
-		return false
-	}
-	m.setRole(member, RoleLearner)
-	return m.took(Step{Action: "Demote", Peer: peer})
-}
-
-// Expel removes another member.
-func (m *Machine) Expel(peer string) bool {
-	if !m.Table.Has(peer) || peer == m.ID() || !m.MayChangeMembers() {
-		return false
-	}
-	m.setRole(m.Table.Member(peer), RoleNone)
-	return m.took(Step{Action: "Expel", Peer: peer})
+	r.appendMemberRow(member, member.Suffrage)
+	r.endStep(Step{Action: "Readdress", Peer: peer})
+	return nil
 }

@@ -1,61 +1,49 @@
+// Package replica is Synchro's state machine: one node's side of a log with a
+// leader and a quorum, and of the bootstrap by which a new node joins it.
+//
+// A [Replica] has one method for each action of tla/synchro/Synchro.tla, of the
+// same name. The method lists the action's conditions in their order, and cites
+// its rule in spec/synchro/README.md. It takes exactly that step, or returns
+// [machine.ErrNotEnabled], which is its only error.
+//
+// The log works as Raft's does, in Tarantool's words:
+//
+//	row       a log entry
+//	limbo     the entries that are not committed yet
+//	CONFIRM   an entry that advances the commit index
+//	PROMOTE   the no-op entry with which a leader begins its term
+//	canvass   RequestVote
+//	relay     the leader's side of AppendEntries
+//	applier   the follower's side, which opens the link to its upstream, the leader
+//	ballot    the leader's greeting on a new link; it has nothing to do with votes
+//
+// Start with state.go and log.go. The actions are in lifecycle.go, replication.go,
+// election.go, applier.go, admission.go and membership.go.
 package replica
 
 import (
-	"slices"
-
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 )
 
-// Data says where a node's copy of the database is.
-type Data string
-
-// A copy is in memory once fetched, and on disk from the initial checkpoint on.
-const (
-	DataNone   Data = "none"
-	DataMemory Data = "memory"
-	DataDisk   Data = "disk"
-)
-
-// Office is a node's part in the current term. The specification has it in the
-// field role, which is not a member's Role.
-type Office string
-
-// The offices.
-const (
-	Follower  Office = "follower"
-	Candidate Office = "candidate"
-	Leader    Office = "leader"
-)
-
-// Start-up is in one of these two states unless it has failed with an error.
-const (
-	Pending  Code = "pending"
-	Returned Code = "returned"
-)
-
-// State is a node's record in the specification. Blank in tla/synchro/Synchro.tla
-// explains the fields.
-type State struct {
-	Up      bool
-	Startup Code
-	Data    Data
-	Durable
-
-	Office Office
-	Votes  []string
-
-	Link     Link
-	Upstream string
-	Listed   bool
-	Stale    bool
-	Behind   int
-	CaughtUp bool
-
-	Peers []Session
+// Config sets up a Replica.
+type Config struct {
+	ID, Addr string
+	Policy   policy.Policy        // the zero value everywhere but in the simulator
+	Observe  func(*Replica, Step) // called after each step, if set
 }
 
-func blank() State {
-	return State{Startup: Pending, Data: DataNone, Office: Follower, Link: LinkIdle, Behind: -1}
+// Replica is one node's side of the protocol. Its State is for reading only.
+type Replica struct {
+	State
+	config Config
+	policy policy.Policy
+
+	// The rest is bookkeeping that the specification leaves out.
+	outbox    []Message      // sent since the last TakeEffects, in order
+	steps     uint64         // how many steps this process has taken
+	saved     durableVersion // what the updates handed to the host add up to
+	savedUpTo uint64         // the rows up to here are the same on the host's disk
 }
 
 // Step describes a step just taken.
@@ -70,171 +58,98 @@ type Step struct {
 
 	Send []Message
 
-	// What a Confirm rested on, by the table as it was before.
+	// For Confirm: who held the row, and how many had to, before the step
+	// changed the configuration.
 	Ackers []string
 	Quorum int
 }
 
-// Config sets up a Machine.
-type Config struct {
-	ID, Addr string
-	Policy   policy.Policy        // the zero value everywhere but in the simulator
-	Observe  func(*Machine, Step) // called after each step, if set
+// Effects is what a replica wants its host to do. The host must have Update on
+// disk before it sends Messages or answers a client (rule J3).
+type Effects struct {
+	Update   *Update // nil if nothing durable has changed
+	Messages []Message
 }
 
-// Machine is one node's side of the protocol. Its State is for reading only.
-type Machine struct {
-	State
-	config Config
-	policy policy.Policy
-	outbox []Message
-	steps  uint64 // how many it has taken
-	saved  mark
-	intact uint64 // the log up to here is as it was last saved
-}
-
-// Start runs a process on what its disk holds, which is nil before the initial
-// checkpoint.
-func Start(config Config, disk *Durable) *Machine {
-	m := &Machine{State: blank(), config: config, policy: config.Policy}
-	m.Up = true
-	if disk != nil {
-		m.Data, m.Durable = DataDisk, *disk
-		m.Rows = slices.Clone(m.Rows)
-		m.saved, m.intact = m.mark(), m.End()
-		if !m.Table.Has(config.ID) && !m.policy.On(policy.Resume) {
-			m.stop(ErrNameMismatch)
-		}
-	}
-	m.took(Step{Action: "Start"})
-	return m
+// TakeEffects returns what the steps since its last call want stored and sent.
+func (r *Replica) TakeEffects() Effects {
+	effects := Effects{Update: r.takeUpdate(), Messages: r.outbox}
+	r.outbox = nil
+	return effects
 }
 
 // ID is the node's identity.
-func (m *Machine) ID() string { return m.config.ID }
+func (r *Replica) ID() string { return r.config.ID }
 
-// Outbox takes the messages that are ready to send. Store Unsaved first.
-func (m *Machine) Outbox() []Message {
-	out := m.outbox
-	m.outbox = nil
-	return out
-}
+// Addr is where the node listens now. The configuration may still have an older address.
+func (r *Replica) Addr() string { return r.config.Addr }
 
-// Found makes an empty node the first member of a cluster, and its leader.
-func (m *Machine) Found() bool {
-	if !m.Up || m.Term != 0 || m.Link != LinkIdle {
-		return false
-	}
-	m.Data, m.Office, m.Term, m.Vote = DataDisk, Leader, 1, m.ID()
-	m.Log = Log{
-		Rows:   []Row{{Kind: KindPromote, Term: 1}, {Kind: KindConfirm, Term: 1, Index: 1}},
-		Commit: 1,
-		Table:  Table{{ID: m.ID(), Addr: m.config.Addr, Role: RoleVoter}},
-	}
-	return m.took(Step{Action: "Found"})
-}
-
-// Crash stops the process. Only a simulator lives to record this step.
-func (m *Machine) Crash() bool {
-	if !m.Up {
-		return false
-	}
-	m.stop(Pending)
-	return m.took(Step{Action: "Crash"})
-}
-
-// Wipe stops the process and empties its disk.
-func (m *Machine) Wipe() bool {
-	m.State = blank()
-	return m.took(Step{Action: "Wipe"})
-}
-
-// CanCheckpoint reports whether the initial checkpoint is due.
-func (m *Machine) CanCheckpoint() bool { return m.Data == DataMemory && len(m.Limbo()) == 0 }
-
-// Checkpoint records that the host has stored the fetched data.
-func (m *Machine) Checkpoint() bool {
-	if !m.CanCheckpoint() {
-		return false
-	}
-	m.Data = DataDisk
-	return m.took(Step{Action: "Checkpoint"})
-}
-
-// CheckpointTimeout gives up on an initial checkpoint that waits for the limbo.
-func (m *Machine) CheckpointTimeout() bool {
-	if m.Data != DataMemory || m.CanCheckpoint() {
-		return false
-	}
-	m.stop(ErrQuorumTimeout)
-	return m.took(Step{Action: "CheckpointTimeout"})
-}
-
-// Return ends start-up, once the node has its data and its id.
-func (m *Machine) Return() bool {
-	if !m.Up || m.Startup != Pending || m.Data != DataDisk || !m.Table.Has(m.ID()) {
-		return false
-	}
-	m.Startup = Returned
-	return m.took(Step{Action: "Return"})
-}
-
-// Compact forgets the rows up to k, which the host holds in a later checkpoint.
-func (m *Machine) Compact(k uint64) bool {
-	if !m.Up || m.Data != DataDisk || k <= m.Base || k > m.Commit {
-		return false
-	}
-	m.Base, m.BaseTerm, m.Rows = k, m.TermAt(k), slices.Clone(m.Slice(k, m.End()))
-	return m.took(Step{Action: "Compact", Numbers: []uint64{k}})
-}
+// StepCount is how many steps this process has taken.
+func (r *Replica) StepCount() uint64 { return r.steps }
 
 // Receive takes the step that handles msg, if one is enabled. A message of a
 // later term needs ObserveTerm first.
-func (m *Machine) Receive(msg *Message) bool {
-	switch {
-	case !m.Up || msg.To != m.ID():
-		return false
-	case msg.Type == MsgConnect:
-		return m.onConnect(msg)
-	case msg.Term != m.Term:
-		return false
-	case msg.Type == MsgCanvass:
-		return m.onCanvass(msg)
-	case msg.Type == MsgVote:
-		return m.onVote(msg)
-	case m.Office == Leader:
-		return m.receiveAsLeader(msg)
+func (r *Replica) Receive(msg *Message) error {
+	switch msg.Type {
+	case MsgRows:
+		return r.OnRows(msg)
+	case MsgAck:
+		return r.OnAck(msg)
+	case MsgCanvass:
+		return r.OnCanvass(msg)
+	case MsgVote:
+		return r.OnVote(msg)
+	case MsgBallot:
+		return r.OnBallot(msg)
+	case MsgSnapshot:
+		return r.OnSnapshot(msg)
+	case MsgTail:
+		return r.OnTail(msg)
+	case MsgError:
+		return r.OnError(msg)
+	case MsgConnect:
+		return r.OnConnect(msg)
+	case MsgFetch:
+		return r.OnFetch(msg)
+	case MsgJoin:
+		return r.OnJoin(msg)
+	case MsgRegister, MsgAnonymous, MsgNamed:
+		if r.forked(msg) {
+			return r.OnFork(msg)
+		}
+		if msg.Type == MsgRegister {
+			return r.OnRegister(msg)
+		}
+		return r.OnSubscribe(msg)
 	default:
-		return msg.From == m.Upstream && m.receiveFromUpstream(msg)
+		return machine.ErrNotEnabled
 	}
 }
 
-func (m *Machine) stop(startup Code) {
-	stopped := blank()
-	if m.Data == DataDisk {
-		stopped.Data, stopped.Durable = DataDisk, m.Durable
-	}
-	stopped.Startup = startup
-	m.State = stopped
+// NewMessage returns a message from this node, in its current term.
+func (r *Replica) NewMessage(t MessageType, to string) Message {
+	return Message{Type: t, From: r.ID(), To: to, Term: r.Term}
 }
 
-func (m *Machine) message(t Type, to string) Message {
-	return Message{Type: t, From: m.ID(), To: to, Term: m.Term}
-}
-
-func (m *Machine) refusal(to string, code Code) Message {
-	msg := m.message(MsgError, to)
+func (r *Replica) errorMessage(to string, code Code) Message {
+	msg := r.NewMessage(MsgError, to)
 	msg.Code = code
 	return msg
 }
 
-// took ends every step. It returns true so that a step can end with it.
-func (m *Machine) took(step Step, send ...Message) bool {
-	m.steps++
-	m.outbox = append(m.outbox, send...)
-	if m.config.Observe != nil {
+// SendHint queues a scheduler's hint behind the messages of the steps so far. It is no step.
+func (r *Replica) SendHint(hint Message) {
+	machine.Assert(hint.Type.IsHint(), "only a step sends a message of the specification")
+	r.outbox = append(r.outbox, hint)
+}
+
+// endStep checks the invariants, queues what the step sends, and shows the step to the observer.
+func (r *Replica) endStep(step Step, send ...Message) {
+	r.assertInvariants()
+	r.steps++
+	r.outbox = append(r.outbox, send...)
+	if r.config.Observe != nil {
 		step.Send = send
-		m.config.Observe(m, step)
+		r.config.Observe(r, step)
 	}
-	return true
 }

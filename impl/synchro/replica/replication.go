@@ -2,167 +2,132 @@ package replica
 
 import (
 	"hash/crc32"
-	"math"
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 )
 
-// Voters lists the members that this node counts in a quorum.
-func (m *Machine) Voters() []string {
-	return m.counted(!slices.Contains(m.policy.Legacy(), m.ID()))
-}
-
-func (m *Machine) counted(votersOnly bool) []string {
-	if votersOnly {
-		return m.Table.IDs(RoleVoter)
-	}
-	return m.Table.IDs(RoleVoter, RoleLearner)
-}
-
-// countedUnder lists the voters, and the learners too if a guard is off.
-func (m *Machine) countedUnder(guard policy.Guard) []string {
-	if m.policy.On(guard) {
-		return m.Voters()
-	}
-	return m.counted(false)
-}
-
-// Majority is the number of votes that win an election.
-func (m *Machine) Majority() int { return len(m.Voters())/2 + 1 }
-
-// Quorum is the number of acknowledgements that commit a row.
-func (m *Machine) Quorum() int {
-	pinned := math.MaxInt
-	for _, s := range m.Peers {
-		if s.Quorum != 0 {
-			pinned = min(pinned, s.Quorum)
-		}
-	}
-	if pinned == math.MaxInt {
-		return m.Majority()
-	}
-	return pinned
-}
-
-// Ackers lists the nodes whose copy of row k counts, the leader included.
-func (m *Machine) Ackers(k uint64) []string {
-	return slices.DeleteFunc(m.countedUnder(policy.VoterAcks), func(id string) bool {
-		s := m.Session(id)
-		return id != m.ID() && (s == nil || s.At < k || (s.Phase != PhaseNamed && !s.Phase.registering()))
-	})
-}
-
-// Confirmable returns the last row that Confirm would take now, or 0.
-func (m *Machine) Confirmable() uint64 {
-	if m.Office != Leader {
-		return 0
-	}
-	// A row that a quorum holds has only such rows before it.
-	limbo, quorum := m.Limbo(), m.Quorum()
-	held, _ := slices.BinarySearchFunc(limbo, quorum, func(k uint64, quorum int) int {
-		if len(m.Ackers(k)) >= quorum {
-			return -1
-		}
-		return 1
-	})
-	if held == 0 || m.TermAt(limbo[held-1]) != m.Term {
-		return 0
-	}
-	return limbo[held-1]
-}
-
-func (m *Machine) ownsLimbo() bool { return m.Office == Leader && m.TermAt(m.Commit) == m.Term }
+// CommittedInTerm reports whether a row of the current term has committed. At a
+// leader, that means that its PROMOTE has.
+func (r *Replica) CommittedInTerm() bool { return r.TermAt(r.Commit) == r.Term }
 
 // Writable reports whether the node takes writes: it leads, its PROMOTE is
-// confirmed, and it is not draining.
-func (m *Machine) Writable() bool {
-	return m.ownsLimbo() && !slices.ContainsFunc(m.Peers, func(s Session) bool { return s.Phase == PhaseDraining })
+// confirmed, and it is not draining its limbo (rule J8).
+func (r *Replica) Writable() bool {
+	draining := func(s Session) bool { return s.Phase == PhaseDraining }
+	return r.Role == Leader && r.CommittedInTerm() && !slices.ContainsFunc(r.Peers, draining)
 }
 
-func (m *Machine) appendRow(row Row) {
-	row.Term = m.Term
-	m.Rows = append(m.Rows, row)
+func (r *Replica) appendRow(row Row) {
+	row.Term = r.Term
+	r.Rows = append(r.Rows, row)
 }
 
-// Write puts a transaction in the limbo, at End.
-func (m *Machine) Write(data []byte) bool {
-	if !m.Writable() {
-		return false
+// Write appends a transaction to the log, where it waits in the limbo (rule J1).
+func (r *Replica) Write(data []byte) error {
+	if !r.Writable() {
+		return machine.ErrNotEnabled
 	}
-	m.appendRow(Row{Kind: KindTxn, Data: data})
-	return m.took(Step{Action: "Write", Numbers: []uint64{digest(data)}})
+	r.appendRow(Row{Kind: KindTxn, Data: data})
+	r.endStep(Step{Action: "Write", Numbers: []uint64{traceNumber(data)}})
+	return nil
 }
 
-// digest stands for a transaction in a trace, whose integers have 32 bits.
-func digest(data []byte) uint64 { return uint64(crc32.ChecksumIEEE(data) >> 1) }
+// traceNumber stands for a transaction in a trace, whose integers have 32 bits and a sign.
+func traceNumber(data []byte) uint64 { return uint64(crc32.ChecksumIEEE(data) >> 1) }
 
-func (m *Machine) batch(t Type, to string, after, upto uint64) Message {
-	msg := m.message(t, to)
-	msg.Index, msg.IndexTerm, msg.Rows = after, m.TermAt(after), m.Slice(after, upto)
+// batch returns a message with the rows past one index and up to another.
+func (r *Replica) batch(t MessageType, to string, after, upto uint64) Message {
+	msg := r.NewMessage(t, to)
+	msg.Index, msg.IndexTerm = after, r.TermAt(after)
+	msg.Rows = r.Slice(after, upto)
 	return msg
 }
 
-func (m *Machine) streaming(s *Session) bool {
-	return s != nil && (s.Phase.subscribed() || (s.Phase.registering() && !m.policy.On(policy.SubscribeAcks)))
+// Streaming reports whether the leader sends rows on a session, which may be nil, and
+// takes its acknowledgements. Both start with SUBSCRIBE, or earlier with a guard off.
+func (r *Replica) Streaming(s *Session) bool {
+	return s != nil && (s.Phase.Subscribed() || (s.Phase.registering() && !r.policy.On(policy.SubscribeAcks)))
 }
 
-func (m *Machine) listening() bool {
-	early := m.Link == LinkFinal || m.Link == LinkRegister
-	return m.Link.Subscribed() || (early && !m.policy.On(policy.SubscribeAcks))
+// listening is Streaming as the applier sees it.
+func (r *Replica) listening() bool {
+	return r.Link.Subscribed() || (r.Link.awaitsTail() && !r.policy.On(policy.SubscribeAcks))
 }
 
-// Relay streams rows to a replica; none at all make a heartbeat.
-func (m *Machine) Relay(peer string, after, upto uint64) bool {
-	if !m.streaming(m.Session(peer)) || after < m.Base || upto < after || upto > m.End() {
-		return false
+// Relay sends a replica the rows past one index and up to another. No rows at all
+// make a heartbeat (rule J22).
+func (r *Replica) Relay(peer string, after, upto uint64) error {
+	enabled := r.Streaming(r.Session(peer)) &&
+		r.Base <= after && after <= upto && upto <= r.End()
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	msg := m.batch(MsgRows, peer, after, upto)
-	msg.End = m.End()
-	return m.took(Step{Action: "Relay", Peer: peer, Numbers: []uint64{after, upto}}, msg)
+	msg := r.batch(MsgRows, peer, after, upto)
+	msg.End = r.End()
+	r.endStep(Step{Action: "Relay", Peer: peer, Numbers: []uint64{after, upto}}, msg)
+	return nil
 }
 
-func (m *Machine) onRows(msg *Message) bool {
-	if !m.listening() || !m.fits(msg) {
-		return false
+// OnRows takes in rows that continue the log, and acknowledges the last (rule J22).
+func (r *Replica) OnRows(msg *Message) error {
+	enabled := r.fromUpstream(msg, MsgRows) && r.listening() && r.fits(msg)
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.intact = min(m.intact, m.merge(msg))
-	if m.Link == LinkAnonymous {
-		m.Behind = int(msg.End - msg.last())
+	r.mergeRows(msg)
+	if r.Link == LinkAnonymous {
+		r.Behind = int(msg.End - msg.LastIndex())
 	}
-	ack := m.message(MsgAck, msg.From)
-	ack.Index = msg.last()
-	return m.took(Step{Action: "OnRows", Recv: msg}, ack)
+	ack := r.NewMessage(MsgAck, msg.From)
+	ack.Index = msg.LastIndex()
+	r.endStep(Step{Action: "OnRows", Recv: msg}, ack)
+	return nil
 }
 
-func (m *Machine) onAck(msg *Message) bool {
-	s := m.Session(msg.From)
-	if !m.streaming(s) || msg.Index > m.End() {
-		return false
+// mergeRows is merge, and notes which stored rows it has replaced.
+func (r *Replica) mergeRows(msg *Message) {
+	unchangedUpTo := r.merge(msg)
+	r.savedUpTo = min(r.savedUpTo, unchangedUpTo)
+}
+
+// OnAck notes how much of the log a replica holds (rule J22).
+func (r *Replica) OnAck(msg *Message) error {
+	s := r.Session(msg.From)
+	enabled := r.atLeader(msg, MsgAck) && r.Streaming(s) &&
+		msg.Index <= r.End()
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
 	s.At = max(s.At, msg.Index)
-	return m.took(Step{Action: "OnAck", Recv: msg})
+	r.endStep(Step{Action: "OnAck", Recv: msg})
+	return nil
 }
 
-// Confirm commits up to a row of this term that a quorum holds.
-func (m *Machine) Confirm(k uint64) bool {
-	if m.Office != Leader || !slices.Contains(m.Limbo(), k) || m.TermAt(k) != m.Term {
-		return false
+// Confirm commits the rows up to k, a row of this term that a quorum holds (rules J1 and J2).
+func (r *Replica) Confirm(k uint64) error {
+	ownRowInLimbo := r.Role == Leader && slices.Contains(r.Limbo(), k) && r.TermAt(k) == r.Term
+	if !ownRowInLimbo {
+		return machine.ErrNotEnabled
 	}
-	ackers, quorum := m.Ackers(k), m.Quorum()
+	ackers, quorum := r.Ackers(k), r.Quorum()
 	if len(ackers) < quorum {
-		return false
+		return machine.ErrNotEnabled
 	}
-	m.appendRow(Row{Kind: KindConfirm, Index: k})
-	m.commitTo(k)
-	return m.took(Step{Action: "Confirm", Numbers: []uint64{k}, Ackers: ackers, Quorum: quorum})
+	r.appendRow(Row{Kind: KindConfirm, Index: k})
+	r.commitTo(k)
+	r.endStep(Step{Action: "Confirm", Numbers: []uint64{k}, Ackers: ackers, Quorum: quorum})
+	return nil
 }
 
-// Rollback voids the limbo after a timeout. Our policy never allows it.
-func (m *Machine) Rollback() bool {
-	if m.policy.On(policy.KeepUnconfirmed) || !m.ownsLimbo() || len(m.Limbo()) == 0 {
-		return false
+// Rollback voids the limbo after a timeout (rule J1). It is never enabled in our design.
+func (r *Replica) Rollback() error {
+	enabled := !r.policy.On(policy.KeepUnconfirmed) && r.Role == Leader && r.CommittedInTerm() && len(r.Limbo()) > 0
+	if !enabled {
+		return machine.ErrNotEnabled
 	}
-	m.appendRow(Row{Kind: KindRollback, Index: m.Commit})
-	return m.took(Step{Action: "Rollback"})
+	r.appendRow(Row{Kind: KindRollback, Index: r.Commit})
+	r.endStep(Step{Action: "Rollback"})
+	return nil
 }

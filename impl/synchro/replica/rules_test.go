@@ -1,4 +1,4 @@
-package replica
+package replica_test
 
 import (
 	"testing"
@@ -6,276 +6,215 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/synchro/internal/replicatest"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 	"github.com/tidemark-project/tidemark/internal/seeded"
 )
 
 func TestMain(m *testing.M) { seeded.Main(m) }
 
-// deliver hands one machine's messages for another over, and drops its others.
-func deliver(from, to *Machine) {
-	for _, msg := range from.Outbox() {
-		to.ObserveTerm(&msg)
-		to.Receive(&msg)
-	}
-}
-
-// ask has a replica read the leader's ballot and make its next request.
-func ask(t *testing.T, replica, leader *Machine) {
-	t.Helper()
-	replica.Disconnect()
-	require.True(t, replica.Connect(leader.ID()))
-	deliver(replica, leader)
-	deliver(leader, replica)
-	require.True(t, replica.Request())
-	deliver(replica, leader)
-}
-
-func replicate(leader *Machine, replicas ...*Machine) {
-	for _, r := range replicas {
-		leader.Relay(r.ID(), leader.Session(r.ID()).At, leader.End())
-		deliver(leader, r)
-		deliver(r, leader)
-	}
-}
-
-func settle(leader *Machine, replicas ...*Machine) {
-	replicate(leader, replicas...)
-	leader.Confirm(leader.Confirmable())
-	replicate(leader, replicas...)
-}
-
-func founder() *Machine {
-	m := Start(Config{ID: "a"}, nil)
-	m.Found()
-	return m
-}
-
-// fetcher returns a node that has its initial checkpoint and no id.
-func fetcher(t *testing.T, id string, leader *Machine) *Machine {
-	t.Helper()
-	m := Start(Config{ID: id}, nil)
-	ask(t, m, leader)
-	deliver(leader, m)
-	require.True(t, m.Checkpoint())
-	return m
-}
-
-func learner(t *testing.T, id string, leader *Machine, voters ...*Machine) *Machine {
-	t.Helper()
-	m := fetcher(t, id, leader)
-	ask(t, m, leader)
-	require.True(t, leader.Enrol(id))
-	ask(t, m, leader)
-	settle(leader, append(voters, m)...)
-	require.Equal(t, RoleLearner, m.Table.Member(id).Role)
-	return m
-}
-
-func voter(t *testing.T, id string, leader *Machine, voters ...*Machine) *Machine {
-	t.Helper()
-	m := learner(t, id, leader, voters...)
-	require.True(t, leader.Admit(id, 0))
-	settle(leader, append(voters, m)...)
-	return m
-}
-
-func restart(m *Machine) *Machine { return Start(Config{ID: m.ID()}, &m.Durable) }
-
 func TestOnlyVotersAcknowledgementsCommit(t *testing.T) {
-	a := founder()
-	b := voter(t, "b", a)
-	c := learner(t, "c", a, b)
-	require.True(t, a.Write([]byte("x")))
-	replicate(a, c)
-	assert.False(t, a.Confirm(a.End()))
-	replicate(a, b)
-	assert.True(t, a.Confirm(a.End()))
+	a := replicatest.Founder(t)
+	b := replicatest.Voter(t, "b", a)
+	c := replicatest.Learner(t, "c", a, b)
+	require.NoError(t, a.Write([]byte("x")))
+	replicatest.Replicate(t, a, c)
+	require.ErrorIs(t, a.Confirm(a.End()), machine.ErrNotEnabled)
+	replicatest.Replicate(t, a, b)
+	require.NoError(t, a.Confirm(a.End()))
 }
 
 func TestConfirmIsALaterRow(t *testing.T) {
-	a := founder()
-	a.Write(nil)
+	a := replicatest.Founder(t)
+	require.NoError(t, a.Write(nil))
 	first := a.End()
-	a.Write(nil)
-	require.True(t, a.Confirm(first))
-	assert.Equal(t, Row{Kind: KindConfirm, Term: 1, Index: first}, *a.Row(first + 2))
+	require.NoError(t, a.Write(nil))
+	require.NoError(t, a.Confirm(first))
+	assert.Equal(t, replica.Row{Kind: replica.KindConfirm, Term: 1, Index: first}, *a.Row(first + 2))
 	assert.Equal(t, []uint64{first + 1}, a.Limbo())
-	assert.False(t, a.Rollback(), "a timeout decides nothing")
+	require.ErrorIs(t, a.Rollback(), machine.ErrNotEnabled, "a timeout decides nothing")
 }
 
 func TestANewQuorumAppliesToWhatIsQueued(t *testing.T) {
-	a := founder()
-	learner(t, "b", a)
-	require.True(t, a.Admit("b", 0))
+	a := replicatest.Founder(t)
+	replicatest.Learner(t, "b", a)
+	require.NoError(t, a.Admit("b", 0))
 	promotion := a.End()
-	a.Write(nil)
+	require.NoError(t, a.Write(nil))
 	assert.Equal(t, 1, a.Quorum(), "the row has yet to commit")
-	require.True(t, a.Confirm(promotion))
+	require.NoError(t, a.Confirm(promotion))
 	assert.Equal(t, 2, a.Quorum())
-	assert.False(t, a.Confirm(promotion+1))
+	require.ErrorIs(t, a.Confirm(promotion+1), machine.ErrNotEnabled)
 }
 
 func TestOneMembershipChangeAtATime(t *testing.T) {
-	a := founder()
-	b := learner(t, "b", a)
-	learner(t, "c", a, b)
-	require.True(t, a.Admit("b", 0))
-	assert.False(t, a.Admit("c", 10))
-	assert.False(t, a.Expel("c"))
-	a.Confirm(a.End())
-	assert.True(t, a.Admit("c", 10))
+	a := replicatest.Founder(t)
+	b := replicatest.Learner(t, "b", a)
+	replicatest.Learner(t, "c", a, b)
+	require.NoError(t, a.Admit("b", 0))
+	require.ErrorIs(t, a.Admit("c", 10), machine.ErrNotEnabled)
+	require.ErrorIs(t, a.Expel("c"), machine.ErrNotEnabled)
+	require.NoError(t, a.Confirm(a.End()))
+	require.NoError(t, a.Admit("c", 10))
 }
 
 func TestALearnerIsPromotedOnlyWithinTheLag(t *testing.T) {
-	a := founder()
-	b := learner(t, "b", a)
-	a.Write(nil)
-	a.Confirm(a.End())
-	assert.False(t, a.Admit("b", 1))
-	replicate(a, b)
-	assert.True(t, a.Admit("b", 1))
+	a := replicatest.Founder(t)
+	b := replicatest.Learner(t, "b", a)
+	require.NoError(t, a.Write(nil))
+	require.NoError(t, a.Confirm(a.End()))
+	require.ErrorIs(t, a.Admit("b", 1), machine.ErrNotEnabled)
+	replicatest.Replicate(t, a, b)
+	require.NoError(t, a.Admit("b", 1))
 }
 
 func TestPromoteCommitsWhatItHoldsAndDropsTheRest(t *testing.T) {
-	a := founder()
-	b := voter(t, "b", a)
-	c := voter(t, "c", a, b)
-	a.Write([]byte("kept"))
+	a := replicatest.Founder(t)
+	b := replicatest.Voter(t, "b", a)
+	c := replicatest.Voter(t, "c", a, b)
+	require.NoError(t, a.Write([]byte("kept")))
 	kept := a.End()
-	replicate(a, b)
-	a.Write([]byte("dropped"))
+	replicatest.Replicate(t, a, b)
+	require.NoError(t, a.Write([]byte("dropped")))
 
-	require.True(t, b.Campaign())
-	deliver(b, c)
-	deliver(c, b)
-	require.True(t, b.Promote())
-	assert.False(t, b.Write(nil), "its PROMOTE has yet to commit")
-	ask(t, c, b)
-	replicate(b, c)
-	assert.False(t, b.Confirm(kept), "that row is of an older term")
+	require.NoError(t, b.Campaign())
+	replicatest.Deliver(b, c)
+	replicatest.Deliver(c, b)
+	require.NoError(t, b.Promote())
+	require.ErrorIs(t, b.Write(nil), machine.ErrNotEnabled, "its PROMOTE has yet to commit")
+	replicatest.Ask(t, c, b)
+	replicatest.Replicate(t, b, c)
+	require.ErrorIs(t, b.Confirm(kept), machine.ErrNotEnabled, "that row is of an older term")
 
-	ask(t, a, b)
-	settle(b, a, c)
+	replicatest.Ask(t, a, b)
+	replicatest.Commit(t, b, a, c)
 	assert.Equal(t, "kept", string(a.Row(kept).Data))
-	assert.Equal(t, KindPromote, a.Row(kept+1).Kind)
+	assert.Equal(t, replica.KindPromote, a.Row(kept+1).Kind)
 	assert.Equal(t, kept+1, a.Commit)
 }
 
 func TestAVoteNeedsALogAsNewAndIsGivenOnce(t *testing.T) {
-	a := founder()
-	b := voter(t, "b", a)
-	canvass := func(from string, index uint64) bool {
-		msg := &Message{Type: MsgCanvass, From: from, To: "b", Term: 2, Index: index, IndexTerm: 1}
-		b.ObserveTerm(msg)
+	a := replicatest.Founder(t)
+	b := replicatest.Voter(t, "b", a)
+	canvass := func(from string, index uint64) error {
+		msg := &replica.Message{Type: replica.MsgCanvass, From: from, To: "b", Term: 2, Index: index, IndexTerm: 1}
+		_ = b.ObserveTerm(msg) // enabled the first time only
 		return b.Receive(msg)
 	}
-	assert.False(t, canvass("x", b.End()-1))
-	assert.True(t, canvass("y", b.End()))
-	b = restart(b)
-	assert.False(t, canvass("z", b.End()))
+	require.ErrorIs(t, canvass("x", b.End()-1), machine.ErrNotEnabled)
+	require.NoError(t, canvass("y", b.End()))
+	b = replicatest.Restart(b)
+	require.ErrorIs(t, canvass("z", b.End()), machine.ErrNotEnabled)
 }
 
 func TestTheCandidateDecidesWhoseVoteCounts(t *testing.T) {
-	a := founder()
-	b := learner(t, "b", a)
-	c := learner(t, "c", a, b)
-	require.True(t, c.Campaign())
-	require.True(t, c.Receive(&Message{Type: MsgVote, From: "b", To: "c", Term: c.Term}))
-	assert.False(t, c.Promote(), "two learners are no majority")
+	a := replicatest.Founder(t)
+	b := replicatest.Learner(t, "b", a)
+	c := replicatest.Learner(t, "c", a, b)
+	require.NoError(t, c.Campaign())
+	require.NoError(t, c.Receive(&replica.Message{Type: replica.MsgVote, From: "b", To: "c", Term: c.Term}))
+	require.ErrorIs(t, c.Promote(), machine.ErrNotEnabled, "two learners are no majority")
 }
 
 func TestANodeThatMissedItsPromotionStillVotes(t *testing.T) {
-	a := founder()
-	b := learner(t, "b", a)
-	a.Admit("b", 0)
-	a.Confirm(a.End())
-	a = restart(a)
-	a.Campaign()
-	require.False(t, a.Promote())
-	deliver(a, b)
-	deliver(b, a)
-	assert.True(t, a.Promote())
+	a := replicatest.Founder(t)
+	b := replicatest.Learner(t, "b", a)
+	require.NoError(t, a.Admit("b", 0))
+	require.NoError(t, a.Confirm(a.End()))
+	a = replicatest.Restart(a)
+	require.NoError(t, a.Campaign())
+	require.ErrorIs(t, a.Promote(), machine.ErrNotEnabled)
+	replicatest.Deliver(a, b)
+	replicatest.Deliver(b, a)
+	require.NoError(t, a.Promote())
 }
 
 func TestASnapshotHoldsConfirmedDataOnly(t *testing.T) {
-	a := founder()
-	a.Write(nil)
-	b := fetcher(t, "b", a)
+	a := replicatest.Founder(t)
+	require.NoError(t, a.Write(nil))
+	b := replicatest.Fetcher(t, "b", a)
 	assert.Equal(t, a.Commit, b.End())
-	assert.False(t, b.Return(), "it has no id yet")
-}
-
-func TestASnapshotKeepsRowsThatContinueIt(t *testing.T) {
-	rows := []Row{{Kind: KindTxn, Term: 1}, {Kind: KindTxn, Term: 1}, {Kind: KindTxn, Term: 1}}
-	for term, end := range map[uint64]uint64{1: 3, 2: 2} {
-		log := Log{Rows: rows}
-		log.install(&Message{Index: 2, IndexTerm: term})
-		assert.Equal(t, end, log.End())
-	}
+	require.ErrorIs(t, b.Return(), machine.ErrNotEnabled, "it has no id yet")
 }
 
 func TestARestartBeforeRegistrationGoesOnToRegister(t *testing.T) {
-	a := founder()
-	b := restart(fetcher(t, "b", a))
-	ask(t, b, a)
-	assert.Equal(t, LinkRegister, b.Link)
+	a := replicatest.Founder(t)
+	b := replicatest.Restart(replicatest.Fetcher(t, "b", a))
+	replicatest.Ask(t, b, a)
+	assert.Equal(t, replica.LinkRegister, b.Link)
 }
 
 func TestTheBallotListsARegistrationInTheLimbo(t *testing.T) {
-	a := founder()
-	b := fetcher(t, "b", a)
-	ask(t, b, a)
-	a.Enrol("b")
-	b = restart(b)
-	ask(t, b, a)
-	assert.Equal(t, LinkNamed, b.Link)
-	settle(a, b)
-	assert.True(t, b.Return())
+	a := replicatest.Founder(t)
+	b := replicatest.Fetcher(t, "b", a)
+	replicatest.Ask(t, b, a)
+	require.NoError(t, a.Enrol("b"))
+	b = replicatest.Restart(b)
+	replicatest.Ask(t, b, a)
+	assert.Equal(t, replica.LinkNamed, b.Link)
+	replicatest.Commit(t, a, b)
+	require.NoError(t, b.Return())
 }
 
-func TestBothDoorsAreShutToARegisteredNode(t *testing.T) {
-	a := founder()
-	learner(t, "b", a)
-	for request, code := range map[Type]Code{MsgRegister: ErrNotAnonymous, MsgAnonymous: ErrProtocol} {
-		require.True(t, a.Receive(&Message{Type: request, From: "b", To: "a", Term: 1}))
-		assert.Equal(t, code, a.Outbox()[0].Code)
+func TestARegisteredNodeMayNeitherRegisterNorSubscribeAnonymously(t *testing.T) {
+	a := replicatest.Founder(t)
+	replicatest.Learner(t, "b", a)
+	for request, code := range map[replica.MessageType]replica.Code{replica.MsgRegister: replica.ErrNotAnonymous, replica.MsgAnonymous: replica.ErrProtocol} {
+		require.NoError(t, a.Receive(&replica.Message{Type: request, From: "b", To: "a", Term: 1}))
+		assert.Equal(t, code, a.TakeEffects().Messages[0].Code)
 	}
 }
 
 func TestASubscriberWithoutARowGoesBackToRegister(t *testing.T) {
-	a := founder()
-	b := fetcher(t, "b", a)
-	ask(t, b, a)
-	a.Enrol("b")
-	b.Disconnect()
-	b.Connect("a")
-	deliver(b, a)
-	deliver(a, b)
-	a.Rows = a.Rows[:len(a.Rows)-1] // as a change of leader would
-	b.Request()
-	deliver(b, a)
-	require.True(t, a.Evict("b"))
-	deliver(a, b)
-	ask(t, b, a)
-	assert.Equal(t, LinkRegister, b.Link)
+	a := replicatest.Founder(t)
+	b := replicatest.Fetcher(t, "b", a)
+	replicatest.Ask(t, b, a)
+	require.NoError(t, a.Enrol("b"))
+	require.NoError(t, b.Disconnect())
+	require.NoError(t, b.Connect("a"))
+	replicatest.Deliver(b, a)
+	replicatest.Deliver(a, b)
+	*a.Row(a.End()) = replica.Row{Kind: replica.KindTxn, Term: 1} // the registration goes, as after a change of leader
+	require.NoError(t, b.Request())
+	replicatest.Deliver(b, a)
+	require.NoError(t, a.Evict("b"))
+	replicatest.Deliver(a, b)
+	replicatest.Ask(t, b, a)
+	assert.Equal(t, replica.LinkRegister, b.Link)
 }
 
 func TestAReplicaBehindTheLogFetchesAgain(t *testing.T) {
-	a := founder()
-	b := learner(t, "b", a)
-	a.Write(nil)
-	a.Confirm(a.End())
-	require.True(t, a.Compact(a.Commit))
-	require.True(t, a.Evict("b"))
-	deliver(a, b)
-	ask(t, b, a)
-	deliver(a, b)
+	a := replicatest.Founder(t)
+	b := replicatest.Learner(t, "b", a)
+	require.NoError(t, a.Write(nil))
+	require.NoError(t, a.Confirm(a.End()))
+	require.NoError(t, a.Compact(a.Commit))
+	require.NoError(t, a.Evict("b"))
+	replicatest.Deliver(a, b)
+	replicatest.Ask(t, b, a)
+	replicatest.Deliver(a, b)
 	assert.Equal(t, a.Commit, b.Commit)
-	assert.Equal(t, DataDisk, b.Data)
+	assert.Equal(t, replica.DataDisk, b.Data)
 }
 
 func TestUpdatesThatDoNotFitAreRefused(t *testing.T) {
-	d := founder().Durable
-	require.ErrorContains(t, d.Apply(Update{After: 7}), "keeps rows")
-	require.ErrorContains(t, d.Apply(Update{Durable: Durable{Log: Log{Commit: 9}}}), "commits row 9")
+	d := replicatest.Founder(t).Durable
+	require.ErrorContains(t, d.Apply(replica.Update{After: 7}), "keeps rows")
+	require.ErrorContains(t, d.Apply(replica.Update{Durable: replica.Durable{Log: replica.Log{Commit: 9}}}), "commits row 9")
+}
+
+func TestABrokenInvariantStopsTheReplica(t *testing.T) {
+	for invariant, corrupt := range map[string]func(*replica.Replica){
+		"the commit index lies between the snapshot and the end of the log": func(r *replica.Replica) { r.Commit = 9 },
+		"a candidate or a leader has voted for itself":                      func(r *replica.Replica) { r.Vote = "b" },
+		"a leader's log ends in its own term":                               func(r *replica.Replica) { r.Term++ },
+		"only a leader has sessions": func(r *replica.Replica) {
+			r.Role, r.Peers = replica.Follower, []replica.Session{{Peer: "b"}}
+		},
+	} {
+		a := replicatest.Founder(t)
+		corrupt(a)
+		assert.PanicsWithValue(t, "broken invariant: "+invariant, func() { _ = a.Return() })
+	}
 }

@@ -7,49 +7,58 @@ type Phase string
 
 // The phases of a registration, in order, and the two kinds of subscription.
 const (
-	PhaseAdmitting Phase = "admitting"
-	PhaseEnrolled  Phase = "enrolled"
-	PhaseDraining  Phase = "draining"
-	PhaseCaptured  Phase = "captured"
+	PhaseAdmitting Phase = "admitting" // the node has asked to register
+	PhaseEnrolled  Phase = "enrolled"  // its membership row is written
+	PhaseDraining  Phase = "draining"  // the leader takes no writes; only in designs that drain
+	PhaseCaptured  Phase = "captured"  // the end of its tail is fixed
 	PhaseAnonymous       = Phase(MsgAnonymous)
 	PhaseNamed           = Phase(MsgNamed)
 )
 
-func (p Phase) subscribed() bool  { return p == PhaseAnonymous || p == PhaseNamed }
-func (p Phase) registering() bool { return p != PhaseAdmitting && !p.subscribed() }
+// Subscribed reports whether the phase is either form of SUBSCRIBE.
+func (p Phase) Subscribed() bool { return p == PhaseAnonymous || p == PhaseNamed }
+
+// registering reports whether the node's membership row is written, and its tail not yet sent.
+func (p Phase) registering() bool {
+	return p == PhaseEnrolled || p == PhaseDraining || p == PhaseCaptured
+}
 
 // Session is the leader's side of one replica's link.
 type Session struct {
-	Peer   string
-	Phase  Phase
-	At     uint64 // the replica holds the log up to here
-	Stop   uint64 // where the tail of its registration ends
-	Quorum int    // the quorum that it keeps frozen, or 0
+	// Peer is the replica's id.
+	Peer string
+	// Phase is how far its registration has come, or how it is subscribed.
+	Phase Phase
+	// At is Raft's match index: the replica holds the leader's log up to here.
+	// It only grows, and never passes the end of that log.
+	At uint64
+	// Stop is where the tail of its registration ends. It is 0 outside PhaseCaptured.
+	Stop uint64
+	// Quorum is the old quorum that the leader keeps during this registration,
+	// in the design that freezes it. Otherwise it is 0.
+	Quorum int
 
-	addr   string
-	serial uint64 // tells a driver that the session is a new one
+	// The specification leaves these out.
+	Serial uint64 // differs from that of any earlier session with the replica
+	addr   string // where a node that registers listens
 }
 
 // Session returns the session with a replica, or nil.
-func (m *Machine) Session(peer string) *Session {
-	if i := slices.IndexFunc(m.Peers, func(s Session) bool { return s.Peer == peer }); i >= 0 {
-		return &m.Peers[i]
+func (r *Replica) Session(peer string) *Session {
+	if i := slices.IndexFunc(r.Peers, func(s Session) bool { return s.Peer == peer }); i >= 0 {
+		return &r.Peers[i]
 	}
 	return nil
 }
 
-func (m *Machine) inPhase(peer string, phase Phase) *Session {
-	if s := m.Session(peer); s != nil && s.Phase == phase {
-		return s
-	}
-	return nil
+// inPhase reports whether the session exists, and is in a phase.
+func (s *Session) inPhase(phase Phase) bool { return s != nil && s.Phase == phase }
+
+func (r *Replica) openSession(request *Message, phase Phase, at uint64) {
+	r.closeSession(request.From)
+	r.Peers = append(r.Peers, Session{Peer: request.From, Phase: phase, At: at, Serial: r.steps, addr: request.Addr})
 }
 
-func (m *Machine) openSession(request *Message, phase Phase, at uint64) {
-	m.closeSession(request.From)
-	m.Peers = append(m.Peers, Session{Peer: request.From, Phase: phase, At: at, addr: request.Addr, serial: m.steps})
-}
-
-func (m *Machine) closeSession(peer string) {
-	m.Peers = slices.DeleteFunc(m.Peers, func(s Session) bool { return s.Peer == peer })
+func (r *Replica) closeSession(peer string) {
+	r.Peers = slices.DeleteFunc(r.Peers, func(s Session) bool { return s.Peer == peer })
 }

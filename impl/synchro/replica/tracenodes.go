@@ -6,8 +6,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// NameTraceNodes gives the constant Node, in each header of a Synchro trace that
-// leaves it empty, the nodes that the steps name. A simulator knows them only at
+// NameTraceNodes fills in the constant Node wherever a header of a Synchro trace leaves
+// it empty, with the nodes that the steps name. A simulator knows its nodes only at
 // the end of its run, and release 0.1 left the set empty in every trace.
 func NameTraceNodes(file trace.File) {
 	for _, segment := range file.Segments {

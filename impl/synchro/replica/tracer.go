@@ -1,14 +1,13 @@
 package replica
 
 import (
-	"slices"
-
+	"github.com/tidemark-project/tidemark/impl/platform/tracediff"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// TraceHeader opens a trace that tla/synchro/TraceSynchro.tla can check. A real node
-// names itself, and a simulator passes "". The checker unites the headers' sets
-// Node, and a simulator fills its own in with NameTraceNodes.
+// TraceHeader opens a trace that tla/synchro/TraceSynchro.tla can check. Its constant Node
+// holds config.ID, and the checker takes the union over all files. A simulator passes
+// no ID, and fills the set in at the end of its run with NameTraceNodes.
 func TraceHeader(config Config) trace.Header {
 	var nodes []string
 	if config.ID != "" {
@@ -19,27 +18,26 @@ func TraceHeader(config Config) trace.Header {
 		Node: config.ID,
 		Constants: []trace.Field{
 			trace.F("Variant", trace.Str(config.Policy.Variant().String())),
-			trace.F("Node", names(nodes)),
-			trace.F("Legacy", names(config.Policy.Legacy())),
+			trace.F("Node", nodeSet(nodes)),
+			trace.F("Legacy", nodeSet(config.Policy.Legacy())),
 		},
 		Off:    config.Policy.Off(),
 		Logged: []string{"node", "net"},
 	}
 }
 
-// Tracer writes steps as lines of a trace. It finds what a step changed by
-// comparing the machine's state with what it saw there last.
+// Tracer writes steps as lines of a trace.
 type Tracer struct {
-	sink trace.Sink
-	seen map[string]*State
+	sink  trace.Sink
+	nodes map[string]*tracedState
 }
 
-// NewTracer returns a Tracer for any number of machines.
-func NewTracer(sink trace.Sink) *Tracer { return &Tracer{sink: sink, seen: map[string]*State{}} }
+// NewTracer returns a Tracer for any number of replicas.
+func NewTracer(sink trace.Sink) *Tracer { return &Tracer{sink: sink, nodes: map[string]*tracedState{}} }
 
 // Observe is for Config.Observe.
-func (t *Tracer) Observe(m *Machine, step Step) {
-	line := trace.Step{Node: m.ID(), Action: step.Action, Args: []trace.Value{trace.Str(m.ID())}}
+func (t *Tracer) Observe(r *Replica, step Step) {
+	line := trace.Step{Node: r.ID(), Action: step.Action, Args: []trace.Value{trace.Str(r.ID())}}
 	if step.Peer != "" {
 		line.Args = append(line.Args, trace.Str(step.Peer))
 	}
@@ -52,87 +50,91 @@ func (t *Tracer) Observe(m *Machine, step Step) {
 	}
 	line.Send = trace.Map(step.Send, messageValue)
 
-	at := []trace.Value{trace.Str("node"), trace.Str(m.ID())}
-	if old := t.seen[m.ID()]; old != nil {
-		line.Change = changes(at, old, &m.State)
-	} else {
-		line.Change = []trace.Change{{At: at, To: m.value()}}
+	last, known := t.nodes[r.ID()]
+	if !known {
+		last = &tracedState{diff: tracediff.New("node", r.ID())}
+		t.nodes[r.ID()] = last
 	}
-	seen := m.State
-	seen.Peers = slices.Clone(seen.Peers)
-	t.seen[m.ID()] = &seen
+	last.diffFields(&r.State)
+	if known {
+		last.diffLog(&r.Log)
+		line.Change = last.diff.Take()
+	} else {
+		line.Change = wholeRecord(&r.Log, last.diff.Take())
+	}
+	last.base, last.end, last.lastTerm = r.Base, r.End(), r.LastTerm()
 	t.sink.Emit(line)
 }
 
-// field is one field of a node's record: how to compare it and how to spell it.
-type field struct {
-	name  string
-	same  func(a, b *State) bool
-	value func(*State) trace.Value
+// tracedState is a node's record as the trace last showed it.
+type tracedState struct {
+	diff *tracediff.Diff
+
+	up, listed, stale, caughtUp       tracediff.Last[bool]
+	term, commit, baseIndex, baseTerm tracediff.Last[uint64]
+	vote, upstream                    tracediff.Last[string]
+	voters, learners                  tracediff.Last[Configuration]
+	startup                           tracediff.Last[Code]
+	data                              tracediff.Last[Data]
+	role                              tracediff.Last[Role]
+	votes                             tracediff.Last[[]string]
+	link                              tracediff.Last[Link]
+	behind                            tracediff.Last[int]
+	peers                             tracediff.Last[[]Session]
+
+	// These identify the log, so that no step has to compare rows.
+	base, end, lastTerm uint64
 }
 
-func scalar[T comparable](name string, get func(*State) T, spell func(T) trace.Value) field {
-	return field{name, func(a, b *State) bool { return get(a) == get(b) }, func(s *State) trace.Value { return spell(get(s)) }}
+// diffFields covers all of a node's record but its log.
+func (last *tracedState) diffFields(s *State) {
+	d := last.diff
+	tracediff.Value(d, &last.up, s.Up, trace.Bool, "up")
+	tracediff.Value(d, &last.startup, s.Startup, trace.Str, "startup")
+	tracediff.Value(d, &last.data, s.Data, trace.Str, "data")
+	tracediff.Value(d, &last.term, s.Term, trace.Int, "term")
+	tracediff.Value(d, &last.vote, s.Vote, trace.Str, "vote")
+	tracediff.Value(d, &last.baseIndex, s.Base, trace.Int, "base")
+	tracediff.Value(d, &last.baseTerm, s.BaseTerm, trace.Int, "baseTerm")
+	tracediff.Value(d, &last.commit, s.Commit, trace.Int, "commit")
+	tracediff.List(d, &last.voters, s.Configuration, voterSet, "voters")
+	tracediff.List(d, &last.learners, s.Configuration, learnerSet, "learners")
+	tracediff.Value(d, &last.role, s.Role, trace.Str, "role")
+	tracediff.List(d, &last.votes, s.Votes, nodeSet, "votes")
+	tracediff.Value(d, &last.link, s.Link, trace.Str, "link")
+	tracediff.Value(d, &last.upstream, s.Upstream, trace.Str, "upstream")
+	tracediff.Value(d, &last.listed, s.Listed, trace.Bool, "listed")
+	tracediff.Value(d, &last.stale, s.Stale, trace.Bool, "stale")
+	tracediff.Value(d, &last.behind, s.Behind, trace.Int, "behind")
+	tracediff.Value(d, &last.caughtUp, s.CaughtUp, trace.Bool, "caughtUp")
+	tracediff.List(d, &last.peers, s.Peers, sessionsValue, "peers")
 }
 
-func list[T comparable](name string, get func(*State) []T, spell func([]T) trace.Value) field {
-	return field{name, func(a, b *State) bool { return slices.Equal(get(a), get(b)) }, func(s *State) trace.Value { return spell(get(s)) }}
-}
-
-// fields has all of a node's record but its log.
-var fields = []field{
-	scalar("up", func(s *State) bool { return s.Up }, trace.Bool),
-	scalar("startup", func(s *State) Code { return s.Startup }, trace.Str),
-	scalar("data", func(s *State) Data { return s.Data }, trace.Str),
-	scalar("term", func(s *State) uint64 { return s.Term }, trace.Int),
-	scalar("vote", func(s *State) string { return s.Vote }, trace.Str),
-	scalar("base", func(s *State) uint64 { return s.Base }, trace.Int),
-	scalar("baseTerm", func(s *State) uint64 { return s.BaseTerm }, trace.Int),
-	scalar("commit", func(s *State) uint64 { return s.Commit }, trace.Int),
-	list("voters", func(s *State) []Member { return s.Table }, func(t []Member) trace.Value { return holders(t, RoleVoter) }),
-	list("learners", func(s *State) []Member { return s.Table }, func(t []Member) trace.Value { return holders(t, RoleLearner) }),
-	scalar("role", func(s *State) Office { return s.Office }, trace.Str),
-	list("votes", func(s *State) []string { return s.Votes }, names),
-	scalar("link", func(s *State) Link { return s.Link }, trace.Str),
-	scalar("upstream", func(s *State) string { return s.Upstream }, trace.Str),
-	scalar("listed", func(s *State) bool { return s.Listed }, trace.Bool),
-	scalar("stale", func(s *State) bool { return s.Stale }, trace.Bool),
-	scalar("behind", func(s *State) int { return s.Behind }, trace.Int),
-	scalar("caughtUp", func(s *State) bool { return s.CaughtUp }, trace.Bool),
-	list("peers", func(s *State) []Session { return s.Peers }, sessionsValue),
-}
-
-// value spells the state as the specification's record of a node.
-func (s *State) value() trace.Value {
-	record := []trace.Field{trace.F("log", rowsValue(s.Rows))}
-	for _, f := range fields {
-		record = append(record, trace.F(f.name, f.value(s)))
+// diffLog shows only the new rows of a log that has merely grown.
+func (last *tracedState) diffLog(log *Log) {
+	if last.base != log.Base || !log.holds(last.end, last.lastTerm) {
+		last.diff.Add(trace.Change{To: rowsValue(log.Rows)}, "log")
+		return
 	}
-	return trace.Record(record...)
+	for i := last.end + 1; i <= log.End(); i++ {
+		last.diff.Add(trace.Change{At: []trace.Value{trace.Int(i - log.Base)}, To: rowValue(*log.Row(i))}, "log")
+	}
 }
 
-func changes(node []trace.Value, old, now *State) []trace.Change {
-	var out []trace.Change
-	set := func(to trace.Value, path ...trace.Value) {
-		out = append(out, trace.Change{At: slices.Concat(node, path), To: to})
+// wholeRecord joins the log and a change for each other field into one change. A node's
+// first line needs that, since the specification has no record for the node before it.
+func wholeRecord(log *Log, fields []trace.Change) []trace.Change {
+	const depth = 2 // of node[id]
+	record := []trace.Field{trace.F("log", rowsValue(log.Rows))}
+	for _, field := range fields {
+		record = append(record, trace.F(field.At[depth].Text(), field.To))
 	}
-	for _, f := range fields {
-		if !f.same(old, now) {
-			set(f.value(now), trace.Str(f.name))
-		}
-	}
-	if old.Base != now.Base || !now.holds(old.End(), old.LastTerm()) {
-		set(rowsValue(now.Rows), trace.Str("log"))
-		return out
-	}
-	for i := len(old.Rows); i < len(now.Rows); i++ {
-		set(rowValue(now.Rows[i]), trace.Str("log"), trace.Int(i+1))
-	}
-	return out
+	return []trace.Change{{At: fields[0].At[:depth], To: trace.Record(record...)}}
 }
 
-func names(ids []string) trace.Value               { return trace.Set(trace.Map(ids, trace.Str)...) }
-func holders(t Table, role Role) trace.Value       { return names(t.IDs(role)) }
+func nodeSet(ids []string) trace.Value             { return trace.Set(trace.Map(ids, trace.Str)...) }
+func voterSet(c Configuration) trace.Value         { return nodeSet(c.IDs(Voter)) }
+func learnerSet(c Configuration) trace.Value       { return nodeSet(c.IDs(Learner)) }
 func rowsValue(rows []Row) trace.Value             { return trace.Seq(trace.Map(rows, rowValue)...) }
 func number(name string, n uint64) trace.Field     { return trace.F(name, trace.Int(n)) }
 func word[S ~string](name string, s S) trace.Field { return trace.F(name, trace.Str(s)) }
@@ -150,9 +152,9 @@ func rowValue(row Row) trace.Value {
 	record := []trace.Field{word("kind", row.Kind), number("term", row.Term)}
 	switch row.Kind {
 	case KindTxn:
-		record = append(record, number("data", digest(row.Data)))
+		record = append(record, number("data", traceNumber(row.Data)))
 	case KindMember:
-		record = append(record, word("who", row.Member.ID), word("role", row.Member.Role))
+		record = append(record, word("who", row.Member.ID), word("role", row.Member.Suffrage))
 	case KindConfirm:
 		record = append(record, number("upto", row.Index))
 	case KindRollback:
@@ -175,7 +177,7 @@ func messageValue(m Message) trace.Value {
 		add(number("index", m.Index), number("indexTerm", m.IndexTerm))
 	case MsgSnapshot:
 		add(number("index", m.Index), number("indexTerm", m.IndexTerm),
-			trace.F("voters", holders(m.Table, RoleVoter)), trace.F("learners", holders(m.Table, RoleLearner)))
+			trace.F("voters", voterSet(m.Configuration)), trace.F("learners", learnerSet(m.Configuration)))
 	case MsgRows:
 		add(number("prev", m.Index), number("prevTerm", m.IndexTerm), trace.F("rows", rowsValue(m.Rows)), number("end", m.End))
 	case MsgTail:

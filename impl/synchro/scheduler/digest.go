@@ -1,59 +1,64 @@
-package replica
+package scheduler
 
-import "time"
+import (
+	"time"
 
-// audit compares what replicas have applied. Indexes and terms identify rows only
-// while no term is led twice, and a directory that is rolled back or copied can
-// lead one twice. A digest of the contents tells such histories apart.
-type audit struct {
-	applied  contents // of this node
-	expected contents // of the leader, at a row that this node has yet to apply
-	auditDue time.Duration
-	diverged bool
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+)
+
+// digestCheck compares a follower's data with its leader's (rule J30). An index and a term
+// identify a row only while no term is led twice, and a directory that is restored or copied
+// can lead one twice. A digest of the data tells such histories apart.
+type digestCheck struct {
+	applied   digestAt // this node's
+	expected  digestAt // the leader's; it is compared when this node has applied exactly as many rows
+	digestDue time.Duration
+	diverged  bool // the two have differed; never unset
 }
 
-// contents is the digest of a node's data once it has applied the rows up to index.
-type contents struct{ index, digest uint64 }
+// digestAt is the digest of a node's data once it has applied the rows up to index.
+type digestAt struct{ index, digest uint64 }
 
-// Applied tells the driver the digest of the host's data. The host calls it at
+// Applied tells the scheduler the digest of the host's data. The host calls it at
 // the start, after each row that it applies, and after each snapshot.
-func (d *Driver) Applied(index, digest uint64) {
-	d.applied = contents{index, digest}
-	d.compareContents()
+func (s *Scheduler) Applied(index, digest uint64) {
+	s.applied = digestAt{index, digest}
+	s.compareDigests()
 }
 
 // Diverged reports that the node and its leader have different data after the same
 // committed row. The host must stop it for good, since its log may mix two histories.
-func (d *Driver) Diverged() bool { return d.diverged }
+func (s *Scheduler) Diverged() bool { return s.diverged }
 
-func (d *Driver) compareContents() {
-	if d.expected.index > 0 && d.expected.index == d.applied.index && d.expected.digest != d.applied.digest {
-		d.diverged = true
+func (s *Scheduler) compareDigests() {
+	if s.expected.index > 0 && s.expected.index == s.applied.index && s.expected.digest != s.applied.digest {
+		s.diverged = true
 	}
 }
 
-// sendDigest goes before a round's rows, so it reaches a replica before the
-// CONFIRM that would take it further.
-func (d *Driver) sendDigest() {
-	if d.applied.index == 0 || d.now < d.auditDue {
+// sendDigest runs before a round sends rows. So the digest reaches a replica before the
+// CONFIRM that would make it apply rows past the digest's index.
+func (s *Scheduler) sendDigest() {
+	if s.applied.index == 0 || s.now < s.digestDue {
 		return
 	}
-	d.auditDue = d.now + d.settings.Heartbeat
-	for _, s := range d.Peers {
-		if s.Phase.subscribed() {
-			hint := d.message(HintDigest, s.Peer)
-			hint.Index, hint.Digest = d.applied.index, d.applied.digest
-			d.outbox = append(d.outbox, hint)
+	s.digestDue = s.now + s.config.Heartbeat
+	for _, session := range s.Peers {
+		if session.Phase.Subscribed() {
+			hint := s.NewMessage(replica.HintDigest, session.Peer)
+			hint.Index, hint.Digest = s.applied.index, s.applied.digest
+			s.SendHint(hint)
 		}
 	}
 }
 
-// hearDigest keeps the nearest digest, so a replica that always lags is checked too.
-func (d *Driver) hearDigest(hint *Message) {
-	awaited := d.expected.index > d.applied.index
-	if hint.From != d.Upstream || hint.Index == 0 || (awaited && hint.Index > d.expected.index) {
+// onDigest does not replace a digest that the node has yet to reach by a later one.
+// Otherwise a replica that always lags would never be checked.
+func (s *Scheduler) onDigest(hint *replica.Message) {
+	awaited := s.expected.index > s.applied.index
+	if hint.From != s.Upstream || hint.Index == 0 || (awaited && hint.Index > s.expected.index) {
 		return
 	}
-	d.expected = contents{hint.Index, hint.Digest}
-	d.compareContents()
+	s.expected = digestAt{hint.Index, hint.Digest}
+	s.compareDigests()
 }

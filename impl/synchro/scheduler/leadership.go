@@ -1,174 +1,159 @@
-package replica
+package scheduler
 
 import (
 	"hash/crc32"
 	"slices"
 	"time"
+
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
-// succession is how drivers find the leader and replace it. Nobody campaigns
-// merely because the leader has gone: failover is on request.
-type succession struct {
-	wanted    bool // this node has been asked to lead
-	incumbent bool // it led last, or can win where a candidate could not
+// leadership is how schedulers find the leader and replace it (rule J9). Unlike in Raft,
+// nobody campaigns merely because the leader has gone: failover is on request. A live
+// leader transfers its leadership. Without one, a round of probes serves as the pre-vote.
+type leadership struct {
+	// askedToLead holds from Failover until the node leads or the request is withdrawn.
+	askedToLead bool
+	// campaignsUnasked says that the node led last, or has refused a candidate with an
+	// older log. It holds until the node subscribes to a leader.
+	campaignsUnasked bool
 
-	followedTerm uint64   // of the leader that it last connected to
-	leaderless   []string // who answered the last probe with "nobody"
-	probeDue     time.Duration
-	standDue     time.Duration
+	followedTerm uint64        // of the leader that it last connected to
+	leaderless   []string      // who has answered the last probe by saying that it knows no leader
+	probeDue     time.Duration // also paces a leader's announcements, and requests for a transfer
+	campaignDue  time.Duration // it starts no election of its own before then
 
-	heir      string // whom the leader is handing over to
-	holdUntil time.Duration
+	transferee      string        // whom this leader is transferring its leadership to, or ""
+	holdWritesUntil time.Duration // the end of that attempt; 0 if there was none in this term
 }
 
 // Failover asks this node to lead, or withdraws the request.
-func (d *Driver) Failover(wanted bool) { d.wanted = wanted }
+func (s *Scheduler) Failover(wanted bool) { s.askedToLead = wanted }
 
-// Accepting reports whether the host should write now. A leader that is handing
-// over holds its writes, so that the heir can catch up.
-func (d *Driver) Accepting() bool { return d.Writable() && d.now >= d.holdUntil }
+// Accepting reports whether the host should write now. A leader holds its writes during
+// a transfer of leadership, so that the transferee can catch up.
+func (s *Scheduler) Accepting() bool { return s.Writable() && s.now >= s.holdWritesUntil }
 
 // Leader returns the node that this one believes to lead, or "".
-func (d *Driver) Leader() string {
+func (s *Scheduler) Leader() string {
 	switch {
-	case d.Office == Leader:
-		return d.ID()
-	case d.Link.Subscribed():
-		return d.Upstream
+	case s.Role == replica.Leader:
+		return s.ID()
+	case s.Link.Subscribed():
+		return s.Upstream
 	default:
 		return ""
 	}
 }
 
-// hint sends a hint. One to "" is for the host's seed address, if it has one.
-func (d *Driver) hint(t Type, to string) {
-	msg := d.message(t, to)
-	if leader := d.Leader(); t == HintLeader && leader != "" {
-		msg.Table = Table{d.Table.Member(leader)}
+// sendHint sends one of the hints about leadership. The host sends one to "" to
+// its seed address, if it has one.
+func (s *Scheduler) sendHint(t replica.MessageType, to string) {
+	hint := s.NewMessage(t, to)
+	if leader := s.Leader(); t == replica.HintLeader && leader != "" {
+		hint.Configuration = replica.Configuration{s.Configuration.Member(leader)}
 	}
-	d.outbox = append(d.outbox, msg)
+	s.SendHint(hint)
 }
 
-// hintAll sends a hint to the members that are not acknowledging to this node.
-func (d *Driver) hintAll(t Type) {
-	d.probeDue = d.now + d.settings.Heartbeat
-	for _, member := range d.Log.Listed() {
-		if r := d.relays[member.ID]; member.ID != d.ID() && (r == nil || d.now >= r.aliveUntil) {
-			d.hint(t, member.ID)
-		}
-	}
-}
-
-func (d *Driver) takeHint(msg *Message) bool {
-	switch msg.Type {
-	case HintProbe:
-		d.hint(HintLeader, msg.From)
-	case HintLeader:
-		d.learnOfLeader(msg)
-	case HintYield:
-		if d.Office == Leader && d.Table.Member(msg.From).Role == RoleVoter {
-			d.yieldTo(msg.From)
-		}
-	case HintUnlisted:
-		d.hearUnlisted(msg)
-	case HintMoved:
-		if d.Accepting() {
-			d.Readdress(msg.From, msg.Addr)
-		}
-	case HintDigest:
-		d.hearDigest(msg)
-	case HintTakeOver:
-		if msg.From == d.Upstream && msg.Term == d.Term {
-			d.stand()
-		}
-	default:
-		return false
-	}
-	return true
-}
-
-func (d *Driver) learnOfLeader(msg *Message) {
-	switch {
-	case len(msg.Table) == 0:
-		if !slices.Contains(d.leaderless, msg.From) {
-			d.leaderless = append(d.leaderless, msg.From)
-		}
-	case msg.Table[0].ID != msg.From:
-		// Hearsay may name a dead leader, so ask it.
-		if d.Link == LinkIdle && msg.Table[0].ID != d.ID() && !d.Table.Has(msg.Table[0].ID) {
-			d.hint(HintProbe, msg.Table[0].ID)
-		}
-	case d.Office == Leader && msg.Term <= d.Term:
-	case d.Office == Candidate && msg.Term < d.Term && d.now < d.standDue:
-	default:
-		d.leaderless = nil
-		if msg.Term > d.followedTerm && msg.Term >= d.Term {
-			d.Disconnect() // whoever it was talking to has stopped listening
-		}
-		if d.Connect(msg.From) {
-			d.heardAt, d.followedTerm = d.now, msg.Term
+// hintInactive sends a hint to every other member that has not acknowledged rows to this node lately.
+func (s *Scheduler) hintInactive(t replica.MessageType) {
+	s.probeDue = s.now + s.config.Heartbeat
+	for _, member := range s.ListedMembers() {
+		p := s.progress[member.ID]
+		active := p != nil && s.now < p.activeUntil
+		if member.ID != s.ID() && !active {
+			s.sendHint(t, member.ID)
 		}
 	}
 }
 
-// seekLeader probes while the applier is idle. A node that should lead stands
-// only when a majority has no leader, so a node that is cut off deposes nobody.
-func (d *Driver) seekLeader() {
-	if (d.wanted || d.incumbent) && d.now >= d.standDue && d.elects(append(d.leaderless, d.ID())) {
-		d.stand()
+// onLeaderHint follows a leader only on that leader's own word, since others may name a dead one.
+func (s *Scheduler) onLeaderHint(hint *replica.Message) {
+	if len(hint.Configuration) == 0 {
+		if !slices.Contains(s.leaderless, hint.From) {
+			s.leaderless = append(s.leaderless, hint.From)
+		}
 		return
 	}
-	if d.now >= d.probeDue {
-		d.leaderless = nil
-		d.hintAll(HintProbe)
-		d.hint(HintProbe, "")
+	switch leader := hint.Configuration[0].ID; {
+	case leader != hint.From:
+		// Ask the node that is named. A member needs no extra probe, as seekLeader asks them all.
+		if s.Link == replica.LinkIdle && leader != s.ID() && !s.Configuration.Has(leader) {
+			s.sendHint(replica.HintProbe, leader)
+		}
+	case s.Role == replica.Leader && hint.Term <= s.Term:
+		// The sender is the one that is out of date.
+	case s.Role == replica.Candidate && hint.Term < s.Term && s.now < s.campaignDue:
+		// This node's election may still succeed.
+	default:
+		s.leaderless = nil
+		if hint.Term > s.followedTerm && hint.Term >= s.Term {
+			try(s.Disconnect()) // its link, if it has one, is to the leader of an older term
+		}
+		if try(s.Connect(hint.From)) {
+			s.heardAt, s.followedTerm = s.now, hint.Term
+		}
 	}
 }
 
-func (d *Driver) stand() {
-	// The wait differs by node and term, so that two candidates do not keep meeting.
-	spread := crc32.Update(uint32(d.Term), crc32.IEEETable, []byte(d.ID())) % 64
-	d.standDue = d.now + d.settings.LinkTimeout*time.Duration(32+spread)/64
-	d.leaderless = nil
-	d.Campaign()
-}
-
-func (d *Driver) askToYield() {
-	d.incumbent, d.leaderless = false, nil
-	if d.wanted && d.now >= d.probeDue {
-		d.probeDue = d.now + d.settings.Heartbeat
-		d.hint(HintYield, d.Upstream)
+// seekLeader probes while the applier is idle. A node that should lead campaigns
+// only when a majority has no leader, so a node that is cut off deposes nobody.
+func (s *Scheduler) seekLeader() {
+	shouldLead := s.askedToLead || s.campaignsUnasked
+	if shouldLead && s.now >= s.campaignDue && s.IsMajority(append(s.leaderless, s.ID())) {
+		s.startElection()
+		return
+	}
+	if s.now >= s.probeDue {
+		s.leaderless = nil
+		s.hintInactive(replica.HintProbe)
+		s.sendHint(replica.HintProbe, "")
 	}
 }
 
-// yieldTo holds writes for an heir, at most half of the time if it never gets there.
-func (d *Driver) yieldTo(heir string) {
-	if d.holdUntil == 0 || d.since(d.holdUntil) >= d.settings.LinkTimeout {
-		d.heir, d.holdUntil = heir, d.now+d.settings.LinkTimeout
+// startElection campaigns, and sets the election timeout to between a half and one and a
+// half LinkTimeouts. It differs by node and term, so that two candidates do not keep colliding.
+func (s *Scheduler) startElection() {
+	jitter := crc32.Update(uint32(s.Term), crc32.IEEETable, []byte(s.ID())) % 64
+	s.campaignDue = s.now + s.config.LinkTimeout*time.Duration(32+jitter)/64
+	s.leaderless = nil
+	try(s.Campaign())
+}
+
+// requestTransfer is how a follower that is asked to lead tells its leader, once per heartbeat.
+func (s *Scheduler) requestTransfer() {
+	if s.askedToLead && s.now >= s.probeDue {
+		s.probeDue = s.now + s.config.Heartbeat
+		s.sendHint(replica.HintTransfer, s.Upstream)
 	}
 }
 
-func (d *Driver) isVoter() bool { return d.Table.Member(d.ID()).Role == RoleVoter }
+// beginTransfer holds writes for one LinkTimeout. Attempts are as far apart, so a
+// transferee that never catches up blocks writes at most half of the time.
+func (s *Scheduler) beginTransfer(transferee string) {
+	if s.holdWritesUntil == 0 || s.since(s.holdWritesUntil) >= s.config.LinkTimeout {
+		s.transferee = transferee
+		s.holdWritesUntil = s.now + s.config.LinkTimeout
+	}
+}
 
-// Demote is the machine's, unless this leader is on its way out itself: it could
-// then take away the last voter. That loses nothing, and ends all progress.
-func (d *Driver) Demote(peer string) bool { return d.isVoter() && d.Machine.Demote(peer) }
-
-// Expel is the machine's, under the same condition as Demote.
-func (d *Driver) Expel(peer string) bool { return d.isVoter() && d.Machine.Expel(peer) }
-
-func (d *Driver) handOver() {
-	if !d.isVoter() {
-		// This leader has confirmed its own demotion or removal.
-		for _, s := range d.Peers {
-			if d.Table.Member(s.Peer).Role == RoleVoter && s.At >= d.Commit {
-				d.yieldTo(s.Peer)
+// advanceTransfer tells the transferee to campaign, once it holds the whole log.
+func (s *Scheduler) advanceTransfer() {
+	if !s.isVoter() {
+		// This leader has committed its own demotion or removal, so it looks for a transferee itself.
+		for _, session := range s.Peers {
+			if s.Configuration.IsVoter(session.Peer) && session.At >= s.Commit {
+				s.beginTransfer(session.Peer)
 			}
 		}
 	}
-	if s := d.Session(d.heir); s != nil && d.now < d.holdUntil && s.At == d.End() && len(d.Limbo()) == 0 {
-		d.hint(HintTakeOver, d.heir)
-		// Leave the heir time to win before standing again.
-		d.heir, d.standDue = "", d.now+d.settings.LinkTimeout
+	session := s.Session(s.transferee)
+	if session != nil && s.now < s.holdWritesUntil && session.At == s.End() && len(s.Limbo()) == 0 {
+		s.sendHint(replica.HintTimeoutNow, s.transferee)
+		s.transferee = ""
+		s.campaignDue = s.now + s.config.LinkTimeout // leave it time to win
 	}
 }
+
+func (s *Scheduler) isVoter() bool { return s.Configuration.IsVoter(s.ID()) }

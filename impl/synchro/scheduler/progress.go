@@ -1,59 +1,69 @@
-package replica
+package scheduler
 
-import "time"
+import (
+	"time"
+
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+)
 
 // Limits on what the leader streams to one replica. A row larger than a batch
 // travels alone.
 const (
-	batchBytes = 1 << 20
-	batchRows  = 256
-	maxUnacked = 8 // batches
+	batchBytes  = 1 << 20
+	batchRows   = 256
+	maxInflight = 8 // batches
 )
 
-// relay is the flow control of one session. It never sends a row twice: a
+// progress is the flow control of one session. It never sends a row twice: a
 // replica that misses one subscribes again.
-type relay struct {
-	serial  uint64
-	sent    uint64   // the last row sent
-	unacked []uint64 // the last row of each batch in flight
+type progress struct {
+	serial   uint64   // of the session
+	sent     uint64   // the last row sent
+	inflight []uint64 // the last row of each batch that is not acknowledged yet, in order
 
-	sentAt, movedAt time.Duration
-	aliveUntil      time.Duration // the last acknowledgement vouches for it until then
+	sentAt      time.Duration // of the last batch or heartbeat
+	advancedAt  time.Duration // when the registration last moved on
+	activeUntil time.Duration // two heartbeats past the last acknowledgement; 0 before the first
 }
 
-func (d *Driver) relayOf(s *Session) *relay {
-	r := d.relays[s.Peer]
-	if r == nil || r.serial != s.serial {
-		r = &relay{serial: s.serial, sent: s.At, sentAt: d.now, movedAt: d.now}
-		d.relays[s.Peer] = r
+// progressOf starts afresh for each new session.
+func (s *Scheduler) progressOf(session *replica.Session) *progress {
+	p := s.progress[session.Peer]
+	if p == nil || p.serial != session.Serial {
+		p = &progress{serial: session.Serial, sent: session.At, sentAt: s.now, advancedAt: s.now}
+		s.progress[session.Peer] = p
 	}
-	return r
+	return p
 }
 
-func (d *Driver) feed(s *Session) {
-	if !d.streaming(s) {
+// replicateTo sends the rows that the window has room for, and a heartbeat if one is due.
+func (s *Scheduler) replicateTo(session *replica.Session) {
+	if !s.Streaming(session) {
 		return
 	}
-	r := d.relayOf(s)
-	for len(r.unacked) > 0 && r.unacked[0] <= s.At {
-		r.unacked = r.unacked[1:]
+	p := s.progressOf(session)
+	for len(p.inflight) > 0 && p.inflight[0] <= session.At {
+		p.inflight = p.inflight[1:]
 	}
-	r.sent = max(r.sent, s.At)
-	for r.sent < d.End() && len(r.unacked) < maxUnacked {
-		upto := d.batchEnd(r.sent)
-		d.Relay(s.Peer, r.sent, upto)
-		r.sent, r.sentAt, r.unacked = upto, d.now, append(r.unacked, upto)
+	p.sent = max(p.sent, session.At)
+	for p.sent < s.End() && len(p.inflight) < maxInflight {
+		upto := s.batchEnd(p.sent)
+		try(s.Relay(session.Peer, p.sent, upto))
+		p.sent, p.sentAt = upto, s.now
+		p.inflight = append(p.inflight, upto)
 	}
-	if d.since(r.sentAt) >= d.settings.Heartbeat {
-		d.Relay(s.Peer, r.sent, r.sent)
-		r.sentAt = d.now
+	if s.since(p.sentAt) >= s.config.Heartbeat {
+		try(s.Relay(session.Peer, p.sent, p.sent))
+		p.sentAt = s.now
 	}
 }
 
-func (d *Driver) batchEnd(after uint64) uint64 {
-	upto, size := after+1, len(d.Row(after+1).Data)
-	for upto < min(d.End(), after+batchRows) {
-		if size += len(d.Row(upto + 1).Data); size > batchBytes {
+// batchEnd returns the last row of the batch that starts past an index.
+func (s *Scheduler) batchEnd(after uint64) uint64 {
+	upto, size := after+1, len(s.Row(after+1).Data)
+	for upto < min(s.End(), after+batchRows) {
+		size += len(s.Row(upto + 1).Data)
+		if size > batchBytes {
 			break
 		}
 		upto++

@@ -1,47 +1,68 @@
-package replica
+package scheduler
 
-import "slices"
+import (
+	"slices"
 
-// Expulsion is an operator's request to remove a member. Removing a voter is
-// safe, but ends all progress if too few of the others are alive. So the leader
-// first calls the roll: it writes an empty transaction, and waits until a quorum
-// of the table to come has acknowledged that.
-type Expulsion struct {
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+)
+
+// Removal is an operator's request to remove a member. Removing a voter is safe, but
+// ends all progress if too few of the others are alive. So the leader first checks the
+// quorum: it writes an empty transaction, and waits until a majority of the voters that
+// would remain has acknowledged it (rule J28).
+type Removal struct {
 	Peer    string
-	Written bool // the row is in the log, so it may commit
+	Written bool // the membership row is in the log, so it may commit
 
-	rollCall, term uint64 // the index and the term of the empty transaction
+	checkIndex, checkTerm uint64 // of the empty transaction; 0 until it is written
 }
 
-// Pursue takes the steps that an expulsion allows now. The host calls it until
+// AdvanceRemoval takes the steps that a removal allows now. The host calls it until
 // the row is written or the operator gives up.
-func (d *Driver) Pursue(e *Expulsion) {
-	if e.Written || !d.Table.Has(e.Peer) || !d.Accepting() {
+func (s *Scheduler) AdvanceRemoval(r *Removal) {
+	if r.Written || !s.Configuration.Has(r.Peer) || !s.Accepting() {
 		return
 	}
-	if d.Table.Member(e.Peer).Role == RoleVoter && e.term != d.Term {
-		d.Write(nil)
-		e.rollCall, e.term = d.End(), d.Term
+	if s.Configuration.IsVoter(r.Peer) && r.checkTerm != s.Term {
+		try(s.Write(nil))
+		r.checkIndex, r.checkTerm = s.End(), s.Term
 	}
-	if len(d.Absent(e)) == 0 {
-		e.Written = d.Expel(e.Peer)
+	if len(s.AwaitedVoters(r)) == 0 {
+		r.Written = try(s.Expel(r.Peer))
 	}
 }
 
-// Absent lists the voters who have not answered an expulsion's roll call, if there
-// would be no quorum without them.
-func (d *Driver) Absent(e *Expulsion) []string {
-	if d.Table.Member(e.Peer).Role != RoleVoter {
+// AwaitedVoters lists the voters that have not answered a removal's quorum check.
+// It is empty once enough have.
+func (s *Scheduler) AwaitedVoters(r *Removal) []string {
+	if !s.Configuration.IsVoter(r.Peer) {
 		return nil
 	}
-	present := []string{d.ID()}
-	if e.term == d.Term {
-		present = d.Ackers(e.rollCall)
+	answered := []string{s.ID()}
+	if r.checkTerm == s.Term {
+		answered = s.Ackers(r.checkIndex)
 	}
-	remaining := slices.DeleteFunc(d.Voters(), func(id string) bool { return id == e.Peer })
-	absent := slices.DeleteFunc(slices.Clone(remaining), func(id string) bool { return slices.Contains(present, id) })
-	if len(remaining)-len(absent) > len(remaining)/2 {
+	remaining := slices.DeleteFunc(s.Voters(), func(id string) bool { return id == r.Peer })
+	silent := slices.DeleteFunc(slices.Clone(remaining), func(id string) bool { return slices.Contains(answered, id) })
+	if len(remaining)-len(silent) > len(remaining)/2 {
 		return nil
 	}
-	return absent
+	return silent
+}
+
+// Demote takes the replica's step, unless this leader is no longer a voter itself. It
+// could then take away the last voter, which loses nothing but ends all progress (rule J13).
+func (s *Scheduler) Demote(peer string) error {
+	if !s.isVoter() {
+		return machine.ErrNotEnabled
+	}
+	return s.Replica.Demote(peer)
+}
+
+// Expel takes the replica's step, under the same condition as Demote (rule J13).
+func (s *Scheduler) Expel(peer string) error {
+	if !s.isVoter() {
+		return machine.ErrNotEnabled
+	}
+	return s.Replica.Expel(peer)
 }

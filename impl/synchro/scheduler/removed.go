@@ -1,47 +1,50 @@
-package replica
+package scheduler
 
-// removal keeps a node that has been removed from registering again. The machine
-// cannot tell it from a joiner, so the driver withholds the step.
+import "github.com/tidemark-project/tidemark/impl/synchro/replica"
+
+// ownMembership keeps a node that has been removed from registering again (rule J25).
+// The replica cannot tell it from a joiner, so the scheduler withholds the step.
 //
-// The node leaves only once a leader has committed its removal. Until then the
-// others may need its vote or its log: it may have confirmed the row itself.
-type removal struct {
-	wasMember bool // its committed table has listed it
-	removed   bool
+// Seeing its own removal commit is not enough for the node to leave: it may be the leader
+// that confirmed the row, and the others may still need its vote or its log. It leaves
+// once another leader has said that it is not listed.
+type ownMembership struct {
+	wasMember bool // its committed configuration has had it at some time; never unset
+	removed   bool // it was a member, and a leader does not list it; never unset
 }
 
-// WasMember reports whether the node has ever seen its registration commit. The
-// host stores that after Unsaved, and calls RecallMembership at the next start.
-func (d *Driver) WasMember() bool { return d.wasMember }
+// WasMember reports whether the node has ever seen its registration commit. The host
+// stores that after the effects' update, and calls RestoreMembership at the next start.
+func (s *Scheduler) WasMember() bool { return s.wasMember }
 
-// RecallMembership tells a new driver that WasMember held before the restart.
-func (d *Driver) RecallMembership() { d.wasMember = true }
+// RestoreMembership tells a new scheduler that WasMember held before the restart.
+func (s *Scheduler) RestoreMembership() { s.wasMember = true }
 
 // Removed reports that the node is out for good, so the host should stop it.
-func (d *Driver) Removed() bool { return d.removed }
+func (s *Scheduler) Removed() bool { return s.removed }
 
-func (d *Driver) noteMembership() { d.wasMember = d.wasMember || d.Table.Has(d.ID()) }
+func (s *Scheduler) noteMembership() { s.wasMember = s.wasMember || s.Configuration.Has(s.ID()) }
 
-// noteRemoval runs before a request, which would otherwise be REGISTER.
-func (d *Driver) noteRemoval() {
-	if d.wasMember && d.Link == LinkReady && !d.Listed && !d.Table.Has(d.ID()) {
-		d.removed = true
+// noteRemoval runs between a ballot and the request, which would otherwise be REGISTER.
+func (s *Scheduler) noteRemoval() {
+	if s.wasMember && s.Link == replica.LinkReady && !s.Listed && !s.Configuration.Has(s.ID()) {
+		s.removed = true
 	}
 }
 
-// tellUnlisted is for a node that missed its removal. The leader will send it no
-// more rows, so its own table would list it for ever.
-func (d *Driver) tellUnlisted(msg *Message) {
-	if msg.Type == MsgNamed && d.Office == Leader && !d.Log.Listed().Has(msg.From) {
-		hint := d.message(HintUnlisted, msg.From)
-		hint.Index = d.Commit
-		d.outbox = append(d.outbox, hint)
+// tellUnlisted answers the SUBSCRIBE of a node that has missed its removal. The leader
+// will send it no more rows, so its own configuration would have it for ever.
+func (s *Scheduler) tellUnlisted(msg *replica.Message) {
+	if msg.Type == replica.MsgNamed && s.Role == replica.Leader && !s.Lists(msg.From) {
+		hint := s.NewMessage(replica.HintUnlisted, msg.From)
+		hint.Index = s.Commit
+		s.SendHint(hint)
 	}
 }
 
-// hearUnlisted ignores a hint that may be older than the node's registration.
-func (d *Driver) hearUnlisted(hint *Message) {
-	if d.wasMember && hint.To == d.ID() && hint.Index >= d.Commit {
-		d.removed = true
+// onUnlisted ignores a hint that is behind this node's commit index, since it may be older than the registration.
+func (s *Scheduler) onUnlisted(hint *replica.Message) {
+	if s.wasMember && hint.To == s.ID() && hint.Index >= s.Commit {
+		s.removed = true
 	}
 }

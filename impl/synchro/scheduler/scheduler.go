@@ -1,30 +1,41 @@
-package replica
+// Package scheduler decides which steps a Synchro replica takes, and when. It reads
+// messages and the host's clock, and does no I/O. Every step checks its own
+// conditions, so nothing here can break safety.
+//
+// It works in rounds. A round looks at the whole state once, and takes each step that
+// is wanted: lead (leader.go) or follow (follower.go). A timer is a deadline that the
+// round compares with the clock. Schedulers also exchange hints, which are no part of
+// the specification, to find the leader and replace it (leadership.go), to spread
+// addresses (addresses.go) and to compare their data (digest.go).
+package scheduler
 
 import (
-	"slices"
 	"time"
+
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
-// Settings time a Driver. No choice of them can break safety.
-type Settings struct {
+// Config sets up a Scheduler.
+type Config struct {
 	Heartbeat      time.Duration // between heartbeats, and between probes for a leader
 	LinkTimeout    time.Duration // silence after which an applier or a candidate gives up
 	SynchroTimeout time.Duration // the longest wait for the limbo
 	CatchUpTimeout time.Duration // of an anonymous phase, in designs that have one
 	Lag            int           // rows within which a replica has caught up; negative is never
 
-	// Vet makes the leader's late checks of a JOIN or a REGISTER, if set. It
-	// returns the empty code to let the request through.
-	Vet func(request *Message) Code
+	// Validate, if set, makes the leader's own checks of a JOIN or a REGISTER (rule J17).
+	// It returns the empty code to let the request through.
+	Validate func(request *replica.Message) replica.Code
 
 	// Shipping, if set, holds a session back while the host is still streaming
 	// its snapshot or its tail. Our design waits for neither.
-	Shipping func(Session) bool
+	Shipping func(replica.Session) bool
 }
 
-// DefaultSettings suit a local network.
-func DefaultSettings() Settings {
-	return Settings{
+// DefaultConfig suits a local network.
+func DefaultConfig() Config {
+	return Config{
 		Heartbeat:      100 * time.Millisecond,
 		LinkTimeout:    time.Second,
 		SynchroTimeout: 5 * time.Second,
@@ -33,170 +44,155 @@ func DefaultSettings() Settings {
 	}
 }
 
-// Driver chooses a Machine's steps, from messages and the passing of time. The
-// host still takes those that need it: Found, Write, Checkpoint, Compact, Demote
-// and, through Pursue, Expel.
-type Driver struct {
-	*Machine
-	settings Settings
-	now      time.Duration
+// Scheduler chooses a replica's steps. The host takes those that need a client, an
+// operator or a disk: Found, Write, Checkpoint, Compact, Demote and, through
+// AdvanceRemoval, Expel.
+//
+// Its times are readings of [machine.Clock.Elapsed]. A field that ends in At is when
+// something happened, and one that ends in Due or Until is a deadline.
+type Scheduler struct {
+	*replica.Replica
+	config Config
+	clock  *machine.Clock
+	now    time.Duration // as of the latest message or round
 
-	link     Link          // as of the last Advance
-	linkedAt time.Duration // when it became so
-	heardAt  time.Duration // when the upstream last made sense
-	relays   map[string]*relay
-	limboAt  time.Duration // when the limbo was last empty, or moved
+	// Work has something to do if a message has come, or a step has been taken, since the last round began.
+	delivered    bool
+	stepsAtRound uint64
 
-	backlog     backlog
-	announceDue time.Duration // when a node that has moved next says so
-	succession
-	removal
-	audit
+	followerState
+	leaderState
+	leadership
+	ownMembership
+	digestCheck
 }
 
-// NewDriver starts to drive m at the given time. Times are offsets from any
-// fixed moment, and must not go back.
-func NewDriver(m *Machine, settings Settings, now time.Duration) *Driver {
-	d := &Driver{Machine: m, settings: settings, now: now, link: m.Link, linkedAt: now, heardAt: now, limboAt: now}
-	d.relays, d.followedTerm = map[string]*relay{}, m.Term
-	d.incumbent = m.Vote == m.ID() && m.LastTerm() == m.Term
-	return d
+var _ machine.Scheduler[*replica.Message, replica.Effects] = (*Scheduler)(nil)
+
+// New returns a scheduler for r. The host sets the clock before each call.
+func New(r *replica.Replica, config Config, clock *machine.Clock) *Scheduler {
+	now := clock.Elapsed
+	ledLast := r.Vote == r.ID() && r.LastTerm() == r.Term
+	return &Scheduler{
+		Replica: r, config: config, clock: clock, now: now,
+		followerState: followerState{lastLink: r.Link, linkedAt: now, heardAt: now},
+		leaderState:   leaderState{progress: map[string]*progress{}, limboMovedAt: now},
+		leadership:    leadership{campaignsUnasked: ledLast, followedTerm: r.Term},
+	}
 }
 
-// Deliver hands over a message that has arrived. Call Advance after it.
-func (d *Driver) Deliver(now time.Duration, msg *Message) {
-	d.now = now
-	d.noteMembership()
-	if !d.Up || d.takeHint(msg) {
-		return
+// Deliver hands over a message that has arrived. It drops one that names another sender.
+func (s *Scheduler) Deliver(from string, msg *replica.Message) error {
+	s.now, s.delivered = s.clock.Elapsed, true
+	s.noteMembership()
+	switch {
+	case !s.Up || msg.From != from:
+	case msg.Type.IsHint():
+		s.onHint(msg)
+	default:
+		s.onMessage(msg)
 	}
-	d.ObserveTerm(msg)
-	d.tellUnlisted(msg)
-	if d.settings.Vet != nil && (msg.Type == MsgJoin || msg.Type == MsgRegister) && d.Refuse(d.settings.Vet(msg), msg) {
-		return
-	}
-	upstream := msg.From == d.Upstream && msg.Term == d.Term
-	switch received := d.Receive(msg); {
-	case received && upstream:
-		d.heardAt = now
-		if msg.Type == MsgRows {
-			d.backlog.note(msg)
+	return nil
+}
+
+func (s *Scheduler) onMessage(msg *replica.Message) {
+	try(s.ObserveTerm(msg))
+	s.tellUnlisted(msg)
+	if s.config.Validate != nil && msg.Type.Registers() {
+		if code := s.config.Validate(msg); try(s.Refuse(code, msg)) {
+			return
 		}
-	case received && msg.Type == MsgAck:
-		d.relayOf(d.Session(msg.From)).aliveUntil = now + 2*d.settings.Heartbeat
-	case upstream && msg.Type == MsgRows && d.Link.Subscribed():
-		// A batch went missing. A new subscription starts from what we have.
-		d.Disconnect()
-	case msg.Type == MsgCanvass && d.aheadOf(msg):
-		// The candidate may be unable to win, so somebody who can must stand.
-		d.incumbent = true
+	}
+	fromUpstream := msg.From == s.Upstream && msg.Term == s.Term
+	received := try(s.Receive(msg))
+	switch {
+	case received && fromUpstream:
+		s.heardAt = s.now
+		if msg.Type == replica.MsgRows {
+			s.backlog.note(msg)
+		}
+	case received && msg.Type == replica.MsgAck:
+		s.progressOf(s.Session(msg.From)).activeUntil = s.now + 2*s.config.Heartbeat
+	case fromUpstream && msg.Type == replica.MsgRows && s.Link.Subscribed():
+		// These rows do not fit, so a batch went missing. A new subscription starts from what we have.
+		try(s.Disconnect())
+	case msg.Type == replica.MsgCanvass && !s.CandidateUpToDate(msg):
+		// The candidate may be unable to win, so this node, whose log is newer, must try.
+		s.campaignsUnasked = true
 	}
 }
 
-// KeepAlive tells the driver that something from the upstream is still arriving:
-// a snapshot, or a message that takes long on a slow link.
-func (d *Driver) KeepAlive(now time.Duration) { d.now, d.heardAt = now, now }
+func (s *Scheduler) onHint(hint *replica.Message) {
+	switch hint.Type {
+	case replica.HintProbe:
+		s.sendHint(replica.HintLeader, hint.From)
+	case replica.HintLeader:
+		s.onLeaderHint(hint)
+	case replica.HintTransfer:
+		if s.Role == replica.Leader && s.Configuration.IsVoter(hint.From) {
+			s.beginTransfer(hint.From)
+		}
+	case replica.HintTimeoutNow:
+		if hint.From == s.Upstream && hint.Term == s.Term {
+			s.startElection()
+		}
+	case replica.HintUnlisted:
+		s.onUnlisted(hint)
+	case replica.HintMoved:
+		if s.Accepting() {
+			try(s.Readdress(hint.From, hint.Addr))
+		}
+	case replica.HintDigest:
+		s.onDigest(hint)
+	}
+}
 
-// Advance takes one round of the steps that are due, and reports whether
-// another round might find more. Call it at least once per heartbeat.
-func (d *Driver) Advance(now time.Duration) bool {
-	d.now = now
-	d.noteMembership()
-	d.noteRemoval()
-	if !d.Up || d.removed || d.diverged {
-		return false
+// Tick takes a round, which fires the timers that are due. Call it at least once per heartbeat.
+func (s *Scheduler) Tick() error {
+	s.round()
+	return nil
+}
+
+// Work takes a round if a message or a step since the last one may have enabled more steps.
+func (s *Scheduler) Work() (more bool, err error) {
+	if s.hasWork() {
+		s.round()
 	}
-	before := d.steps
-	d.Return()
-	if d.Promote() {
-		d.holdUntil, d.probeDue = 0, now
+	return s.hasWork(), nil
+}
+
+func (s *Scheduler) hasWork() bool { return s.delivered || s.StepCount() != s.stepsAtRound }
+
+func (s *Scheduler) round() {
+	s.now = s.clock.Elapsed
+	s.delivered, s.stepsAtRound = false, s.StepCount()
+	s.noteMembership()
+	s.noteRemoval()
+	if !s.Up || s.removed || s.diverged {
+		return
 	}
-	if d.Office == Leader {
-		d.lead()
+	try(s.Return())
+	if try(s.Promote()) {
+		s.holdWritesUntil = 0
+		s.probeDue = s.now // so that it announces itself at once
+	}
+	if s.Role == replica.Leader {
+		s.lead()
 	} else {
-		d.follow()
-	}
-	return d.steps != before
-}
-
-func (d *Driver) since(t time.Duration) time.Duration { return d.now - t }
-
-// limboPatience lets a registration outwait a ROLLBACK, where there are any.
-func (d *Driver) limboPatience() time.Duration { return 2 * d.settings.SynchroTimeout }
-
-func (d *Driver) follow() {
-	d.Request()
-	d.CatchUp(d.settings.Lag)
-	if d.Link != d.link {
-		d.link, d.linkedAt, d.heardAt = d.Link, d.now, d.now
-		d.backlog = backlog{}
-	}
-	patience := d.settings.LinkTimeout
-	if d.Link == LinkJoin || d.Link == LinkFinal {
-		patience += d.limboPatience() // the leader may be waiting for its limbo
-	}
-	switch {
-	case d.Data == DataMemory:
-		if d.since(d.linkedAt) > d.settings.SynchroTimeout {
-			d.CheckpointTimeout()
-		}
-	case d.Link == LinkIdle:
-		d.seekLeader()
-	case d.since(d.heardAt) > patience:
-		d.Disconnect()
-	case d.Link == LinkAnonymous && d.since(d.linkedAt) > d.settings.CatchUpTimeout:
-		d.CatchUpTimeout()
-	case d.Link == LinkNamed:
-		d.askToYield()
-		d.announceMove()
+		s.follow()
 	}
 }
 
-func (d *Driver) lead() {
-	d.wanted, d.incumbent = false, true
-	d.sendDigest()
-	if d.moved() {
-		d.Readdress(d.ID(), d.config.Addr)
-	}
-	for _, s := range slices.Clone(d.Peers) {
-		d.attend(s.Peer)
-	}
-	overdue := d.since(d.limboAt) > d.settings.SynchroTimeout
-	if d.Confirm(d.Confirmable()) || len(d.Limbo()) == 0 || (overdue && d.Rollback()) {
-		d.limboAt = d.now
-	}
-	for i := range d.Peers {
-		d.feed(&d.Peers[i])
-	}
-	for peer := range d.relays {
-		if d.Session(peer) == nil {
-			delete(d.relays, peer)
-		}
-	}
-	if d.now >= d.probeDue {
-		// Either side may be in an old term, and only this tells it so.
-		d.hintAll(HintLeader)
-		d.hintAll(HintProbe)
-	}
-	d.handOver()
-}
+func (s *Scheduler) since(t time.Duration) time.Duration { return s.now - t }
 
-// attend moves a replica's session on, by one step at most.
-func (d *Driver) attend(peer string) {
-	s := d.Session(peer)
-	r := d.relayOf(s)
-	stop := d.End()
-	if d.policy.HasLearners() {
-		stop = s.At // a learner is in no hurry: SUBSCRIBE brings the rows, in batches
-	}
-	switch {
-	case d.settings.Shipping != nil && d.settings.Shipping(*s):
-		r.movedAt = d.now
-	case d.Evict(peer), d.Enrol(peer), d.Drain(peer), d.Capture(peer, stop), d.SendTail(peer):
-		r.movedAt = d.now
-	case d.since(r.movedAt) > d.limboPatience() && d.LimboTimeout(peer): // the session is over
-	case d.now < r.aliveUntil:
-		// A learner that fell silent must not raise the quorum.
-		d.Admit(peer, d.settings.Lag)
-	}
+// registrationTimeout is how long a registration may wait for the leader's limbo. It
+// outlasts SynchroTimeout, after which some designs empty the limbo with a ROLLBACK.
+func (s *Scheduler) registrationTimeout() time.Duration { return 2 * s.config.SynchroTimeout }
+
+// try reports whether a step ran. A replica's only error is that it did not, so the
+// scheduler has none to pass on to its host.
+func try(step error) bool {
+	taken, err := machine.Taken(step)
+	machine.Assert(err == nil, "a step either runs or is not enabled")
+	return taken
 }

@@ -1,4 +1,4 @@
-package replica
+package scheduler
 
 import (
 	"slices"
@@ -7,48 +7,53 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/synchro/internal/replicatest"
+	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
-// bench runs drivers on a perfect network, in steps of 10 ms.
-type bench struct {
-	now     time.Duration
-	drivers []*Driver
-	deaf    string
+// network runs schedulers with no loss or delay, in steps of 10 ms.
+type network struct {
+	t          *testing.T
+	clock      machine.Clock
+	schedulers []*Scheduler
+	isolated   string // the node that neither sends nor receives
 }
 
-func newBench(machines ...*Machine) *bench {
-	b := &bench{}
-	for _, m := range machines {
-		b.drivers = append(b.drivers, NewDriver(m, DefaultSettings(), 0))
+func newNetwork(t *testing.T, replicas ...*replica.Replica) *network {
+	net := &network{t: t}
+	for _, r := range replicas {
+		net.schedulers = append(net.schedulers, New(r, DefaultConfig(), &net.clock))
 	}
-	return b
+	return net
 }
 
-func (b *bench) run(span time.Duration) {
-	for end := b.now + span; b.now < end; b.now += 10 * time.Millisecond {
-		for _, d := range b.drivers {
-			d.Advance(b.now)
-			for _, msg := range d.Outbox() {
-				to := slices.IndexFunc(b.drivers, func(d *Driver) bool { return d.ID() == msg.To })
-				if to >= 0 && msg.To != b.deaf && msg.From != b.deaf {
-					b.drivers[to].Deliver(b.now, &msg)
+func (net *network) run(span time.Duration) {
+	for end := net.clock.Elapsed + span; net.clock.Elapsed < end; net.clock.Elapsed += 10 * time.Millisecond {
+		for _, s := range net.schedulers {
+			require.NoError(net.t, s.Tick())
+			for _, msg := range s.TakeEffects().Messages {
+				to := slices.IndexFunc(net.schedulers, func(s *Scheduler) bool { return s.ID() == msg.To })
+				if to >= 0 && msg.To != net.isolated && msg.From != net.isolated {
+					require.NoError(net.t, net.schedulers[to].Deliver(msg.From, &msg))
 				}
 			}
 		}
 	}
 }
 
-func threeVoters(t *testing.T) (b *bench, first, second, third *Driver) {
+func threeVoters(t *testing.T) (net *network, a, b, c *Scheduler) {
 	t.Helper()
-	a := founder()
-	m := voter(t, "b", a)
-	b = newBench(a, m, voter(t, "c", a, m))
-	return b, b.drivers[0], b.drivers[1], b.drivers[2]
+	leader := replicatest.Founder(t)
+	second := replicatest.Voter(t, "b", leader)
+	net = newNetwork(t, leader, second, replicatest.Voter(t, "c", leader, second))
+	return net, net.schedulers[0], net.schedulers[1], net.schedulers[2]
 }
 
 func TestNobodyCampaignsUnasked(t *testing.T) {
 	net, a, b, c := threeVoters(t)
-	a.Crash()
+	require.NoError(t, a.Crash())
 	net.run(10 * time.Second)
 	assert.EqualValues(t, 1, max(b.Term, c.Term))
 	c.Failover(true)
@@ -61,7 +66,7 @@ func TestALeaderHandsOverInOneTerm(t *testing.T) {
 	b.Failover(true)
 	for range 20 {
 		if a.Accepting() {
-			a.Write(nil)
+			require.NoError(t, a.Write(nil))
 		}
 		net.run(10 * time.Millisecond)
 	}
@@ -71,11 +76,11 @@ func TestALeaderHandsOverInOneTerm(t *testing.T) {
 
 func TestANodeThatIsCutOffDeposesNobody(t *testing.T) {
 	net, a, b, _ := threeVoters(t)
-	net.deaf = "b"
+	net.isolated = "b"
 	b.Failover(true)
 	net.run(10 * time.Second)
 	b.Failover(false)
-	net.deaf = ""
+	net.isolated = ""
 	net.run(time.Second)
 	assert.True(t, a.Writable())
 	assert.Equal(t, "a", b.Leader())
@@ -83,85 +88,120 @@ func TestANodeThatIsCutOffDeposesNobody(t *testing.T) {
 
 func TestAVoterThatIsBehindLeadsAfterOneThatIsNot(t *testing.T) {
 	net, a, b, _ := threeVoters(t)
-	net.deaf = "b"
-	a.Write(nil)
+	net.isolated = "b"
+	require.NoError(t, a.Write(nil))
 	net.run(time.Second)
 	committed := a.Commit
-	a.Crash()
-	net.deaf = ""
+	require.NoError(t, a.Crash())
+	net.isolated = ""
 	b.Failover(true)
 	net.run(5 * time.Second)
 	require.True(t, b.Writable())
-	assert.Equal(t, KindTxn, b.Row(committed).Kind)
+	assert.Equal(t, replica.KindTxn, b.Row(committed).Kind)
 }
 
 func TestASilentLearnerIsNotPromoted(t *testing.T) {
-	a := founder()
-	net := newBench(a, learner(t, "b", a))
-	net.deaf = "b"
+	a := replicatest.Founder(t)
+	net := newNetwork(t, a, replicatest.Learner(t, "b", a))
+	net.isolated = "b"
 	net.run(5 * time.Second)
 	assert.Equal(t, 1, a.Quorum())
-	net.deaf = ""
+	net.isolated = ""
 	net.run(time.Second)
 	assert.Equal(t, 2, a.Quorum())
 }
 
 func TestALeaderOnItsWayOutLeavesTheLastVoter(t *testing.T) {
-	a := founder()
-	b := voter(t, "b", a)
-	a.Expel("b")
-	replicate(a, b)
-	b.Campaign()
-	deliver(b, a)
-	deliver(a, b)
-	require.True(t, b.Promote())
-	ask(t, a, b)
-	settle(b, a)
-	require.False(t, b.Table.Has("b"), "it has confirmed its own removal")
+	a := replicatest.Founder(t)
+	b := replicatest.Voter(t, "b", a)
+	require.NoError(t, a.Expel("b"))
+	replicatest.Replicate(t, a, b)
+	require.NoError(t, b.Campaign())
+	replicatest.Deliver(b, a)
+	replicatest.Deliver(a, b)
+	require.NoError(t, b.Promote())
+	replicatest.Ask(t, a, b)
+	replicatest.Commit(t, b, a)
+	require.False(t, b.Configuration.Has("b"), "it has confirmed its own removal")
 
-	net := newBench(a, b)
-	net.drivers[1].RecallMembership()
-	assert.False(t, net.drivers[1].Expel("a"))
+	net := newNetwork(t, a, b)
+	net.schedulers[1].RestoreMembership()
+	require.ErrorIs(t, net.schedulers[1].Expel("a"), machine.ErrNotEnabled)
 	net.run(time.Second)
 	assert.True(t, a.Writable())
-	assert.True(t, net.drivers[1].Removed(), "it leaves, once it has handed over")
+	assert.True(t, net.schedulers[1].Removed(), "it leaves, once it has handed over")
 }
 
 func TestARemovedLeaderFindsOutThatItIsDeposed(t *testing.T) {
 	net, a, b, _ := threeVoters(t)
-	net.deaf = "a"
+	net.isolated = "a"
 	b.Failover(true)
 	net.run(3 * time.Second)
-	require.True(t, b.Expel("a"))
+	require.NoError(t, b.Expel("a"))
 	net.run(time.Second)
-	net.deaf = ""
+	net.isolated = ""
 	net.run(time.Second)
-	assert.Equal(t, Follower, a.Office)
+	assert.Equal(t, replica.Follower, a.Role)
 	assert.True(t, b.Writable())
 }
 
 func TestARemovalThatComesInASnapshotHolds(t *testing.T) {
 	net, a, _, c := threeVoters(t)
-	net.deaf = "c"
-	a.Write(nil)
+	net.isolated = "c"
+	require.NoError(t, a.Write(nil))
 	net.run(3 * time.Second)
-	require.True(t, a.Compact(a.Commit))
-	net.deaf = ""
-	for deadline := net.now + 5*time.Second; !c.Stale; net.run(10 * time.Millisecond) {
-		require.Less(t, net.now, deadline)
+	require.NoError(t, a.Compact(a.Commit))
+	net.isolated = ""
+	for deadline := net.clock.Elapsed + 5*time.Second; !c.Stale; net.run(10 * time.Millisecond) {
+		require.Less(t, net.clock.Elapsed, deadline)
 	}
-	net.deaf = "c"
-	require.True(t, a.Expel("c"))
+	net.isolated = "c"
+	require.NoError(t, a.Expel("c"))
 	net.run(time.Second)
-	net.deaf = ""
+	net.isolated = ""
 	net.run(5 * time.Second)
 	require.Equal(t, a.Commit, c.Base, "it has fetched")
 	assert.True(t, c.Removed())
-	assert.False(t, a.Log.Listed().Has("c"))
+	assert.False(t, a.Lists("c"))
 }
 
 func TestAHintFromBeforeItsRegistrationRemovesNobody(t *testing.T) {
-	net, _, b, _ := threeVoters(t)
-	b.Deliver(net.now, &Message{Type: HintUnlisted, From: "a", To: "b", Term: 1, Index: 1})
+	_, _, b, _ := threeVoters(t)
+	require.NoError(t, b.Deliver("a", &replica.Message{Type: replica.HintUnlisted, From: "a", To: "b", Term: 1, Index: 1}))
 	assert.False(t, b.Removed())
+}
+
+func TestWorkFollowsUpOnAMessageAndFiresNoTimerByItself(t *testing.T) {
+	net, a, b, _ := threeVoters(t)
+	net.run(time.Second)
+	work := func(s *Scheduler) []replica.Message {
+		for more := true; more; {
+			var err error
+			more, err = s.Work()
+			require.NoError(t, err)
+		}
+		return s.TakeEffects().Messages
+	}
+	work(a)
+	net.clock.Elapsed += time.Second
+	assert.Empty(t, work(a), "heartbeats are due, but only a Tick sends them")
+
+	require.NoError(t, a.Write(nil))
+	written := a.End()
+	for _, msg := range work(a) {
+		if msg.To == "b" {
+			require.NoError(t, b.Deliver("a", &msg))
+		}
+	}
+	acks := work(b)
+	for _, ack := range acks {
+		require.NoError(t, a.Deliver("c", &ack))
+	}
+	work(a)
+	assert.Less(t, a.Commit, written, "they name another sender")
+	for _, ack := range acks {
+		require.NoError(t, a.Deliver("b", &ack))
+	}
+	work(a)
+	assert.Equal(t, written, a.Commit)
 }

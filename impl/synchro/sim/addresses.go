@@ -11,7 +11,7 @@ import (
 func (h *host) addr() string { return fmt.Sprint("port ", h.moves) }
 
 // connected reports whether either of two nodes knows where the other listens.
-// A joiner has been told. Until some node moves, the first addresses hold.
+// A joiner always does, as the operator gave it an address. So does everybody until some node moves.
 func (t *timed) connected(a, b *host) bool {
 	dials := func(from, to *host) bool { return !from.wasMember || from.book[to.ID()].Addr == to.addr() }
 	return !t.anyMoved || dials(a, b) || dials(b, a)
@@ -26,35 +26,35 @@ func (t *timed) exchangeAddresses() {
 		var heard []string
 		for _, peer := range t.hosts {
 			if peer.Up && !t.net.IsCut(peer.ID(), h.ID()) && t.connected(h, peer) && t.without != addressReplication {
-				h.book.Hear(peer.ID(), peer.addr())
+				h.book.NoteAddress(peer.ID(), peer.addr())
 				heard = append(heard, peer.ID())
 			}
 		}
-		h.book.Follow(h.Log.Listed(), func(id string) bool { return slices.Contains(heard, id) })
+		h.book.NoteConfiguration(h.ListedMembers(), func(id string) bool { return slices.Contains(heard, id) })
 	}
 }
 
 // move restarts a node at a new address, as the manual allows: when every member is ready.
 func (r *run) move(h *host) {
 	leader := r.leader()
-	if leader == nil || !leader.Table.Has(h.ID()) || len(leader.Limbo()) > 0 {
+	if leader == nil || !leader.Configuration.Has(h.ID()) || len(leader.Limbo()) > 0 {
 		return
 	}
-	for _, member := range leader.Table {
-		if other := r.host(member.ID); other.driver.Ready() != nil || other.Commit != leader.Commit {
+	for _, member := range leader.Configuration {
+		if other := r.host(member.ID); other.scheduler.Ready() != nil || other.Commit != leader.Commit {
 			return
 		}
 	}
 	r.exchangeAddresses()
 	r.anyMoved = true
 	h.moves++
-	r.drive(r.start(h.ID()))
+	r.schedule(r.start(h.ID()))
 }
 
 // checkConnections runs at rest. Any voter may be asked to lead, so each must reach all others.
-func (r *run) checkConnections(table replica.Table) {
-	for i, a := range table {
-		for _, b := range table[:i] {
+func (r *run) checkConnections(members replica.Configuration) {
+	for i, a := range members {
+		for _, b := range members[:i] {
 			r.history.require(r.connected(r.host(a.ID), r.host(b.ID)), "MembersCanConnect",
 				"neither of %s and %s knows where the other listens", a.ID, b.ID)
 		}

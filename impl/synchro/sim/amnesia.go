@@ -28,8 +28,9 @@ func (h *host) apply() {
 	}
 }
 
-// forget makes a disk break its promise, in one of three ways, or takes the backup for that.
-func (r *run) forget(h *host) {
+// injectAmnesia takes a backup of a node's disk. If there is one already, the disk goes back
+// to it, as after a lost tail or a restore, or a twin starts from it.
+func (r *run) injectAmnesia(h *host) {
 	if h.backup == nil {
 		if h.disk != nil {
 			h.backup = &backup{*h.disk, slices.Clip(h.digests)}
@@ -42,31 +43,31 @@ func (r *run) forget(h *host) {
 	const lostTail, rolledBack, twin = 0, 1, 2
 	switch kind := r.world.IntN(3); {
 	case kind == twin:
-		// This is one that the transport could not refuse, so both answer to the name.
-		second := &host{lasting: lasting{disk: &old.disk, digests: old.digests, wasMember: h.wasMember, moves: h.moves}}
-		r.hosts = append(r.hosts, r.drive(r.boot(second, h.ID())))
+		// A real transport refuses the twins that it can see. This is one that it cannot.
+		second := &host{persistent: persistent{disk: &old.disk, digests: old.digests, wasMember: h.wasMember, moves: h.moves}}
+		r.hosts = append(r.hosts, r.schedule(r.boot(second, h.ID())))
 	case kind == lostTail && (old.disk.Term != h.Term || old.disk.Vote != h.Vote):
-		h.Crash() // a real node sees this loss in its identity file, and does not start
+		_ = h.Crash() // a real node sees this loss in its identity file, and does not start
 		h.retired = true
 	default:
 		h.disk, h.digests = &old.disk, old.digests
-		r.drive(r.start(h.ID()))
+		r.schedule(r.start(h.ID()))
 	}
 }
 
-// healAmnesia stops the twins and lets the rest settle. Commits may be lost and
+// healAfterAmnesia stops the twins and lets the rest run. Commits may be lost and
 // nodes may have stopped, but none may follow a leader whose data differs.
-func (r *run) healAmnesia() {
+func (r *run) healAfterAmnesia() {
 	r.hosts = slices.DeleteFunc(slices.Clone(r.hosts), func(h *host) bool { return r.host(h.ID()) != h })
 	for round := range 30 {
-		r.mend(round)
+		r.restartAndElect(round)
 		if leader := r.leader(); leader != nil && round < 20 {
 			r.write(leader)
 		}
 		r.world.Run(200 * time.Millisecond)
 	}
 	for _, h := range r.hosts {
-		if leader := r.host(h.Upstream); leader != nil && h.driver.Ready() == nil && leader.Commit == h.Commit {
+		if leader := r.host(h.Upstream); leader != nil && h.scheduler.Ready() == nil && leader.Commit == h.Commit {
 			r.history.require(leader.digests[h.Commit-1] == h.digests[h.Commit-1], "NoSilentFork",
 				"%s follows %s, and their data differs after row %d", h.ID(), leader.ID(), h.Commit)
 		}

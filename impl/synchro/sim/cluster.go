@@ -1,5 +1,5 @@
-// Package sim runs clusters of synchro machines without real time, disks or
-// sockets. It is the only way to run a design other than ours.
+// Package sim runs clusters of Synchro, a log with a leader and a quorum, without real time,
+// disks or sockets. It is the only way to run a design other than ours.
 //
 // [Run] draws a history of faults from a seed, [Replay] follows a
 // counterexample of the model, and [MeasurePause] times a join. In all three,
@@ -14,6 +14,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -58,45 +59,45 @@ type Outcome struct {
 	Trace    trace.File
 }
 
-// host is one machine's surroundings.
+// host is one simulated node: a process, and what outlives it.
 type host struct {
-	*replica.Machine
-	lasting
-	driver *replica.Driver
-	inbox  []delivery
-	busy   bool
-	seed   int // whom its next hint for the seed address reaches
+	*replica.Replica
+	persistent
+	scheduler *scheduler.Scheduler // nil in a Replay, where the model picks the steps
+	inbox     []delivery
+	busy      bool // it is occupied with slow work, and takes no other step
+	seed      int  // counts its hints for the seed address, which go to each node in turn
 }
 
-// lasting is the part of a host that outlives its process.
-type lasting struct {
-	disk      *replica.Durable
-	digests   []uint64 // of its data after row i, at i-1
-	book      replica.AddressBook
+// persistent is the part of a host that outlives its process.
+type persistent struct {
+	disk      *replica.Durable // nil before the initial checkpoint
+	digests   []uint64         // of its data after row i, at i-1
+	book      scheduler.AddressBook
 	wasMember bool
-	retired   bool // it does not start again: it was removed, or stopped for its history
-	moves     int  // how often its address has changed
-	backup    *backup
+	retired   bool    // it does not start again: it was removed, or stopped for its history
+	moves     int     // how often its address has changed
+	backup    *backup // under amnesia, an older disk to come back to
 }
 
-// defence is a duty of a real node's host, which a test takes away to show that
-// the simulator misses it. The machine's own rules have guards for that.
+// defence is something that a host does for safety or progress. A test takes it away, to
+// show that the simulator then finds a violation. Guards do the same for the replica's rules.
 type defence int
 
 const (
 	keepAlive defence = iota + 1
 	addressReplication
-	rollCall
-	digestAudit
+	quorumCheck
+	digestCheck
 )
 
-// cluster is the machines and their disks, under the checks of history.
+// cluster is the nodes and their disks. Its history checks every step that they take.
 type cluster struct {
 	policy  policy.Policy
 	hosts   []*host
 	history history
-	events  int
-	steps   trace.Segment
+	events  int             // steps taken
+	steps   trace.Segment   // the trace so far
 	tracer  *replica.Tracer // nil when no trace is kept
 	amnesia bool            // disks may forget, so the specification's safety is not checked
 	without defence
@@ -135,16 +136,16 @@ func (c *cluster) start(id string) *host {
 func (c *cluster) boot(h *host, id string) *host {
 	config := replica.Config{ID: id, Addr: h.addr(), Policy: c.policy, Observe: c.observe}
 	if c.without == addressReplication {
-		config.Addr = new(host).addr()
+		config.Addr = new(host).addr() // its first, so it never notices a move
 	}
 	if h.book == nil {
-		h.book = replica.AddressBook{}
+		h.book = scheduler.AddressBook{}
 	}
-	*h = host{Machine: replica.Start(config, h.disk), lasting: h.lasting}
+	*h = host{Replica: replica.Start(config, h.disk), persistent: h.persistent}
 	return h
 }
 
-func (c *cluster) observe(m *replica.Machine, step replica.Step) {
+func (c *cluster) observe(m *replica.Replica, step replica.Step) {
 	c.events++
 	if c.tracer != nil {
 		c.tracer.Observe(m, step)
@@ -154,20 +155,21 @@ func (c *cluster) observe(m *replica.Machine, step replica.Step) {
 	}
 }
 
-// flush stores what a machine has changed and then takes what it sends.
-func (c *cluster) flush(h *host) []*replica.Message {
-	if update, changed := h.Unsaved(); changed {
+// takeEffects stores what a replica has changed, and then returns what it sends.
+func (c *cluster) takeEffects(h *host) []*replica.Message {
+	effects := h.TakeEffects()
+	if effects.Update != nil {
 		if h.disk == nil {
 			h.disk = &replica.Durable{}
 		}
-		stored, err := replica.DecodeUpdate(update.Append(nil))
+		stored, err := replica.DecodeUpdate(effects.Update.Append(nil))
 		if err == nil {
 			err = h.disk.Apply(stored)
 		}
 		c.history.require(err == nil, "StateIsStored", "%s: %v", h.ID(), err)
 	}
 	var out []*replica.Message
-	for _, msg := range h.Outbox() {
+	for _, msg := range effects.Messages {
 		sent, err := replica.DecodeMessage(msg.Append(nil))
 		c.history.require(err == nil, "MessagesDecode", "%s: %v", h.ID(), err)
 		out = append(out, sent)
@@ -179,14 +181,14 @@ func (c *cluster) flush(h *host) []*replica.Message {
 func (c *cluster) leader() *host {
 	var leader *host
 	for _, h := range c.hosts {
-		if h.Office == replica.Leader && (leader == nil || h.Term > leader.Term) {
+		if h.Role == replica.Leader && (leader == nil || h.Term > leader.Term) {
 			leader = h
 		}
 	}
 	return leader
 }
 
-// unfinished is the negation of Finished in tla/synchro/models/MCSynchro.tla, with a reason.
+// unfinished says why the model's predicate Finished does not hold, or returns nil if it does.
 // It passes over crashed nodes and those named.
 func (c *cluster) unfinished(except ...string) error {
 	leader := c.leader()
@@ -194,12 +196,12 @@ func (c *cluster) unfinished(except ...string) error {
 		return errors.New("nobody leads")
 	}
 	for _, h := range slices.Backward(c.hosts) { // the newest is the likeliest culprit
-		role := h.Table.Member(h.ID()).Role
+		role := h.Configuration.Member(h.ID()).Suffrage
 		switch {
 		case (!h.Up && h.Startup == replica.Pending) || slices.Contains(except, h.ID()):
 		case h.Startup != replica.Returned:
 			return fmt.Errorf("the start-up of %s is %s, with its link %s and the limbo %v", h.ID(), h.Startup, h.Link, h.Limbo())
-		case role != replica.RoleVoter:
+		case role != replica.Voter:
 			return fmt.Errorf("the role of %s is %s", h.ID(), role)
 		case h.End() != leader.End() || len(h.Limbo()) > 0:
 			return fmt.Errorf("%s holds %d of the leader's %d rows, with the limbo %v", h.ID(), h.End(), leader.End(), h.Limbo())

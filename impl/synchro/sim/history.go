@@ -8,13 +8,13 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
-// history checks the safety properties of tla/synchro/Synchro.tla on the Go machines,
+// history checks the safety properties of tla/synchro/Synchro.tla on the Go replicas,
 // without the help of the specification.
 type history struct {
-	committed  []commit // row i is at i-1
-	leaders    map[uint64]string
-	aborted    map[rowID]bool
-	violations []violation // the first of each property
+	committed  []commit          // row i is at i-1
+	leaders    map[uint64]string // by term
+	aborted    map[rowID]bool    // voided by a ROLLBACK
+	violations []violation       // the first of each property
 }
 
 type commit struct {
@@ -32,12 +32,14 @@ func (h *history) find(property string) int {
 	return slices.IndexFunc(h.violations, func(v violation) bool { return v.property == property })
 }
 
+// require notes a violation of a property, unless it holds.
 func (h *history) require(holds bool, property, format string, args ...any) {
 	if !holds && h.find(property) < 0 {
 		h.violations = append(h.violations, violation{property, fmt.Sprintf(format, args...)})
 	}
 }
 
+// known is how many rows have ever been committed.
 func (h *history) known() uint64 { return uint64(len(h.committed)) }
 
 // matches reports whether a log holds committed row i.
@@ -49,7 +51,8 @@ func (h *history) matches(log *replica.Log, i uint64) bool {
 	return a.Kind == b.Kind && a.Term == b.Term && a.Index == b.Index && a.Member == b.Member && bytes.Equal(a.Data, b.Data)
 }
 
-func (h *history) record(c *cluster, m *replica.Machine, step replica.Step) {
+// record checks a step that m has just taken.
+func (h *history) record(c *cluster, m *replica.Replica, step replica.Step) {
 	switch step.Action {
 	case "Found":
 		h.leaders[m.Term], h.committed = m.ID(), []commit{{*m.Row(1), m.Term}}
@@ -72,17 +75,17 @@ func (h *history) record(c *cluster, m *replica.Machine, step replica.Step) {
 		h.require(false, "StartsWithId", "%s stops with %s", m.ID(), m.Startup)
 	}
 	if step.Action == "CatchUpTimeout" && m.Startup == replica.Returned {
-		h.require(m.Table.Has(m.ID()), "StartsWithId", "the start-up of %s returns without an id", m.ID())
+		h.require(m.Configuration.Has(m.ID()), "StartsWithId", "the start-up of %s returns without an id", m.ID())
 	}
 }
 
-func (h *history) confirm(c *cluster, m *replica.Machine, step replica.Step) {
+func (h *history) confirm(c *cluster, m *replica.Replica, step replica.Step) {
 	stored := slices.DeleteFunc(slices.Clone(step.Ackers), func(id string) bool { return c.host(id).Data != replica.DataDisk })
 	h.require(len(stored) >= step.Quorum, "CommitsAreDurable",
 		"%s commits row %d, which is on the disks of %v only, with a quorum of %d", m.ID(), m.Commit, stored, step.Quorum)
-	news := m.Log
-	news.Commit = min(h.known(), m.Commit)
-	for _, i := range news.Limbo() {
+	newlyCommitted := m.Log
+	newlyCommitted.Commit = min(h.known(), m.Commit)
+	for _, i := range newlyCommitted.Limbo() {
 		h.require(i > m.Commit || !h.aborted[rowID{i, m.TermAt(i)}], "RollbackIsFinal", "%s commits row %d, which was rolled back", m.ID(), i)
 	}
 	for i := h.known() + 1; i <= m.Commit; i++ {
@@ -92,7 +95,7 @@ func (h *history) confirm(c *cluster, m *replica.Machine, step replica.Step) {
 
 func (h *history) checkLeaders(c *cluster) {
 	for _, n := range c.hosts {
-		for i := n.Commit + 1; n.Office == replica.Leader && i <= h.known(); i++ {
+		for i := n.Commit + 1; n.Role == replica.Leader && i <= h.known(); i++ {
 			h.require(h.committed[i-1].term > n.Term || h.matches(&n.Log, i), "NoCommitLost",
 				"%s leads term %d without committed row %d", n.ID(), n.Term, i)
 		}

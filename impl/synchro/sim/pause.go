@@ -7,9 +7,10 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 	"github.com/tidemark-project/tidemark/impl/synchro/internal/policy"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
-// The fixed terms of MeasurePause.
+// The fixed parameters of MeasurePause.
 const (
 	Round          = 5 * time.Millisecond // each node acts once per round, and the leader takes one write
 	Clients        = 16                   // writes that may wait in the limbo
@@ -27,31 +28,33 @@ type Join struct {
 
 // Pause is what the writers saw of a join.
 type Pause struct {
-	Longest time.Duration // between two commits
-	Endless bool          // that pause was still going on at the horizon
-	Startup replica.Code  // of the joiner, at the horizon
-	Role    replica.Role  // likewise, by the leader's table
+	Longest time.Duration    // between two commits
+	Endless bool             // that pause was still going on at the horizon
+	Startup replica.Code     // of the joiner, at the horizon
+	Role    replica.Suffrage // likewise, by the leader's configuration
 }
 
 // MeasurePause runs a join under constant load, with no fault, under
-// replica.DefaultSettings. The result depends on nothing but its argument.
+// scheduler.DefaultConfig. The result depends on nothing but its argument.
 func MeasurePause(join Join) (Pause, error) {
 	c, err := newCluster(join.Design, false)
 	if err != nil {
 		return Pause{}, err
 	}
-	t := newTimed(c, world.Seeded(0), replica.DefaultSettings())
+	t := newTimed(c, world.Seeded(0), scheduler.DefaultConfig())
 	t.inRounds, t.costs = true, map[string]costs{"z": {SnapshotTime, CheckpointTime, join.Apply}}
-	t.settings.Shipping = t.shipping()
-	leader := t.drive(t.start("a"))
-	leader.Found()
+	t.config.Shipping = t.shipping()
+	leader := t.schedule(t.start("a"))
+	if err := leader.Found(); err != nil {
+		return Pause{}, err
+	}
 
 	loaded := false
 	var pause Pause
 	var lastCommit time.Duration
 	t.every(Round, func() {
 		if loaded && len(leader.Limbo()) < Clients {
-			leader.Write(nil)
+			_ = leader.Write(nil) // a leader that drains refuses it
 		}
 		before := leader.Commit
 		t.tick()
@@ -64,40 +67,43 @@ func MeasurePause(join Join) (Pause, error) {
 	})
 	if join.Degraded {
 		for _, id := range []string{"b", "c"} {
-			t.drive(t.start(id))
+			t.schedule(t.start(id))
 			t.world.Run(2 * time.Second)
 		}
 		if err := t.unfinished(); err != nil {
 			return Pause{}, fmt.Errorf("building the cluster: %w", err)
 		}
-		t.host("c").Crash()
+		if err := t.host("c").Crash(); err != nil {
+			return Pause{}, err
+		}
 	}
 	loaded = true
 	t.world.Run(time.Second)
-	joiner := t.drive(t.start("z"))
+	joiner := t.schedule(t.start("z"))
 	t.world.Run(Horizon)
-	pause.Startup, pause.Role = joiner.Startup, leader.Table.Member("z").Role
+	pause.Startup, pause.Role = joiner.Startup, leader.Configuration.Member("z").Suffrage
 	return pause, nil
 }
 
-// shipping makes streams take as long as their reader does. So a JOIN registers
-// only once its snapshot is loaded, and a freeze lasts while its tail is applied.
+// shipping holds a session back for as long as the joiner needs to read its stream. So a JOIN
+// registers only once its snapshot is loaded, and a frozen quorum lasts while the tail is applied.
 func (t *timed) shipping() func(replica.Session) bool {
-	shipped := map[replica.Session]time.Duration{} // when each tail will be
+	shipped := map[replica.Session]time.Duration{} // when each tail will have been read
 	return func(s replica.Session) bool {
 		joiner, now := t.host(s.Peer), t.world.Now()
 		if s.Phase != replica.PhaseCaptured {
 			return s.Phase == replica.PhaseAdmitting && joiner.Link == replica.LinkJoin
 		}
 		tail := s
-		tail.At = 0 // which early acknowledgements would move
+		tail.At = 0 // so that early acknowledgements do not change the key
 		if _, known := shipped[tail]; !known {
 			shipped[tail] = now
-			if t.policy.On(policy.SubscribeAcks) { // otherwise the rows are relayed, and paid for then
+			if t.policy.On(policy.SubscribeAcks) { // otherwise the rows are relayed, and take their time then
 				shipped[tail] += t.costs[s.Peer].of(t.leader().Slice(s.At, s.Stop))
 			}
 		}
-		joiner.driver.KeepAlive(now)
+		t.setClock()
+		joiner.scheduler.KeepAlive()
 		return now < shipped[tail]
 	}
 }

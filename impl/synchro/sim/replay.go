@@ -1,14 +1,17 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
@@ -30,10 +33,10 @@ func (m Move) String() string {
 	return text
 }
 
-// Replay steps Go machines through moves, in a network that only they control.
+// Replay steps Go replicas through moves, in a network that only they control.
 type Replay struct {
 	*cluster
-	flight []*replica.Message
+	inFlight []*replica.Message
 }
 
 // NewReplay starts with no nodes.
@@ -50,24 +53,24 @@ func (r *Replay) Take(move Move) error {
 	h := r.host(move.N)
 	if move.Do == "Start" {
 		h = r.start(move.N)
-	} else if h == nil || !r.apply(h, move) {
+	} else if h == nil || r.step(h, move) != nil {
 		return fmt.Errorf("the code does not allow %v", move)
 	}
-	r.flight = append(r.flight, r.flush(h)...)
+	r.inFlight = append(r.inFlight, r.takeEffects(h)...)
 	return nil
 }
 
 // Steps returns the trace of the moves so far.
 func (r *Replay) Steps() []trace.Step { return r.steps.Steps }
 
-func (r *Replay) apply(h *host, move Move) bool {
-	own := map[string]func() bool{
+func (r *Replay) step(h *host, move Move) error {
+	own := map[string]func() error{
 		"Found": h.Found, "Crash": h.Crash, "Checkpoint": h.Checkpoint, "Return": h.Return,
 		"Rollback": h.Rollback, "Campaign": h.Campaign, "Promote": h.Promote,
 		"Disconnect": h.Disconnect, "Request": h.Request,
 		"CheckpointTimeout": h.CheckpointTimeout, "CatchUpTimeout": h.CatchUpTimeout,
 	}
-	aboutPeer := map[string]func(string) bool{
+	aboutPeer := map[string]func(string) error{
 		"Connect": h.Connect, "Enrol": h.Enrol, "Drain": h.Drain, "SendTail": h.SendTail,
 		"LimboTimeout": h.LimboTimeout, "Evict": h.Evict, "Demote": h.Demote, "Expel": h.Expel,
 	}
@@ -84,7 +87,7 @@ func (r *Replay) apply(h *host, move Move) bool {
 		h.disk = nil
 		return h.Wipe()
 	case "Readdress":
-		return h.Readdress(move.P, h.Table.Member(move.P).Addr+", moved")
+		return h.Readdress(move.P, h.Configuration.Member(move.P).Addr+", moved")
 	case "Confirm":
 		return h.Confirm(move.K)
 	case "Compact":
@@ -96,37 +99,44 @@ func (r *Replay) apply(h *host, move Move) bool {
 	case "Admit":
 		return h.Admit(move.P, int(move.K))
 	case "Relay":
-		return h.Session(move.P) != nil && h.Relay(move.P, h.Session(move.P).At, move.K)
+		if session := h.Session(move.P); session != nil {
+			return h.Relay(move.P, session.At, move.K)
+		}
+		return machine.ErrNotEnabled
 	default:
 		return r.handle(h, move)
 	}
 }
 
-func (r *Replay) handle(h *host, move Move) bool {
-	i := slices.IndexFunc(r.flight, func(m *replica.Message) bool { return m.To == move.N && m.From == move.P })
+// handle makes a move with the oldest message in flight from P to N.
+func (r *Replay) handle(h *host, move Move) error {
+	i := slices.IndexFunc(r.inFlight, func(m *replica.Message) bool { return m.To == move.N && m.From == move.P })
 	if i < 0 {
-		return false
+		return machine.ErrNotEnabled
 	}
-	msg := r.flight[i]
+	msg := r.inFlight[i]
 	if move.Do == "ObserveTerm" {
 		return h.ObserveTerm(msg)
 	}
-	r.flight = slices.Delete(r.flight, i, i+1)
+	r.inFlight = slices.Delete(r.inFlight, i, i+1)
 	switch move.Do {
 	case "Receive":
 		return h.Receive(msg)
 	case "Refuse":
 		return h.Refuse(replica.ErrReadOnly, msg)
 	case "Miss":
-		return true
+		return nil
 	case "Lose":
-		return !h.Receive(msg) // the model loses only what cannot be handled
+		if h.Receive(msg) == nil {
+			return errors.New("the model loses only a message that cannot be handled")
+		}
+		return nil
 	default:
-		return false
+		return machine.ErrNotEnabled
 	}
 }
 
-// Judge ends the replay, and reports whether the Go machines now violate a
+// Judge ends the replay, and reports whether the Go replicas now violate a
 // property. For one that speaks of progress, it gives them every chance to
 // make some. The outcome's trace ends with the last move.
 func (r *Replay) Judge(property string) Outcome {
@@ -134,11 +144,11 @@ func (r *Replay) Judge(property string) Outcome {
 	r.tracer = nil
 	switch property {
 	case "NoDeadlock", "RestartFinishes":
-		r.leaveAlone(0, math.MaxInt64/4)
+		r.runUndisturbed(0, math.MaxInt64/4) // no timeout fires
 		err := r.unfinished()
 		r.history.require(err == nil, property, "%v", err)
 	case "StartsWithId":
-		r.leaveAlone(-1, 5*time.Second)
+		r.runUndisturbed(-1, 5*time.Second) // timeouts fire, and nobody catches up
 		for _, h := range r.hosts {
 			r.history.require(!h.Up || h.Startup == replica.Returned, property, "the start-up of %s never returns", h.ID())
 		}
@@ -169,32 +179,34 @@ func (r *Replay) checkSubscribers() {
 	}
 }
 
-// leaveAlone lets the real drivers run for a minute on a perfect network.
-func (r *Replay) leaveAlone(lag int, timeouts time.Duration) {
-	settings := replica.DefaultSettings()
-	settings.Lag, settings.SynchroTimeout, settings.CatchUpTimeout = lag, timeouts, timeouts
-	t := newTimed(r.cluster, world.Seeded(0), settings)
-	for _, msg := range r.flight {
+// runUndisturbed lets the real schedulers run for a minute on a perfect network.
+func (r *Replay) runUndisturbed(lag int, timeouts time.Duration) {
+	config := scheduler.DefaultConfig()
+	config.Lag, config.SynchroTimeout, config.CatchUpTimeout = lag, timeouts, timeouts
+	t := newTimed(r.cluster, world.Seeded(0), config)
+	for _, msg := range r.inFlight {
 		t.send(r.host(msg.From), msg)
 	}
-	t.every(settings.Heartbeat, t.tick)
+	t.every(config.Heartbeat, t.tick)
 	t.world.Run(time.Minute)
 }
 
-// checkWritesAvailable relays, acknowledges and confirms as far as that goes.
+// checkWritesAvailable relays, acknowledges and confirms wherever that is enabled. A transaction
+// that is then still in the limbo waits for a step of a bootstrap.
 func (r *Replay) checkWritesAvailable() {
 	leader := r.leader()
-	for again := leader != nil; again; again = leader.Confirm(leader.Confirmable()) {
+	for confirmed := leader != nil; confirmed; {
 		for _, s := range leader.Peers {
-			leader.Relay(s.Peer, s.At, leader.End())
+			_ = leader.Relay(s.Peer, s.At, leader.End())
 		}
-		for _, rows := range r.flush(leader) {
-			replica := r.host(rows.To)
-			replica.Receive(rows)
-			for _, ack := range r.flush(replica) {
-				leader.Receive(ack)
+		for _, rows := range r.takeEffects(leader) {
+			follower := r.host(rows.To)
+			_ = follower.Receive(rows)
+			for _, ack := range r.takeEffects(follower) {
+				_ = leader.Receive(ack)
 			}
 		}
+		confirmed = leader.Confirm(leader.Confirmable()) == nil
 	}
 	for _, h := range r.hosts {
 		for _, i := range h.Limbo() {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
 // Options adjust a run. The zero value runs our design.
@@ -42,21 +43,23 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 	}
 	c.amnesia, c.without = options.Amnesia, options.without
 	r := &run{ids: []string{"a", "b", "c", "d", "e"}[:2+choices.IntN(4)]}
-	r.timed = newTimed(c, choices, replica.Settings{
+	r.timed = newTimed(c, choices, scheduler.Config{
 		Heartbeat:      100 * time.Millisecond,
 		LinkTimeout:    300 * time.Millisecond,
 		SynchroTimeout: time.Second,
 		CatchUpTimeout: time.Second,
 		Lag:            choices.IntN(4),
-		Vet:            r.vet,
+		Validate:       r.validate,
 	})
 	r.applies = true
-	r.net.Faults = weathers[choices.IntN(len(weathers))]
-	founder := r.drive(r.start("a"))
-	founder.Found()
+	r.net.Faults = networks[choices.IntN(len(networks))]
+	founder := r.schedule(r.start("a"))
+	if err := founder.Found(); err != nil {
+		return Outcome{}, err
+	}
 	r.advance(founder)
 	r.every(50*time.Millisecond, func() {
-		r.pursueRemovals()
+		r.advanceRemovals()
 		r.tick()
 	})
 
@@ -67,11 +70,11 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 		r.event()
 		r.world.Run(r.world.Within(gaps[r.world.IntN(len(gaps))]))
 	}
-	// A link stays as slow as it was.
+	// The faults end, but a slow link stays slow.
 	r.healed, r.net.Faults = true, world.Faults{Bandwidth: r.net.Faults.Bandwidth}
 	r.net.Heal()
 	if r.amnesia {
-		r.healAmnesia()
+		r.healAfterAmnesia()
 	} else {
 		r.heal()
 	}
@@ -81,7 +84,7 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 const largeWrite = 8 << 10
 
 var (
-	weathers = []world.Faults{
+	networks = []world.Faults{
 		{Latency: 5 * time.Millisecond},
 		{Latency: 20 * time.Millisecond, Duplicate: 10, Straggle: 2},
 		{Latency: 10 * time.Millisecond, Loss: 5, Duplicate: 5, Straggle: 2},
@@ -91,18 +94,20 @@ var (
 	lateCodes = []replica.Code{replica.ErrReadOnly, replica.ErrAccessDenied, replica.ErrNameTaken}
 )
 
+// run is one random history.
 type run struct {
 	*timed
 	ids      []string
-	expelled []string
+	expelled []string // whose removal has been written, and may not have committed
 	removals []*removal
-	written  uint64
-	healed   bool
+	written  uint64 // makes each write differ
+	healed   bool   // the faults are over
 }
 
 func (r *run) failed() bool { return len(r.history.violations) > 0 }
 
-func (r *run) vet(*replica.Message) replica.Code {
+// validate refuses one registration in ten, until the healing.
+func (r *run) validate(*replica.Message) replica.Code {
 	if r.healed || !r.world.Chance(10) {
 		return ""
 	}
@@ -115,10 +120,11 @@ func (r *run) write(h *host) bool {
 	if r.net.Faults.Bandwidth > 0 && !r.healed && r.world.Chance(20) {
 		data = append(data, make([]byte, largeWrite)...)
 	}
-	return h.driver.Accepting() && h.Write(data)
+	return h.scheduler.Accepting() && h.Write(data) == nil
 }
 
-// event does one thing to the cluster. Leaders of old terms get requests too.
+// event does one random thing to the cluster, or nothing if that step is not enabled.
+// Leaders of old terms get requests too.
 func (r *run) event() {
 	id := r.ids[r.world.IntN(len(r.ids))]
 	target := r.host(id)
@@ -126,35 +132,35 @@ func (r *run) event() {
 		return
 	}
 	if target == nil || !target.Up {
-		r.advance(r.drive(r.start(id)))
+		r.advance(r.schedule(r.start(id)))
 		return
 	}
 	atLeaders := func(do func(*host)) {
 		for _, h := range r.hosts {
-			if h.Office == replica.Leader {
+			if h.Role == replica.Leader {
 				do(h)
 			}
 		}
 	}
 	switch roll := r.world.IntN(46); {
 	case r.amnesia && roll%4 == 0:
-		r.forget(target)
+		r.injectAmnesia(target)
 	case roll < 20:
 		atLeaders(func(h *host) { r.write(h) })
 	case roll < 23:
-		target.Crash()
+		_ = target.Crash()
 	case roll < 26:
-		target.driver.Failover(true)
+		target.scheduler.Failover(true)
 	case roll < 28:
-		target.Campaign() // without the courtesies of a handover
+		_ = target.Campaign() // at once, with no probe and no transfer
 	case roll < 31:
 		r.partition()
 	case roll < 34:
 		r.net.Heal()
 	case roll < 36:
-		target.Compact(target.Commit)
+		_ = target.Compact(target.Commit)
 	case roll < 39:
-		atLeaders(func(h *host) { h.driver.Demote(id) })
+		atLeaders(func(h *host) { _ = h.scheduler.Demote(id) })
 	case roll < 41:
 		atLeaders(func(h *host) { r.requestRemoval(h, id) })
 	default:
@@ -174,31 +180,31 @@ func (r *run) partition() {
 	}
 }
 
-// mend is an operator who starts what is down and, while nobody leads, asks one
-// node after another to.
-func (r *run) mend(round int) {
+// restartAndElect acts as an operator. It starts what is down and, while nobody leads,
+// asks one node after another to lead.
+func (r *run) restartAndElect(round int) {
 	for i, id := range r.ids {
 		h := r.host(id)
 		if h == nil || (!h.Up && !h.retired) {
-			h = r.drive(r.start(id))
+			h = r.schedule(r.start(id))
 		}
-		h.driver.Failover(r.leader() == nil && round/2%len(r.ids) == i)
+		h.scheduler.Failover(r.leader() == nil && round/2%len(r.ids) == i)
 	}
 }
 
-// heal mends the cluster until one more write has reached all.
+// heal checks progress: with the faults over, one more write must reach every member.
 func (r *run) heal() {
 	var stuck error
 	wrote := false
 	for round := 0; round < 100 && !r.failed(); round++ {
-		r.mend(round)
+		r.restartAndElect(round)
 		if leader := r.leader(); leader != nil && !wrote {
 			wrote = r.write(leader)
 		}
 		r.world.Run(200 * time.Millisecond)
 		stuck = cmp.Or(r.unfinished(r.gone()...), r.unready())
 		if stuck == nil && wrote {
-			r.checkConnections(r.leader().Table)
+			r.checkConnections(r.leader().Configuration)
 			return
 		}
 	}
@@ -207,8 +213,8 @@ func (r *run) heal() {
 
 func (r *run) unready() error {
 	if leader := r.leader(); leader != nil {
-		for _, member := range leader.Table {
-			if err := r.host(member.ID).driver.Ready(); err != nil {
+		for _, member := range leader.Configuration {
+			if err := r.host(member.ID).scheduler.Ready(); err != nil {
 				return fmt.Errorf("%s is not ready: %w", member.ID, err)
 			}
 		}
@@ -219,5 +225,5 @@ func (r *run) unready() error {
 // gone lists the nodes whose removal has committed.
 func (r *run) gone() []string {
 	leader := r.leader()
-	return slices.DeleteFunc(slices.Clone(r.expelled), func(id string) bool { return leader != nil && leader.Table.Has(id) })
+	return slices.DeleteFunc(slices.Clone(r.expelled), func(id string) bool { return leader != nil && leader.Configuration.Has(id) })
 }

@@ -1,11 +1,6 @@
 package sim
 
 import (
-	"go/parser"
-	"go/token"
-	"io/fs"
-	"os"
-	"path"
 	"slices"
 	"strings"
 	"testing"
@@ -102,8 +97,8 @@ func TestTheSimulatorFindsAMissingDefence(t *testing.T) {
 	for property, options := range map[string]Options{
 		"Finishes":          {without: keepAlive},
 		"MembersCanConnect": {without: addressReplication},
-		"QuorumSurvives":    {without: rollCall},
-		"NoSilentFork":      {without: digestAudit, Amnesia: true, Design: Design{Off: []string{"same-history"}}},
+		"QuorumSurvives":    {without: quorumCheck},
+		"NoSilentFork":      {without: digestCheck, Amnesia: true, Design: Design{Off: []string{"same-history"}}},
 	} {
 		options.NoTrace = true
 		seed := uint64(0)
@@ -135,9 +130,9 @@ func TestPauses(t *testing.T) {
 		return pause
 	}
 	ours := measure(Ours, time.Millisecond)
-	assert.Equal(t, replica.RoleVoter, ours.Role)
+	assert.Equal(t, replica.Voter, ours.Role)
 	assert.Less(t, ours.Longest, 100*time.Millisecond)
-	assert.Equal(t, replica.RoleLearner, measure(Ours, 2*Round).Role, "a joiner slower than the load stays out of the quorum")
+	assert.Equal(t, replica.Learner, measure(Ours, 2*Round).Role, "a joiner slower than the load stays out of the quorum")
 	assert.Greater(t, measure("fetch-register", time.Millisecond).Longest, time.Second)
 	assert.True(t, measure("join", time.Millisecond).Endless)
 }
@@ -147,29 +142,4 @@ func TestBadDesignsAreRefused(t *testing.T) {
 	require.ErrorContains(t, err, `unknown variant "raft"`)
 	_, err = Run(0, Options{Design: Design{Off: []string{"hold"}}})
 	require.ErrorContains(t, err, `unknown guard "hold"`)
-}
-
-// Go keeps the policy package from everything outside impl/synchro. This covers the inside.
-func TestOnlyTheSimulatorChoosesAPolicy(t *testing.T) {
-	tree := os.DirFS("..")
-	var choosers []string
-	require.NoError(t, fs.WalkDir(tree, ".", func(name string, _ fs.DirEntry, err error) error {
-		if err != nil || path.Ext(name) != ".go" || strings.HasSuffix(name, "_test.go") {
-			return err
-		}
-		text, err := fs.ReadFile(tree, name)
-		require.NoError(t, err)
-		if strings.Contains(string(text), "policy.New(") {
-			choosers = append(choosers, path.Dir(name))
-		}
-		file, err := parser.ParseFile(token.NewFileSet(), name, text, parser.ImportsOnly)
-		require.NoError(t, err)
-		for _, imported := range file.Imports {
-			if path.Dir(name) == "host" {
-				assert.NotRegexp(t, `/(sim|policy|tla)\b|/check"`, imported.Path.Value, name)
-			}
-		}
-		return nil
-	}))
-	assert.Equal(t, []string{"sim"}, slices.Compact(choosers))
 }

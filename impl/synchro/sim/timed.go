@@ -4,8 +4,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
+	"github.com/tidemark-project/tidemark/impl/synchro/scheduler"
 )
 
 // costs say how long a node's work takes. Under the zero value nothing takes time.
@@ -14,14 +16,15 @@ type costs struct {
 	txn                  time.Duration // to apply one
 }
 
-// timed is a cluster whose machines are run by their drivers, in simulated time.
+// timed is a cluster whose replicas are run by their schedulers, in simulated time.
 type timed struct {
 	*cluster
 	world    *world.World
 	net      *world.Network
-	settings replica.Settings
+	clock    machine.Clock // of every node
+	config   scheduler.Config
 	costs    map[string]costs
-	inRounds bool // drivers advance once per tick, and not after every message
+	inRounds bool // schedulers take one round per tick, and none after a message
 	applies  bool // hosts keep digests of their data
 	anyMoved bool // some node has changed its address
 
@@ -38,21 +41,30 @@ type delivery struct {
 	digests []uint64
 }
 
-func newTimed(c *cluster, choices world.Chooser, settings replica.Settings) *timed {
+func newTimed(c *cluster, choices world.Chooser, config scheduler.Config) *timed {
 	w := world.New(choices)
-	t := &timed{cluster: c, world: w, net: world.NewNetwork(w), settings: settings, receivingUntil: map[[2]string]time.Duration{}}
+	t := &timed{cluster: c, world: w, net: world.NewNetwork(w), config: config, receivingUntil: map[[2]string]time.Duration{}}
 	for _, h := range c.hosts {
-		t.drive(h)
+		t.schedule(h)
 	}
 	return t
 }
 
-func (t *timed) drive(h *host) *host {
-	h.driver = replica.NewDriver(h.Machine, t.settings, t.world.Now())
+// schedule gives a process its scheduler.
+func (t *timed) schedule(h *host) *host {
+	t.setClock()
+	h.scheduler = scheduler.New(h.Replica, t.config, &t.clock)
 	if h.wasMember {
-		h.driver.RecallMembership()
+		h.scheduler.RestoreMembership()
 	}
 	return h
+}
+
+func (t *timed) setClock() { t.clock.Elapsed = t.world.Now() }
+
+// requireNoError is for a scheduler's errors, on which a real node would stop.
+func (t *timed) requireNoError(h *host, err error) {
+	t.history.require(err == nil, "SchedulerRuns", "%s: %v", h.ID(), err)
 }
 
 func (t *timed) every(period time.Duration, run func()) {
@@ -71,36 +83,40 @@ func (t *timed) tick() {
 	}
 }
 
+// advance is a batch of a real node's loop: it takes the steps that are due, and carries out their effects.
 func (t *timed) advance(h *host) {
 	if h.busy {
 		return
 	}
+	t.setClock()
 	if t.world.Now() < t.receivingUntil[[2]string{h.Upstream, h.ID()}] && t.without != keepAlive {
-		h.driver.KeepAlive(t.world.Now())
+		h.scheduler.KeepAlive()
 	}
-	for again := true; again; {
-		again = h.driver.Advance(t.world.Now()) && !t.inRounds
+	err := h.scheduler.Tick()
+	for more := !t.inRounds; more && err == nil; {
+		more, err = h.scheduler.Work()
 	}
+	t.requireNoError(h, err)
 	if t.applies {
 		h.apply()
-		if h.Commit > 0 && t.without != digestAudit {
-			h.driver.Applied(h.Commit, h.digests[h.Commit-1])
+		if h.Commit > 0 && t.without != digestCheck {
+			h.scheduler.Applied(h.Commit, h.digests[h.Commit-1])
 		}
 	}
-	t.release(h)
-	h.wasMember = h.driver.WasMember()
-	t.history.require(t.amnesia || !h.driver.Diverged(), "CommitsAgree", "the data of %s differs from its leader's", h.ID())
-	if h.driver.Removed() || h.driver.Diverged() || h.Startup == replica.ErrSplitBrain {
+	t.sendEffects(h)
+	h.wasMember = h.scheduler.WasMember()
+	t.history.require(t.amnesia || !h.scheduler.Diverged(), "CommitsAgree", "the data of %s differs from its leader's", h.ID())
+	if h.scheduler.Removed() || h.scheduler.Diverged() || h.Startup == replica.ErrSplitBrain {
 		h.retired = true
-		h.Crash()
+		_ = h.Crash() // it may have stopped by itself
 	}
 	if h.CanCheckpoint() {
-		t.work(h, t.costs[h.ID()].checkpoint, func() { h.Checkpoint() })
+		t.occupy(h, t.costs[h.ID()].checkpoint, func() { _ = h.Checkpoint() }) // it may have crashed meanwhile
 	}
 }
 
-func (t *timed) release(h *host) {
-	for _, msg := range t.flush(h) {
+func (t *timed) sendEffects(h *host) {
+	for _, msg := range t.takeEffects(h) {
 		if msg.To == "" {
 			h.seed++
 			msg.To = t.hosts[h.seed%len(t.hosts)].ID()
@@ -117,7 +133,7 @@ func (t *timed) send(from *host, msg *replica.Message) {
 	t.net.SendBytes(msg.From, msg.To, size, func() {
 		if h := t.receiver(msg.To); h != nil && h.Up && msg.From != msg.To && t.connected(from, h) {
 			h.inbox = append(h.inbox, sent)
-			t.pump(h)
+			t.processInbox(h)
 		}
 	})
 	if size >= largeMessage {
@@ -125,7 +141,7 @@ func (t *timed) send(from *host, msg *replica.Message) {
 	}
 }
 
-// receiver picks at random between twins.
+// receiver returns the node with an id. Of twins, two processes with one id, it picks one at random.
 func (t *timed) receiver(id string) *host {
 	picked := t.host(id)
 	for _, h := range t.hosts {
@@ -136,15 +152,17 @@ func (t *timed) receiver(id string) *host {
 	return picked
 }
 
-func (t *timed) pump(h *host) {
+// processInbox handles messages one at a time, each after the time that it costs.
+func (t *timed) processInbox(h *host) {
 	if h.busy || len(h.inbox) == 0 {
 		return
 	}
 	msg := h.inbox[0]
 	h.inbox = h.inbox[1:]
-	t.work(h, t.costOf(h, msg.Message), func() {
-		h.driver.Deliver(t.world.Now(), msg.Message)
-		if t.applies && h.Base > uint64(len(h.digests)) {
+	t.occupy(h, t.costOf(h, msg.Message), func() {
+		t.setClock()
+		t.requireNoError(h, h.scheduler.Deliver(msg.From, msg.Message))
+		if t.applies && h.Base > uint64(len(h.digests)) { // it has installed a snapshot
 			h.digests = slices.Clip(msg.digests[:h.Base])
 		}
 	})
@@ -156,7 +174,7 @@ func (t *timed) costOf(h *host, msg *replica.Message) time.Duration {
 		return costs.snapshot
 	}
 	if msg.Type != replica.MsgRows {
-		return 0 // a tail is paid for as it is shipped
+		return 0 // the time for a tail passes at the leader, in shipping
 	}
 	return costs.of(msg.Rows)
 }
@@ -170,17 +188,17 @@ func (c costs) of(rows []replica.Row) (total time.Duration) {
 	return total
 }
 
-// work keeps a node from all else for a while, and then takes a step.
-func (t *timed) work(h *host, cost time.Duration, step func()) {
+// occupy keeps a node from all else for a while, and then takes a step.
+func (t *timed) occupy(h *host, cost time.Duration, step func()) {
 	finish := func() {
 		h.busy = false
 		step()
 		if t.inRounds && cost == 0 {
-			t.release(h)
+			t.sendEffects(h)
 		} else {
 			t.advance(h)
 		}
-		t.pump(h)
+		t.processInbox(h)
 	}
 	if cost == 0 {
 		finish()

@@ -1,39 +1,21 @@
-package host
+// Package store is the state that Synchro's log replicates: keys and values, in memory.
+// A transaction and a chunk of a snapshot have one encoding, a run of puts, which
+// spec/synchro/formats.md defines.
+package store
 
 import (
 	"encoding/binary"
-	"hash/maphash"
 	"iter"
-	"maps"
 	"slices"
 
+	"github.com/tidwall/btree"
 	"github.com/zeebo/xxh3"
 
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
-const (
-	bucketCount = 4096
-	chunkBytes  = 256 << 10
-)
-
-// store is the committed keys and values, in memory. Its buckets are copied on
-// write, so taking a view of a million keys does not hold up a commit.
-type store struct {
-	seed    maphash.Seed
-	buckets buckets
-	shared  [bucketCount]bool // with some view
-	keys    int
-	bytes   int
-	digest  uint64      // the sum of entryDigest over the contents
-	terms   []termStart // of every term since the oldest that it knows of
-}
-
-type buckets [bucketCount]map[string]string
-
-// termStart is the place of a PROMOTE row. It outlives the row, so that a replica
-// can tell whether a snapshot continues its own history.
-type termStart struct{ index, term uint64 }
+// chunkBytes is the size at which a chunk of a snapshot is closed.
+const chunkBytes = 256 << 10
 
 // A pair with one of these keys is no put. No client's key can be one, since
 // they are not UTF-8.
@@ -42,57 +24,61 @@ const (
 	termKey   = "\xffterm"   // the value is a termStart
 )
 
-// view is a store at one moment. It never changes, so any goroutine may read it.
-type view struct {
-	buckets buckets
-	terms   []termStart
+// Store is the committed keys and values. The zero value is empty, and one goroutine
+// may use it. The tree is copied on write, so taking a View does not hold up a commit.
+type Store struct {
+	pairs  btree.Map[string, string]
+	bytes  int         // of all keys and values
+	digest uint64      // the sum of pairDigest over the pairs
+	terms  []termStart // in order, of every term since the oldest that it knows of
 }
 
-func newStore() *store { return &store{seed: maphash.MakeSeed()} }
+// termStart is the place of a PROMOTE row. It outlives the row, so that a replica
+// can tell whether a snapshot continues its own history.
+type termStart struct{ index, term uint64 }
 
-func (s *store) bucketOf(key string) uint64 { return maphash.String(s.seed, key) % bucketCount }
+// Get returns a key's value.
+func (s *Store) Get(key string) (value string, found bool) { return s.pairs.Get(key) }
 
-func (s *store) get(key string) (value string, found bool) {
-	value, found = s.buckets[s.bucketOf(key)][key]
-	return value, found
-}
+// Len is the number of keys.
+func (s *Store) Len() int { return s.pairs.Len() }
 
-func entryDigest(key, value string) uint64 { return xxh3.HashStringSeed(value, xxh3.HashString(key)) }
+// Bytes is the size of all keys and values.
+func (s *Store) Bytes() int { return s.bytes }
 
-// writable returns the key's bucket, which no view shares.
-func (s *store) writable(key string) map[string]string {
-	i := s.bucketOf(key)
-	if s.buckets[i] == nil {
-		s.buckets[i] = map[string]string{}
-	} else if s.shared[i] {
-		s.buckets[i] = maps.Clone(s.buckets[i])
+// Digest depends on the keys and values alone, and not on the order of the writes.
+func (s *Store) Digest() uint64 { return s.digest }
+
+func pairDigest(key, value string) uint64 { return xxh3.HashStringSeed(value, xxh3.HashString(key)) }
+
+func (s *Store) put(key, value string) {
+	if old, replaced := s.pairs.Set(key, value); replaced {
+		s.subtract(key, old)
 	}
-	s.shared[i] = false
-	return s.buckets[i]
+	s.bytes += len(key) + len(value)
+	s.digest += pairDigest(key, value)
 }
 
-func (s *store) put(key, value string) {
-	bucket := s.writable(key)
-	s.discount(bucket, key)
-	bucket[key] = value
-	s.keys, s.bytes, s.digest = s.keys+1, s.bytes+len(key)+len(value), s.digest+entryDigest(key, value)
-}
-
-func (s *store) delete(key string) {
-	bucket := s.writable(key)
-	s.discount(bucket, key)
-	delete(bucket, key)
-}
-
-// discount takes a key's present value, if it has one, out of the totals.
-func (s *store) discount(bucket map[string]string, key string) {
-	if old, found := bucket[key]; found {
-		s.keys, s.bytes, s.digest = s.keys-1, s.bytes-len(key)-len(old), s.digest-entryDigest(key, old)
+func (s *Store) delete(key string) {
+	if old, found := s.pairs.Delete(key); found {
+		s.subtract(key, old)
 	}
 }
 
-// termAt returns the term of an applied row, if the store knows it.
-func (s *store) termAt(index uint64) (term uint64, known bool) {
+// subtract takes a pair out of the totals.
+func (s *Store) subtract(key, value string) {
+	s.bytes -= len(key) + len(value)
+	s.digest -= pairDigest(key, value)
+}
+
+// BeginTerm notes the PROMOTE row with which a term begins.
+func (s *Store) BeginTerm(index, term uint64) { s.terms = append(s.terms, termStart{index, term}) }
+
+// ForgetTerms is for data that goes on in a new cluster, whose log starts again.
+func (s *Store) ForgetTerms() { s.terms = nil }
+
+// TermAt returns the term of an applied row, if the store knows it.
+func (s *Store) TermAt(index uint64) (term uint64, known bool) {
 	for _, start := range slices.Backward(s.terms) {
 		if start.index <= index {
 			return start.term, true
@@ -101,13 +87,16 @@ func (s *store) termAt(index uint64) (term uint64, known bool) {
 	return 0, false
 }
 
-// appendPut encodes one put. A transaction is a run of them, and so is a chunk
-// of a snapshot.
-func appendPut(dst []byte, key, value string) []byte {
-	return codec.AppendBytes(codec.AppendBytes(dst, key), value)
+// AppendPut adds a put to a transaction. The key must be UTF-8.
+func AppendPut(txn []byte, key, value string) []byte {
+	return codec.AppendBytes(codec.AppendBytes(txn, key), value)
 }
 
-func (s *store) apply(puts []byte) error {
+// AppendDelete adds a delete to a transaction.
+func AppendDelete(txn []byte, key string) []byte { return AppendPut(txn, deleteKey, key) }
+
+// Apply takes in a transaction, or a chunk of a snapshot. After an error, the store holds a part of it.
+func (s *Store) Apply(puts []byte) error {
 	r := codec.NewReader(puts)
 	for r.More() {
 		switch key := r.Text(); key {
@@ -115,7 +104,7 @@ func (s *store) apply(puts []byte) error {
 			s.delete(r.Text())
 		case termKey:
 			value := codec.NewReader(r.Bytes())
-			s.terms = append(s.terms, termStart{value.Uvarint(), value.Uvarint()})
+			s.BeginTerm(value.Uvarint(), value.Uvarint())
 			if err := value.Finish(); err != nil {
 				return err
 			}
@@ -126,31 +115,36 @@ func (s *store) apply(puts []byte) error {
 	return r.Finish()
 }
 
-func (s *store) view() *view {
-	for i := range s.shared {
-		s.shared[i] = true
-	}
-	return &view{s.buckets, slices.Clip(s.terms)}
+// View is a store at one moment. It never changes, so any goroutine may read it.
+type View struct {
+	pairs *btree.Map[string, string]
+	terms []termStart
 }
 
-// chunks yields the view's contents and then an empty chunk, which marks the
-// end. Each chunk is valid until the next.
-func (v *view) chunks() iter.Seq[[]byte] {
+// View takes constant time.
+func (s *Store) View() *View { return &View{s.pairs.Copy(), slices.Clip(s.terms)} }
+
+// All yields the keys and values, in order of key.
+func (v *View) All() iter.Seq2[string, string] { return v.pairs.Scan }
+
+// Chunks yields the view as a snapshot: its contents, and then an empty chunk, which
+// marks the end. Each chunk is valid until the next.
+func (v *View) Chunks() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		var chunk []byte
 		for _, start := range v.terms {
-			chunk = appendPut(chunk, termKey, string(binary.AppendUvarint(binary.AppendUvarint(nil, start.index), start.term)))
+			place := binary.AppendUvarint(binary.AppendUvarint(nil, start.index), start.term)
+			chunk = AppendPut(chunk, termKey, string(place))
 		}
-		for _, bucket := range &v.buckets {
-			for key, value := range bucket {
-				if chunk = appendPut(chunk, key, value); len(chunk) < chunkBytes {
-					continue
-				}
-				if !yield(chunk) {
-					return
-				}
-				chunk = chunk[:0]
+		for key, value := range v.All() {
+			chunk = AppendPut(chunk, key, value)
+			if len(chunk) < chunkBytes {
+				continue
 			}
+			if !yield(chunk) {
+				return
+			}
+			chunk = chunk[:0]
 		}
 		if len(chunk) == 0 || yield(chunk) {
 			yield(nil)

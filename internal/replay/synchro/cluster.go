@@ -1,5 +1,5 @@
-// Package synchro lets a model built on tla/synchro/models/MCSynchro.tla drive the Go nodes of
-// the leader-based log, through [check.Model.Drive] and [check.Model.Replay].
+// Package synchro lets a model built on tla/synchro/models/MCSynchro.tla drive Synchro's
+// Go replicas, through [check.Model.Drive] and [check.Model.Replay].
 package synchro
 
 import (

@@ -9,12 +9,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/tidemark-project/tidemark/impl/platform/switches"
 )
 
 // Variant is one design.
 type Variant uint8
 
-// The designs.
+// The designs, which docs/bootstrap-findings.md describes.
 const (
 	Learner Variant = iota
 	Join
@@ -52,22 +54,32 @@ const (
 	SameHistory
 )
 
-var guardNames = []string{
-	"resume", "ballot", "rejoin", "one-change", "voter-acks", "voter-votes",
-	"always-vote", "subscribe-acks", "keep-unconfirmed", "same-history",
+var guards = switches.Registry[Guard]{
+	Resume:          "resume",
+	Ballot:          "ballot",
+	Rejoin:          "rejoin",
+	OneChange:       "one-change",
+	VoterAcks:       "voter-acks",
+	VoterVotes:      "voter-votes",
+	AlwaysVote:      "always-vote",
+	SubscribeAcks:   "subscribe-acks",
+	KeepUnconfirmed: "keep-unconfirmed",
+	SameHistory:     "same-history",
 }
+
+func (g Guard) String() string { return guards[g] }
 
 // Variants lists the designs' names, ours last.
 func Variants() []string { return slices.Concat(variantNames[1:], variantNames[:1]) }
 
 // Guards lists the guards' names.
-func Guards() []string { return slices.Clone(guardNames) }
+func Guards() []string { return guards.Names() }
 
 // Policy is a variant, the guards that are off, and the nodes of an older
 // version, which take every member for a voter.
 type Policy struct {
+	switches.Set[Guard]
 	variant Variant
-	off     uint16
 	legacy  []string
 }
 
@@ -77,33 +89,15 @@ func New(variant string, off, legacy []string) (Policy, error) {
 	if v < 0 {
 		return Policy{}, fmt.Errorf("unknown variant %q; the variants are %s", variant, strings.Join(Variants(), ", "))
 	}
-	p := Policy{variant: Variant(v), legacy: legacy}
-	for _, name := range off {
-		g := slices.Index(guardNames, name)
-		if g < 0 {
-			return Policy{}, fmt.Errorf("unknown guard %q; the guards are %s", name, strings.Join(guardNames, ", "))
-		}
-		p.off |= 1 << g
+	set, err := guards.Without(off...)
+	if err != nil {
+		return Policy{}, err
 	}
-	return p, nil
+	return Policy{Set: set, variant: Variant(v), legacy: legacy}, nil
 }
 
 // Variant returns the design.
 func (p Policy) Variant() Variant { return p.variant }
-
-// On reports whether g is on.
-func (p Policy) On(g Guard) bool { return p.off&(1<<g) == 0 }
-
-// Off lists the names of the guards that are off.
-func (p Policy) Off() []string {
-	var off []string
-	for g, name := range guardNames {
-		if !p.On(Guard(g)) {
-			off = append(off, name)
-		}
-	}
-	return off
-}
 
 // Legacy lists the nodes that know no learners.
 func (p Policy) Legacy() []string { return p.legacy }
@@ -142,11 +136,11 @@ const (
 type Situation struct {
 	Empty    bool // the replica has no data
 	Stale    bool // the leader no longer has the rows that it needs
-	Known    bool // its own table or the leader's ballot lists it
-	CaughtUp bool
+	Known    bool // its own configuration or the leader's ballot lists it
+	CaughtUp bool // its anonymous phase is over
 }
 
-// NextRequest is the whole decision of when to register.
+// NextRequest is the whole decision of when to register (rule J10).
 func (p Policy) NextRequest(s Situation) Request {
 	switch {
 	case s.Empty && p.UsesJoin():
