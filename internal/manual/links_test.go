@@ -74,14 +74,23 @@ func TestDanglingLinksAreNoticed(t *testing.T) {
 
 var rule = regexp.MustCompile(`^[A-Z]+\d+\. `)
 
+// rules returns the text of each rule on a page of spec/, by its number.
+func (p page) rules() map[string]string {
+	rules := map[string]string{}
+	for section := range strings.SplitSeq(p.prose(), "\n### ") {
+		section, _, _ = strings.Cut(section, "\n## ")
+		if strings.HasPrefix(p.name(), "spec/") && rule.MatchString(section) {
+			number, _, _ := strings.Cut(section, ".")
+			rules[number] = section
+		}
+	}
+	return rules
+}
+
 func TestEveryActionHasARuleAndEveryRuleItsThreeLinks(t *testing.T) {
 	linked := map[string]bool{}
 	for _, p := range pages(t) {
-		for section := range strings.SplitSeq(p.prose(), "\n### ") {
-			section, _, _ = strings.Cut(section, "\n## ")
-			if !strings.HasPrefix(p.name(), "spec/") || !rule.MatchString(section) {
-				continue
-			}
+		for number, section := range p.rules() {
 			kinds := map[string]bool{}
 			for _, match := range link.FindAllStringSubmatch(section, -1) {
 				switch target := match[2]; {
@@ -94,7 +103,7 @@ func TestEveryActionHasARuleAndEveryRuleItsThreeLinks(t *testing.T) {
 					linked[fmt.Sprint(strings.Contains(target, "Synchro"), match[1])] = true
 				}
 			}
-			assert.Len(t, kinds, 3, "%s: %s", p.name(), rule.FindString(section))
+			assert.Len(t, kinds, 3, "%s: %s", p.name(), number)
 		}
 	}
 	for _, spec := range []string{"Convergence", "Synchro"} {

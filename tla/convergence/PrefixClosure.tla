@@ -1,6 +1,6 @@
 --------------------------- MODULE PrefixClosure ---------------------------
 (***************************************************************************)
-(* Writing and folding.                                                    *)
+(* Writing, and folding: applying operations in causal order.              *)
 (*                                                                         *)
 (* Operations reach a replica's tree in any order. The hold lets one into  *)
 (* the cells only after everything that its writer had seen. What is       *)
@@ -9,7 +9,11 @@
 (***************************************************************************)
 EXTENDS Shard
 
-\* What has changed since the origin's last write. The rest follows from that write.
+(***************************************************************************)
+(* A write's causal dependencies: the bounds of the origins that have      *)
+(* advanced since this origin's last write. The others follow from that    *)
+(* write.                                                                  *)
+(***************************************************************************)
 Predecessors(me) == {<<o, me.frontier[o]>> : o \in me.news \cap DOMAIN me.frontier}
 
 \* A dot stands for the lower ones of its origin too.
@@ -34,9 +38,10 @@ SafePredecessors(me, op) ==
     /\ \A dot \in Predecessors(me) \ op.after : Implies(Awaited(me.tree, op.after), dot)
 
 (***************************************************************************)
-(* A client writes at r. The context must cover the entries that the write *)
-(* replaces, and may name any other dot that r has applied. The operation  *)
-(* only joins the log's queue: nobody sees it until it is durable.         *)
+(* Taken by r when a client writes there (rule P1). The operation's        *)
+(* context must cover the entries that it replaces, and may name any other *)
+(* dot that r has applied. The operation only joins the log's queue:       *)
+(* nobody sees it until it is durable.                                     *)
 (***************************************************************************)
 Write(r, op) ==
     LET me == replica[r] IN
@@ -60,9 +65,10 @@ Write(r, op) ==
 OpsIn(queue, n) == UNION {queue[i].ops : i \in 1..n}
 
 (***************************************************************************)
-(* The first n batches reach r's disk, and its own writes among them enter *)
-(* its tree. Received operations share the log, so a write is durable only *)
-(* after all that it saw.                                                  *)
+(* Taken by r when the first n batches of its queue reach its disk         *)
+(* (rule P2). Its own writes among them enter its tree. Received           *)
+(* operations share the log, so a write is durable only after all that its *)
+(* writer saw.                                                             *)
 (***************************************************************************)
 Persist(r, n) ==
     LET me  == replica[r]
@@ -73,7 +79,10 @@ Persist(r, n) ==
     /\ disk' = [disk EXCEPT ![r].log = @ \cup OpsIn(me.queue, n)]
     /\ UNCHANGED <<net, ghost>>
 
-\* The hold. An operation that is neither applied nor ready is held.
+(***************************************************************************)
+(* The hold, which is causal delivery (rule P3). An operation that is      *)
+(* neither applied nor ready is held.                                      *)
+(***************************************************************************)
 Ready(me, op) ==
     /\ ~Applied(me, DotOf(op))
     /\ On("hold") => op.seq = Bound(me.frontier, op.origin) + 1
@@ -84,7 +93,11 @@ RECURSIVE EndOfRun(_, _, _)
 EndOfRun(dots, origin, seq) ==
     IF <<origin, seq + 1>> \in dots THEN EndOfRun(dots, origin, seq + 1) ELSE seq
 
-\* The prefix bound stops below a hole, whatever the fold does.
+(***************************************************************************)
+(* Adds op to the frontier, which is a version vector (rule P5). Its bound *)
+(* for an origin stops below a hole, even if the hold lets an operation    *)
+(* past one.                                                               *)
+(***************************************************************************)
 Advance(me, op) ==
     LET dots  == me.pending \cup {DotOf(op)}
         bound == IF On("prefix-bound")
@@ -94,9 +107,9 @@ Advance(me, op) ==
     IN [me EXCEPT !.frontier = next, !.pending = {dot \in dots : ~Covers(next, dot)}]
 
 (***************************************************************************)
-(* r folds an operation of its tree. This is the only way into the cells   *)
-(* for an operation, wherever it came from. Folding its own write lets r   *)
-(* acknowledge it.                                                         *)
+(* Taken by r to apply an operation of its tree that is ready (rule P4).   *)
+(* This is the only way into the cells for an operation, wherever it came  *)
+(* from. Folding its own write lets r acknowledge it.                      *)
 (***************************************************************************)
 Fold(r, op) ==
     LET me  == replica[r]
@@ -112,7 +125,10 @@ Fold(r, op) ==
           !.acked[r]  = IF own THEN @ \cup {op} ELSE @]
     /\ UNCHANGED <<disk, net>>
 
-\* The application opens a table at r, possibly long after its peers did.
+(***************************************************************************)
+(* Taken by r when its application opens a table, or when it meets one     *)
+(* that a peer uses, so that operations on that table can fold (rule P6).  *)
+(***************************************************************************)
 RegisterTable(r, table) ==
     /\ table \notin replica[r].tables
     /\ Become(r, [replica[r] EXCEPT !.tables = @ \cup {table}])

@@ -9,11 +9,14 @@ EXTENDS SyncRound
 \* An operation that is held in the tree is no gap: it has arrived.
 Gap(me, frontier) == \E dot \in Beyond(frontier, me.frontier) : ~Known(me, dot)
 
+\* Schedules a re-bootstrap from p, which is a state transfer.
 Owe(me, p) == [me EXCEPT !.owed = @ \cup {p}, !.peer[p].strikes = 0, !.peer[p].refusals = 0]
 
 (***************************************************************************)
-(* A complete round ends with a verdict. The peer's frontier is compared   *)
-(* and never adopted: it says nothing about what has been folded here.     *)
+(* Taken by the puller r to end a complete round with its verdict          *)
+(* (rule B2). A gap is a strike against p, and a second strike calls for   *)
+(* p's snapshot. p's frontier is compared and never adopted: it says       *)
+(* nothing about what r has folded.                                        *)
 (***************************************************************************)
 Settle(r, p) ==
     LET theirs == Round(r, p).frontier
@@ -29,7 +32,11 @@ Settle(r, p) ==
                    [] OTHER -> Owe(me, p))
     /\ UNCHANGED <<disk, net, ghost>>
 
-\* The peer's tree is damaged. The third refusal in a row counts, if the peer is ahead.
+(***************************************************************************)
+(* Taken by the puller r when the source reports a damaged tree, from      *)
+(* which nothing can be pulled (rule B4). The third such refusal in a row  *)
+(* calls for the source's snapshot, if the source is ahead.                *)
+(***************************************************************************)
 ReceiveRefusal(r, m) ==
     LET p     == m.from
         me    == [Witness(replica[r], p, m.frontier) EXCEPT !.peer[p].round = NoRound]
@@ -42,7 +49,12 @@ ReceiveRefusal(r, m) ==
     /\ UNCHANGED <<disk, ghost>>
     /\ Take(m)
 
-\* A peer that has only moved on is asked again; one that dropped what r needs is not.
+(***************************************************************************)
+(* Taken by the puller r when the source has swept a page that it asked    *)
+(* for (rule B3). The round ends. If the source has also truncated         *)
+(* something that r lacks, r needs its snapshot; otherwise a new round     *)
+(* will do.                                                                *)
+(***************************************************************************)
 ReceiveMiss(r, m) ==
     LET me == [replica[r] EXCEPT !.peer[m.from].round = NoRound] IN
     /\ Arrives(m, "miss", r)
@@ -51,21 +63,29 @@ ReceiveMiss(r, m) ==
     /\ UNCHANGED <<disk, ghost>>
     /\ Take(m)
 
-\* Too long has passed since the last strike or refusal.
+(***************************************************************************)
+(* Taken by r when the last strike against p, or refusal from p, is too    *)
+(* old to count towards a snapshot (rule B2).                              *)
+(***************************************************************************)
 ExpireStrikes(r, p) ==
     /\ p \in Members(replica[r])
     /\ replica[r].peer[p].strikes + replica[r].peer[p].refusals > 0
     /\ Become(r, [replica[r] EXCEPT !.peer[p].strikes = 0, !.peer[p].refusals = 0])
     /\ UNCHANGED <<disk, net, ghost>>
 
+(***************************************************************************)
+(* Taken by r to ask p for the snapshot that it needs, as often as it      *)
+(* takes to install one (rule B5).                                         *)
+(***************************************************************************)
 RequestSnapshot(r, p) ==
     /\ p \in replica[r].owed
     /\ Send({[type |-> "fetch", from |-> r, to |-> p]})
     /\ UNCHANGED <<replica, disk, ghost>>
 
 (***************************************************************************)
-(* A snapshot is the source's last checkpoint. It notes the frontier now   *)
-(* and copies the cells bit by bit, while writes go on in memory.          *)
+(* Taken by the source r when a member asks for its snapshot, which is its *)
+(* last checkpoint (rule B6). It notes that checkpoint's frontier now, and *)
+(* copies the cells bit by bit, while writes go on in memory.              *)
 (***************************************************************************)
 BeginSnapshot(r, m) ==
     LET me == replica[r] IN
@@ -76,6 +96,11 @@ BeginSnapshot(r, m) ==
     /\ UNCHANGED <<disk, ghost>>
     /\ Take(m)
 
+(***************************************************************************)
+(* Taken by the source r when it has copied all the stored cells           *)
+(* (rule B6). No checkpoint has changed them since BeginSnapshot, so they  *)
+(* match the frontier that it noted.                                       *)
+(***************************************************************************)
 SendSnapshot(r) ==
     LET head == The(replica[r].serving) IN
     /\ replica[r].serving # None
@@ -85,6 +110,7 @@ SendSnapshot(r) ==
     /\ UNCHANGED <<disk, ghost>>
 
 ----------------------------------------------------------------------------
+\* A snapshot that r needs has arrived, and r is free to take it.
 Offered(r, m) ==
     LET me == replica[r] IN
     /\ Arrives(m, "snapshot", r)
@@ -114,9 +140,10 @@ Swap(me, m, cells, frontier) ==
                !.mark  = IF On("refold-mark") THEN {frontier} ELSE None]
 
 (***************************************************************************)
-(* r replaces its cells and frontier with the snapshot's. What it had      *)
-(* applied beyond the snapshot is unapplied again, and Fold restores it    *)
-(* from the tree: that is the re-fold.                                     *)
+(* Taken by r when the snapshot that it needs has arrived, to replace its  *)
+(* cells and frontier with the snapshot's (rule B10). What r had applied   *)
+(* beyond the snapshot is unapplied again, and Fold restores it from the   *)
+(* tree: that is the re-fold.                                              *)
 (***************************************************************************)
 Install(r, m) ==
     LET me == replica[r] IN
@@ -128,9 +155,10 @@ Install(r, m) ==
     /\ Take(m)
 
 (***************************************************************************)
-(* Each side has truncated what the other lacks, so neither may replace.   *)
-(* Under prefix closure cells and frontier form a state-based CRDT, and    *)
-(* their join loses nothing.                                               *)
+(* Taken by r in place of Install when it has truncated something that the *)
+(* snapshot lacks, so that replacing would lose it (rule B12). Under       *)
+(* prefix closure, cells and frontier form a state-based CRDT, and their   *)
+(* join loses nothing.                                                     *)
 (***************************************************************************)
 MergeInstall(r, m) ==
     LET me == replica[r] IN
@@ -142,7 +170,11 @@ MergeInstall(r, m) ==
     /\ UNCHANGED disk
     /\ Take(m)
 
-\* Nothing is written, and the install stays owed.
+(***************************************************************************)
+(* Taken by r to throw a snapshot away when a table has data on one side   *)
+(* and is unknown on the other (rule B8), or when it could only merge and  *)
+(* may not. Nothing is written, and the install stays owed.                *)
+(***************************************************************************)
 RefuseInstall(r, m) ==
     LET me == replica[r] IN
     /\ Offered(r, m)
@@ -151,8 +183,9 @@ RefuseInstall(r, m) ==
     /\ Take(m)
 
 (***************************************************************************)
-(* r opens after an install or a boot. What it adopted is not in its log,  *)
-(* so a checkpoint must hold it before a new write may depend on it.       *)
+(* Taken by r to open after an install or a boot, once all that is ready   *)
+(* has folded (rule B11). What a snapshot brought is not in r's log, so a  *)
+(* checkpoint must hold it before a new write may depend on it.            *)
 (***************************************************************************)
 Resume(r) ==
     LET me == replica[r] IN

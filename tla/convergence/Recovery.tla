@@ -55,7 +55,10 @@ Checkpoints(r) == {disk[r].saved} \cup disk[r].saving
 Logs(r, saved) ==
     {Unsaved(disk[r].log \cup OpsIn(replica[r].queue, n), saved) : n \in 0..Len(replica[r].queue)}
 
-\* r starts again after a crash, a failed write or a clean stop.
+(***************************************************************************)
+(* Taken by r to start again after a crash, a failed write or a clean      *)
+(* stop, from a disk that has kept all that was durable (rules R2 and R3). *)
+(***************************************************************************)
 Recover(r, setup, saved, log) ==
     /\ \A entry \in saved.cells : entry.table \in setup.tables
     /\ saved \in Checkpoints(r)
@@ -63,15 +66,16 @@ Recover(r, setup, saved, log) ==
     /\ Boot(r, setup, saved, log)
     /\ ghost' = NoteBoot(r, saved)
 
-\* r starts with nothing: for the first time, in memory, or on a new disk.
+\* Taken by r to start with nothing: for the first time, in memory, or on a new disk (rule R4).
 Wipe(r, setup) ==
     /\ Boot(r, setup, BlankImage, {})
     /\ ghost' = IF disk[r].saved = BlankImage /\ disk[r].log = {}
                 THEN NoteBoot(r, BlankImage) ELSE NoteLoss(r, BlankImage, {})
 
 (***************************************************************************)
-(* r starts from a backup, or without the tail of its log. Models pick an  *)
-(* earlier disk; in a trace, the invariants vouch for what was found.      *)
+(* Taken by r to start from a backup, or without the tail of its log       *)
+(* (rule R4). Models pick an earlier disk; in a trace, the invariants      *)
+(* vouch for what was found.                                               *)
 (***************************************************************************)
 Restore(r, setup, saved, log) ==
     /\ log = Unsaved(log, saved)
@@ -81,7 +85,11 @@ Restore(r, setup, saved, log) ==
 \* The highest frontier that a checkpoint knows its replica to have had.
 Reached(image) == IF image.lost = None THEN image.frontier ELSE Highest(image.frontier, The(image.lost))
 
-\* r finds pages of its tree missing. It works on with what it can still reach.
+(***************************************************************************)
+(* Taken by r when it starts and finds pages of its tree missing           *)
+(* (rule R5). It notes the damage, and works on with the operations that   *)
+(* it can still reach. Its cells are not affected.                         *)
+(***************************************************************************)
 LosePages(r, setup, saved, log) ==
     \E whole \in Checkpoints(r) :
         LET lost == whole.tree \ saved.tree IN
@@ -92,8 +100,9 @@ LosePages(r, setup, saved, log) ==
         /\ ghost' = NoteLoss(r, saved, IF lost = {} THEN ghost.stranded[r] ELSE Children(lost))
 
 (***************************************************************************)
-(* Every member now holds all that the lost pages could have held, so r    *)
-(* cuts the damaged part off and serves its tree again.                    *)
+(* Taken by r to offer its damaged tree to pullers again, once every       *)
+(* member holds all that the lost pages could have held (rule R6). It      *)
+(* truncates through `point` as it does so.                                *)
 (***************************************************************************)
 Rebuild(r, point) ==
     LET me == replica[r] IN
@@ -108,15 +117,20 @@ Rebuild(r, point) ==
     /\ UNCHANGED <<disk, net>>
 
 (***************************************************************************)
-(* r finds that its cells do not match their digest, and perhaps that      *)
-(* pages are missing too. It discards the cells with their frontier, since *)
-(* a join would read a missing entry as a removal. It keeps its tree and   *)
-(* its log, which hold whatever a member may lack, and notes what it lost. *)
-(* Rounds and an install then bring the rest back, as after a wipe.        *)
+(* A checkpoint without its cells. None may stay, since a join would read  *)
+(* a missing entry as a removal. The frontier goes with them, and is noted *)
+(* as lost.                                                                *)
 (***************************************************************************)
 Discarded(image) ==
     [image EXCEPT !.cells = {}, !.frontier = EmptyFrontier, !.pending = {}, !.lost = {Reached(image)}]
 
+(***************************************************************************)
+(* Taken by r when it starts and finds that its cells do not match their   *)
+(* digest, and perhaps that pages are missing too (rule R7). It discards   *)
+(* the cells, and keeps its tree and its log, which hold whatever a member *)
+(* may lack. Rounds and an install then bring the rest back, as after a    *)
+(* wipe.                                                                   *)
+(***************************************************************************)
 LoseCells(r, setup, saved, log) ==
     \E whole \in Checkpoints(r) :
         LET found   == IF On("cell-check") THEN Discarded(whole) ELSE [whole EXCEPT !.cells = saved.cells]
@@ -131,7 +145,10 @@ LoseCells(r, setup, saved, log) ==
         \* With its tree whole, r still owes its clients every write that it acknowledged.
         /\ ghost' = IF missing = {} THEN [noted EXCEPT !.acked = ghost.acked] ELSE noted
 
-\* r has again all that it lost, and its own later writes. It serves clients from here on.
+(***************************************************************************)
+(* Taken by r to serve clients again after it lost its cells, once it has  *)
+(* applied all that they held, and its own later writes (rule R8).         *)
+(***************************************************************************)
 Repaired(r) ==
     LET me == replica[r] IN
     /\ Open(me) /\ me.lost # None

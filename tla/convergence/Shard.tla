@@ -59,24 +59,24 @@ Blank(setup) == [
     standalone |-> setup.standalone,  \* clustering is off
     retains    |-> setup.retains,     \* retention is on
     peer       |-> [p \in setup.members |-> NewPeer],
-    origin     |-> 0,                 \* minted by the first write after a start
+    origin     |-> 0,                 \* its actor id, drawn by the first write after a start
     seq        |-> 0,                 \* of that origin's last write
     clock      |-> 0,                 \* the highest timestamp seen
-    news       |-> {},                \* other origins folded since the last write
+    news       |-> {},                \* other origins folded since its last write
     queue      |-> <<>>,              \* log batches issued and not yet persisted
     tree       |-> {},                \* the history that is retained
-    frontier   |-> EmptyFrontier,     \* the unbroken prefixes that are applied
+    frontier   |-> EmptyFrontier,     \* the version vector of what is applied
     pending    |-> {},                \* dots applied above a hole
-    cells      |-> {},
+    cells      |-> {},                \* the state of the CRDTs
     durable    |-> EmptyFrontier,     \* the frontier of the last checkpoint
     saving     |-> FALSE,             \* a checkpoint is being written
     watermark  |-> LowestKey,         \* the highest key ever truncated
     pages      |-> {},                \* pages pulled from peers
     owed       |-> {},                \* the peers whose snapshot is needed
     serving    |-> None,              \* the head of the snapshot being spooled
-    mark       |-> None,              \* while re-folding: the adopted frontier
-    damage     |-> None,              \* after losing pages: the frontier then
-    lost       |-> None]              \* after losing cells: the frontier that they had
+    mark       |-> None,              \* while closed: what a checkpoint must cover to open
+    damage     |-> None,              \* the tree has lost pages: the frontier then
+    lost       |-> None]              \* the cells are lost: the frontier that they had
 
 NoSetup == [members |-> {}, tables |-> {}, standalone |-> FALSE, retains |-> FALSE]
 
@@ -126,6 +126,7 @@ Open(me) == me.mark = None
 \* One that has lost cells takes part in rounds, but serves no client until it is repaired.
 Serves(me) == Open(me) /\ me.lost = None
 
+\* r's memory becomes `next`.
 Become(r, next) == replica' = [replica EXCEPT ![r] = next]
 
 \* The network reorders, may never deliver, and may deliver again.
@@ -133,6 +134,7 @@ Send(messages) == net' = net \cup messages
 
 Arrives(m, type, r) == m \in net /\ m.type = type /\ m.to = r /\ m.from \in Members(replica[r])
 
+\* m is handled, and `messages` are sent. m may stay in the network, as a duplicate.
 Reply(m, messages) == net' \in {net \cup messages, (net \ {m}) \cup messages}
 
 Take(m) == Reply(m, {})

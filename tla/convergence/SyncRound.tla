@@ -16,7 +16,11 @@ Round(r, p) == replica[r].peer[p].round
 
 Stage(r, p) == IF p \in Members(replica[r]) THEN Round(r, p).stage ELSE "none"
 
-\* r starts a round with p. The question carries r's evidence, so both gain a witness.
+(***************************************************************************)
+(* Taken by the puller r to start a round with p, and so find what it      *)
+(* lacks (rule S1). The question carries r's durable frontier, so a round  *)
+(* gives each side evidence about the other.                               *)
+(***************************************************************************)
 Ask(r, p) ==
     LET me == replica[r] IN
     /\ Open(me)
@@ -27,10 +31,11 @@ Ask(r, p) ==
     /\ UNCHANGED <<disk, ghost>>
 
 (***************************************************************************)
-(* r answers with its frontier and its root, both of one moment. The       *)
-(* puller's frontier names what it lacks, so r may push some of that       *)
-(* (`guided`) at once. A damaged tree is refused, never passed off as      *)
-(* empty.                                                                  *)
+(* Taken by the source r when it is asked (rule S2). It reports its        *)
+(* durable frontier and its root, both of one moment. The puller's         *)
+(* frontier shows what that lacks, so r may push some of it (`guided`) at  *)
+(* once (rule S3). If r's tree is damaged it says so, and never passes it  *)
+(* off as empty.                                                           *)
 (***************************************************************************)
 Answer(r, guided, m) ==
     LET me       == replica[r]
@@ -51,7 +56,11 @@ Explore(me, round, roots) ==
     LET found == UNION {Differing(page, me.tree, me.pages) : page \in roots} IN
     [round EXCEPT !.want = @ \cup (found \ me.pages), !.got = @ \cup (found \cap me.pages)]
 
-\* r pins the reported root and starts to pull it, unless it has that tree already.
+(***************************************************************************)
+(* Taken by the puller r when the source's report arrives (rule S4). It    *)
+(* pins the reported root and starts to pull it, unless it has that tree   *)
+(* already.                                                                *)
+(***************************************************************************)
 ReceiveReport(r, m) ==
     LET me    == replica[r]
         round == Explore(me, [NoRound EXCEPT !.frontier = m.frontier, !.root = m.root], {m.root})
@@ -66,7 +75,10 @@ ReceiveReport(r, m) ==
     /\ UNCHANGED <<disk, ghost>>
     /\ Take(m)
 
-\* This also resumes a capped round where it stopped.
+(***************************************************************************)
+(* Taken by the puller r to ask p for pages that differ from its own tree  *)
+(* (rule S5). This also resumes a capped round where it stopped.           *)
+(***************************************************************************)
 RequestPages(r, p, pages) ==
     /\ Stage(r, p) \in {"pulling", "capped"}
     /\ pages # {} /\ pages \subseteq Round(r, p).want
@@ -74,14 +86,21 @@ RequestPages(r, p, pages) ==
     /\ Send({[type |-> "request", from |-> r, to |-> p, pages |-> pages]})
     /\ UNCHANGED <<disk, ghost>>
 
-\* r may still store pages of its earlier trees, and serves those too.
+(***************************************************************************)
+(* Taken by the source r to answer a request for pages (rule S5). It may   *)
+(* still store pages of its earlier trees, and serves those too.           *)
+(***************************************************************************)
 ServePages(r, pages, m) ==
     /\ Arrives(m, "request", r)
     /\ pages # {} /\ pages \subseteq m.pages
     /\ UNCHANGED <<replica, disk, ghost>>
     /\ Reply(m, {[type |-> "pages", from |-> r, to |-> m.from, pages |-> pages]})
 
-\* r has swept a requested page. `gone` names dots that only its snapshot can supply.
+(***************************************************************************)
+(* Taken by the source r when it has swept a requested page, so that the   *)
+(* puller does not wait for it (rule S6). `gone` names dots that only r's  *)
+(* snapshot can supply now.                                                *)
+(***************************************************************************)
 MissPages(r, gone, m) ==
     LET me == replica[r] IN
     /\ Arrives(m, "request", r)
@@ -90,6 +109,11 @@ MissPages(r, gone, m) ==
     /\ UNCHANGED <<replica, disk, ghost>>
     /\ Reply(m, {[type |-> "miss", from |-> r, to |-> m.from, gone |-> gone]})
 
+(***************************************************************************)
+(* Taken by the puller r when pages arrive (rule S5). It stores those that *)
+(* it wants, and goes on to want their children that differ from its own   *)
+(* tree.                                                                   *)
+(***************************************************************************)
 ReceivePages(r, m) ==
     LET round  == Round(r, m.from)
         wanted == m.pages \cap round.want
@@ -104,7 +128,11 @@ ReceivePages(r, m) ==
     /\ UNCHANGED <<disk, ghost>>
     /\ Take(m)
 
-\* The round has used its budget of pages or time. It keeps its pin and its progress.
+(***************************************************************************)
+(* Taken by the puller r when a round has used its budget of pages or      *)
+(* time, so that other rounds get their turn (rule S7). The round keeps    *)
+(* its pin and its progress.                                               *)
+(***************************************************************************)
 CapRound(r, p) ==
     /\ Stage(r, p) = "pulling" /\ Round(r, p).want # {}
     /\ Become(r, IF On("whole-tree")
@@ -112,12 +140,14 @@ CapRound(r, p) ==
                  ELSE [replica[r] EXCEPT !.peer[p].round.want = {}])
     /\ UNCHANGED <<disk, net, ghost>>
 
+\* The operations in the pages that the round with p has fetched.
 Pulled(me, p) == UNION {Stored(page) : page \in me.peer[p].round.got \cap me.pages}
 
 (***************************************************************************)
-(* r merges the pulled operations `ops` through the door, having checked   *)
-(* again that no page has been swept. A large merge comes in parts, and    *)
-(* the `last` one leaves nothing out.                                      *)
+(* Taken by the puller r once it has every differing page, to admit their  *)
+(* operations `ops` to its tree (rule S8). It first checks that no page    *)
+(* has been swept meanwhile. A large merge comes in parts, and the `last`  *)
+(* one leaves nothing out.                                                 *)
 (***************************************************************************)
 Integrate(r, p, ops, last) ==
     LET me     == replica[r]
@@ -132,20 +162,28 @@ Integrate(r, p, ops, last) ==
                                      !.peer[p].round.got = {}, !.peer[p].pin = {}])
     /\ UNCHANGED <<disk, net, ghost>>
 
-\* The round ends with no verdict: it timed out, lost a page, or is not worth finishing.
+(***************************************************************************)
+(* Taken by the puller r to end a round with no verdict, because it timed  *)
+(* out, lost a page, or is not worth finishing (rule S9).                  *)
+(***************************************************************************)
 AbandonRound(r, p) ==
     /\ Stage(r, p) \in {"asked", "pulling", "capped"}
     /\ Become(r, [replica[r] EXCEPT !.peer[p].round = NoRound])
     /\ UNCHANGED <<disk, net, ghost>>
 
+(***************************************************************************)
+(* Taken by the puller r when a round with p has made no progress for too  *)
+(* long, so that the sweep may free the pages that it pulled (rule S10).   *)
+(***************************************************************************)
 ExpirePin(r, p) ==
     /\ p \in Members(replica[r]) /\ replica[r].peer[p].pin # {}
     /\ Become(r, [replica[r] EXCEPT !.peer[p].pin = {}])
     /\ UNCHANGED <<disk, net, ghost>>
 
 (***************************************************************************)
-(* r frees the pages that neither its tree nor a pin reaches. Below a lost *)
-(* page, intact ones look like garbage too, so a damaged tree stops it.    *)
+(* Taken by r to free the pages that neither its tree nor a pin reaches    *)
+(* (rule S11). A damaged tree stops it, because the intact pages below a   *)
+(* lost one would look like garbage.                                       *)
 (***************************************************************************)
 Sweep(r) ==
     LET me   == replica[r]

@@ -9,14 +9,22 @@ EXTENDS Convergence
 Contents(me, table, key) ==
     {<<entry.element, entry.value>> : entry \in {e \in me.cells : e.table = table /\ e.key = key}}
 
-\* A client reads a whole cell at r, and gets the pairs `seen`.
+(***************************************************************************)
+(* Taken by r when a client reads a whole cell there, and gets the pairs   *)
+(* `seen`. A replica that is closed or has lost cells serves no read       *)
+(* (rules B11 and R8).                                                     *)
+(***************************************************************************)
 Read(r, table, key, seen) ==
     /\ Serves(replica[r])
     /\ table \in replica[r].tables
     /\ seen = Contents(replica[r], table, key)
     /\ UNCHANGED vars
 
-\* A client reads one element of a cell at r, and gets `values`, which is empty if the element is absent.
+(***************************************************************************)
+(* Taken by r when a client reads one element of a cell there, and gets    *)
+(* `values`, which is empty if the element is absent. It is refused when   *)
+(* Read is (rules B11 and R8).                                             *)
+(***************************************************************************)
 ReadElement(r, table, key, element, values) ==
     /\ Serves(replica[r])
     /\ table \in replica[r].tables

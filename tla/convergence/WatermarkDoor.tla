@@ -27,7 +27,7 @@ Admit(me, ops) ==
 \* From a push, an applied operation is a duplicate.
 AdmitPushed(me, ops) == Admit(me, Door(me, ops, LAMBDA op : Applied(me, DotOf(op))))
 
-\* From a peer's tree, all is kept that compaction could not remove again at once.
+\* From a peer's tree, only what compaction would remove again at once is dropped (rule D5).
 AdmitPulled(me, ops) ==
     Admit(me, Door(me, ops, LAMBDA op : /\ BelowWatermark(me, op)
                                         /\ Applied(me, DotOf(op))
@@ -37,13 +37,20 @@ AdmitPulled(me, ops) ==
 Pushes(r, peers, ops) ==
     IF ops = {} THEN {} ELSE {[type |-> "push", from |-> r, to |-> p, ops |-> ops] : p \in peers}
 
-\* r sends operations of its tree unasked. Nothing relies on their arrival.
+(***************************************************************************)
+(* Taken by r to send operations of its tree unasked, so that its peers    *)
+(* need not wait for a round (rule D3). Nothing relies on their arrival.   *)
+(***************************************************************************)
 Push(r, peers, ops) ==
     /\ ops # {} /\ ops \subseteq replica[r].tree
     /\ peers # {} /\ peers \subseteq Members(replica[r])
     /\ Send(Pushes(r, peers, ops))
     /\ UNCHANGED <<replica, disk, ghost>>
 
+(***************************************************************************)
+(* Taken by r when a member's push arrives (rule D4). The operations that  *)
+(* r has not applied enter its tree, and wait there for Fold.              *)
+(***************************************************************************)
 ReceivePush(r, m) ==
     /\ Arrives(m, "push", r)
     /\ Become(r, AdmitPushed(replica[r], m.ops))

@@ -1,6 +1,6 @@
 ------------------------- MODULE WitnessCompaction -------------------------
 (***************************************************************************)
-(* Checkpoints, and when history may be thrown away.                       *)
+(* Checkpoints, and causal stability: when history may be thrown away.     *)
 (*                                                                         *)
 (* A replica truncates a prefix of its tree once every member has reported *)
 (* a checkpoint that covers it. There is no timeout: only leaving releases *)
@@ -9,8 +9,10 @@
 EXTENDS PrefixClosure
 
 (***************************************************************************)
-(* r starts to write a checkpoint. While it spools a snapshot its stored   *)
-(* cells must stand still, so checkpoints wait, except an install's own.   *)
+(* Taken by r to start storing its state, which will let it release its    *)
+(* log and give its peers evidence (rule W1). A snapshot is spooled from   *)
+(* the stored cells, so a checkpoint waits for that, unless r needs it to  *)
+(* open.                                                                   *)
 (***************************************************************************)
 Checkpoint(r) ==
     LET me == replica[r] IN
@@ -20,9 +22,14 @@ Checkpoint(r) ==
     /\ disk' = [disk EXCEPT ![r].saving = {Image(me)}]
     /\ UNCHANGED <<net, ghost>>
 
+\* The operations of a log that a checkpoint does not hold.
 Unsaved(log, image) == {op \in log : ~Known(image, DotOf(op))}
 
-\* The checkpoint is on disk. Only now is the log below it released.
+(***************************************************************************)
+(* Taken by r when its checkpoint is on disk (rule W2). Only now does its  *)
+(* durable frontier rise, and is the log that the checkpoint holds         *)
+(* released.                                                               *)
+(***************************************************************************)
 CheckpointDone(r) ==
     LET image == The(disk[r].saving) IN
     /\ replica[r].saving
@@ -50,9 +57,14 @@ Orphan(me, op) ==
     /\ ~Ready(me, op)
     /\ \A p \in Members(me) : ~Covers(me.peer[p].witness, DotOf(op))
 
+\* The operations that a truncation through `point` removes.
 Through(me, point) == {op \in me.tree : AtOrBelow(KeyOf(op), point) /\ ~Orphan(me, op)}
 
-\* The replica is its own witness, and the cap stops it at an unfolded operation.
+(***************************************************************************)
+(* op is locally durable: the replica's own checkpoint holds its effect.   *)
+(* The cap is that an operation which it has not folded is never spent     *)
+(* (rule W6).                                                              *)
+(***************************************************************************)
 Spent(me, op) == IF Applied(me, DotOf(op)) THEN Covers(me.durable, DotOf(op)) ELSE ~On("cap")
 
 Truncatable(me, members, point) ==
@@ -68,7 +80,11 @@ HasWitnesses(me) == Members(me) # {} \/ me.standalone \/ ~On("no-members")
 \* A replica that is not on the list was no witness, and may need a snapshot later.
 NoteTruncation(r) == [ghost EXCEPT !.healthy = @ /\ Members(replica[r]) = Replica \ {r}]
 
-\* r truncates through `point`, without waiting for the members in `silent`.
+(***************************************************************************)
+(* Taken by r to drop history that is causally stable: every member has it *)
+(* in a checkpoint (rule W5). r truncates through `point`. It does not     *)
+(* wait for the members in `silent`, which is empty in the protocol.       *)
+(***************************************************************************)
 Compact(r, point, silent) ==
     LET me == replica[r] IN
     /\ Open(me) /\ me.damage = None
@@ -80,7 +96,11 @@ Compact(r, point, silent) ==
     /\ ghost' = NoteTruncation(r)
     /\ UNCHANGED <<disk, net>>
 
-\* Retention bounds an in-memory history by local policy, with no other witness.
+(***************************************************************************)
+(* Taken by r if it has retention on, to bound a history that is kept in   *)
+(* memory (rule W9). r truncates through `point` with no witness but       *)
+(* itself, so a member that lacks those operations will need a snapshot.   *)
+(***************************************************************************)
 Retain(r, point) ==
     LET me == replica[r] IN
     /\ me.retains
@@ -91,7 +111,10 @@ Retain(r, point) ==
     /\ ghost' = [ghost EXCEPT !.healthy = FALSE]
     /\ UNCHANGED <<disk, net>>
 
-\* r learns that p is a member. Each replica learns it in its own time.
+(***************************************************************************)
+(* Taken by r when it learns that p is a member, which each replica does   *)
+(* in its own time (rule M1). From now on r's compaction waits for p.      *)
+(***************************************************************************)
 Join(r, p) ==
     LET me == replica[r] IN
     /\ p \notin Members(me) \cup {r}
@@ -99,6 +122,10 @@ Join(r, p) ==
           !.peer = [q \in Members(me) \cup {p} |-> IF q = p THEN NewPeer ELSE @[q]]])
     /\ UNCHANGED <<disk, net, ghost>>
 
+(***************************************************************************)
+(* Taken by r when it learns that p has left (rule M2). Nothing else stops *)
+(* a silent member from holding r's compaction back.                       *)
+(***************************************************************************)
 Leave(r, p) ==
     LET me == replica[r] IN
     /\ p \in Members(me)
