@@ -46,7 +46,7 @@ func (d *DB) checkpointRoster(ctx context.Context) error {
 func (d *DB) storeFinalCheckpoint(ctx context.Context) error {
 	return d.untilStored(ctx, func() (flushed bool, err error) {
 		d.quiescing = true
-		flushed, err = d.scheduler.Flush()
+		flushed, err = d.scheduler.FinalCheckpoint()
 		d.closed = flushed
 		return flushed, err
 	})

@@ -15,7 +15,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
-// Open starts a node. Without stored data, all of it lives in memory.
+// Open boots every shard (rule R2). Without stored data, all of it lives in memory.
 func Open(config Config, env Env, stored *Stored) (*Scheduler, error) {
 	if err := config.Validate(); err != nil {
 		return nil, err
@@ -46,8 +46,8 @@ func Open(config Config, env Env, stored *Stored) (*Scheduler, error) {
 	return sc, sc.rosterChanged()
 }
 
-// What waits for a checkpoint is in memory several times over, as nodes, pages
-// and the store's transaction. So the shards share one allowance.
+// Changes that wait for a checkpoint are in memory several times over: in the tree, as encoded
+// pages, and in the host's transaction. So a database has one limit on them, which its shards divide.
 const (
 	unsavedPerDatabase = 32 << 20
 	minUnsaved         = 256 << 10
@@ -60,6 +60,7 @@ const (
 	minHistory      = 256 << 10
 )
 
+// boot gives a shard a new replica, with a fresh origin (rule R1).
 func (sc *Scheduler) boot(s *shard, found replica.RecoveredState) error {
 	config := sc.config.Replica
 	config.Standalone = !sc.config.Clustered
@@ -83,23 +84,29 @@ func (sc *Scheduler) boot(s *shard, found replica.RecoveredState) error {
 	if sc.env.Installed != nil {
 		env.Installed = func(adopted frontier.Vector) { sc.env.Installed(s.id, adopted) }
 	}
-	found.Members, found.Tables, found.Origin = sc.roster.peers(), sc.roster.tableIDs(s.id.Registry), sc.env.Origins[s.id]
-	if s.Replica != nil {
+	found.Members = sc.roster.peers()
+	found.Tables = sc.roster.tableIDs(s.id.Registry)
+	found.Origin = sc.env.Origins[s.id]
+	if s.Replica != nil { // a reboot keeps the counters
 		found.Counters = s.Status().Counters
 	}
 	booted, err := replica.Boot(config, env, found)
 	if err != nil {
 		return fmt.Errorf("shard %s: %w", s.id, err)
 	}
-	s.Replica, s.unacked, s.adoption, s.bootedAt = booted, nil, found.Adoption, sc.env.Now.Elapsed
+	s.Replica = booted
+	s.bootedAt = sc.env.Now.Elapsed
+	s.adoption = found.Adoption
+	s.unacked = nil
 	sc.wake(s)
 	return nil
 }
 
 // Stored is a node's durable state, as its host has opened it.
 type Stored struct {
+	// Start says whether the storage is new, a restored copy, or as the last run left it.
 	Start replica.Start
-	// Log is read during the boot only. The node numbers the records of
+	// Log is read during the boot only. The scheduler numbers the records of
 	// Effects.Log on from its end.
 	Log *wal.Log
 	// Shard returns a durable shard's rows, as the checkpoints have left them.
@@ -108,13 +115,14 @@ type Stored struct {
 	Roster []byte
 }
 
-// Reboot starts the durable shards again after a storage failure, from what
-// the host has reopened. Their writes that were not acknowledged never will
+// Reboot starts the durable shards again after a storage failure, from what the
+// host has reopened (rule R3). Their writes that were not acknowledged never will
 // be, though they may have been stored. The registry is not affected.
 func (sc *Scheduler) Reboot(stored *Stored) error {
-	sc.effects.Log, sc.effects.Checkpoint, sc.working = nil, nil, nil
+	sc.effects.Log, sc.effects.Checkpoint = nil, nil
+	sc.runQueue = nil
 	for _, s := range sc.shards {
-		s.working = false // a failure may have cut Work short
+		s.queued = false // a failure may have cut Work short
 	}
 	if err := sc.bootDurable(stored); err != nil {
 		return err
@@ -122,6 +130,7 @@ func (sc *Scheduler) Reboot(stored *Stored) error {
 	return sc.rosterChanged()
 }
 
+// bootDurable sorts the log's records by shard, and boots each durable shard from its checkpoint and its records.
 func (sc *Scheduler) bootDurable(stored *Stored) error {
 	if stored.Roster != nil {
 		r := codec.NewReader(stored.Roster)

@@ -1,17 +1,16 @@
 package scheduler
 
 import (
-	"errors"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// Checkpoint is one atomic write to the store.
+// Checkpoint is one atomic write to the state file, for all the durable shards (rule W1).
 type Checkpoint struct {
-	Shards []ShardChanges
-	Roster []byte
+	Shards []ShardChanges // of those that have changed
+	Roster []byte         // the whole stored roster
 	// Release is the first log record that is still needed once this is durable.
 	Release uint64
 
@@ -25,7 +24,7 @@ type ShardChanges struct {
 }
 
 // Checkpoint stores every shard that has changed, now or when the checkpoint
-// being written is done.
+// being written is done (rule W1).
 func (sc *Scheduler) Checkpoint() error {
 	for _, s := range sc.shards {
 		if unsaved, _ := s.NeedsCheckpoint(); unsaved && s.memory != nil {
@@ -34,12 +33,12 @@ func (sc *Scheduler) Checkpoint() error {
 			}
 		}
 	}
-	return sc.checkpoint()
+	return sc.checkpointDurable(ifChanged)
 }
 
 // startCheckpoint returns a shard's changes, or nil if it cannot checkpoint now.
 func startCheckpoint(s *shard) (*kv.Changes, error) {
-	if err := s.Checkpoint(); err != nil && !errors.Is(err, machine.ErrNotEnabled) {
+	if err := machine.IfEnabled(s.Checkpoint()); err != nil {
 		return nil, err
 	}
 	return s.TakeEffects().Checkpoint, nil
@@ -55,17 +54,17 @@ func (sc *Scheduler) checkpointInMemory(s *shard) error {
 }
 
 // CheckpointAfter reports whether a stored checkpoint began after a log record was
-// issued, and so has the roster of that time. If not, it sees that one is under way.
+// issued, and so has the roster of that time. If not, it asks for one.
 func (sc *Scheduler) CheckpointAfter(record uint64) (stored bool, err error) {
 	if saved := sc.storage.saved; saved != nil && saved.issued >= record {
 		return true, nil
 	}
-	return false, sc.checkpointIf(true)
+	return false, sc.checkpointDurable(forced)
 }
 
-// Flush reports whether the store holds everything, so that the log is not needed.
-// If not, it starts the next checkpoint that this takes.
-func (sc *Scheduler) Flush() (flushed bool, err error) {
+// FinalCheckpoint reports whether the state file holds everything, so that the log is not
+// needed. If not, it starts a checkpoint when it can. A host calls it until it reports true.
+func (sc *Scheduler) FinalCheckpoint() (flushed bool, err error) {
 	issued, persisted := sc.Logged()
 	if sc.storage.saving != nil || persisted < issued {
 		return false, nil
@@ -77,19 +76,24 @@ func (sc *Scheduler) Flush() (flushed bool, err error) {
 	if saved := sc.storage.saved; saved != nil && saved.Release == issued+1 && !unsaved {
 		return true, nil
 	}
-	return false, sc.checkpointIf(true)
+	return false, sc.checkpointDurable(forced)
 }
 
-func (sc *Scheduler) checkpoint() error { return sc.checkpointIf(false) }
+// The arguments of checkpointDurable.
+const (
+	ifChanged = false
+	forced    = true // even with no shard's changes, for the roster and the release of the log
+)
 
-// checkpointIf starts a checkpoint if a shard has changed, or if forced to.
-func (sc *Scheduler) checkpointIf(forced bool) error {
-	sc.storage.due = sc.storage.saving != nil
-	if sc.storage.due || !sc.storage.durable {
+// checkpointDurable starts a checkpoint of the durable shards, or notes that one
+// is to follow the checkpoint being written.
+func (sc *Scheduler) checkpointDurable(force bool) error {
+	sc.storage.again = sc.storage.saving != nil
+	if sc.storage.again || !sc.storage.durable {
 		return nil
 	}
-	c := &Checkpoint{Release: sc.storage.persisted + 1}
-	c.issued, _ = sc.Logged()
+	issued, persisted := sc.Logged()
+	c := &Checkpoint{Release: persisted + 1, issued: issued}
 	for _, s := range sc.main {
 		unsaved, _ := s.NeedsCheckpoint()
 		if unsaved {
@@ -97,28 +101,35 @@ func (sc *Scheduler) checkpointIf(forced bool) error {
 			if err != nil {
 				return err
 			}
-			if unsaved = changes == nil; !unsaved {
+			if changes != nil {
 				c.Shards = append(c.Shards, ShardChanges{s.id.Index, changes})
+				unsaved = false
 			}
 		}
 		// A write that is stored but not folded would have its only copy in a page of the
 		// tree, and no frontier would show it missing. The log keeps a second one meanwhile.
 		if !unsaved && !s.holdsUnfoldedWrite() {
-			s.keepFrom = sc.storage.persisted + 1
+			s.keepFrom = persisted + 1
 		}
 		c.Release = min(c.Release, s.keepFrom)
 	}
-	if len(c.Shards) > 0 || forced {
+	if saved := sc.storage.saved; saved != nil {
+		machine.Assert(c.Release >= saved.Release, "no checkpoint needs a log record that an earlier one released")
+	}
+	if len(c.Shards) > 0 || force {
 		c.Roster = sc.storedRoster().AppendTo(nil)
-		sc.storage.saving, sc.effects.Checkpoint = c, c
+		sc.storage.saving = c
+		sc.effects.Checkpoint = c
 	}
 	return nil
 }
 
-// CheckpointDone says that the last Effects.Checkpoint is durable.
+// CheckpointDone says that the last Effects.Checkpoint is durable (rule W2).
 func (sc *Scheduler) CheckpointDone() error {
 	saved := sc.storage.saving
-	sc.storage.saving, sc.storage.saved = nil, &Checkpoint{Release: saved.Release, issued: saved.issued}
+	machine.Assert(saved != nil, "only a checkpoint that was started is reported done")
+	sc.storage.saving = nil
+	sc.storage.saved = &Checkpoint{Release: saved.Release, issued: saved.issued}
 	for _, part := range saved.Shards {
 		s := sc.main[part.Index]
 		if err := sc.collect(s, s.CheckpointDone()); err != nil {

@@ -10,15 +10,15 @@ import (
 // maxSkew is how far a member's wall clock may be from this node's without an alarm.
 const maxSkew = 5 * time.Minute
 
-// hearsayMemory is how long an alarm about another node's clock or tables
-// outlasts its last word. A node that is running keeps repeating them.
-const hearsayMemory = time.Minute
+// peerReportTTL is how long another node's last report of its clock or its tables
+// can keep an alarm raised. A node that is running keeps repeating both.
+const peerReportTTL = time.Minute
 
 // skew compares a member's wall clock with this node's. Operations' timestamps
 // would not do: they stay ahead long after the clock that led them is put right.
 type skew struct {
 	ahead      time.Duration // negative if the member is behind
-	measuredAt time.Duration
+	measuredAt time.Duration // when its last reading arrived
 }
 
 func (sc *Scheduler) sendClock(to string) {
@@ -32,7 +32,7 @@ func (sc *Scheduler) receiveClock(from string, m wire.Clock) {
 func (sc *Scheduler) clockAlarms() (alarms []Alarm) {
 	for _, name := range sc.roster.peers() {
 		l := sc.links[name]
-		if l == nil || l.skew.ahead.Abs() <= maxSkew || sc.env.Now.Elapsed >= l.skew.measuredAt+hearsayMemory {
+		if l == nil || l.skew.ahead.Abs() <= maxSkew || sc.env.Now.Elapsed >= l.skew.measuredAt+peerReportTTL {
 			continue
 		}
 		side := "ahead of"

@@ -31,12 +31,14 @@ type Config struct {
 	// Replica applies to every shard, but its Retention only to the registry's.
 	Replica replica.Config
 
+	// SyncInterval is how often anti-entropy starts rounds with the next members (rule S12).
 	SyncInterval time.Duration
 	// Fanout is the number of members that each interval syncs with.
 	Fanout int
 	// MaxConcurrency caps the rounds with any one member, so that a dead member
 	// cannot take another's turn. It also caps the snapshots being fetched.
-	MaxConcurrency     int
+	MaxConcurrency int
+	// CompactionInterval is how often every shard truncates its history and is checkpointed.
 	CompactionInterval time.Duration
 	// HoleAlarm is how long an operation may be held before an alarm names it.
 	HoleAlarm time.Duration
@@ -82,8 +84,10 @@ func (c *Config) Validate() error {
 		errs = append(errs, errors.New("a node with clustering off can have no members"))
 	}
 	r := &c.Replica
-	if min(c.Fanout, c.MaxConcurrency, c.LogBacklog, r.PageBudget, r.MessageBytes, r.OpsPerStep, r.UnsavedBytes) < 1 ||
-		min(c.SyncInterval, c.CompactionInterval, c.HoleAlarm, c.SilenceAlarm, r.RoundTimeout, r.PinTTL, r.StrikeWindow, r.RetryMin, r.RetryMax) <= 0 {
+	leastCount := min(c.Fanout, c.MaxConcurrency, c.LogBacklog, r.PageBudget, r.MessageBytes, r.OpsPerStep, r.UnsavedBytes)
+	leastDuration := min(c.SyncInterval, c.CompactionInterval, c.HoleAlarm, c.SilenceAlarm,
+		r.RoundTimeout, r.PinTTL, r.StrikeWindow, r.RetryMin, r.RetryMax)
+	if leastCount <= 0 || leastDuration <= 0 {
 		errs = append(errs, errors.New("intervals, budgets and limits must be positive"))
 	}
 	return errors.Join(errs...)

@@ -9,16 +9,16 @@ func (sc *Scheduler) connected(name string) bool {
 	return sc.env.Connected == nil || sc.env.Connected(name)
 }
 
-// silenceLimit is how long a member may say nothing. A running one is asked once
-// in each rotation, which may be set to take longer than SilenceAlarm.
+// silenceLimit is how long a member may say nothing before an alarm. It is longer than
+// SilenceAlarm where the sync rotation is so slow that a running member is seldom asked.
 func (sc *Scheduler) silenceLimit() time.Duration {
 	const missedTurns = 3
 	intervals := (len(sc.roster.peers()) + sc.config.Fanout - 1) / sc.config.Fanout
 	return max(sc.config.SilenceAlarm, missedTurns*time.Duration(intervals)*sc.config.SyncInterval)
 }
 
-// reachable reports whether a member can be expected to answer. An open connection
-// earns a longer silence, since one large message may take that long on a slow link.
+// reachable reports whether a member can be expected to answer (rule M7). It may be silent
+// for longer while it is connected, since one large message may take that long on a slow link.
 func (sc *Scheduler) reachable(name string) bool {
 	l := sc.link(name)
 	if !l.heard {

@@ -8,18 +8,21 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// link is what a node keeps about another, across all shards.
+// link is what the scheduler keeps about another node, across all shards.
 type link struct {
-	codec   wire.Link
-	due     []*shard // waiting for a round, first come first served, so none starves
+	// codec has the frontiers that the two ends have exchanged, to encode later ones as differences.
+	codec wire.Link
+	// due has the shards that wait for a round with it, each once, first come first served (rule S12).
+	due []*shard
+	// syncing has the shards whose round with it may still be running: at most MaxConcurrency.
 	syncing []*shard
 
 	heard    bool          // a message has come from it in this run
-	heardAt  time.Duration // and when the last one did
+	heardAt  time.Duration // when the last one did
 	listedAt time.Duration // when it last became a member
 
-	rosterAt time.Duration
-	tables   []wire.Table // those that it had opened then
+	rosterAt time.Duration // when its last roster came
+	tables   []wire.Table  // those that it had opened then
 	skew     skew
 }
 
@@ -34,11 +37,10 @@ func (sc *Scheduler) send(to string, id wire.ShardID, message wire.Message) {
 	sc.effects.Messages = append(sc.effects.Messages, Packet{to, sc.link(to).codec.Encode(id, message)})
 }
 
-// bulky is the size from which an answer can hold up those behind it on a slow link.
-const bulky = 8 << 10
+// largeMessage is the size from which an answer can hold up those behind it on a slow link.
+const largeMessage = 8 << 10
 
-// Deliver hands the node a message, and keeps data. One that is malformed is
-// logged and dropped.
+// Deliver hands over a message, and keeps data. One that is malformed is logged and dropped.
 func (sc *Scheduler) Deliver(from string, data []byte) error {
 	if !sc.config.Clustered || from == sc.config.Name {
 		return nil
@@ -46,57 +48,72 @@ func (sc *Scheduler) Deliver(from string, data []byte) error {
 	l := sc.link(from)
 	l.heard, l.heardAt = true, sc.env.Now.Elapsed
 	id, message, err := l.codec.Decode(data)
-	if roster, is := message.(wire.Roster); is {
-		return sc.receiveRoster(from, roster)
-	}
-	if clock, is := message.(wire.Clock); is {
-		sc.receiveClock(from, clock)
-		return nil
-	}
 	s := sc.shard(id)
-	if query, is := message.(wire.Query); is && s != nil {
-		sc.answerQuery(from, s, query)
+	// Some messages are the scheduler's own, and no replica sees them.
+	switch m := message.(type) {
+	case wire.Roster:
+		return sc.receiveRoster(from, m)
+	case wire.Clock:
+		sc.receiveClock(from, m)
 		return nil
+	case wire.Query:
+		if s != nil {
+			sc.answerQuery(from, s, m)
+			return nil
+		}
+	case wire.Progress:
+		if s != nil {
+			sc.receiveProgress(from, s, m)
+			return nil
+		}
+	case wire.Ask:
+		if s != nil && len(m.Applied) > 0 {
+			s.usedElsewhere = true
+		}
 	}
-	if progress, is := message.(wire.Progress); is && s != nil {
-		sc.receiveProgress(from, s, progress)
+	switch {
+	case errors.Is(err, wire.ErrUnknownBase): // it counts as lost, and the next exchange starts afresh
 		return nil
-	}
-	if ask, is := message.(wire.Ask); is && s != nil && len(ask.Applied) > 0 {
-		s.usedElsewhere = true
-	}
-	switch push, isPush := message.(wire.Push); {
-	case errors.Is(err, wire.ErrUnknownBase):
 	case err != nil || s == nil:
 		sc.env.Logger.Warn("dropped a bad message", "peer", from, "shard", id.String(), "error", err)
-	case isPush && !push.Guided && sc.congested(s): // a round will fetch it
-	default:
-		if len(data) > bulky && (!isPush || push.Guided) {
-			for _, other := range sc.shards {
-				other.LinkIsBusy(from)
-			}
-		}
-		again, err := s.Deliver(from, message)
-		if again {
-			l.schedule(s)
-		}
-		return sc.collect(s, err)
+		return nil
 	}
-	return nil
+	return sc.deliverToReplica(from, s, message, len(data))
+}
+
+func (sc *Scheduler) deliverToReplica(from string, s *shard, message wire.Message, size int) error {
+	push, isPush := message.(wire.Push)
+	isLivePush := isPush && !push.Guided
+	if isLivePush && sc.congested(s) {
+		return nil // a round will fetch it (rule D3)
+	}
+	// While large answers arrive, the link is slow and not dead, so no shard's round times out (rule S12).
+	if size > largeMessage && !isLivePush {
+		for _, other := range sc.shards {
+			other.LinkIsBusy(from)
+		}
+	}
+	syncAgain, err := s.Deliver(from, message)
+	if syncAgain {
+		sc.link(from).schedule(s)
+	}
+	return sc.collect(s, err)
 }
 
 // Connected says that a connection to a node is new. Questions sent before it
-// will get no answer, so the rounds start again at once.
+// will get no answer, so the rounds are abandoned (rule S9) and start again at once.
 func (sc *Scheduler) Connected(name string) error {
 	l := sc.link(name)
 	l.codec = wire.Link{}
 	sc.send(name, wire.ShardID{}, sc.roster.message())
 	sc.query(name)
 	for _, s := range l.syncing {
-		if err := s.AbandonRound(name); !errors.Is(err, machine.ErrNotEnabled) {
-			if err := sc.collect(s, err); err != nil {
-				return err
-			}
+		abandoned, err := machine.Taken(s.AbandonRound(name))
+		if abandoned || err != nil {
+			err = sc.collect(s, err)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	sc.Sync(name)

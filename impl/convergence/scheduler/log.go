@@ -5,30 +5,33 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// storage is what the node has asked of its host and is waiting for. The
-// durable shards share one log, so that one fsync serves them all.
+// storage is what the scheduler has asked its host to store, and is waiting for. The
+// durable shards share one log, so that one fsync serves them all. A boot resets all of it.
 type storage struct {
-	durable   bool
-	persisted uint64     // the index of the last durable log record
-	unlogged  []unlogged // the records after it
-	backlog   int        // their size
-	saving    *Checkpoint
-	saved     *Checkpoint // the last one that this run has stored, without its changes
-	due       bool        // another checkpoint is wanted once that one is done
+	durable   bool       // false on a node that has no storage, where the rest stays zero
+	persisted uint64     // the index of the last durable log record; it only rises
+	unlogged  []unlogged // the records that have been issued after it, in order
+	backlog   int        // the sum of their sizes
+
+	saving *Checkpoint // the one checkpoint that the host is writing, or nil
+	saved  *Checkpoint // the last one stored since the boot, without its changes, or nil
+	again  bool        // a checkpoint was asked for during saving, and is to follow it
 }
 
+// unlogged is a log record that is not durable yet.
 type unlogged struct {
-	shard *shard // nil unless it holds operations
+	shard *shard // whose batch of operations it is; nil for any other record
 	size  int
 }
 
 // The kinds of log record. Their numbers are stored.
 const (
-	recordOps = 1 + iota
-	recordRoster
-	recordAdoption
+	recordOps      = 1 + iota // a batch of one shard's operations
+	recordRoster              // the whole stored roster
+	recordAdoption            // a snapshot install that a checkpoint holds
 )
 
 func (sc *Scheduler) log(s *shard, record []byte) {
@@ -38,7 +41,7 @@ func (sc *Scheduler) log(s *shard, record []byte) {
 }
 
 func (sc *Scheduler) logBatch(s *shard, ops []oplog.Record) {
-	size := 8
+	size := 8 // an estimate, so that the record is allocated once
 	for _, op := range ops {
 		size += oplog.KeySize + 3 + len(op.Body)
 	}
@@ -57,24 +60,25 @@ func (sc *Scheduler) Logged() (issued, persisted uint64) {
 	return sc.storage.persisted + uint64(len(sc.storage.unlogged)), sc.storage.persisted
 }
 
-func (sc *Scheduler) congested(s *shard) bool {
-	logIsShut := sc.refusesHistory || sc.storage.backlog > sc.config.LogBacklog
-	return s.Congested() || (s.memory == nil && logIsShut)
-}
-
 // LogPersisted says that the log is durable through the record with this index.
+// Each shard then takes the step Persist for its batches (rule P2).
 func (sc *Scheduler) LogPersisted(through uint64) error {
-	done := sc.storage.unlogged[:through-sc.storage.persisted]
-	sc.storage.persisted, sc.storage.unlogged = through, sc.storage.unlogged[len(done):]
+	issued, persisted := sc.Logged()
+	machine.Assert(persisted <= through && through <= issued, "the log persists only records that were issued, in order")
+	done := sc.storage.unlogged[:through-persisted]
+	sc.storage.persisted = through
+	sc.storage.unlogged = sc.storage.unlogged[len(done):]
 	for _, record := range done {
-		if sc.storage.backlog -= record.size; record.shard != nil {
-			record.shard.persisted++
+		sc.storage.backlog -= record.size
+		if record.shard != nil {
+			record.shard.newlyPersisted++
 		}
 	}
+	machine.Assert((sc.storage.backlog == 0) == (through == issued), "the backlog is the size of the records that are not durable")
 	for _, record := range done {
-		if s := record.shard; s != nil && s.persisted > 0 {
-			batches := s.persisted
-			s.persisted = 0
+		if s := record.shard; s != nil && s.newlyPersisted > 0 {
+			batches := s.newlyPersisted
+			s.newlyPersisted = 0
 			if err := sc.collect(s, s.Persisted(batches)); err != nil {
 				return err
 			}

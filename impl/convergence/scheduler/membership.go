@@ -26,7 +26,7 @@ func (sc *Scheduler) Removed() error {
 }
 
 // HasMembers reports whether there is anybody to replicate to, or clustering is
-// off. A clustered node that lists nobody more likely has not joined yet than is alone.
+// off. A clustered node that lists nobody has more likely not joined yet than is alone (rule W8).
 func (sc *Scheduler) HasMembers() bool { return len(sc.roster.peers()) > 0 || !sc.config.Clustered }
 
 // Addresses returns where to reach the other members. An address in the
@@ -45,9 +45,9 @@ func (sc *Scheduler) address(name string) string {
 }
 
 // FormerAddresses is Addresses for the nodes that have left, or for all once this
-// one has. They are still sent the roster: two nodes that each hold the other to
-// have left would otherwise never speak again. An address that has passed to a
-// member is left out.
+// one has. They are still sent the roster: two nodes that each think the other has
+// left would otherwise never speak again (rule M4). An address that a member has
+// taken over is left out.
 func (sc *Scheduler) FormerAddresses() map[string]string {
 	taken := append(slices.Collect(maps.Values(sc.Addresses())), sc.config.Address)
 	addresses := map[string]string{}
@@ -78,8 +78,8 @@ func (sc *Scheduler) OwnAddresses() []string {
 	return slices.Compact(addresses)
 }
 
-// ForgetFormerAddress says that no twin was found at any of OwnAddresses. Until
-// then it is stored, so that a copy which was refused once is refused again.
+// ForgetFormerAddress says that no twin was found at any of OwnAddresses. Until then the address
+// of the last run is stored, so that a copy of a running node's directory is refused at every start.
 func (sc *Scheduler) ForgetFormerAddress() {
 	if sc.roster.formerAddress != "" {
 		sc.roster.formerAddress = ""
@@ -87,7 +87,7 @@ func (sc *Scheduler) ForgetFormerAddress() {
 	}
 }
 
-// ImpactOfLeave works out what Leave would do, without doing it.
+// ImpactOfLeave works out what Leave would do, without doing it (rule M2).
 func (sc *Scheduler) ImpactOfLeave(name string) (total replica.LeaveImpact, err error) {
 	if !sc.roster.lists(name) || !sc.config.Clustered {
 		return total, fmt.Errorf("%w: %q", ErrNoMember, name)
@@ -100,16 +100,16 @@ func (sc *Scheduler) ImpactOfLeave(name string) (total replica.LeaveImpact, err 
 	return total, nil
 }
 
-// Leave takes a member, which may be this node, out of the cluster. It is
-// durable once the log is, as far as Logged reports now. A node that starts
-// again rejoins.
+// Leave takes a member, which may be this node, out of the cluster (rules M2 and M4).
+// That is durable once the log records issued so far are. A node that starts again rejoins.
 func (sc *Scheduler) Leave(name string) error {
 	if _, err := sc.ImpactOfLeave(name); err != nil {
 		return err
 	}
 	record := sc.roster.members[name]
 	if name == sc.config.Name {
-		record.Version, record.Left = record.Version+1, true
+		record.Version++
+		record.Left = true
 		sc.roster.merge(wire.Roster{Members: []wire.Member{record}})
 	} else {
 		removal := wire.Removal{Name: name, ID: sc.env.Random(), Run: record.Run, UnixMilli: uint64(sc.env.Now.Wall.UnixMilli())}
@@ -118,7 +118,8 @@ func (sc *Scheduler) Leave(name string) error {
 	return sc.rosterChanged()
 }
 
-// rosterChanged stores the roster, tells the members, and has every shard follow it.
+// rosterChanged stores the roster, tells the members, and has every shard take the
+// steps Join and Leave that bring its member list into line (rules M1 and M2).
 func (sc *Scheduler) rosterChanged() error {
 	m, peers := sc.roster.message(), sc.roster.peers()
 	sc.logRoster()
@@ -154,6 +155,7 @@ func (sc *Scheduler) rosterChanged() error {
 	return nil
 }
 
+// receiveRoster merges another node's roster, and answers with the result if that differs (rule M3).
 func (sc *Scheduler) receiveRoster(from string, m wire.Roster) error {
 	if err := sc.meetTables(from, m.Tables); err != nil {
 		return err

@@ -1,7 +1,6 @@
 package scheduler
 
 import (
-	"fmt"
 	"slices"
 	"time"
 
@@ -25,7 +24,8 @@ func (sc *Scheduler) tickQueries() {
 	}
 }
 
-// query asks a node about each shard that has a use for the answer.
+// query asks a node about each shard that is catching up (rule M6), or that
+// holds writes which would be lost with this node (rules M4 and M8).
 func (sc *Scheduler) query(name string) {
 	if !sc.connected(name) {
 		return
@@ -57,67 +57,4 @@ func (sc *Scheduler) receiveProgress(from string, s *shard, m wire.Progress) {
 	if s.catchUp != nil && !s.catchUp.complete {
 		s.catchUp.noteGoal(from, m)
 	}
-}
-
-// noteWitnesses keeps what the members have confirmed, before a removal drops their records.
-func (s *shard) noteWitnesses() {
-	for _, p := range s.Status().Peers {
-		s.elsewhere = frontier.Highest(s.elsewhere, p.Witness)
-	}
-}
-
-// undelivered counts the operations that are applied here, and at no other node that it knows of.
-func (s *shard) undelivered() (count uint64) {
-	for _, dot := range s.Frontier() {
-		count += dot.Seq - min(dot.Seq, s.elsewhere.Bound(dot.Origin))
-	}
-	return count
-}
-
-// undelivered counts the operations that would go with a node that has left, and those of them that are only in memory.
-func (sc *Scheduler) undelivered() (total, inMemory uint64) {
-	if !sc.roster.removed() {
-		return 0, 0
-	}
-	for _, s := range sc.shards {
-		total += s.undelivered()
-		if s.memory != nil {
-			inMemory += s.undelivered()
-		}
-	}
-	return total, inMemory
-}
-
-func (sc *Scheduler) adviceAfterLeaving() string {
-	advice := "this node has left the cluster, and refuses writes until it is restarted"
-	total, inMemory := sc.undelivered()
-	if total > inMemory {
-		advice += fmt.Sprintf("; it holds %s that no member is known to have: "+
-			"restart it on its directory to deliver them", acknowledgedWrites(total-inMemory))
-	}
-	if inMemory > 0 {
-		advice += fmt.Sprintf("; it holds %s only in memory, which a restart loses: "+
-			"first read them here and write them again at a member", acknowledgedWrites(inMemory))
-	}
-	return advice
-}
-
-func acknowledgedWrites(count uint64) string {
-	if count == 1 {
-		return "1 acknowledged write"
-	}
-	return fmt.Sprint(count, " acknowledged writes")
-}
-
-// HandOver begins the wait of a node that is about to stop: what it holds only in
-// memory should first reach a member. HandedOver says when it has.
-func (sc *Scheduler) HandOver() {
-	sc.handingOver, sc.queryAt = true, 0
-	sc.tickQueries()
-}
-
-// HandedOver reports whether stopping now loses nothing that a member could still take.
-func (sc *Scheduler) HandedOver() bool {
-	lacking := slices.ContainsFunc(sc.shards, func(s *shard) bool { return s.memory != nil && s.undelivered() > 0 })
-	return !lacking || !slices.ContainsFunc(sc.roster.peers(), sc.connected)
 }

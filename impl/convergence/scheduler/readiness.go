@@ -13,15 +13,14 @@ import (
 
 // A shard that starts without its data would answer a read with nothing, and a
 // remove there would observe nothing to remove. So it first asks each member
-// what that has applied, and catches up with the answers. The rules are M6 to M8
-// of spec/convergence/membership.md. They only withhold reads and writes, so the protocol's
-// safety does not rest on them.
+// what it has applied, and catches up with the answers. These are the rules M6 to M8.
+// They only withhold reads and writes, so the protocol's safety does not rest on them.
 
 // ErrNotReady says that it is not yet safe to send a node traffic, or to restart the next one.
 var ErrNotReady = errors.New("this node is not ready")
 
-// emptyStartMemory is how long the alarm about an empty start lasts.
-const emptyStartMemory = time.Minute
+// emptyStartAlarmDuration is how long the alarm about an empty start lasts.
+const emptyStartAlarmDuration = time.Minute
 
 // catchUp is the state of a shard that started without its data.
 type catchUp struct {
@@ -36,13 +35,14 @@ type catchUp struct {
 	reached  frontier.Vector
 	// complete says that no other member can add anything either. It is never taken back.
 	complete bool
-	// unvouched says that the shard caught up empty, and only with members that had started empty too.
-	unvouched bool
+	// foundNothing says that the shard caught up empty, and only with members that had started empty too.
+	foundNothing bool
 }
 
+// goal is what one member has told a shard that is catching up.
 type goal struct {
-	applied frontier.Vector
-	hasData bool // as in wire.Progress
+	applied frontier.Vector // what the shard must cover to have all that the member had
+	hasData bool            // the member was not itself waiting for its data
 }
 
 // readiness is what a node knows of its own start.
@@ -60,6 +60,7 @@ func (sc *Scheduler) awaitCatchUp(s *shard) {
 	}
 }
 
+// waited returns how long a catch-up has lasted.
 func (sc *Scheduler) waited(c *catchUp) time.Duration {
 	if c.since == nil {
 		return 0
@@ -69,7 +70,7 @@ func (sc *Scheduler) waited(c *catchUp) time.Duration {
 
 // noteGoal keeps a member's first answer, since a goal that moved with its writes
 // might never be reached. A member that has lost data since lowers its goal, and
-// one that has caught up since has more to offer.
+// one that has caught up since has more to offer (rule M6).
 func (c *catchUp) noteGoal(from string, m wire.Progress) {
 	before, answered := c.goals[from]
 	gainedData := !before.hasData && m.HasData
@@ -79,8 +80,8 @@ func (c *catchUp) noteGoal(from string, m wire.Progress) {
 	c.goals[from] = goal{m.Applied, m.HasData}
 }
 
-// review brings a shard's catch-up up to date, and reports whether a member may still help it.
-func (sc *Scheduler) review(s *shard) (waiting bool) {
+// updateCatchUp compares a shard with its goals (rule M6), and reports whether a member may still help it (rule M7).
+func (sc *Scheduler) updateCatchUp(s *shard) (waiting bool) {
 	c := s.catchUp
 	if c == nil || c.complete {
 		return false
@@ -88,39 +89,42 @@ func (sc *Scheduler) review(s *shard) (waiting bool) {
 	if !s.Open() {
 		return true
 	}
-	peers, patient := sc.roster.peers(), sc.waited(c) < sc.config.CatchUpTimeout
-	covered, fromHolder := 0, false
+	peers := sc.roster.peers()
+	beforeTimeout := sc.waited(c) < sc.config.CatchUpTimeout
+	covered := 0        // members whose goal the shard covers
+	fromHolder := false // one of them has the data
 	for _, name := range peers {
 		if g, answered := c.goals[name]; answered && s.Frontier().CoversAll(g.applied) {
 			covered++
 			fromHolder = fromHolder || g.hasData
-		} else if patient || sc.reachable(name) {
+		} else if beforeTimeout || sc.reachable(name) {
 			waiting = true
 		}
 	}
-	// Without a stored list, there may be members that only their own call can reveal.
+	// Without a stored list, there may be members that this node learns of only when they dial it.
 	listIsWhole := len(sc.readiness.storedMembers) > 0 || sc.waited(c) >= sc.config.CatchUpTimeout/2
 	fromEverybody := covered > 0 && covered == len(peers) && listIsWhole
 	if !c.caughtUp && (fromHolder || fromEverybody) {
-		c.caughtUp, c.reached = true, slices.Clone(s.Frontier())
-		c.unvouched = !fromHolder && len(c.reached) == 0
+		c.caughtUp = true
+		c.reached = slices.Clone(s.Frontier())
+		c.foundNothing = !fromHolder && len(c.reached) == 0
 	}
 	c.complete = c.caughtUp && !waiting
-	return waiting || (!c.caughtUp && patient)
+	return waiting || (!c.caughtUp && beforeTimeout)
 }
 
-// Serves reports whether a shard takes reads and removes now.
+// Serves reports whether a shard takes reads and removes now (rules M6, M7 and R8).
 func (sc *Scheduler) Serves(id wire.ShardID) bool { return sc.serves(sc.shard(id)) }
 
 func (sc *Scheduler) serves(s *shard) bool {
-	waiting := sc.review(s)
+	waiting := sc.updateCatchUp(s)
 	return s.Serves() && (!waiting || s.catchUp.caughtUp)
 }
 
 // hasData reports whether a member may rely on this node's copy of an open shard.
-// One that is empty only because everybody that it knows is, vouches for nothing.
+// It may not if the copy is empty only because every member that answered had started empty too.
 func (sc *Scheduler) hasData(s *shard) bool {
-	sc.review(s)
+	sc.updateCatchUp(s)
 	caughtUp := s.catchUp == nil || (s.catchUp.caughtUp && !sc.startedEmpty(s))
 	return caughtUp && !s.CellsLost()
 }
@@ -128,11 +132,11 @@ func (sc *Scheduler) hasData(s *shard) bool {
 // startedEmpty reports whether a shard has lately found that nobody had anything for it.
 func (sc *Scheduler) startedEmpty(s *shard) bool {
 	c := s.catchUp
-	if c == nil || sc.waited(c) >= emptyStartMemory {
+	if c == nil || sc.waited(c) >= emptyStartAlarmDuration {
 		return false
 	}
 	alone := !c.caughtUp && len(sc.roster.peers()) == 0 && sc.waited(c) >= sc.config.CatchUpTimeout
-	return c.unvouched || alone
+	return c.foundNothing || alone
 }
 
 // awaited lists the shards that started without data and that the node's readiness
@@ -147,7 +151,7 @@ func (sc *Scheduler) awaited() (shards []*shard) {
 }
 
 // Ready returns nil once it is safe to send this node traffic and to restart the
-// next one. Otherwise it returns ErrRemoved, ErrCellsLost, or an ErrNotReady that says why.
+// next one (rule M8). Otherwise it returns ErrRemoved, ErrCellsLost, or an ErrNotReady that says why.
 func (sc *Scheduler) Ready() error {
 	if err := sc.Removed(); err != nil {
 		return err
@@ -157,7 +161,7 @@ func (sc *Scheduler) Ready() error {
 	}
 	awaited, behind := sc.awaited(), 0
 	for _, s := range awaited {
-		if sc.review(s) {
+		if sc.updateCatchUp(s) {
 			behind++
 		}
 	}
@@ -194,7 +198,7 @@ func (sc *Scheduler) registryIsAtRisk(s *shard) bool {
 	return expected
 }
 
-// StoreReadiness logs whether the next start must catch up again, if that has changed.
+// StoreReadiness logs whether the next start must catch up again, if that has changed (rule M6).
 // Tick calls it, and the first call starts the waits.
 func (sc *Scheduler) StoreReadiness() {
 	unfinished := false
@@ -206,7 +210,7 @@ func (sc *Scheduler) StoreReadiness() {
 		if c.since == nil {
 			c.since = new(sc.env.Now.Elapsed)
 		}
-		waiting := sc.review(s)
+		waiting := sc.updateCatchUp(s)
 		stored := c.caughtUp && s.Durable().CoversAll(c.reached)
 		alone := !waiting && !c.caughtUp && len(sc.roster.peers()) == 0 && !sc.roster.removed()
 		if s.memory == nil && !stored && !alone {
@@ -224,21 +228,22 @@ func (sc *Scheduler) readinessAlarms() (alarms []Alarm) {
 	awaited := sc.awaited()
 	empty, written := len(awaited) > 0, false
 	for _, s := range awaited {
-		if waiting := sc.review(s); !waiting && !s.catchUp.caughtUp {
+		if waiting := sc.updateCatchUp(s); !waiting && !s.catchUp.caughtUp {
 			for _, name := range sc.roster.peers() {
 				if !sc.reachable(name) && !slices.Contains(unheard, name) {
 					unheard = append(unheard, name)
 				}
 			}
 		}
-		empty, written = empty && sc.startedEmpty(s), written || len(s.Frontier()) > 0
+		empty = empty && sc.startedEmpty(s)
+		written = written || len(s.Frontier()) > 0
 	}
 	if len(unheard) > 0 {
 		alarms = append(alarms, Alarm{Name: AlarmNotCaughtUp, Detail: fmt.Sprintf(
 			"this node started without its data and cannot reach %s, so its reads may lack what they hold, and its removes leave that in place",
 			strings.Join(unheard, ", "))})
 	}
-	// A cluster that takes its first write is new. One that this node remembers is not.
+	// The first write to a new cluster ends the alarm. If this node remembers members, the cluster is not new.
 	isNew := written && len(sc.readiness.storedMembers) == 0
 	if empty && !isNew && !sc.roster.removed() {
 		alarms = append(alarms, Alarm{

@@ -20,7 +20,7 @@ var ErrCellsLost = errors.New("a shard's cells were damaged")
 // repairTimeout is how long a request waits for a repair before it is refused.
 const repairTimeout = 5 * time.Second
 
-// CellsLost returns ErrCellsLost if a request for a shard should not wait for its repair.
+// CellsLost returns ErrCellsLost if a request for a shard should not wait for its repair (rule R8).
 func (sc *Scheduler) CellsLost(id wire.ShardID) error { return sc.cellsLost(sc.shard(id)) }
 
 func (sc *Scheduler) cellsLost(s *shard) error {
@@ -35,15 +35,16 @@ func (sc *Scheduler) cellsLost(s *shard) error {
 	return nil
 }
 
-// refusal returns why a shard that does not serve refuses a request.
-func (sc *Scheduler) refusal(s *shard) error {
+// whyRefused returns why a shard that does not serve refuses a request.
+func (sc *Scheduler) whyRefused(s *shard) error {
 	if err := sc.cellsLost(s); err != nil {
 		return err
 	}
 	return ErrBusy
 }
 
-// awaitsRepair is Ready's view of damage: a loss that no member can make up for is not worth waiting on.
+// awaitsRepair returns ErrNotReady while a shard repairs its cells. If no member can
+// supply them, waiting is of no use, and it returns ErrCellsLost.
 func (sc *Scheduler) awaitsRepair() (err error) {
 	for _, s := range sc.main {
 		if final := sc.cellsLost(s); final != nil && s.Unrecoverable() > 0 {
@@ -89,7 +90,8 @@ func repairAlarms(s *ShardStatus) (alarms []Alarm) {
 	return alarms
 }
 
-// logAdoption follows a checkpoint of a shard, and logs an install that it is the first to hold.
+// logAdoption follows a shard's checkpoint. If that is the first to hold a snapshot install, it logs the
+// install's frontier, so that a boot notices a state file that has been rolled back behind the install.
 func (sc *Scheduler) logAdoption(s *shard) {
 	adoption := s.Adoption()
 	if adoption.Install > s.adoption.Install {

@@ -10,36 +10,38 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// roster is the stored membership, and the registered tables.
+// roster is the membership as this node knows it, and the tables that it has opened.
+// The membership is itself a CRDT, which the nodes gossip (rules M3 and M4).
 //
 // Only a node itself writes its record, and the higher version wins. So a name
 // that has never answered has no record, and is neither stored nor passed on.
 //
-// A removal is no version of that record, since the remover may not know the
-// latest one. It stands, whatever the record says, until the removed node lifts
-// it, which that does only in a run that began after the removal.
+// A removal is kept apart from that record, since the remover may not know the
+// latest version. It stands, whatever the record says, until the removed node lifts
+// it. That node does so only in a run that began after the removal.
 type roster struct {
-	self      string
-	run       uint64
-	clustered bool
+	self      string // this node's name
+	run       uint64 // a random number that tells this run of the process from all others
+	clustered bool   // if not, nobody counts as a member
 	now       *machine.Clock
 	startedAt time.Duration // when this run began
 
 	configured map[string]string // the addresses of the members that this run was given
-	members    map[string]wire.Member
-	removals   []wire.Removal // sorted; none is ever dropped
-	tables     map[string]*Table
-	opened     map[string]bool // the tables that the application has asked for in this run
+	// members has the latest record of every node that has ever spoken. This node's own is always of this run.
+	members  map[string]wire.Member
+	removals []wire.Removal    // sorted by name and id; none is ever dropped, and a lifted one stays lifted
+	tables   map[string]*Table // by name: those opened in this run or an earlier one
+	opened   map[string]bool   // the names of those that the application has asked for in this run
 
 	// given has the addresses that earlier runs were given, for members that give none out.
 	given map[string]string
 	// formerAddress is where this node last ran, if that is elsewhere and a twin has not been ruled out.
 	formerAddress string
 
-	// Derived from the above, and sorted.
-	contacts []string // every other node, whether or not it has left
-	others   []string // those of them that are members
-	out      bool     // this node has left
+	// Derived from the above by recomputeLists.
+	contacts []string // every other node, whether or not it has left, sorted
+	others   []string // those of them that are members; none once this node has left
+	left     bool     // this node has left
 }
 
 func newRoster(config Config, run uint64, now *machine.Clock) roster {
@@ -48,14 +50,14 @@ func newRoster(config Config, run uint64, now *machine.Clock) roster {
 		members: map[string]wire.Member{}, tables: map[string]*Table{}, opened: map[string]bool{},
 	}
 	r.members[r.self] = wire.Member{Name: r.self, Address: config.Address, Version: 1, Run: run}
-	r.derive()
+	r.recomputeLists()
 	return r
 }
 
 // peers returns the other members, sorted. A node that has left has none.
 func (r *roster) peers() []string { return r.others }
 
-func (r *roster) removed() bool { return r.out }
+func (r *roster) removed() bool { return r.left }
 
 // lists reports whether a node, which may be this one, is a member.
 func (r *roster) lists(name string) bool {
@@ -65,8 +67,10 @@ func (r *roster) lists(name string) bool {
 	return (known || configured) && !record.Left && !removed
 }
 
-func (r *roster) derive() {
-	r.contacts, r.others, r.out = nil, nil, !r.lists(r.self)
+func (r *roster) recomputeLists() {
+	machine.Assert(r.members[r.self].Run == r.run, "a node's own record is of its present run")
+	r.contacts, r.others = nil, nil
+	r.left = !r.lists(r.self)
 	names := slices.AppendSeq(slices.Collect(maps.Keys(r.members)), maps.Keys(r.configured))
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
@@ -74,12 +78,13 @@ func (r *roster) derive() {
 			continue
 		}
 		r.contacts = append(r.contacts, name)
-		if r.lists(name) && !r.out {
+		if r.lists(name) && !r.left {
 			r.others = append(r.others, name)
 		}
 	}
 }
 
+// compareRecords orders the records of one node totally, so that every merge picks the same one.
 func compareRecords(a, b wire.Member) int {
 	rank := func(left bool) int {
 		if left {
@@ -100,11 +105,12 @@ func (r *roster) merge(m wire.Roster) (changed bool) {
 		changed = r.mergeRemoval(removal) || changed
 	}
 	if changed {
-		r.derive()
+		r.recomputeLists()
 	}
 	return changed
 }
 
+// mergeRecord keeps the later of two records of a node (rule M3).
 func (r *roster) mergeRecord(theirs wire.Member) (changed bool) {
 	// Format version 1 stored the names that had never answered, at version 0.
 	if theirs.Version == 0 || validName("member", theirs.Name) != nil {
@@ -115,13 +121,15 @@ func (r *roster) mergeRecord(theirs wire.Member) (changed bool) {
 		return false
 	}
 	if theirs.Name == r.self && theirs.Run != r.run {
-		ours.Version = theirs.Version + 1 // that was about an earlier run
+		ours.Version = theirs.Version + 1 // supersede the record of another run
 		theirs = ours
 	}
 	r.members[theirs.Name] = theirs
 	return true
 }
 
+// mergeRemoval adds a removal, or lifts a known one. A removal of this node that
+// does not end this run is lifted at once (rule M4).
 func (r *roster) mergeRemoval(theirs wire.Removal) (changed bool) {
 	i, known := slices.BinarySearchFunc(r.removals, theirs, func(a, b wire.Removal) int {
 		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))

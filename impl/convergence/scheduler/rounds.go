@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Tick fires the timers that are due. The host calls it several times in
@@ -35,17 +36,17 @@ func (sc *Scheduler) Tick() error {
 	return sc.startBootstraps(sc.config.MaxConcurrency - fetching)
 }
 
-// syncWithNext takes the members in rotation.
+// syncWithNext syncs with the next members in the rotation (rule S12), and gossips the roster and the clock to them.
 func (sc *Scheduler) syncWithNext() {
 	peers := sc.roster.peers()
 	count := min(sc.config.Fanout, len(peers))
 	for i := range count {
-		name := peers[(sc.turn+i)%len(peers)]
+		name := peers[(sc.nextPeer+i)%len(peers)]
 		sc.send(name, wire.ShardID{}, sc.roster.message())
 		sc.sendClock(name)
 		sc.Sync(name)
 	}
-	sc.turn += count
+	sc.nextPeer += count
 	sc.sendRosterToFormer()
 }
 
@@ -66,7 +67,7 @@ func (l *link) schedule(s *shard) {
 	}
 }
 
-// startRounds fills the free slots of one member.
+// startRounds starts the rounds that are due with a member, up to MaxConcurrency at a time (rules S1 and S12).
 func (sc *Scheduler) startRounds(name string) (err error) {
 	l := sc.link(name)
 	if len(l.due) == 0 {
@@ -74,19 +75,22 @@ func (sc *Scheduler) startRounds(name string) (err error) {
 	}
 	l.syncing = slices.DeleteFunc(l.syncing, func(s *shard) bool { return !s.Syncing(name) })
 	l.due = slices.DeleteFunc(l.due, func(s *shard) bool {
+		slotIsFree := len(l.syncing) < sc.config.MaxConcurrency
 		// A shard that is behind with folding would ask for what it already has.
-		if len(l.syncing) >= sc.config.MaxConcurrency || s.Syncing(name) || !s.Open() || s.Backlogged() || sc.congested(s) {
+		canStart := slotIsFree && !s.Syncing(name) && s.Open() && !s.Backlogged() && !sc.congested(s)
+		if !canStart {
 			return false
 		}
 		l.syncing = append(l.syncing, s)
 		err = cmp.Or(err, sc.collect(s, s.Sync(name)))
 		return true
 	})
+	machine.Assert(len(l.syncing) <= sc.config.MaxConcurrency, "the rounds with one member stay within the limit")
 	return err
 }
 
-// startBootstraps has slots of its own, so that ordinary rounds cannot starve
-// it. It begins at a random shard, so that no shard can starve another.
+// startBootstraps asks for the snapshots that shards are owed (rule B5). They have slots of their own, so
+// that ordinary rounds cannot starve them (rule S12). It begins at a random shard, so that none starves another.
 func (sc *Scheduler) startBootstraps(slots int) error {
 	if !slices.ContainsFunc(sc.shards, func(s *shard) bool { return s.Owes() }) {
 		return nil
@@ -109,7 +113,7 @@ func (sc *Scheduler) startBootstraps(slots int) error {
 	return nil
 }
 
-// Compact runs one cycle of compaction on every shard, and then a checkpoint.
+// Compact runs one cycle of compaction on every shard (rule W5), and then a checkpoint.
 func (sc *Scheduler) Compact() error {
 	for _, s := range sc.shards {
 		if err := sc.collect(s, s.Maintain()); err != nil {

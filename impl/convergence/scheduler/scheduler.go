@@ -1,6 +1,8 @@
-// Package scheduler runs many shards as one deterministic state machine. It routes
-// writes and messages, shares one log and one checkpoint among the durable
-// shards, schedules sync rounds, and spreads the membership.
+// Package scheduler runs all the shards of a node as one deterministic state machine,
+// under the contract of package machine. Each shard is a replica, and the scheduler
+// chooses its steps: it routes writes and messages, shares one log and one checkpoint
+// among the durable shards, starts sync rounds, and spreads the membership. The rules
+// that its comments cite, such as S12, are in spec/convergence.
 //
 // A host (package db for real, package sim for tests) owns all I/O. It makes
 // one call at a time, sets Env.Now before it, calls Work until that reports
@@ -30,26 +32,31 @@ import (
 // Try again after the node has made progress.
 var ErrBusy = errors.New("shard is busy")
 
-// Env is what a node is given in place of the outside world.
+// Env is what a host gives the scheduler in place of the outside world.
 type Env struct {
-	Now    *machine.Clock
+	Now    *machine.Clock // the host sets it before each call
 	Random func() uint64
-	Guards guard.Set
-	// Origins are the shards' last ones, used again only with the fresh-origin guard off.
+	Guards guard.Set // the safety rules that a simulation has switched off
+	// Origins has each shard's last origin. It is used again only with the guard fresh-origin off.
 	Origins map[wire.ShardID]frontier.Origin
 
-	// The rest is optional. Without Spools, snapshots are spooled in memory.
+	// The rest is optional.
+
+	// Spools returns where a shard keeps snapshots in transit. Without it, that is memory.
 	Spools func(wire.ShardID) replica.Spools
-	// Connected reports whether messages can reach a node now. Without it, all are taken to.
+	// Connected reports whether messages can reach a node now. Without it, every node counts as connected.
 	Connected func(name string) bool
 	Logger    *slog.Logger
+	// Trace is told of every step, Folded of every operation that is applied, and
+	// Installed of the frontier of every snapshot that replaces a shard's cells.
 	Trace     func(trace.Step)
 	Folded    func(wire.ShardID, *oplog.Operation)
 	Installed func(wire.ShardID, frontier.Vector)
 }
 
-// Effects is what a node wants its host to do.
+// Effects is what the scheduler wants its host to do.
 type Effects struct {
+	// Messages are to be sent. They may be lost, repeated or reordered.
 	Messages []Packet
 	// Log is to be appended, in order. LogPersisted says when it is durable.
 	Log [][]byte
@@ -81,40 +88,61 @@ type Scheduler struct {
 	config Config
 	env    Env
 
-	main, registry []*shard
-	shards         []*shard // both
-	working, spare []*shard // those that Work has to look at, and room for the next call's
-	roster         roster
-	links          map[string]*link
-	storage        storage
-	refusesHistory bool // see RefuseHistory
-	effects        Effects
+	// The shards, by index. The lists never change after Open.
+	main     []*shard // of the main database, which is durable if the node has storage
+	registry []*shard // of the registry, which is always in memory
+	shards   []*shard // main, then registry
 
-	restored    wire.StoredRoster // the latest that the storage held
-	readiness   readiness
-	handingOver bool          // it is about to stop
-	queryAt     time.Duration // when to repeat the Queries
+	// runQueue has the shards that Work must look at, each at most once.
+	runQueue []*shard
+	// spareQueue is the array of the last run queue, kept so that Work allocates nothing.
+	spareQueue []*shard
 
-	syncAt, compactAt time.Duration
-	turn              int // which member the next sync begins with
+	roster   roster
+	restored wire.StoredRoster // the latest roster that the storage held at a boot
+	links    map[string]*link  // by node name; made on first use, and never dropped
+
+	storage storage
+	// refusesHistory says that the durable shards take no new operations. See RefuseHistory.
+	refusesHistory bool
+	effects        Effects // since the last TakeEffects
+
+	readiness readiness
+	// handingOver says that the node is about to stop (rule M8). It is never taken back.
+	handingOver bool
+
+	// When the timers are next due, on Env.Now.Elapsed.
+	queryAt, syncAt, compactAt time.Duration
+	// nextPeer, modulo the number of members, is the one that the next sync begins with (rule S12).
+	nextPeer int
 }
 
+// shard is a replica, with what the scheduler keeps about it.
 type shard struct {
-	*replica.Replica
-	id        wire.ShardID
-	memory    *kv.Memory       // its store, unless it is durable
-	keepFrom  uint64           // the first log record that its checkpoint may not hold
-	adoption  replica.Adoption // the last that the log has
-	bootedAt  time.Duration
-	unacked   []frontier.Dot
-	working   bool
-	busy      bool // its last slice left more to do
-	persisted int  // scratch for LogPersisted
+	*replica.Replica // replaced at each boot
+	id               wire.ShardID
+	bootedAt         time.Duration
+	memory           *kv.Memory // what it checkpoints into; nil exactly if it is durable
 
-	catchUp   *catchUp        // nil if it started with its data
-	elsewhere frontier.Vector // what other nodes have applied; kept only once this one has left, or hands over
+	// keepFrom is the first log record that its checkpoint may lack. The log is
+	// never released past it, and it never falls within one boot.
+	keepFrom uint64
+	// adoption is the last snapshot install that the log has a record of.
+	adoption replica.Adoption
+	// unacked has its own writes that are not applied, and so not acknowledged, in the order of issue.
+	unacked []frontier.Dot
+	// newlyPersisted counts its batches during LogPersisted, and is zero at other times.
+	newlyPersisted int
 
-	usedElsewhere bool // a member has applied something in it
+	queued bool // it is in the run queue
+	midJob bool // its last call of Work left more to do
+
+	catchUp *catchUp // nil if it started with its data (rule M6)
+	// elsewhere has operations that some other node is known to have applied. It only
+	// rises, and is kept up only once this node has left or is handing over.
+	elsewhere frontier.Vector
+	// usedElsewhere says that a member has applied something in this shard. It is never taken back.
+	usedElsewhere bool
 }
 
 func (sc *Scheduler) shardsOf(registry bool) []*shard {
@@ -140,9 +168,9 @@ func (sc *Scheduler) shard(id wire.ShardID) *shard {
 }
 
 // Confirmed reports whether every other member has a write in a checkpoint. With
-// clustering on, there must be one.
-func (sc *Scheduler) Confirmed(t Receipt) bool {
-	return sc.HasMembers() && sc.shard(t.Shard).Confirmed(t.Dot)
+// clustering on, there must be such a member (rule M9).
+func (sc *Scheduler) Confirmed(write Receipt) bool {
+	return sc.HasMembers() && sc.shard(write.Shard).Confirmed(write.Dot)
 }
 
 // TakeEffects returns the effects of the calls since the last one.

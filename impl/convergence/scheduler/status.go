@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// The names of the alarms.
+// The names of the alarms. Package db says what each means.
 const (
 	AlarmHole      = "oplog_frontier_hole"
 	AlarmOrphan    = "orphan"

@@ -7,6 +7,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
+// storedRoster returns the roster as it is logged and checkpointed: with what only this node's next start needs.
 func (sc *Scheduler) storedRoster() wire.StoredRoster {
 	m := wire.StoredRoster{Roster: sc.roster.message(), Unfinished: sc.readiness.unfinished, FormerAddress: sc.roster.formerAddress}
 	for _, record := range m.Members {
@@ -27,7 +28,7 @@ func (sc *Scheduler) restoreRoster(m wire.StoredRoster) {
 func (sc *Scheduler) resume(stored *Stored) {
 	if stored != nil {
 		// Every run begins by logging its roster. If the log has never had a record,
-		// a first start or a restore was cut short before it could store its flag.
+		// a first start or a restore was cut short before it could store Unfinished.
 		sc.readiness.unfinished = sc.restored.Unfinished || stored.Start != replica.Recover || stored.Log.Next() == 1
 	}
 	for _, s := range sc.shards {

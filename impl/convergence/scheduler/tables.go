@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/zeebo/xxh3"
-
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
@@ -38,7 +36,7 @@ func TableName(of cell.ID) string { return of.Table[:max(strings.LastIndexByte(o
 // Cell returns the ID of one of the table's cells.
 func (t *Table) Cell(key string) cell.ID { return cell.ID{Table: t.id, Key: key} }
 
-// Kind spells the table's type and database, as in "set" or "counter:registry".
+// Kind names the table's type and database, as in "set" or "counter:registry".
 func (t *Table) Kind() string {
 	if t.Registry {
 		return t.Type.String() + ":registry"
@@ -47,11 +45,11 @@ func (t *Table) Kind() string {
 }
 
 // RegisterTable opens a table, for good: it is logged ahead of any write to it,
-// so that after a restart no acknowledged write waits for its table.
+// so that after a restart no acknowledged write waits for its table (rule P6).
 //
 // A stored table may be opened again as another kind only if this node has met
-// that kind at a member, which is how a node that was wrong falls into line.
-// The cells of the old kind stay, under their own id.
+// that kind at a member, which is how a node with the wrong kind is put right
+// (rule M5). The cells of the old kind stay, under their own id.
 func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (*Table, error) {
 	table := newTable(wire.Table{Name: name, Type: uint8(kind), Registry: registry})
 	if err := validName("table", name); err != nil {
@@ -71,14 +69,15 @@ func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (
 	if known != nil && (sc.roster.opened[name] || !sc.carries(table)) {
 		return nil, fmt.Errorf("%w: %s is a %s, not a %s", ErrTableType, name, known.Kind(), table.Kind())
 	}
-	sc.roster.tables[name], sc.roster.opened[name] = table, true
+	sc.roster.tables[name] = table
+	sc.roster.opened[name] = true
 	if err := sc.carry(table); err != nil {
 		return nil, err
 	}
 	return table, sc.rosterChanged()
 }
 
-// carry has the shards fold and store a table, whether or not it is open here.
+// carry has the shards fold and store a table, whether or not it is open here (rule P6).
 func (sc *Scheduler) carry(table *Table) error {
 	for _, s := range sc.shardsOf(table.Registry) {
 		if s.MeetTables(table.id) {
@@ -124,7 +123,7 @@ func (r *roster) tableIDs(registry bool) (ids []string) {
 
 // meetTables takes in the tables that another node has opened. A conflict is no
 // reason to refuse that node: its other tables are sound, and the cells of the
-// two kinds have different ids.
+// two kinds have different ids (rule M5).
 func (sc *Scheduler) meetTables(from string, theirs []wire.Table) error {
 	l := sc.link(from)
 	reported := sc.roster.conflictsWith(l.tables)
@@ -155,7 +154,7 @@ func (r *roster) conflictsWith(theirs []wire.Table) (conflicts []string) {
 func (sc *Scheduler) tableAlarms() (alarms []Alarm) {
 	for _, name := range sc.roster.peers() {
 		l := sc.links[name]
-		if l == nil || sc.env.Now.Elapsed >= l.rosterAt+hearsayMemory {
+		if l == nil || sc.env.Now.Elapsed >= l.rosterAt+peerReportTTL {
 			continue
 		}
 		for _, conflict := range sc.roster.conflictsWith(l.tables) {
@@ -164,62 +163,4 @@ func (sc *Scheduler) tableAlarms() (alarms []Alarm) {
 		}
 	}
 	return alarms
-}
-
-// ShardFor returns the shard that holds a table's key. The hash is part of the
-// storage format.
-func (sc *Scheduler) ShardFor(table *Table, key string) wire.ShardID {
-	return sc.shardFor(table, key).id
-}
-
-func (sc *Scheduler) shardFor(table *Table, key string) *shard {
-	shards := sc.shardsOf(table.Registry)
-	return shards[xxh3.HashString(key)%uint64(len(shards))]
-}
-
-// Keys returns up to limit keys of a table's live cells that start with prefix,
-// in order, beginning at from.
-func (sc *Scheduler) Keys(table *Table, prefix, from string, limit int) ([]string, error) {
-	var keys []string
-	for _, s := range sc.shardsOf(table.Registry) {
-		if !sc.serves(s) {
-			return nil, sc.refusal(s)
-		}
-		found, err := s.Cells().Keys(table.id, prefix, from, limit)
-		if err != nil {
-			return nil, err
-		}
-		keys = append(keys, found...)
-	}
-	slices.Sort(keys)
-	return keys[:min(len(keys), limit)], nil
-}
-
-// Write queues a change to a table. Its receipt comes back in Effects.Acknowledged.
-func (sc *Scheduler) Write(table *Table, change *cell.Change) (Receipt, error) {
-	s := sc.shardFor(table, change.Cell.Key)
-	if change.Type != table.Type || change.Cell.Table != table.id {
-		return Receipt{}, fmt.Errorf("%w: %s is a %s", ErrTableType, table.Name, table.Type)
-	}
-	if err := sc.Removed(); err != nil {
-		return Receipt{}, err
-	}
-	if !s.Serves() || sc.congested(s) || (change.Removes() && !sc.serves(s)) {
-		return Receipt{}, sc.refusal(s)
-	}
-	dot, err := s.Write(change)
-	if err != nil {
-		return Receipt{}, err
-	}
-	s.unacked = append(s.unacked, dot)
-	return Receipt{s.id, dot}, sc.collect(s, nil)
-}
-
-// Read returns the live elements of a cell.
-func (sc *Scheduler) Read(table *Table, key string) ([]cell.Element, error) {
-	s := sc.shardFor(table, key)
-	if !sc.serves(s) {
-		return nil, sc.refusal(s)
-	}
-	return s.Cells().Cell(table.Cell(key))
 }

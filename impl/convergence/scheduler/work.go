@@ -4,67 +4,90 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// Work gives the shards that have something to do one slice of time each, and
-// reports whether any may have more. Those in the middle of a long job take
-// turns, one to a call, so that a write never waits for a slice of them all.
+// Work lets each shard that has something to do take a bounded number of steps, and
+// reports whether any may have more. Shards in the middle of a long job take turns,
+// one in each call, so that a write never waits for all of them.
 func (sc *Scheduler) Work() (more bool, err error) {
-	urgent, turnTaken := false, false
-	waiting := sc.working
-	sc.working, sc.spare = sc.spare[:0], waiting
+	queue := sc.runQueue
+	sc.runQueue, sc.spareQueue = sc.spareQueue[:0], queue
 	var continuing []*shard
-	for _, s := range waiting {
-		if s.busy && turnTaken && len(s.unacked) == 0 {
-			sc.working = append(sc.working, s)
+	mustCheckpoint, longJobRan := false, false
+	for _, s := range queue {
+		machine.Assert(s.queued, "a shard is in the run queue once, and is marked so")
+		if s.midJob && longJobRan && len(s.unacked) == 0 {
+			sc.runQueue = append(sc.runQueue, s)
 			continue
 		}
-		turnTaken, s.working = turnTaken || s.busy, false
-		again, err := s.Work()
-		if err = sc.forwardEffects(s, err); err != nil {
-			return false, err
-		}
-		acked := 0
-		for ; acked < len(s.unacked) && s.Applied(s.unacked[acked]); acked++ {
-			sc.effects.Acknowledged = append(sc.effects.Acknowledged, Receipt{s.id, s.unacked[acked]})
-		}
-		s.unacked = slices.Delete(s.unacked, 0, acked)
-		if s.busy = again; again {
-			continuing = append(continuing, s)
-		}
-		if _, now := s.NeedsCheckpoint(); now && s.memory != nil {
-			err = sc.checkpointInMemory(s)
-		} else if now {
-			urgent = true
-		}
+		longJobRan = longJobRan || s.midJob
+		urgent, err := sc.runShard(s)
 		if err != nil {
 			return false, err
 		}
+		mustCheckpoint = mustCheckpoint || urgent
+		if s.midJob {
+			continuing = append(continuing, s)
+		}
 	}
-	for _, s := range continuing {
+	for _, s := range continuing { // behind those that have waited for their turn
 		sc.wake(s)
 	}
-	if urgent || sc.storage.due {
-		err = sc.checkpoint()
+	if mustCheckpoint || sc.storage.again {
+		err = sc.checkpointDurable(ifChanged)
 	}
 	for _, name := range sc.roster.peers() {
 		err = cmp.Or(err, sc.announce(name), sc.startRounds(name))
 	}
-	return len(sc.working) > 0, err
+	return len(sc.runQueue) > 0, err
 }
 
+// runShard takes a shard off the run queue and calls its Work. It reports whether
+// the shard is durable and needs a checkpoint at once.
+func (sc *Scheduler) runShard(s *shard) (mustCheckpoint bool, err error) {
+	s.queued = false
+	more, err := s.Work()
+	if err := sc.forwardEffects(s, err); err != nil {
+		return false, err
+	}
+	sc.acknowledge(s)
+	s.midJob = more
+	_, urgent := s.NeedsCheckpoint()
+	if urgent && s.memory != nil {
+		return false, sc.checkpointInMemory(s)
+	}
+	return urgent, nil
+}
+
+// acknowledge gives out the receipts of the shard's writes that have been applied.
+// Those are durable too, since a write is applied only after that (rule P2).
+func (sc *Scheduler) acknowledge(s *shard) {
+	acked := 0
+	for ; acked < len(s.unacked) && s.Applied(s.unacked[acked]); acked++ {
+		sc.effects.Acknowledged = append(sc.effects.Acknowledged, Receipt{s.id, s.unacked[acked]})
+	}
+	s.unacked = slices.Delete(s.unacked, 0, acked)
+}
+
+// wake puts a shard in the run queue.
 func (sc *Scheduler) wake(s *shard) {
-	if !s.working {
-		s.working, sc.working = true, append(sc.working, s)
+	if !s.queued {
+		s.queued = true
+		sc.runQueue = append(sc.runQueue, s)
 	}
 }
 
-// collect follows every call of a shard: it takes its effects, and has Work look at it.
+// collect follows every call of a shard's replica, which returned err. It takes the
+// effects, and queues the shard, since the call may have enabled more steps.
 func (sc *Scheduler) collect(s *shard, err error) error {
 	sc.wake(s)
 	return sc.forwardEffects(s, err)
 }
 
+// forwardEffects turns a shard's effects into the node's. A shard in memory has no
+// log to wait for, so its batches count as persisted at once.
 func (sc *Scheduler) forwardEffects(s *shard, err error) error {
 	if err != nil {
 		return fmt.Errorf("shard %s: %w", s.id, err)
