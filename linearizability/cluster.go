@@ -16,12 +16,12 @@ import (
 type phase uint8
 
 const (
-	whole phase = iota
-	// A write has two moments. Between them a delivery can become visible that it did not see.
+	whole phase = iota // of a read, a restart or a wipe
+	// A write is two steps, since between them the replica may be sent a write that this one did not see.
 	issuing
 	acknowledging
-	// settling comes before the final reads, and leaves every replica with the same writes.
-	settling
+	// converging comes before the final reads, and leaves every replica with the same writes.
+	converging
 )
 
 type clusterStep struct {
@@ -40,7 +40,7 @@ func (s clusterStep) source() *Op { return s.op }
 
 func (s clusterStep) String() string {
 	switch s.phase {
-	case settling:
+	case converging:
 		return "the cluster has settled"
 	case acknowledging:
 		return "acknowledged: " + s.op.String()
@@ -73,19 +73,23 @@ func (c cluster) search() search {
 	var restarts []*Op
 	for _, op := range c.events {
 		if c.shard.undergoes(op) {
-			restarts, steps = append(restarts, op), append(steps, during(op, step(op, whole)))
+			restarts = append(restarts, op)
+			steps = append(steps, during(op, step(op, whole)))
 		}
 	}
 	for _, w := range c.shard.writes {
 		issue, acknowledge := step(w.Op, issuing), step(w.Op, acknowledging)
-		issue.write, issue.matters, acknowledge.write = w, c.writesWhere(w.couldUndo), w
+		issue.write, acknowledge.write = w, w
+		issue.matters = c.writesWhere(w.couldUndo())
 		if w.Kind == Put && !c.eager {
 			issue.matters, issue.unseen = c.hindsight(w)
 		}
-		if steps = append(steps, during(w.Op, issue)); !w.acknowledged() {
+		steps = append(steps, during(w.Op, issue))
+		if !w.acknowledged() {
 			continue
 		}
-		// As late as possible allows most, unless the answer was on its way when the replica stopped.
+		// The later the acknowledgement, the more histories are legal, so only the last moment is tried.
+		// But if the replica restarted during the call, it must have acknowledged before that.
 		last := during(w.Op, acknowledge)
 		if !slices.ContainsFunc(restarts, func(r *Op) bool { return r.Replica == w.Replica && *w.Call <= *r.At && *r.At <= *w.Return }) {
 			last.Call = last.Return
@@ -99,7 +103,7 @@ func (c cluster) search() search {
 			steps = append(steps, during(op, read))
 		}
 	}
-	steps = append(steps, porcupine.Operation{Input: clusterStep{phase: settling}, Call: c.settled, Return: c.settled})
+	steps = append(steps, porcupine.Operation{Input: clusterStep{phase: converging}, Call: c.finalReadsAt, Return: c.finalReadsAt})
 	return search{CheckCluster, c.shard, steps, c.model}
 }
 
@@ -112,9 +116,9 @@ func (c cluster) writesWhere(chosen func(*write) bool) (m mask) {
 	return m
 }
 
-// hindsight narrows the guesses at what a put saw, by the reads that return its
-// value. At any other read the put is invisible, or undone by a write that could
-// as well have seen those things itself.
+// hindsight uses the reads that return a put's value to narrow the guesses at what it saw.
+// If there are none, what it saw does not matter: at every read the put is invisible, or
+// is undone by a write that could as well have seen the same writes itself.
 func (c cluster) hindsight(put *write) (matters, unseen mask) {
 	writers := map[string]mask{}
 	for _, w := range put.cell.writes {
@@ -122,12 +126,14 @@ func (c cluster) hindsight(put *write) (matters, unseen mask) {
 			writers[*w.Value] |= w.bit()
 		}
 	}
+	// A value that only one put wrote tells which write a read shows.
 	named := func(value string) bool { return bits.OnesCount32(uint32(writers[value])) == 1 }
+	undoable := c.writesWhere(put.couldUndo())
 	for _, read := range put.cell.reads {
 		if !slices.Contains(read.Siblings, *put.Value) {
 			continue
 		}
-		matters = c.writesWhere(put.couldUndo)
+		matters = undoable
 		for _, sibling := range read.Siblings {
 			if named(*put.Value) && named(sibling) {
 				unseen |= writers[sibling]
@@ -137,7 +143,7 @@ func (c cluster) hindsight(put *write) (matters, unseen mask) {
 	return matters, unseen
 }
 
-// model keeps the worlds in a map. Porcupine's own NondeterministicModel compares each with every other.
+// model keeps the worlds in a map, since porcupine's own NondeterministicModel takes quadratic time to drop duplicates.
 func (c cluster) model(b *budget) porcupine.Model {
 	seed := maphash.MakeSeed()
 	return porcupine.Model{

@@ -4,14 +4,14 @@
 // It shares no code with the implementation, and knows nothing of dots,
 // contexts or frontiers: a state is a set of writes, and a value follows from it.
 //
-//	rule.go         what a read returns, given the writes that are visible
+//	rule.go         for each type, what a read returns, given the writes that are visible
 //	order.go        what each write saw, and whether deliveries respect that
 //	replica.go      porcupine's model of one replica, with deliveries as operations
 //	cluster.go      porcupine's model of a whole cluster, with deliveries hidden
 //	worlds.go       that model's guesses at the deliveries, and what a step makes of each
 //	convergence.go  the final reads
 //
-// Package workload records histories of the real database.
+// Package internal/workload/convergence records histories of the real database.
 package linearizability
 
 import (
@@ -58,7 +58,7 @@ type Op struct {
 	Siblings []string `json:"siblings,omitzero"` // the last writer's comes last
 	Count    *int64   `json:"count,omitzero"`
 	Holds    []string `json:"holds,omitzero"`
-	// Final marks a read that was made once the cluster had settled.
+	// Final marks a read that was made once the cluster had converged.
 	Final bool `json:"final,omitzero"`
 
 	Call   *int64 `json:"call,omitzero"`
@@ -86,27 +86,6 @@ func (h History) BlackBox() History {
 		}
 	}
 	return outside
-}
-
-type cellType string
-
-const (
-	setCell      cellType = "set"
-	registerCell cellType = "register"
-	counterCell  cellType = "counter"
-)
-
-// cellType is empty unless the operation is a client's.
-func (op *Op) cellType() cellType {
-	switch {
-	case op.Elements != nil:
-		return setCell
-	case op.Kind == Put || op.Kind == Delete || op.Siblings != nil:
-		return registerCell
-	case op.Delta != nil || op.Count != nil:
-		return counterCell
-	}
-	return ""
 }
 
 func (op *Op) isWrite() bool      { return op.Call != nil && op.Kind != Read }

@@ -10,15 +10,15 @@ import (
 
 // index is a valid history, arranged for the checks.
 type index struct {
-	observed bool
-	replicas []string
-	cells    []*cell
-	shards   []*shard
-	cell     map[string]*cell // by key
-	write    map[string]*write
-	writes   int
-	events   []*Op // those that happen at one moment, in order
-	settled  int64 // when the first final read is called
+	observed     bool
+	replicas     []string
+	cells        []*cell
+	shards       []*shard
+	cell         map[string]*cell  // by key
+	write        map[string]*write // by id
+	writes       int               // counts those without an id too
+	events       []*Op             // those that happen at one moment, in order
+	finalReadsAt int64             // when the first final read is called
 }
 
 // shard is a group of cells with causal order among them.
@@ -29,7 +29,8 @@ type shard struct {
 }
 
 type cell struct {
-	first  *Op
+	first  *Op // the first line that names it
+	kind   *cellType
 	shard  *shard
 	writes []*write
 	reads  []*Op
@@ -46,7 +47,7 @@ func newIndex(h History) (*index, error) {
 	if len(h) > MaxLines {
 		return nil, fmt.Errorf("a history has at most %d lines", MaxLines)
 	}
-	x := &index{observed: h.Observed(), cell: map[string]*cell{}, write: map[string]*write{}, settled: math.MaxInt64}
+	x := &index{observed: h.Observed(), cell: map[string]*cell{}, write: map[string]*write{}, finalReadsAt: math.MaxInt64}
 	h, named, replicas := slices.Clone(h), map[string]*shard{}, map[string]bool{}
 	for i := range h {
 		op := &h[i]
@@ -55,7 +56,8 @@ func newIndex(h History) (*index, error) {
 			return nil, fmt.Errorf("line %d: %w", op.line, err)
 		}
 		if !replicas[op.Replica] {
-			replicas[op.Replica], x.replicas = true, append(x.replicas, op.Replica)
+			replicas[op.Replica] = true
+			x.replicas = append(x.replicas, op.Replica)
 		}
 	}
 	if x.writes == 0 {
@@ -84,18 +86,20 @@ func (x *index) add(op *Op, named map[string]*shard) error {
 			named[op.Shard] = &shard{name: op.Shard}
 			x.shards = append(x.shards, named[op.Shard])
 		}
-		c = &cell{first: op, shard: named[op.Shard]}
-		x.cell[op.Key], x.cells, c.shard.cells = c, append(x.cells, c), append(c.shard.cells, c)
+		c = &cell{first: op, kind: op.cellType(), shard: named[op.Shard]}
+		x.cell[op.Key] = c
+		x.cells = append(x.cells, c)
+		c.shard.cells = append(c.shard.cells, c)
 	}
 	switch {
-	case op.cellType() != c.first.cellType():
-		return fmt.Errorf("key %.80q is a %s here, and a %s on line %d", op.Key, op.cellType(), c.first.cellType(), c.first.line)
+	case op.cellType() != c.kind:
+		return fmt.Errorf("key %.80q is a %s here, and a %s on line %d", op.Key, op.cellType().name, c.kind.name, c.first.line)
 	case op.Shard != c.first.Shard:
 		return fmt.Errorf("key %.80q is in another shard on line %d", op.Key, c.first.line)
 	case op.Kind != Read:
 		return x.addWrite(op, c)
 	case op.Final:
-		x.settled = min(x.settled, *op.Call)
+		x.finalReadsAt = min(x.finalReadsAt, *op.Call)
 	}
 	c.reads = append(c.reads, op)
 	return nil
@@ -111,8 +115,10 @@ func (x *index) addWrite(op *Op, c *cell) error {
 		return fmt.Errorf("id %.80q is already taken on line %d", op.ID, x.write[op.ID].line)
 	}
 	w := &write{Op: op, cell: c, number: len(c.shard.writes)}
-	c.writes, c.shard.writes = append(c.writes, w), append(c.shard.writes, w)
-	if x.writes++; op.ID != "" {
+	c.writes = append(c.writes, w)
+	c.shard.writes = append(c.shard.writes, w)
+	x.writes++
+	if op.ID != "" {
 		x.write[op.ID] = w
 	}
 	return nil
@@ -137,8 +143,8 @@ func (x *index) relate(op *Op) error {
 		}
 	}
 	if op.isWrite() || op.Kind == Restart || op.Kind == Wipe {
-		if end := *cmp.Or(op.Return, op.Call, op.At); end >= x.settled {
-			return fmt.Errorf("%s must be over before the first final read, at %d", op.Kind, x.settled)
+		if end := *cmp.Or(op.Return, op.Call, op.At); end >= x.finalReadsAt {
+			return fmt.Errorf("%s must be over before the first final read, at %d", op.Kind, x.finalReadsAt)
 		}
 	}
 	return nil
@@ -222,7 +228,8 @@ func (x *index) overlaps() (count int) {
 			if until, used := rivals[op.Replica]; used && until > *op.Call {
 				count++
 			}
-			if extend(busy, op); op.isWrite() {
+			extend(busy, op)
+			if op.isWrite() {
 				extend(writing, op)
 			}
 		}

@@ -12,7 +12,7 @@ type holding struct {
 type life struct {
 	holding
 	issued  writeSet // its own writes since it started; each sees the earlier ones
-	durable writeSet // the writes that it acknowledges, and what they saw
+	durable writeSet // the writes that it acknowledges, and what they saw; a restart must keep these
 	resets  []reset
 }
 
@@ -92,7 +92,8 @@ func (o *order) issue(op *Op, w *write) {
 	if lost := l.visible.lacks(l.owed, s); lost != nil {
 		o.blame(op, s, "takes a write while that replica has lost %s", lost.cited())
 	}
-	o.past[w], l.issued = l.visible.union(l.issued), l.issued.with(w)
+	o.past[w] = l.visible.union(l.issued)
+	l.issued = l.issued.with(w)
 	if w.acknowledged() {
 		l.durable = l.durable.union(o.past[w]).with(w)
 	}

@@ -23,7 +23,7 @@ func (r reading) String() string {
 	return quoteAll(r.texts)
 }
 
-// result is what a read returned. An element that it lists twice stays twice, and fits no rule.
+// result is what a read returned. An element that it lists twice is kept twice, so that it equals no set's value.
 func (op *Op) result() reading {
 	if op.Count != nil {
 		return reading{sum: *op.Count, isCounter: true}
@@ -39,11 +39,41 @@ type view interface {
 	saw(later, earlier *write) bool
 }
 
-// value is the specification of the three types:
-//
-//   - x is in a set iff some visible add of x was seen by no visible remove of x;
-//   - a register holds the value of each visible put that no visible put or delete saw;
-//   - a counter is the sum of the visible increments.
+// cellType is the specification of one type of cell.
+type cellType struct {
+	name string
+	// fits reports whether a client's operation is one on a cell of this type.
+	fits func(op *Op) bool
+	// value returns a cell's value, given those of its writes that are visible.
+	value func(v view, visible []*write) reading
+	// undoable returns a test of whether it can matter to value if w saw another write to its cell.
+	undoable func(w *write) func(other *write) bool
+}
+
+// cellTypes has all the types. An operation is of the first that it fits.
+var cellTypes = []*cellType{{
+	name:     "set",
+	fits:     func(op *Op) bool { return op.Elements != nil },
+	value:    setValue,
+	undoable: addsOfRemovedElements,
+}, {
+	name:     "register",
+	fits:     func(op *Op) bool { return op.Kind == Put || op.Kind == Delete || op.Siblings != nil },
+	value:    registerValue,
+	undoable: func(*write) func(*write) bool { return func(other *write) bool { return other.Kind == Put } },
+}, {
+	name:     "counter",
+	fits:     func(op *Op) bool { return op.Delta != nil || op.Count != nil },
+	value:    counterValue,
+	undoable: func(*write) func(*write) bool { return func(*write) bool { return false } },
+}}
+
+// cellType returns the type of a client's valid operation.
+func (op *Op) cellType() *cellType {
+	return cellTypes[slices.IndexFunc(cellTypes, func(t *cellType) bool { return t.fits(op) })]
+}
+
+// value returns what a read of the cell must return.
 func (c *cell) value(v view) reading {
 	var visible []*write
 	for _, w := range c.writes {
@@ -51,7 +81,17 @@ func (c *cell) value(v view) reading {
 			visible = append(visible, w)
 		}
 	}
-	result := reading{isCounter: c.first.cellType() == counterCell}
+	return c.kind.value(v, visible)
+}
+
+// couldUndo returns a test of whether it can matter to any value if w saw another write.
+func (w *write) couldUndo() func(other *write) bool {
+	undoable := w.cell.kind.undoable(w)
+	return func(other *write) bool { return other.cell == w.cell && undoable(other) }
+}
+
+// setValue has x iff some visible add of x was seen by no visible remove of x.
+func setValue(v view, visible []*write) reading {
 	removes := map[string][]*write{}
 	for _, w := range visible {
 		if w.Kind == Remove {
@@ -60,30 +100,56 @@ func (c *cell) value(v view) reading {
 			}
 		}
 	}
+	var elements []string
 	for _, w := range visible {
-		switch w.Kind {
-		case Add:
-			for _, element := range w.Elements {
-				if !seenByAny(v, w, removes[element]) {
-					result.texts = append(result.texts, element)
-				}
+		if w.Kind != Add {
+			continue
+		}
+		for _, element := range w.Elements {
+			if !seenByAny(v, w, removes[element]) {
+				elements = append(elements, element)
 			}
-		case Put:
-			if !seenByAny(v, w, visible) {
-				result.texts = append(result.texts, *w.Value)
-			}
-		case Increment:
-			result.sum += *w.Delta
-		default:
 		}
 	}
-	if slices.Sort(result.texts); c.first.cellType() == setCell {
-		result.texts = slices.Compact(result.texts)
+	slices.Sort(elements)
+	return reading{texts: slices.Compact(elements)}
+}
+
+// addsOfRemovedElements returns a test for the adds of any element that w removes.
+func addsOfRemovedElements(w *write) func(other *write) bool {
+	removed := map[string]bool{}
+	if w.Kind == Remove {
+		for _, element := range w.Elements {
+			removed[element] = true
+		}
+	}
+	return func(other *write) bool {
+		return len(removed) > 0 && other.Kind == Add && slices.ContainsFunc(other.Elements, func(element string) bool { return removed[element] })
+	}
+}
+
+// registerValue has the value of each visible put that no visible put or delete saw.
+func registerValue(v view, visible []*write) reading {
+	var siblings []string
+	for _, w := range visible {
+		if w.Kind == Put && !seenByAny(v, w, visible) {
+			siblings = append(siblings, *w.Value)
+		}
+	}
+	slices.Sort(siblings)
+	return reading{texts: siblings}
+}
+
+// counterValue is the sum of the visible increments.
+func counterValue(_ view, visible []*write) reading {
+	result := reading{isCounter: true}
+	for _, w := range visible {
+		result.sum += *w.Delta
 	}
 	return result
 }
 
-// seenByAny looks from the end, where the writes that saw most are.
+// seenByAny reports whether any of the others saw w. It looks from the end, where the writes that saw most are.
 func seenByAny(v view, w *write, others []*write) bool {
 	for _, other := range slices.Backward(others) {
 		if v.saw(other, w) {
@@ -91,19 +157,4 @@ func seenByAny(v view, w *write, others []*write) bool {
 		}
 	}
 	return false
-}
-
-// couldUndo reports whether it matters to the rule if w saw other.
-func (w *write) couldUndo(other *write) bool {
-	if w.cell != other.cell {
-		return false
-	}
-	if w.Kind == Remove && other.Kind == Add {
-		added := make(map[string]bool, len(other.Elements))
-		for _, element := range other.Elements {
-			added[element] = true
-		}
-		return slices.ContainsFunc(w.Elements, func(element string) bool { return added[element] })
-	}
-	return other.Kind == Put
 }

@@ -33,7 +33,8 @@ func script(text string) (h History) {
 			case Issue, Apply:
 				op.ID, op.At = args[0], now()
 			case Install, Restart, Wipe:
-				if op.At = now(); len(args) > 0 || op.Kind == Install {
+				op.At = now()
+				if len(args) > 0 || op.Kind == Install {
 					op.Holds = args
 				}
 			case Read, "final":
@@ -42,7 +43,8 @@ func script(text string) (h History) {
 			default:
 				writes++
 				op.ID, op.Call = strconv.Itoa(writes), now()
-				if op.fill(args[0], args[1:]); strings.HasSuffix(verb, "!") {
+				op.fill(args[0], args[1:])
+				if strings.HasSuffix(verb, "!") {
 					h = append(h, Op{Kind: Apply, Replica: replica, ID: op.ID, At: now()})
 				}
 				if !strings.HasSuffix(verb, "?") {

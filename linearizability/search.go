@@ -12,11 +12,12 @@ import (
 // SearchMemory is about how many bytes of states one search may make before it gives up.
 const SearchMemory = 512 << 20
 
-// budget ends a search. Porcupine remembers every state, and knows no context.
+// budget ends a search that takes too much time or memory. Porcupine has no such limits
+// of its own, so once the budget is exhausted the model refuses every step.
 type budget struct {
 	ctx      context.Context
-	bytes    int
-	perState int // porcupine's own share
+	bytes    int // still to spend
+	perState int // what porcupine itself keeps for each state
 }
 
 func (b *budget) spend(bytes int) bool {
@@ -106,9 +107,11 @@ func inLanes(steps []porcupine.Operation) []porcupine.Operation {
 	for i, s := range steps {
 		lane := slices.IndexFunc(busyUntil, func(until int64) bool { return until < s.Call })
 		if lane < 0 {
-			lane, busyUntil = len(busyUntil), append(busyUntil, 0)
+			lane = len(busyUntil)
+			busyUntil = append(busyUntil, 0)
 		}
-		steps[i].ClientId, busyUntil[lane] = lane, s.Return
+		steps[i].ClientId = lane
+		busyUntil[lane] = s.Return
 	}
 	return steps
 }

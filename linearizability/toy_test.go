@@ -88,7 +88,8 @@ func (t *toy) issue(r *toyReplica, key string) {
 	case "set":
 		w.op.Kind, w.op.Elements = []Kind{Add, Remove}[coin%2], [][]string{{"x"}, {"y"}, {"x", "y"}}[t.random.IntN(3)]
 	case "register":
-		if w.op.Kind = Delete; coin > 0 {
+		w.op.Kind = Delete
+		if coin > 0 {
 			w.op.Kind, w.op.Value = Put, new([]string{id, id, "same"}[coin-1])
 		}
 	default:
@@ -155,7 +156,8 @@ func (t *toy) read(r *toyReplica, key string) *Op {
 			texts = append(texts, e.text)
 		}
 	}
-	switch slices.Sort(texts); key {
+	slices.Sort(texts)
+	switch key {
 	case "set":
 		op.Elements = slices.Compact(texts)
 	case "register":
@@ -189,7 +191,7 @@ func disturb(h History, seed uint64) {
 	to := find(func(op Op) bool { return op.Kind == Read })
 	from := *find(func(op Op) bool { return op.Kind == Read && op.Key == to.Key })
 	for i := range h {
-		if op := &h[i]; op == to || to.Final && op.Final && op.Key == to.Key {
+		if op := &h[i]; op == to || (to.Final && op.Final && op.Key == to.Key) {
 			op.Elements, op.Siblings, op.Count = from.Elements, from.Siblings, from.Count
 		}
 	}

@@ -13,10 +13,10 @@ func (m mask) covers(other mask) bool { return other&^m == 0 }
 
 // world is one guess at what a shard holds on every replica.
 type world struct {
-	issued  mask
-	past    [MaxBlackBoxWrites]mask // what each issued write saw
-	at      [MaxBlackBoxReplicas]struct{ visible, issued, durable mask }
-	settled bool // nothing is delivered any more
+	issued    mask
+	past      [MaxBlackBoxWrites]mask // what each issued write saw
+	at        [MaxBlackBoxReplicas]struct{ visible, issued, durable mask }
+	converged bool // nothing is delivered any more
 }
 
 // worlds is the model's state: every guess that the operations so far allow.
@@ -29,12 +29,13 @@ func (w *world) deliveries(visible, offered mask, b *budget) []mask {
 	outcomes, known := []mask{visible}, map[mask]bool{visible: true}
 	for number, past := range w.past {
 		bit := mask(1) << number
-		if w.settled || offered&w.issued&bit == 0 {
+		if w.converged || offered&w.issued&bit == 0 {
 			continue
 		}
 		for _, before := range outcomes {
 			if after := before | bit | past; !known[after] && b.spend(int(unsafe.Sizeof(*w))) {
-				known[after], outcomes = true, append(outcomes, after)
+				known[after] = true
+				outcomes = append(outcomes, after)
 			}
 		}
 	}
@@ -44,8 +45,8 @@ func (w *world) deliveries(visible, offered mask, b *budget) []mask {
 // successors adds the worlds that a step can turn w into.
 func (c cluster) successors(w world, step clusterStep, b *budget, into worlds) {
 	switch here := &w.at[step.replica]; {
-	case step.phase == settling:
-		c.settle(w, b, into)
+	case step.phase == converging:
+		c.converge(w, b, into)
 	case step.phase == issuing:
 		c.issue(w, step, b, into)
 	case step.phase == acknowledging:
@@ -65,24 +66,24 @@ func (c cluster) successors(w world, step clusterStep, b *budget, into worlds) {
 	}
 }
 
-// settle gives every replica all that any of them shows, and any other issued writes.
-func (c cluster) settle(w world, b *budget, into worlds) {
+// converge gives every replica all that any of them shows, and any other issued writes.
+func (c cluster) converge(w world, b *budget, into worlds) {
 	var anywhere mask
 	for _, replica := range w.at {
 		anywhere |= replica.visible
 	}
 	for _, everywhere := range w.deliveries(anywhere, w.issued, b) {
-		settled := world{issued: w.issued, past: w.past, settled: true}
+		next := world{issued: w.issued, past: w.past, converged: true}
 		for i := range c.replicas {
-			settled.at[i].visible = everywhere
+			next.at[i].visible = everywhere
 		}
-		into.add(settled)
+		into.add(next)
 	}
 }
 
 // issue fixes what a write saw, in each way that it could have.
 func (c cluster) issue(w world, step clusterStep, b *budget, into worlds) {
-	if w.settled { // a write that never returned, and never happened
+	if w.converged { // a write that never returned, and never happened
 		into.add(w)
 		return
 	}
@@ -101,7 +102,7 @@ func (c cluster) issue(w world, step clusterStep, b *budget, into worlds) {
 }
 
 func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
-	if step.op.Final && !w.settled {
+	if step.op.Final && !w.converged {
 		return
 	}
 	outcomes, result := w.deliveries(w.at[step.replica].visible, step.matters, b), step.op.result()
@@ -109,8 +110,8 @@ func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
 	var fitting []mask
 	for _, visible := range outcomes {
 		// Where fewer deliveries explain the read, the rest can still follow.
-		if (c.eager || !slices.ContainsFunc(fitting, visible.covers)) && b.spend(0) &&
-			c.cell[step.op.Key].value(guessedView{visible, &w}).equal(result) {
+		redundant := !c.eager && slices.ContainsFunc(fitting, visible.covers)
+		if !redundant && b.spend(0) && c.cell[step.op.Key].value(guessedView{visible, &w}).equal(result) {
 			fitting = append(fitting, visible)
 		}
 	}

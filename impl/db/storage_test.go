@@ -243,7 +243,8 @@ func TestFullDiskLosesNothingAcknowledged(t *testing.T) {
 		var err error
 		for i := 0; err == nil; i++ {
 			key, value := strconv.Itoa(i%keys), fmt.Appendf(make([]byte, 30_000), "%09d", i)
-			if _, err = blobs.Put(t.Context(), key, value); err == nil {
+			_, err = blobs.Put(t.Context(), key, value)
+			if err == nil {
 				acknowledged[key] = value
 				eventually(t, func() bool { return retained(d) == 0 || alarmed(d, db.AlarmStorage) })
 			}

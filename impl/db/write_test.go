@@ -79,7 +79,10 @@ func TestCancelledListSaysWhichWritesAreInDoubt(t *testing.T) {
 		if o.Receipt == (db.Receipt{}) {
 			require.ErrorIs(t, o.Err, context.Canceled)
 			require.NotErrorIs(t, o.Err, db.ErrInDoubt)
-		} else if issued++; o.Err != nil {
+			continue
+		}
+		issued++
+		if o.Err != nil {
 			require.ErrorIs(t, o.Err, db.ErrInDoubt)
 		}
 	}

@@ -28,7 +28,7 @@ func SaveBackup(dir string, backup io.Reader) (err error) {
 	} else if len(entries) > 0 {
 		return fmt.Errorf("%s is not empty, and a backup replaces nothing", dir)
 	}
-	err = d.publish(StateFile, func(temp string) (err error) {
+	err = d.createAtomically(StateFile, func(temp string) (err error) {
 		err = writeFile(temp, func(w io.Writer) error {
 			_, err := io.Copy(w, backup)
 			return err
@@ -54,12 +54,14 @@ func writeFile(path string, fill func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = fill(file); err == nil {
+	err = fill(file)
+	if err == nil {
 		err = file.Sync()
 	}
 	return errors.Join(err, file.Close())
 }
 
+// markAsBackup checks a copied state file, and notes in it that the next start is a restore with an empty log.
 func (d *Dir) markAsBackup(path string) error {
 	if err := d.openStateFile(path, nil); err != nil {
 		return err

@@ -22,7 +22,7 @@ const (
 	damagedPrefix   = "damaged-"
 )
 
-// readSpare returns the spare of a clean stop, or nil.
+// readSpare returns the contents of SpareFile, or nil if the last stop was not clean or that file is damaged.
 func (d *Dir) readSpare() *checkedbolt.Spare {
 	data, err := os.ReadFile(d.path(SpareFile))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -33,10 +33,10 @@ func (d *Dir) readSpare() *checkedbolt.Spare {
 		spare, err = checkedbolt.DecodeSpare(data)
 	}
 	if err != nil {
-		d.damage = append(d.damage, fmt.Errorf("%s: %w", SpareFile, err))
+		d.findings = append(d.findings, fmt.Errorf("%s: %w", SpareFile, err))
 		return nil
 	}
-	d.stopped = true
+	d.cleanStop = true
 	return spare
 }
 
@@ -56,16 +56,17 @@ func (d *Dir) replaceStateFile(faults error) error {
 		_, err := valueOf(space, key, row)
 		return ofShard && err == nil
 	}
-	err := d.publish(replacementFile, func(temp string) error {
+	err := d.createAtomically(replacementFile, func(temp string) error {
 		if err := d.file.Salvage(temp, intact); err != nil {
 			return err
 		}
-		return describe(temp, d.meta)
+		return storeMeta(temp, d.meta)
 	})
 	if err != nil {
 		return errors.Join(inStateFile(faults), err)
 	}
-	d.damage, d.stopped = append(d.damage, inStateFile(faults)), false
+	d.findings = append(d.findings, inStateFile(faults))
+	d.cleanStop = false
 	if err := d.finishReplacement(); err != nil {
 		return err
 	}
@@ -94,17 +95,17 @@ func damagedName() string {
 	return damagedPrefix + time.Now().UTC().Format("20060102T150405.000000000") + ".db"
 }
 
-// TakeDamage returns the damage that Open or Reopen has found and got round, or nil.
+// TakeDamage returns the damage that Open or Reopen has found and worked around, or nil.
 func (d *Dir) TakeDamage() error {
-	found := errors.Join(d.damage...)
-	d.damage = nil
+	found := errors.Join(d.findings...)
+	d.findings = nil
 	return found
 }
 
 // KeepDamaged copies the state file aside, before a checkpoint deletes the cells
 // that a shard has discarded. Those that are intact are worth a Salvage.
 func (d *Dir) KeepDamaged() error {
-	return d.publish(damagedName(), func(temp string) error { return writeFile(temp, d.file.Copy) })
+	return d.createAtomically(damagedName(), func(temp string) error { return writeFile(temp, d.file.Copy) })
 }
 
 // ForgetDamaged deletes the files that were set aside. No shard may still lack cells.

@@ -2,10 +2,10 @@
 // write-ahead log of what followed them, and spools for snapshots in transit.
 // The format is in spec/convergence/storage-format.md.
 //
-// Every stored byte is vouched for from above. The meta row has a checksum of each
-// shard's image, and the image has the root of the shard's tree and the digest of
-// its cells. A start checks that chain once, and package checkedbolt then notices
-// any later change to a page. damage.go is what follows when a check fails.
+// Checksums form a chain that covers every stored byte. The meta row has a checksum of
+// each shard's image, which is the row that describes its checkpoint. The image has the
+// root of the shard's tree and the digest of its cells. A start checks that chain once, and
+// package checkedbolt then notices any later change to a page. damage.go handles a failed check.
 //
 // A Dir has three users, who may run at once: one reads rows, one commits
 // checkpoints, and one owns the log. Any number of backups may run beside them.
@@ -37,7 +37,7 @@ const (
 	LogDir    = "log"
 )
 
-// Why a directory is refused. It is then as it was.
+// The errors that refuse a directory. Nothing in it has been changed.
 var (
 	ErrLocked   = vfs.ErrLocked
 	ErrDamaged  = kv.ErrDamaged
@@ -50,20 +50,21 @@ type Dir struct {
 	// Log is replaced by Reopen.
 	Log *wal.Log
 
-	fs    vfs.FS
-	dir   string
-	lock  io.Closer
-	file  *checkedbolt.File
-	meta  meta // as file has it, or as Started is to store it
-	dirty bool // the latter
-	// stopped says that the directory is still as a clean stop left it.
-	stopped bool
-	damage  []error // found, and not yet reported by TakeDamage
+	fs   vfs.FS
+	dir  string
+	lock io.Closer
+	file *checkedbolt.File // the state file
+	meta meta              // as file has it, unless metaChanged
+	// metaChanged says that meta differs from the stored one, and that Started is to store it.
+	metaChanged bool
+	// cleanStop says that the directory is still as a clean stop left it.
+	cleanStop bool
+	findings  []error // damage that has been found, and not yet reported by TakeDamage
 
 	// booted is the file that the node reads. After a Reopen, that is the old one until
 	// the node has booted again: the new one may lack rows that the old replicas count on.
 	booted *checkedbolt.File
-	shared atomic.Pointer[checkedbolt.File] // file, for backups
+	shared atomic.Pointer[checkedbolt.File] // the same as file, for the goroutines of backups
 }
 
 // Open opens dir, or creates it for owner. fsys carries the log; the state file
@@ -91,7 +92,8 @@ func lock(fsys vfs.FS, dir string) (d *Dir, err error) {
 		return nil, err
 	}
 	d = &Dir{fs: fsys, dir: dir}
-	if d.lock, err = fsys.Lock(dir); err != nil {
+	d.lock, err = fsys.Lock(dir)
+	if err != nil {
 		return nil, err
 	}
 	if err := d.finishReplacement(); err != nil {
@@ -134,12 +136,12 @@ func (d *Dir) openStateFile(path string, spare *checkedbolt.Spare) error {
 	if err != nil {
 		return errors.Join(err, inStateFile(file.Faults()), file.Close())
 	}
-	d.meta, d.dirty = m, m.format < FormatVersion
-	return d.use(file)
+	d.meta, d.metaChanged = m, m.format < FormatVersion
+	return d.switchTo(file)
 }
 
-// use makes a file the state file, and closes the last one unless the node reads it.
-func (d *Dir) use(file *checkedbolt.File) error {
+// switchTo makes a file the state file, and closes the last one unless the node reads it.
+func (d *Dir) switchTo(file *checkedbolt.File) error {
 	last := d.file
 	d.file = file
 	d.shared.Store(file)
@@ -149,6 +151,7 @@ func (d *Dir) use(file *checkedbolt.File) error {
 	return last.Close()
 }
 
+// attach opens the state file for writing, once it has passed its checks.
 func (d *Dir) attach() error {
 	err := d.file.Attach()
 	if errors.Is(err, checkedbolt.ErrInUse) {
@@ -157,8 +160,8 @@ func (d *Dir) attach() error {
 	return inStateFile(err)
 }
 
-// create makes the state file last, so that a directory without one has never
-// held anything, unless its log says otherwise.
+// create makes the log first and the state file last. So a directory without a state file is
+// new or half made, unless its log has been used: then the file is lost, and create refuses.
 func (d *Dir) create(owner Identity) error {
 	errNoState := fmt.Errorf("%w: it has a log, but %s is missing", ErrDamaged, StateFile)
 	if first, found, err := wal.FirstIndex(d.fs, d.path(LogDir)); err != nil {
@@ -180,28 +183,29 @@ func (d *Dir) create(owner Identity) error {
 	if used {
 		return errNoState
 	}
-	return d.publish(StateFile, func(temp string) error {
+	return d.createAtomically(StateFile, func(temp string) error {
 		if err := checkedbolt.Create(temp); err != nil {
 			return err
 		}
-		return describe(temp, newMeta(owner))
+		return storeMeta(temp, newMeta(owner))
 	})
 }
 
-// describe stores a meta in a state file that is not in use yet.
-func describe(path string, m meta) error {
+// storeMeta stores a meta in a state file that is not in use yet.
+func storeMeta(path string, m meta) error {
 	file, err := checkedbolt.Open(path, nil)
 	if err != nil {
 		return err
 	}
-	if err = file.Attach(); err == nil {
+	err = file.Attach()
+	if err == nil {
 		err = file.Commit(m.change())
 	}
 	return errors.Join(err, file.Close())
 }
 
-// publish builds a file under another name, and then renames it.
-func (d *Dir) publish(name string, build func(temp string) error) error {
+// createAtomically builds a file under another name, and then renames it.
+func (d *Dir) createAtomically(name string, build func(temp string) error) error {
 	temp := d.path(StateFile + ".tmp")
 	if err := os.RemoveAll(temp); err != nil {
 		return err
@@ -242,19 +246,19 @@ func (d *Dir) Stored() *scheduler.Stored {
 // Started notes that a node has booted from the directory, so that its next
 // start is a recovery. It must come before any of that node's effects.
 func (d *Dir) Started() error {
-	if !d.stopped {
+	if !d.cleanStop {
 		if err := d.file.Resync(); err != nil {
 			return inStateFile(err)
 		}
 	}
-	if d.dirty || d.meta.Start != replica.Recover {
+	if d.metaChanged || d.meta.Start != replica.Recover {
 		m := d.meta
 		m.Start = replica.Recover
 		if err := d.commit(m); err != nil {
 			return err
 		}
 	}
-	d.dirty, d.stopped = false, false
+	d.metaChanged, d.cleanStop = false, false
 	return d.remove(SpareFile)
 }
 
@@ -267,7 +271,7 @@ func (d *Dir) Stopped() error {
 }
 
 // Scrub checks about budget bytes of the state file, and reports whether that
-// ended a pass. It belongs to the user who commits.
+// ended a pass. It must not run at the same time as Commit.
 func (d *Dir) Scrub(budget int) (passEnded bool, err error) {
 	passEnded, err = d.file.Scrub(budget)
 	return passEnded, inStateFile(err)

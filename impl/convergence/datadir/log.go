@@ -9,20 +9,21 @@ import (
 )
 
 // openLog opens the log, which must have every record that the state file lacks.
-// Damage to any other record is got round. After a clean stop that is all of them.
+// Any other record may be damaged, and is then dropped. After a clean stop no record is needed.
 func (d *Dir) openLog() error {
 	err := d.openWholeLog()
 	if !errors.Is(err, ErrDamaged) {
 		return err
 	}
-	if !d.stopped {
+	if !d.cleanStop {
 		return d.dropDamagedRecords(err)
 	}
-	d.damage = append(d.damage, fmt.Errorf("%w; the log held nothing that %s lacks, and is replaced", err, StateFile))
+	d.findings = append(d.findings, fmt.Errorf("%w; the log held nothing that %s lacks, and is replaced", err, StateFile))
 	if err := os.RemoveAll(d.path(LogDir)); err != nil {
 		return err
 	}
-	d.meta.LogFrom, d.meta.LogAt, d.dirty = 1, nil, true
+	d.meta.LogFrom, d.meta.LogAt = 1, nil
+	d.metaChanged = true
 	d.Log, err = d.recoverLog()
 	return err
 }
@@ -39,11 +40,12 @@ func (d *Dir) dropDamagedRecords(damage error) error {
 	if err != nil {
 		return errors.Join(damage, err)
 	}
-	d.damage = append(d.damage, fmt.Errorf("%w; %s holds those records, so they are dropped", damage, StateFile))
+	d.findings = append(d.findings, fmt.Errorf("%w; %s holds those records, so they are dropped", damage, StateFile))
 	return d.openWholeLog()
 }
 
-// openWholeLog tells deleted records from released ones, which the log alone cannot.
+// openWholeLog fails if a needed record is missing. Only the meta can tell that: to the
+// log, a file that somebody has deleted looks like one that it has released.
 func (d *Dir) openWholeLog() error {
 	missing := func(index uint64) error {
 		return fmt.Errorf("%w: the file in %s that holds record %d is missing or cut short", ErrDamaged, LogDir, index)

@@ -37,8 +37,8 @@ type meta struct {
 	// LogAt is where in its files the log can be read from, at or before that record. It may be nil.
 	LogAt  *wal.Position `json:"log_at"`
 	Roster []byte        `json:"roster"`
-	// Images has the imageSum of each shard. An image vouches for its shard's pages
-	// and cells, and this for the images: none can be missing or old unnoticed.
+	// Images has the imageSum of each shard. An image covers its shard's pages and
+	// cells, and this covers the images, so that one which is missing or old is noticed.
 	Images []uint32 `json:"images"`
 
 	format int // as stored
@@ -61,6 +61,7 @@ func imageSum(image []byte) uint32 {
 	return uint32(xxh3.Hash(image)) | 1
 }
 
+// admit refuses a directory that was created for another node, or with other shard counts.
 func (m meta) admit(owner Identity) error {
 	switch {
 	case m.Name != owner.Name:
@@ -91,7 +92,7 @@ func (d *Dir) commit(m meta, changes ...checkedbolt.Change) error {
 	return nil
 }
 
-// readMeta reads the meta of a state file, and holds the images to it.
+// readMeta reads the meta of a state file, and checks the shards' images against it.
 func readMeta(file *checkedbolt.File) (m meta, err error) {
 	reader := file.NewReader()
 	format, err := reader.Get(metaBucket, formatKey)

@@ -18,7 +18,7 @@ func bucketOf(shard uint16, space kv.Space) string {
 	return string([]byte{byte(shard >> 8), byte(shard), byte(space)})
 }
 
-// spaceOf returns the space of a bucket, if that belongs to one of so many shards.
+// spaceOf returns the space of a bucket, if that belongs to a shard with an index below shards.
 func spaceOf(bucket string, shards int) (space kv.Space, ok bool) {
 	if len(bucket) != 3 {
 		return 0, false

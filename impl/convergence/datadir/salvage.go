@@ -18,7 +18,7 @@ import (
 type Salvaged struct {
 	// Shards counts those that had lost cells, and serve again.
 	Shards int `json:"shards"`
-	// Gone is by how many their live entries have fallen: set elements, register values and counter shares.
+	// Gone counts the set elements, register values and counter shares that they have given up.
 	Gone uint64 `json:"gone"`
 }
 
@@ -89,7 +89,8 @@ func (d *Dir) salvageFrom(name string, done *Salvaged) (err error) {
 		if err != nil {
 			return err
 		}
-		done.Shards, done.Gone = done.Shards+1, done.Gone+gone
+		done.Shards++
+		done.Gone += gone
 	}
 	return nil
 }

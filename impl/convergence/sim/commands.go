@@ -21,6 +21,7 @@ type verb[Subject any] struct {
 	run      func(subject Subject, args []string, given map[string]string) error
 }
 
+// many is more arguments than a script can hold.
 const many = MaxScriptSize
 
 func dispatch[Subject any](verbs map[string]verb[Subject], subject Subject, words []string, given map[string]string) error {
@@ -34,8 +35,8 @@ func dispatch[Subject any](verbs map[string]verb[Subject], subject Subject, word
 	return v.run(subject, words[1:], given)
 }
 
-// plain makes a verb that takes no options.
-func plain[Subject any](args int, run func(Subject, []string) error) verb[Subject] {
+// withoutOptions makes a verb that takes no options.
+func withoutOptions[Subject any](args int, run func(Subject, []string) error) verb[Subject] {
 	return verb[Subject]{args, args, func(subject Subject, args []string, given map[string]string) error {
 		if err := setOptions(given, nil); err != nil {
 			return err
@@ -44,9 +45,9 @@ func plain[Subject any](args int, run func(Subject, []string) error) verb[Subjec
 	}}
 }
 
-// bare makes a verb that takes nothing and cannot fail.
-func bare[Subject any](run func(Subject)) verb[Subject] {
-	return plain(0, func(subject Subject, _ []string) error {
+// infallible makes a verb that takes nothing and cannot fail.
+func infallible[Subject any](run func(Subject)) verb[Subject] {
+	return withoutOptions(0, func(subject Subject, _ []string) error {
 		run(subject)
 		return nil
 	})
@@ -54,16 +55,17 @@ func bare[Subject any](run func(Subject)) verb[Subject] {
 
 var clusterVerbs = map[string]verb[*cluster]{
 	"weather": {0, 0, (*cluster).setNetworkFaults},
-	"cut":     plain(2, func(c *cluster, args []string) error { return c.cut(args[0], args[1:], true) }),
-	"mute":    plain(2, func(c *cluster, args []string) error { return c.cut(args[0], args[1:], false) }),
-	"isolate": plain(1, func(c *cluster, args []string) error { return c.cut(args[0], c.names(), true) }),
-	"heal":    bare(func(c *cluster) { c.network.Heal() }),
+	"cut":     withoutOptions(2, func(c *cluster, args []string) error { return c.cut(args[0], args[1:], true) }),
+	"mute":    withoutOptions(2, func(c *cluster, args []string) error { return c.cut(args[0], args[1:], false) }),
+	"isolate": withoutOptions(1, func(c *cluster, args []string) error { return c.cut(args[0], c.names(), true) }),
+	"heal":    infallible(func(c *cluster) { c.network.Heal() }),
 	"run":     {1, 1, (*cluster).runFor},
 	"roll":    {0, 0, (*cluster).roll},
-	"settle":  bare((*cluster).healAndConverge),
+	"settle":  infallible((*cluster).healAndConverge),
 	"expect":  {2, many, (*cluster).expect},
 }
 
+// execute runs one line of a script. An error means that the line makes no sense.
 func (c *cluster) execute(command Command) error {
 	words := command.Words
 	c.converged = c.converged && words[0] == "expect"
@@ -94,11 +96,11 @@ func (c *cluster) create(nodes []string, given map[string]string) error {
 		return err
 	}
 	if c.settings.memory {
-		c.settings.node.RegistryShards = c.settings.node.Shards
+		c.settings.config.RegistryShards = c.settings.config.Shards
 	}
 	for _, spec := range nodes {
 		name, first, _ := strings.Cut(spec, ":")
-		config := c.settings.node
+		config := c.settings.config
 		config.Name = name
 		if err := config.Validate(); err != nil {
 			return err
@@ -113,7 +115,7 @@ func (c *cluster) create(nodes []string, given map[string]string) error {
 			c: c, name: name, role: role(first), disk: newDisk(config.Shards),
 			paused: map[part]bool{}, origins: map[wire.ShardID]frontier.Origin{}, counted: map[string]int{},
 		}
-		for _, kind := range []cell.Type{cell.Set, cell.Register, cell.Counter} {
+		for _, kind := range cell.Types() {
 			h.tables = append(h.tables, tableSpec{kind.String(), kind, c.settings.memory})
 		}
 		c.hosts = append(c.hosts, h)
@@ -145,7 +147,8 @@ func (c *cluster) cut(from string, others []string, bothWays bool) error {
 		if _, errTo := c.host(to); errFrom != nil || errTo != nil {
 			return errors.Join(errFrom, errTo)
 		}
-		if c.network.Cut(from, to); bothWays {
+		c.network.Cut(from, to)
+		if bothWays {
 			c.network.Cut(to, from)
 		}
 	}
@@ -157,7 +160,9 @@ func (c *cluster) cut(from string, others []string, bothWays bool) error {
 func (c *cluster) runFor(args []string, given map[string]string) error {
 	var span time.Duration
 	var until string
-	if err := errors.Join(settings.Duration(&span, 0, time.Hour).Set("the time to run", args[0]), setOptions(given, settings.Fields{"until": settings.Text(&until)})); err != nil {
+	errSpan := settings.Duration(&span, 0, time.Hour).Set("the time to run", args[0])
+	errOptions := setOptions(given, settings.Fields{"until": settings.Text(&until)})
+	if err := errors.Join(errSpan, errOptions); err != nil {
 		return err
 	}
 	reached := false
@@ -174,7 +179,8 @@ func (c *cluster) runFor(args []string, given map[string]string) error {
 		}
 	}
 	c.run(span, func() bool { return reached })
-	if c.watch = nil; until != "" && !reached {
+	c.watch = nil
+	if until != "" && !reached {
 		c.violate("Expected", "%s did not happen within %s", until, span)
 	}
 	return nil

@@ -23,29 +23,29 @@ var hostVerbs = map[string]verb[*host]{
 	"increment": writeVerb(cell.Counter, 1, 1, parseDelta),
 	"open":      {1, 1, (*host).openTable},
 
-	"sync":       plain(1, (*host).sync),
-	"checkpoint": bare(func(h *host) { h.call(h.scheduler.Checkpoint) }),
-	"compact":    bare(func(h *host) { h.call(h.scheduler.Compact) }),
-	"leave":      plain(1, (*host).leave),
-	"clock": plain(1, func(h *host, args []string) error {
+	"sync":       withoutOptions(1, (*host).sync),
+	"checkpoint": infallible(func(h *host) { h.call(h.scheduler.Checkpoint) }),
+	"compact":    infallible(func(h *host) { h.call(h.scheduler.Compact) }),
+	"leave":      withoutOptions(1, (*host).leave),
+	"clock": withoutOptions(1, func(h *host, args []string) error {
 		return settings.Duration(&h.skew, -maxSkew, maxSkew).Set("the skew", args[0])
 	}),
-	"pause":  plain(1, (*host).pauseNamed),
-	"resume": bare((*host).resume),
+	"pause":  withoutOptions(1, (*host).pauseNamed),
+	"resume": infallible((*host).resume),
 
-	"stop":       bare((*host).stop),
+	"stop":       infallible((*host).stop),
 	"start":      {0, 0, (*host).startAs},
-	"mistype":    bare((*host).mistype),
-	"twin":       bare((*host).twin),
-	"crash":      bare(func(h *host) { h.restart(nil) }),
-	"fail-write": bare(func(h *host) { h.disk.failing = true }),
-	"lose-page":  bare((*host).losePage),
-	"damage":     plain(1, (*host).damageCells),
-	"backup":     bare(func(h *host) { h.backup = h.disk.clone() }),
-	"restore":    plain(0, (*host).restore),
-	"wipe":       bare((*host).wipe),
-	"roll-back":  bare((*host).rollBack),
-	"lose-log":   bare(func(h *host) { h.restart(func() { h.disk.fs, h.disk.start = vfs.NewMem(), replica.Restore }) }),
+	"mistype":    infallible((*host).mistype),
+	"twin":       infallible((*host).twin),
+	"crash":      infallible(func(h *host) { h.restart(nil) }),
+	"fail-write": infallible(func(h *host) { h.disk.failing = true }),
+	"lose-page":  infallible((*host).losePage),
+	"damage":     withoutOptions(1, (*host).damageCells),
+	"backup":     infallible(func(h *host) { h.backup = h.disk.clone() }),
+	"restore":    withoutOptions(0, (*host).restore),
+	"wipe":       infallible((*host).wipe),
+	"roll-back":  infallible((*host).rollBack),
+	"lose-log":   infallible(func(h *host) { h.restart(func() { h.disk.fs, h.disk.start = vfs.NewMem(), replica.Restore }) }),
 }
 
 var (
@@ -70,7 +70,8 @@ func (h *host) cellOptions(kind cell.Type, given map[string]string) (table, key 
 func writeVerb(kind cell.Type, minArgs, maxArgs int, fill func(*write, []string) error) verb[*host] {
 	return verb[*host]{minArgs, maxArgs, func(h *host, args []string, given map[string]string) (err error) {
 		w := &write{kind: kind}
-		if w.table, w.key, err = h.cellOptions(kind, given); err != nil {
+		w.table, w.key, err = h.cellOptions(kind, given)
+		if err != nil {
 			return err
 		}
 		if err := fill(w, args); err != nil {
@@ -160,3 +161,30 @@ func (h *host) restore([]string) error {
 }
 
 func (h *host) wipe() { h.restart(func() { h.disk = newDisk(len(h.disk.shards)) }) }
+
+// openTable is "open NAME", with type=TYPE unless it is a set.
+func (h *host) openTable(args []string, given map[string]string) error {
+	typeName := cell.Set.String()
+	if err := setOptions(given, settings.Fields{"type": settings.Text(&typeName)}); err != nil {
+		return err
+	}
+	kind, err := cell.ParseType(typeName)
+	if err != nil {
+		return err
+	}
+	table := tableSpec{args[0], kind, h.c.settings.memory}
+	h.readClocks()
+	if _, err := h.scheduler.RegisterTable(table.name, table.kind, table.registry); err != nil {
+		return err
+	}
+	h.tables = append(h.tables, table)
+	h.open(table)
+	return nil
+}
+
+// rollBack replaces a node by an empty one that opens only the default tables,
+// as when a canary is withdrawn. Nobody may then have the canary's tables open.
+func (h *host) rollBack() {
+	h.tables = slices.DeleteFunc(h.tables, func(table tableSpec) bool { return table.name != table.kind.String() })
+	h.restart(func() { h.disk, h.backup = newDisk(len(h.disk.shards)), nil })
+}

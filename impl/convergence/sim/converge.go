@@ -2,10 +2,8 @@ package sim
 
 import (
 	"slices"
-	"strconv"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
@@ -24,7 +22,7 @@ func (c *cluster) healAndConverge() {
 	}
 	c.run(convergenceTimeout, func() bool {
 		for _, h := range c.hosts {
-			c.repair(h)
+			c.restartAsMember(h)
 			c.replaceIfBeyondRepair(h)
 		}
 		return c.violation != nil || c.whyNotConverged() == ""
@@ -42,20 +40,20 @@ func (c *cluster) healAndConverge() {
 	c.converged = true
 }
 
-// repair does what an operator would: it starts every node as a member. It opens no table.
-func (c *cluster) repair(h *host) {
+// restartAsMember does what an operator would about a node that is down, or is no proper member. It opens no table.
+func (c *cluster) restartAsMember(h *host) {
 	if h.scheduler == nil || h.role == standalone || h.launch.mistyped {
 		h.restart(nil)
 		return
 	}
 	// One that started from its stored members must find them by itself.
-	needsMembers := !h.launch.bare || h.scheduler.Removed() != nil
+	needsMembers := !h.launch.listsNobody || h.scheduler.Removed() != nil
 	if needsMembers && len(h.scheduler.Status().Members) == 0 && len(c.hosts) > 1 {
 		h.restart(nil)
 	}
 }
 
-// whyNotConverged says why the cluster is not at rest yet.
+// whyNotConverged says why the cluster is not at rest yet, or "" if it is.
 func (c *cluster) whyNotConverged() string {
 	var first scheduler.Status
 	for i, h := range c.hosts {
@@ -67,7 +65,7 @@ func (c *cluster) whyNotConverged() string {
 		if issued, persisted := h.scheduler.Logged(); issued > persisted || len(h.waiting) > 0 {
 			return h.name + " is still writing"
 		}
-		if name := h.misplaces(); name != "" {
+		if name := h.unlistedNode(); name != "" {
 			return h.name + " does not list " + name + " at its address"
 		}
 		if err := h.scheduler.Ready(); err != nil && len(c.hosts) > 1 {
@@ -80,9 +78,11 @@ func (c *cluster) whyNotConverged() string {
 			if !s.Serves || s.Damaged || s.Installing || h.scheduler.Shard(s.ID).Owes() {
 				return h.name + " is still repairing " + s.ID.String()
 			}
+			// An orphan waits for an operation that no node has, so it stays in the tree (rule W7).
 			onlyOrphans := s.Retained == s.Unfolded && (s.Retained == 0 || len(s.Holes) > 0) &&
 				!slices.ContainsFunc(s.Holes, func(h replica.Hole) bool { return !h.Orphan })
-			if !s.Stalled && !onlyOrphans || h.scheduler.Shard(s.ID).Backlogged() {
+			canTruncate := !s.Stalled && !onlyOrphans
+			if canTruncate || h.scheduler.Shard(s.ID).Backlogged() {
 				return h.name + " still has history in " + s.ID.String()
 			}
 		}
@@ -92,58 +92,3 @@ func (c *cluster) whyNotConverged() string {
 
 // sameFrontier leaves the contents to the audit, which can say whose are wrong.
 func sameFrontier(a, b scheduler.ShardStatus) bool { return a.FrontierHash == b.FrontierHash }
-
-func (c *cluster) audit(h *host) {
-	survives := func(w *write) bool { return h.scheduler.Shard(w.receipt.Shard).Applied(w.receipt.Dot) }
-	audited := map[cell.ID]bool{}
-	for _, w := range c.oracle.writes {
-		if w.ackedBy != "" && !survives(w) {
-			c.violate("KeepsAcknowledgedWrites", "%s lacks %s, which %s acknowledged", h.name, w.receipt.Dot, w.ackedBy)
-		}
-		if audited[w.cell] {
-			continue
-		}
-		audited[w.cell] = true
-		got, err := h.carried(w)
-		if want := c.oracle.value(w, survives); err != nil {
-			c.violate("NoErrors", "%s: %v", h.name, err)
-		} else if !slices.Equal(slices.Sorted(slices.Values(got)), want) {
-			c.violate("MatchesOracle", "%s reads %v in %s/%s, and the oracle says %v", h.name, got, w.table, w.key, want)
-		} else {
-			c.auditLastWriter(h, w, got, survives)
-		}
-	}
-	// One last step lists the whole tree and store, for the checker to compare
-	// with what all the earlier changes add up to.
-	for _, s := range h.scheduler.Status().Shards {
-		shard := h.scheduler.Shard(s.ID)
-		shard.Restate()
-		h.call(shard.Sweep)
-	}
-}
-
-// read returns a set's elements, a register's values with the last writer's last, or a counter's value.
-func (h *host) read(table, key string) (values []string, err error) {
-	t := h.scheduler.Table(table)
-	elements, err := h.scheduler.Read(t, key)
-	if err != nil {
-		return nil, err
-	}
-	return valuesOf(t.Type, elements)
-}
-
-func valuesOf(kind cell.Type, elements []cell.Element) (values []string, err error) {
-	switch kind {
-	case cell.Counter:
-		sum, err := cell.CounterValue(elements)
-		return []string{strconv.FormatInt(sum, 10)}, err
-	case cell.Register:
-		siblings, err := cell.RegisterValue(elements)
-		for _, sibling := range siblings {
-			values = append(values, string(sibling))
-		}
-		return values, err
-	default:
-		return cell.SetValue(elements), nil
-	}
-}

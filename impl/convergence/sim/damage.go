@@ -1,14 +1,18 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // rowDamage has the ways to spoil a stored row. Each returns the new row, or nil for none.
@@ -47,11 +51,6 @@ func (h *host) damageCells(args []string) error {
 	return nil
 }
 
-func (g *generator) damageCells() {
-	name := g.upNode()
-	g.say("run %s\n%s damage %s", g.pick("20ms", "1s", "2s"), name, g.pick("flip", "drop"))
-}
-
 // lossTimeout is how long the operator watches the alarm data_lost before acting on it.
 const lossTimeout = 30 * time.Second
 
@@ -80,15 +79,43 @@ func (c *cluster) replaceIfBeyondRepair(h *host) {
 func (c *cluster) damageWasTheOnlyLoss(h *host) bool {
 	started := map[[2]string]bool{}
 	for _, step := range c.steps {
-		replica := [2]string{step.Node, step.Shard}
+		shard := [2]string{step.Node, step.Shard}
 		switch {
 		case !strings.HasPrefix(step.Shard, "main/"):
-		case step.Action == "Wipe" && !started[replica]:
-			started[replica] = true
+		case step.Action == "Wipe" && !started[shard]:
+			started[shard] = true
 		case step.Action == "LoseCells" && step.Node != h.name,
 			slices.Contains([]string{"Wipe", "Restore", "LosePages", "Join", "Leave"}, step.Action):
 			return false
 		}
 	}
 	return len(c.hosts) > 1
+}
+
+// losePage deletes or garbles a stored page of the first shard's tree. The next
+// sweep should notice, and the node then starts again, as a real one would.
+func (h *host) losePage() {
+	store, shard := h.disk.shards[0], h.scheduler.Shard(wire.ShardID{})
+	var candidates []string
+	for stack := []mst.Hash{shard.Root()}; len(stack) > 0; stack = stack[1:] {
+		key := string(stack[0][:])
+		data, _ := store.Get(replica.PageSpace, key) // memory does not fail
+		if page, err := mst.DecodePage(stack[0], data, h.c.settings.config.Replica.Tree); err == nil {
+			candidates = append(candidates, key)
+			for _, child := range page.Children {
+				stack = append(stack, child.Hash)
+			}
+		}
+	}
+	if len(candidates) == 0 {
+		return
+	}
+	var damage kv.Changes
+	damage.Put(replica.PageSpace, candidates[h.c.world.IntN(len(candidates))], [][]byte{nil, []byte("garbage")}[h.c.world.IntN(2)])
+	store.Apply(&damage)
+	h.disk.garbled = true
+	if err := shard.Sweep(); err != nil && !mst.IsLost(err) && !errors.Is(err, machine.ErrNotEnabled) {
+		h.c.violate("NoErrors", "%s: sweep: %v", h.name, err)
+	}
+	h.restart(func() {})
 }

@@ -5,10 +5,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
-	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
-	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
@@ -18,17 +15,19 @@ var errInjected = errors.New("injected storage fault")
 
 // disk is the real log on a fake file system, and a store in memory.
 type disk struct {
-	fs      *vfs.Mem
-	shards  []*kv.Memory
-	roster  []byte
+	// What outlasts a crash.
+	fs      *vfs.Mem      // holds the log
+	shards  []*kv.Memory  // the checkpoints, by shard
+	roster  []byte        // as of the last checkpoint
 	start   replica.Start // what the next boot will find
 	garbled bool          // a page has been tampered with, so finding one lost is no fault of the node
 
+	// What each boot resets.
 	log     *wal.Log
-	saving  *scheduler.Checkpoint
-	syncing bool // a sync of the log is scheduled
-	storing bool // and likewise the write of saving
-	failing bool // the next write fails
+	saving  *scheduler.Checkpoint // asked for, and not yet reported done
+	syncing bool                  // a sync of the log is scheduled
+	storing bool                  // the write of saving is scheduled
+	failing bool                  // the next write fails
 }
 
 func newDisk(shards int) *disk {
@@ -48,7 +47,8 @@ func (d *disk) clone() *disk {
 }
 
 func (d *disk) open() (*scheduler.Stored, error) {
-	d.fs.Fault, d.saving, d.syncing, d.storing, d.failing = nil, nil, false, false, false
+	d.fs.Fault, d.saving = nil, nil
+	d.syncing, d.storing, d.failing = false, false, false
 	// Tiny segments, so that even a short run releases some.
 	log, err := wal.Open(d.fs, "log", wal.Options{SegmentSize: 1 << 10, Salt: 1})
 	stored := &scheduler.Stored{Start: d.start, Log: log, Roster: d.roster, Shard: func(i uint16) kv.Reader { return d.shards[i] }}
@@ -65,7 +65,7 @@ func (d *disk) crash(w *world.World) {
 		_ = d.log.Sync() // the node never learns how it went
 	}
 	if d.saving != nil && w.Chance(50) {
-		d.apply()
+		d.applyCheckpoint()
 	}
 	d.fs.Crash(w.IntN)
 }
@@ -80,7 +80,7 @@ func (d *disk) failWrites(w *world.World) {
 	}
 }
 
-func (d *disk) apply() {
+func (d *disk) applyCheckpoint() {
 	for _, part := range d.saving.Shards {
 		d.shards[part.Index].Apply(part.Changes)
 	}
@@ -110,7 +110,8 @@ func (h *host) startDiskWrites(effects scheduler.Effects) {
 
 func (h *host) syncLog() error {
 	d := h.disk
-	if d.syncing = false; h.paused[partLog] {
+	d.syncing = false
+	if h.paused[partLog] {
 		return nil
 	}
 	if d.failing {
@@ -124,11 +125,12 @@ func (h *host) syncLog() error {
 
 func (h *host) writeCheckpoint() error {
 	d := h.disk
-	if d.storing = false; h.paused[partStore] {
+	d.storing = false
+	if h.paused[partStore] {
 		return nil
 	}
 	if !d.failing || h.c.world.Chance(50) {
-		d.apply()
+		d.applyCheckpoint()
 	}
 	if d.failing {
 		return errInjected
@@ -138,32 +140,4 @@ func (h *host) writeCheckpoint() error {
 	}
 	d.saving = nil
 	return h.scheduler.CheckpointDone()
-}
-
-// losePage deletes or garbles a stored page of the first shard's tree. The next
-// sweep should notice, and the node then starts again, as a real one would.
-func (h *host) losePage() {
-	store, shard := h.disk.shards[0], h.scheduler.Shard(wire.ShardID{})
-	var candidates []string
-	for stack := []mst.Hash{shard.Root()}; len(stack) > 0; stack = stack[1:] {
-		key := string(stack[0][:])
-		data, _ := store.Get(replica.PageSpace, key) // memory does not fail
-		if page, err := mst.DecodePage(stack[0], data, h.c.settings.node.Replica.Tree); err == nil {
-			candidates = append(candidates, key)
-			for _, child := range page.Children {
-				stack = append(stack, child.Hash)
-			}
-		}
-	}
-	if len(candidates) == 0 {
-		return
-	}
-	var damage kv.Changes
-	damage.Put(replica.PageSpace, candidates[h.c.world.IntN(len(candidates))], [][]byte{nil, []byte("garbage")}[h.c.world.IntN(2)])
-	store.Apply(&damage)
-	h.disk.garbled = true
-	if err := shard.Sweep(); err != nil && !mst.IsLost(err) && !errors.Is(err, machine.ErrNotEnabled) {
-		h.c.violate("NoErrors", "%s: sweep: %v", h.name, err)
-	}
-	h.restart(func() {})
 }

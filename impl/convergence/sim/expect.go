@@ -57,7 +57,8 @@ func (c *cluster) counts(hosts []*host) map[string]int {
 // expect checks one fact about one node, or about all that are up.
 func (c *cluster) expect(args []string, given map[string]string) error {
 	hosts := slices.DeleteFunc(slices.Clone(c.hosts), func(h *host) bool {
-		return h.scheduler == nil || args[0] != everyone && args[0] != h.name
+		meant := args[0] == everyone || args[0] == h.name
+		return h.scheduler == nil || !meant
 	})
 	if len(hosts) == 0 {
 		return fmt.Errorf("%q is no node that is up", args[0])
@@ -81,10 +82,11 @@ func matches(got, want []string) bool {
 		limit, above := strings.CutPrefix(want, ">")
 		n, errGot := strconv.Atoi(got)
 		bound, errWant := strconv.Atoi(limit)
-		return got == want || above && errGot == nil && errWant == nil && n > bound
+		return got == want || (above && errGot == nil && errWant == nil && n > bound)
 	})
 }
 
+// observe returns a fact about a node, in the words that a script expects it by.
 func (h *host) observe(fact string, given map[string]string) ([]string, error) {
 	h.readClocks()
 	if kind, err := cell.ParseType(fact); err == nil {
@@ -124,5 +126,19 @@ func (h *host) observe(fact string, given map[string]string) ([]string, error) {
 	if list, known := lists[fact]; known {
 		return list, nil
 	}
-	return nil, fmt.Errorf("unknown fact %q; there are: set, register, counter, %s", fact, listOf(lists))
+	var facts []string
+	for _, kind := range cell.Types() {
+		facts = append(facts, kind.String())
+	}
+	return nil, fmt.Errorf("unknown fact %q; there are: %s, %s", fact, strings.Join(facts, ", "), listOf(lists))
+}
+
+// read returns a set's elements, a register's values with the last writer's last, or a counter's value.
+func (h *host) read(table, key string) (values []string, err error) {
+	t := h.scheduler.Table(table)
+	elements, err := h.scheduler.Read(t, key)
+	if err != nil {
+		return nil, err
+	}
+	return t.Type.Texts(elements)
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 )
 
@@ -20,7 +21,7 @@ func FromSeed(seed uint64) Script {
 func Generate(name string, choices world.Chooser) Script {
 	g := &generator{Chooser: choices, down: map[string]bool{}, backedUp: map[string]bool{}, opened: map[string]bool{}}
 	g.disputed = map[string]string{}
-	moves := []func(){g.write, g.write, g.write, g.write, g.pass, g.pass, g.pass, g.sync, g.sync, g.maintain}
+	moves := []func(){g.write, g.write, g.write, g.write, g.passTime, g.passTime, g.passTime, g.sync, g.sync, g.maintain}
 	for _, fault := range []func(){g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock} {
 		if g.chance(40) {
 			moves = append(moves, fault)
@@ -46,16 +47,21 @@ func Generate(name string, choices world.Chooser) Script {
 	return script
 }
 
+// generator writes a script. Its moves are methods, each of which adds a few lines.
 type generator struct {
 	world.Chooser
-	text                   strings.Builder
-	nodes                  []string
-	healthy                bool
-	down, backedUp, opened map[string]bool
-	disputed               map[string]string // the kind of write that each node makes to that table
+	text    strings.Builder
+	nodes   []string
+	healthy bool // the script loses no data, and changes no membership
+
+	// What the script so far has done to each node.
+	down     map[string]bool
+	backedUp map[string]bool
+	opened   map[string]bool   // the table "late"
+	disputed map[string]string // the command that it writes to the table "disputed" with
 }
 
-func (g *generator) say(format string, args ...any) { fmt.Fprintf(&g.text, format+"\n", args...) }
+func (g *generator) line(format string, args ...any) { fmt.Fprintf(&g.text, format+"\n", args...) }
 
 func (g *generator) chance(percent int) bool { return g.IntN(100) >= 100-percent }
 
@@ -68,7 +74,7 @@ func (g *generator) upNode() string {
 	name := g.anyNode()
 	if g.down[name] {
 		delete(g.down, name)
-		g.say("%s start", name)
+		g.line("%s start", name)
 	}
 	return name
 }
@@ -79,13 +85,14 @@ func (g *generator) cluster() {
 	for i, name := range g.nodes {
 		if !g.healthy && g.chance(15) {
 			first := g.pick("late", "late", "standalone", "standalone", "unlisted")
-			specs[i], g.down[name] = name+":"+first, first == "late"
+			specs[i] = name + ":" + first
+			g.down[name] = first == "late"
 		}
 	}
 	if !g.healthy && g.chance(25) {
 		specs = append(specs, "memory=on", g.pick("", "retention=1", "retention=3", "max-age=500ms"))
 	}
-	g.say("cluster %s overlap=on seed=%d peers=1 %s", strings.Join(specs, " "), g.IntN(1<<16), strings.Join([]string{
+	g.line("cluster %s overlap=on seed=%d peers=1 %s", strings.Join(specs, " "), g.IntN(1<<16), strings.Join([]string{
 		g.pick("", "push=off"),
 		g.pick("", "guided=off"),
 		g.pick("", "", "budget=1", "budget=3"),
@@ -98,7 +105,7 @@ func (g *generator) cluster() {
 		g.pick("", "pin=1s window=3s"),
 		g.pick("", "", "", "", "", "", "", "shards=2 slots=1"),
 	}, " "))
-	g.say("weather %s %s %s", g.pick("latency=2ms", "latency=20ms straggle=5", "latency=100ms"),
+	g.line("weather %s %s %s", g.pick("latency=2ms", "latency=20ms straggle=5", "latency=100ms"),
 		g.pick("", "", "loss=5", "loss=20"), g.pick("", "duplicate=10"))
 }
 
@@ -107,61 +114,104 @@ func (g *generator) write() {
 	key := g.pick("", "", "", "key=j")
 	switch g.IntN(10) {
 	case 0, 1, 2, 3:
-		g.say("%s add %s %s", name, element, key)
+		g.line("%s add %s %s", name, element, key)
 	case 4, 5:
-		g.say("%s remove %s %s", name, element, key)
+		g.line("%s remove %s %s", name, element, key)
 	case 6:
-		g.say("%s batch +%s %s %s", name, element, g.pick("-x", "+y", "-z"), key)
+		g.line("%s batch +%s %s %s", name, element, g.pick("-x", "+y", "-z"), key)
 	case 7:
-		g.say("%s %s %s", name, g.pick("put x", "put y", "clear"), key)
+		g.line("%s %s %s", name, g.pick("put x", "put y", "clear"), key)
 	default:
-		g.say("%s increment %d %s", name, g.IntN(9)-2, key)
+		g.line("%s increment %d %s", name, g.IntN(9)-2, key)
 	}
 }
 
-func (g *generator) pass() { g.say("run %s", g.pick("3ms", "20ms", "100ms", "250ms", "250ms", "1s")) }
+func (g *generator) passTime() {
+	g.line("run %s", g.pick("3ms", "20ms", "100ms", "250ms", "250ms", "1s"))
+}
 
-func (g *generator) sync() { g.say("%s sync %s", g.upNode(), g.anyNode()) }
+func (g *generator) sync() { g.line("%s sync %s", g.upNode(), g.anyNode()) }
 
-func (g *generator) maintain() { g.say("%s %s", g.upNode(), g.pick("compact", "checkpoint")) }
+func (g *generator) maintain() { g.line("%s %s", g.upNode(), g.pick("compact", "checkpoint")) }
 
 func (g *generator) partition() {
 	a, b := g.anyNode(), g.anyNode()
-	g.say("%s", g.pick("isolate "+a, "cut "+a+" "+b, "mute "+a+" "+b, "heal"))
+	g.line("%s", g.pick("isolate "+a, "cut "+a+" "+b, "mute "+a+" "+b, "heal"))
 }
 
 func (g *generator) crash() {
 	name, how := g.upNode(), g.pick("crash", "crash", "fail-write", "stop")
 	g.down[name] = how == "stop"
-	g.say("%s %s", name, how)
+	g.line("%s %s", name, how)
 }
 
 func (g *generator) slowDown() {
-	g.say("%s %s", g.upNode(), g.pick("pause work", "pause log", "pause store", "resume", "resume"))
+	g.line("%s %s", g.upNode(), g.pick("pause work", "pause log", "pause store", "resume", "resume"))
 }
 
-func (g *generator) skew() { g.say("%s clock %s", g.anyNode(), g.pick("-1h", "-2s", "0s", "2s", "1h")) }
+func (g *generator) skew() {
+	g.line("%s clock %s", g.anyNode(), g.pick("-1h", "-2s", "0s", "2s", "1h"))
+}
 
 func (g *generator) lateTable() {
 	name := g.upNode()
 	if !g.opened[name] {
 		g.opened[name] = true
-		g.say("%s open late", name)
+		g.line("%s open late", name)
 	}
-	g.say("%s %s table=late", name, g.pick("add x", "add y", "remove x"))
+	g.line("%s %s table=late", name, g.pick("add x", "add y", "remove x"))
 }
 
 func (g *generator) loseData() {
 	name, how := g.upNode(), g.pick("wipe", "lose-log", "restore", "restore")
 	if how == "restore" && !g.backedUp[name] {
-		g.backedUp[name], how = true, "backup"
+		g.backedUp[name] = true
+		how = "backup"
 	}
-	g.say("%s %s", name, how)
+	g.line("%s %s", name, how)
 }
 
 func (g *generator) losePage() {
 	name := g.upNode()
-	g.say("%s checkpoint\nrun 20ms\n%s lose-page", name, name)
+	g.line("%s checkpoint\nrun 20ms\n%s lose-page", name, name)
 }
 
-func (g *generator) leave() { g.say("%s leave %s", g.upNode(), g.anyNode()) }
+func (g *generator) leave() { g.line("%s leave %s", g.upNode(), g.anyNode()) }
+
+// wrongTable has a node open the table "disputed" with a type of its own
+// choosing, and write to it ahead of a write to a table that all share.
+func (g *generator) wrongTable() {
+	name := g.upNode()
+	if g.disputed[name] == "" {
+		kinds := cell.Types()
+		kind := kinds[g.IntN(len(kinds))]
+		g.disputed[name] = tableTypes[kind].example
+		g.line("%s open disputed type=%s", name, kind)
+	}
+	g.line("%s %s table=disputed", name, g.disputed[name])
+	g.line("%s add %s", name, g.pick("x", "y", "z"))
+	if !g.healthy && g.chance(30) {
+		g.passTime()
+		g.line("%s roll-back", name)
+		delete(g.disputed, name)
+		delete(g.opened, name)
+		delete(g.backedUp, name)
+	}
+}
+
+// badClock makes one write under an absurd clock, and then two puts that may be concurrent.
+func (g *generator) badClock() {
+	name := g.upNode()
+	g.line("%s clock %s", name, g.pick("87600h", "87600h", "-87600h", "-600000h", "2000000h"))
+	g.line("%s %s", name, g.pick("add x", "put x"))
+	g.line("%s clock 0s", name)
+	for _, value := range []string{"x", "y"} {
+		g.passTime()
+		g.line("%s put %s", g.upNode(), value)
+	}
+}
+
+func (g *generator) damageCells() {
+	name := g.upNode()
+	g.line("run %s\n%s damage %s", g.pick("20ms", "1s", "2s"), name, g.pick("flip", "drop"))
+}

@@ -25,7 +25,7 @@ const (
 	unlisted   role = "unlisted"   // clustering is on, and it lists nobody
 )
 
-// host is the driver of one node: what package db is on a real host.
+// host does the I/O of one node: it is to the simulator what package db is to a real process.
 type host struct {
 	c    *cluster
 	name string
@@ -35,20 +35,21 @@ type host struct {
 	duties duties
 
 	scheduler *scheduler.Scheduler // nil while it is down
-	life      int                  // events of an earlier life are void
-	now       machine.Clock
-	skew      time.Duration
-	disk      *disk
-	backup    *disk
+	// incarnation counts crashes and storage failures. An event scheduled in an earlier one does not run.
+	incarnation int
+	now         machine.Clock // as the scheduler reads it
+	skew        time.Duration // of its wall clock
+	disk        *disk
+	backup      *disk // nil until a script takes one
 	// lossSeenAt is since when the operator has seen the alarm data_lost.
 	lossSeenAt *time.Duration
 
 	tables  []tableSpec // what its application opens
 	waiting []*write    // refused as busy, to be tried again
 	paused  map[part]bool
-	working bool // a call of Work is scheduled
-	origins map[wire.ShardID]frontier.Origin
-	counted map[string]int // by earlier lives
+	working bool                             // a call of Work is scheduled
+	origins map[wire.ShardID]frontier.Origin // the shards' last ones, for scheduler.Env
+	counted map[string]int                   // the counters of the schedulers that it has stopped
 }
 
 type tableSpec struct {
@@ -71,13 +72,15 @@ func (h *host) readClocks() {
 	h.now = machine.Clock{Wall: epoch.Add(h.c.world.Now() + h.skew), Elapsed: h.c.world.Now()}
 }
 
-// call makes one call of the node, and carries out its effects.
+// call makes one call of the scheduler, and carries out its effects.
 func (h *host) call(f func() error) {
 	if h.scheduler == nil {
 		return
 	}
 	h.readClocks()
-	if err := f(); errors.Is(err, errInjected) || mst.IsLost(err) && h.disk.garbled {
+	err := f()
+	injected := errors.Is(err, errInjected) || (mst.IsLost(err) && h.disk.garbled)
+	if injected {
 		h.reopen()
 	} else if err != nil {
 		h.c.violate("NoErrors", "%s: %v", h.name, err)
@@ -91,10 +94,11 @@ func (h *host) call(f func() error) {
 	}
 }
 
+// schedule calls run after a delay, unless the node has crashed or stopped by then.
 func (h *host) schedule(delay time.Duration, run func()) {
-	life := h.life
+	incarnation := h.incarnation
 	h.c.world.After(delay, func() {
-		if h.life == life && h.scheduler != nil {
+		if h.incarnation == incarnation && h.scheduler != nil {
 			run()
 		}
 	})
@@ -106,7 +110,8 @@ func (h *host) work() {
 	more := false
 	if !h.paused[partWork] {
 		h.call(func() (err error) {
-			if more, err = h.scheduler.Work(); err == nil {
+			more, err = h.scheduler.Work()
+			if err == nil {
 				tried := len(h.waiting)
 				err = h.retryWrites()
 				more = more || len(h.waiting) < tried
@@ -114,7 +119,8 @@ func (h *host) work() {
 			return err
 		})
 	}
-	if h.working = more; more {
+	h.working = more
+	if more {
 		h.schedule(h.c.world.Within(h.c.settings.lag), h.work)
 	}
 }
@@ -145,7 +151,7 @@ func (h *host) transmit(packet scheduler.Packet) {
 func (h *host) random() uint64 { return uint64(h.c.world.IntN(math.MaxInt)) }
 
 func (h *host) start() {
-	config := h.c.settings.node
+	config := h.c.settings.config
 	config.Name, config.Clustered, config.Members = h.name, h.role != standalone, map[string]string{}
 	for _, other := range h.c.hosts {
 		if h.role == founder && other.role == founder && other != h {
@@ -179,8 +185,8 @@ func (h *host) open(table tableSpec) {
 	})
 }
 
-// endLife notes what the shards that are about to be dropped would forget.
-func (h *host) endLife(registryToo bool) {
+// endIncarnation notes what the shards that are about to be dropped would forget.
+func (h *host) endIncarnation(registryToo bool) {
 	for _, s := range h.scheduler.Status().Shards {
 		if registryToo || !s.ID.Registry {
 			h.origins[s.ID] = s.Origin
@@ -189,7 +195,8 @@ func (h *host) endLife(registryToo bool) {
 			addCounts(h.counted, &s.Status)
 		}
 	}
-	h.life, h.working = h.life+1, false
+	h.incarnation++
+	h.working = false
 	h.noteLoss()
 }
 
@@ -198,25 +205,27 @@ func (h *host) stop() {
 	if h.scheduler == nil {
 		return
 	}
-	h.endLife(true)
+	h.endIncarnation(true)
 	h.disk.crash(h.c.world)
 	h.scheduler, h.waiting = nil, nil
 	clear(h.paused)
-	h.c.oracle.lose(h.name, true)
+	h.c.oracle.releasePromises(h.name, true)
 }
 
-// restart brings the host up as an ordinary member, once its disk has been tampered with.
+// restart stops the node, and starts it as an ordinary member. tamper, unless it is nil,
+// changes the disk in between, which releases the node from what it has acknowledged.
 func (h *host) restart(tamper func()) {
-	if h.stop(); tamper != nil {
+	h.stop()
+	if tamper != nil {
 		tamper()
-		h.c.oracle.lose(h.name, false)
+		h.c.oracle.releasePromises(h.name, false)
 	}
 	h.relaunch(launch{moves: h.launch.moves})
 }
 
-// reopen is a running node's answer to a failed write.
+// reopen is a running node's answer to a failed write (rule R3).
 func (h *host) reopen() {
-	h.endLife(false)
+	h.endIncarnation(false)
 	h.disk.fs.Kill()
 	stored, err := h.disk.open()
 	if err == nil {
@@ -227,6 +236,7 @@ func (h *host) reopen() {
 	}
 }
 
+// retryWrites issues the waiting writes in order, until a shard is busy.
 func (h *host) retryWrites() error {
 	for len(h.waiting) > 0 {
 		w := h.waiting[0]

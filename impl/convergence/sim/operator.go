@@ -5,13 +5,12 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/settings"
 )
 
-// This file has what operators do to a cluster, as commands and as checks:
+// This file has the commands for what operators do to a cluster:
 // rolling restarts, new addresses, forgotten and mistyped flags, and twins.
 
 // typo is the member that a mistyped flag names. No node has that name.
@@ -19,9 +18,9 @@ const typo = "typo"
 
 // launch is how a host's operator started it.
 type launch struct {
-	bare     bool // with no member listed, so it has only what it stored
-	mistyped bool // with typo listed
-	moves    int  // how often its address has changed
+	listsNobody bool // with no member listed, so it has only what it stored
+	mistyped    bool // with typo listed
+	moves       int  // how often its address has changed
 }
 
 func (h *host) address() string { return fmt.Sprintf("%s:%d", h.name, h.launch.moves) }
@@ -29,7 +28,7 @@ func (h *host) address() string { return fmt.Sprintf("%s:%d", h.name, h.launch.m
 // configure applies the launch to the configuration of an ordinary start.
 func (h *host) configure(config *scheduler.Config) {
 	config.Address = h.address()
-	if h.launch.bare {
+	if h.launch.listsNobody {
 		clear(config.Members)
 	}
 	if h.launch.mistyped {
@@ -46,7 +45,7 @@ func (h *host) canConnect(to *host) bool {
 		}
 		return from.scheduler.Addresses()[to.name] == to.address() || from.scheduler.FormerAddresses()[to.name] == to.address()
 	}
-	return !h.launch.bare || !to.launch.bare || dials(h, to) || dials(to, h)
+	return !h.launch.listsNobody || !to.launch.listsNobody || dials(h, to) || dials(to, h)
 }
 
 func (h *host) connected(name string) bool {
@@ -68,7 +67,7 @@ func launchOptions(given map[string]string) (restart func(*host), err error) {
 	flags, move := true, false
 	err = setOptions(given, settings.Fields{"flags": settings.OnOff(&flags), "move": settings.OnOff(&move)})
 	return func(h *host) {
-		how := launch{bare: !flags, moves: h.launch.moves}
+		how := launch{listsNobody: !flags, moves: h.launch.moves}
 		if move {
 			how.moves++
 		}
@@ -93,7 +92,7 @@ func (h *host) mistype() {
 // its roster, as they would if the first were slow to answer their challenge, and
 // then it stops. The challenge itself is the transport's, which is not simulated.
 func (h *host) twin() {
-	config := h.c.settings.node
+	config := h.c.settings.config
 	config.Name, config.Address = h.name, "twin of "+h.name
 	stored, err := h.disk.clone().open()
 	var twin *scheduler.Scheduler
@@ -157,12 +156,12 @@ func (c *cluster) isWhole() bool {
 			return true
 		}
 		issued, persisted := h.scheduler.Logged()
-		return issued > persisted || h.misplaces() != ""
+		return issued > persisted || h.unlistedNode() != ""
 	})
 }
 
-// misplaces names a node that a host does not list at its present address, if there is one.
-func (h *host) misplaces() string {
+// unlistedNode names a node that a host does not list at its present address, if there is one.
+func (h *host) unlistedNode() string {
 	addresses := h.scheduler.Addresses()
 	for _, other := range h.c.hosts {
 		if other != h && addresses[other.name] != other.address() {
@@ -172,6 +171,7 @@ func (h *host) misplaces() string {
 	return ""
 }
 
+// heldByAll returns the wanted writes that every one of these hosts is up with and has applied.
 func (c *cluster) heldByAll(hosts []*host, wanted func(*write) bool) []*write {
 	return slices.DeleteFunc(slices.Clone(c.oracle.writes), func(w *write) bool {
 		return !wanted(w) || slices.ContainsFunc(hosts, func(h *host) bool { return h.scheduler == nil || !h.holds(w) })
@@ -188,74 +188,4 @@ func (h *host) lacks(writes []*write) *write {
 		}
 	}
 	return nil
-}
-
-// duties are what the checks of this file expect of one machine.
-type duties struct {
-	// catchUp has the writes that every other node held when this one started without them.
-	catchUp []*write
-	// keepOut has the nodes that it removed while they were down, and that have not started since.
-	keepOut []string
-}
-
-// noteStart is called before a host boots.
-func (h *host) noteStart() {
-	others := slices.DeleteFunc(slices.Clone(h.c.hosts), func(other *host) bool { return other == h })
-	for _, other := range others {
-		other.duties.keepOut = slices.DeleteFunc(other.duties.keepOut, func(name string) bool { return name == h.name })
-	}
-	if h.c.settings.checkReadiness && len(others) > 0 {
-		// A catch-up that a crash cut short is still owed.
-		h.duties.catchUp = h.c.heldByAll(others, func(w *write) bool {
-			return w.receipt.Shard.Registry || h.disk.start != replica.Recover || slices.Contains(h.duties.catchUp, w)
-		})
-	}
-}
-
-// noteLoss is called when a host forgets what it had not stored.
-func (h *host) noteLoss() {
-	h.duties.keepOut = nil
-	for _, other := range h.c.hosts {
-		if other != h {
-			other.duties.catchUp = nil
-		}
-	}
-}
-
-func (h *host) noteLeave(of *host) {
-	if of.scheduler == nil {
-		h.duties.keepOut = append(h.duties.keepOut, of.name)
-	}
-}
-
-// checkDuties follows every call of the node.
-func (h *host) checkDuties() {
-	members := h.scheduler.Shard(wire.ShardID{}).Members()
-	for _, name := range members {
-		if slices.Contains(h.duties.keepOut, name) {
-			h.c.violate("LeaveHolds", "%s lists %s again, which has not started since its leave", h.name, name)
-		}
-		if name == typo && !h.launch.mistyped {
-			h.c.violate("TyposStayLocal", "%s lists a member that never answered, and that it was not given", h.name)
-		}
-	}
-	h.duties.catchUp = slices.DeleteFunc(h.duties.catchUp, func(w *write) bool { return len(members) == 0 || h.holds(w) })
-	for _, w := range h.duties.catchUp {
-		if h.scheduler.Serves(w.receipt.Shard) && !h.alarmed(scheduler.AlarmNotCaughtUp) {
-			h.c.violate("ServesOnceCaughtUp", "%s serves without %s, which every other node holds, and raises no alarm", h.name, w.receipt.Dot)
-		}
-	}
-}
-
-func (h *host) alarmed(name string) bool {
-	return slices.ContainsFunc(h.scheduler.Status().Alarms, func(alarm scheduler.Alarm) bool { return alarm.Name == name })
-}
-
-// setReadiness reads the option "ready". With "pretend" the check is on and the
-// nodes do not wait, which shows that the check can fail.
-func (s *clusterSettings) setReadiness(text string) {
-	s.checkReadiness = text != "off"
-	if text == "on" {
-		s.node.CatchUpTimeout = scheduler.DefaultConfig("").CatchUpTimeout
-	}
 }

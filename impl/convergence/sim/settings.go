@@ -13,7 +13,7 @@ import (
 
 // clusterSettings are the options of a script's first line.
 type clusterSettings struct {
-	node   scheduler.Config
+	config scheduler.Config // of every node, but for its name and members
 	seed   int
 	memory bool // the default tables are in the registry
 	// checkReadiness holds a node that starts without its data to catching up before it serves.
@@ -33,11 +33,11 @@ func defaultSettings() clusterSettings {
 	r := &config.Replica
 	r.Tree.Fanout, r.CacheBytes = 2, 0
 	r.RoundTimeout, r.RetryMax = time.Second, 2*time.Second
-	return clusterSettings{node: config}
+	return clusterSettings{config: config}
 }
 
 func (s *clusterSettings) fields() settings.Fields {
-	r := &s.node.Replica
+	r := &s.config.Replica
 	return settings.Fields{
 		"seed":      settings.Number(&s.seed, 0, math.MaxInt),
 		"memory":    settings.OnOff(&s.memory),
@@ -45,9 +45,9 @@ func (s *clusterSettings) fields() settings.Fields {
 		"overlap":   settings.OnOff(&s.overlap),
 		"disk":      settings.Duration(&s.disk, 0, time.Second),
 		"lag":       settings.Duration(&s.lag, 0, time.Second),
-		"shards":    settings.Number(&s.node.Shards, 1, 16),
-		"peers":     settings.Number(&s.node.Fanout, 1, MaxNodes),
-		"slots":     settings.Number(&s.node.MaxConcurrency, 1, 16),
+		"shards":    settings.Number(&s.config.Shards, 1, 16),
+		"peers":     settings.Number(&s.config.Fanout, 1, MaxNodes),
+		"slots":     settings.Number(&s.config.MaxConcurrency, 1, 16),
 		"push":      settings.OnOff(&r.LivePush),
 		"guided":    settings.OnOff(&r.GuidedPull),
 		"fanout":    settings.Number(&r.Tree.Fanout, 2, 64),
@@ -72,4 +72,13 @@ func listOf[T any](names map[string]T) string {
 		return "none"
 	}
 	return strings.Join(slices.Sorted(maps.Keys(names)), ", ")
+}
+
+// setReadiness reads the option "ready". With "pretend" the check is on and the
+// nodes do not wait, which shows that the check can fail.
+func (s *clusterSettings) setReadiness(text string) {
+	s.checkReadiness = text != "off"
+	if text == "on" {
+		s.config.CatchUpTimeout = scheduler.DefaultConfig("").CatchUpTimeout
+	}
 }

@@ -85,11 +85,11 @@ type cluster struct {
 	hosts    []*host
 	oracle   oracle
 
-	steps     []trace.Step
+	steps     []trace.Step     // the trace so far
 	watch     func(trace.Step) // set while a script waits for a step
-	violation *Violation
-	mistyped  bool // some node has listed typo
-	converged bool // nothing has happened since the last healed phase
+	violation *Violation       // the first, which ends the run
+	mistyped  bool             // some node has listed typo
+	converged bool             // nothing has happened since the last healed phase
 }
 
 func (c *cluster) violate(property, format string, args ...any) {
@@ -99,7 +99,8 @@ func (c *cluster) violate(property, format string, args ...any) {
 }
 
 func (c *cluster) record(step trace.Step) {
-	if c.steps = append(c.steps, step); c.watch != nil {
+	c.steps = append(c.steps, step)
+	if c.watch != nil {
 		c.watch(step)
 	}
 }

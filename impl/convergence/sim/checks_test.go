@@ -1,0 +1,100 @@
+package sim
+
+import (
+	"maps"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/trace"
+)
+
+// Some checks guard against faults that no guard switches on and no script can cause.
+// These tests put such a fault in by hand. Each also shows that the same run passes without it.
+
+// playWithFault plays a script, calls fault, and ends the run as Run does. It returns the broken property, or "".
+func playWithFault(t *testing.T, text string, fault func(*cluster)) string {
+	script, err := Parse("story.sim", text)
+	require.NoError(t, err)
+	c := &cluster{}
+	for _, command := range script.Commands {
+		require.NoError(t, c.execute(command))
+	}
+	require.Nil(t, c.violation)
+	fault(c)
+	if c.violation == nil {
+		c.healAndConverge()
+	}
+	if c.violation == nil {
+		return ""
+	}
+	return c.violation.Property
+}
+
+func assertOnlyTheFaultBreaks(t *testing.T, property, script string, fault func(*cluster)) {
+	assert.Empty(t, playWithFault(t, script, func(*cluster) {}))
+	assert.Equal(t, property, playWithFault(t, script, fault))
+}
+
+// rosterOf returns the roster that a node sends on a new connection.
+func rosterOf(t *testing.T, h *host) wire.Roster {
+	require.NoError(t, h.scheduler.Connected("nobody"))
+	_, message, err := new(wire.Link).Decode(h.scheduler.TakeEffects().Messages[0].Data)
+	require.NoError(t, err)
+	require.IsType(t, wire.Roster{}, message)
+	return message.(wire.Roster)
+}
+
+func deliverRoster(from, to *host, roster wire.Roster) {
+	to.call(func() error { return to.scheduler.Deliver(from.name, new(wire.Link).Encode(wire.ShardID{}, roster)) })
+}
+
+func TestLeaveHoldsFailsIfAnotherNodeLiftsARemoval(t *testing.T) {
+	assertOnlyTheFaultBreaks(t, "LeaveHolds", "cluster a b c\nc stop\na leave c", func(c *cluster) {
+		a, b := c.hosts[0], c.hosts[1]
+		roster := rosterOf(t, b)
+		require.Len(t, roster.Removals, 1)
+		roster.Removals[0].Lifted = true
+		deliverRoster(b, a, roster)
+	})
+}
+
+func TestTyposStayLocalFailsIfANodePassesItsTypoOn(t *testing.T) {
+	assertOnlyTheFaultBreaks(t, "TyposStayLocal", "cluster a b\na mistype\nrun 1s", func(c *cluster) {
+		a, b := c.hosts[0], c.hosts[1]
+		roster := rosterOf(t, a)
+		roster.Members = append(roster.Members, wire.Member{Name: typo, Version: 1})
+		deliverRoster(a, b, roster)
+	})
+}
+
+func TestLastWriterWinsFailsIfAStampIsNotItsWritersClock(t *testing.T) {
+	const script = "cluster a b\ncut a b\na clock 1h\na put early\na clock 0s\nrun 1s\nb put late"
+	assertOnlyTheFaultBreaks(t, "LastWriterWins", script, func(c *cluster) {
+		// To the oracle a's clock was right, so a has stamped its put an hour too late.
+		early := c.oracle.writes[0]
+		early.at = early.at.Add(-time.Hour)
+	})
+}
+
+func TestRepairsFailsIfANodeGivesUpCellsThatAMemberHas(t *testing.T) {
+	const script = "cluster a b\na add x\nrun 3s\nb stop"
+	assertOnlyTheFaultBreaks(t, "Repairs", script, func(c *cluster) {
+		// b loses its copy too, and the trace is made to show nothing of that.
+		a, b := c.hosts[0], c.hosts[1]
+		a.pause(partInbox)
+		b.restart(nil)
+		require.NoError(t, b.damageCells([]string{"drop"}))
+		require.NoError(t, a.damageCells([]string{"drop"}))
+		c.steps = slices.DeleteFunc(c.steps, func(step trace.Step) bool { return step.Node == b.name && step.Action == "LoseCells" })
+	})
+}
+
+func TestOracleKnowsEveryTableType(t *testing.T) {
+	assert.Equal(t, cell.Types(), slices.Sorted(maps.Keys(tableTypes)))
+}
