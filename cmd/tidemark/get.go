@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 )
@@ -19,18 +18,7 @@ func getCommand(a *app) *cobra.Command {
 Each takes one line, quoted if it is empty, starts with a quote or holds a control character.`,
 		Args: cobra.ExactArgs(2),
 	}, func(ctx context.Context, c cellArgs) error {
-		switch c.kind {
-		case "set":
-			set, err := c.node.Set(ctx, c.table, c.key)
-			return a.printCell(set, set.Elements, set.Encoding, err)
-		case "register":
-			register, err := c.node.Register(ctx, c.table, c.key)
-			values := slices.Clone(register.Siblings)
-			slices.Reverse(values)
-			return a.printCell(register, values, register.Encoding, err)
-		}
-		counter, err := c.node.Counter(ctx, c.table, c.key)
-		return a.printCell(counter, []string{fmt.Sprint(counter.Value)}, "", err)
+		return cellCommands[c.kind].get(ctx, a, c)
 	})
 }
 

@@ -96,6 +96,9 @@ func withCell(cmd *cobra.Command, run func(context.Context, cellArgs) error) *co
 		if err != nil {
 			return err
 		}
+		if _, known := cellCommands[table.Type]; !known {
+			return fmt.Errorf("%s has the type %.40q, which this program does not know: use a newer release", args[0], table.Type)
+		}
 		return run(ctx, cellArgs{node, args[0], args[1], table.Type, args[2:]})
 	})
 }

@@ -3,6 +3,7 @@ package sim
 import (
 	"maps"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -11,7 +12,6 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
 // Some checks guard against faults that no guard switches on and no script can cause.
@@ -82,16 +82,14 @@ func TestLastWriterWinsFailsIfAStampIsNotItsWritersClock(t *testing.T) {
 	})
 }
 
-func TestRepairsFailsIfANodeGivesUpCellsThatAMemberHas(t *testing.T) {
-	const script = "cluster a b\na add x\nrun 3s\nb stop"
+func TestRepairsFailsIfAMemberLosesItsCopyUnnoticed(t *testing.T) {
+	// The first element fills a segment of the log, so that a cannot repair itself from there.
+	script := "cluster a b\na add " + strings.Repeat("x", 2000) + "\na add y\nsettle\ncut a b\na damage drop"
 	assertOnlyTheFaultBreaks(t, "Repairs", script, func(c *cluster) {
-		// b loses its copy too, and the trace is made to show nothing of that.
-		a, b := c.hosts[0], c.hosts[1]
-		a.pause(partInbox)
-		b.restart(nil)
-		require.NoError(t, b.damageCells([]string{"drop"}))
-		require.NoError(t, a.damageCells([]string{"drop"}))
-		c.steps = slices.DeleteFunc(c.steps, func(step trace.Step) bool { return step.Node == b.name && step.Action == "LoseCells" })
+		// The check reads the trace to see whether a member has lost anything, so this wipe is left out of it.
+		before := len(c.steps)
+		c.hosts[1].wipe()
+		c.steps = c.steps[:before]
 	})
 }
 

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// duties are what the checks of this file expect of one machine.
+// duties are what checkDuties expects of one host after every call of its scheduler.
 type duties struct {
 	// catchUp has the writes that every other node held when this one started without them.
 	catchUp []*write
