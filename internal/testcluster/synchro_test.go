@@ -105,7 +105,9 @@ func (s scenario) zeroLogFrom(name, text string) {
 	s.must(err)
 	data, err := os.ReadFile(segments[0])
 	s.must(err)
-	clear(data[bytes.Index(data, []byte(text)):])
+	at := bytes.Index(data, []byte(text))
+	require.NotEqual(s, -1, at, "the log does not hold %q", text)
+	clear(data[at:])
 	s.must(os.WriteFile(segments[0], data, 0o600))
 }
 
