@@ -20,6 +20,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/db"
 )
 
+const module = "github.com/tidemark-project/tidemark/"
+
 // exportedBy returns a package as the compiler shows it to its importers.
 func exportedBy(path string) *types.Package {
 	open := func(path string) (io.ReadCloser, error) {
