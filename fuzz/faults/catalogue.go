@@ -20,7 +20,7 @@ var catalogue = []fault{
 	}, {
 		"join-is-union", "A merge of snapshots brings back what was removed here", "convergence/cell/kernel.go",
 		`if !ourFrontier.Covers(entry.Dot) {`,
-		`if !holds(ours, entry.Dot) {`,
+		`if !hasEntry(ours, entry.Dot) {`,
 	}, {
 		"stale-total", "Increments in one group commit start from the same total", "convergence/cell/counter.go",
 		`last, unfolded := w.unfolded[c.Cell]`,
@@ -47,16 +47,16 @@ var catalogue = []fault{
 		`if r.state == stored { r.state = dirty }`,
 	}, {
 		"truncate-too-far", "Truncation also drops the subtree after its last key", "mst/mutate.go",
-		`edge = *n.kid(i)`,
+		`edge = *n.child(i)`,
 		`edge = ref{}`,
 	}, {
 		"diff-by-count", "A diff takes subtrees of one size to be equal", "mst/diff.go",
-		`x.kids[i+k].hash != y.kid(j+k).hash`,
-		`x.kids[i+k].count != y.kid(j+k).count`,
+		`x.children[i+k].hash != y.child(j+k).hash`,
+		`x.children[i+k].count != y.child(j+k).count`,
 	}, {
 		"wrong-base", "A frontier is decoded against the latest base, whichever it names", "convergence/wire/bases.go",
-		`recall(b.received, baseDigest)`,
-		`recall(b.received, b.latest)`,
+		`cacheLookup(b.received, baseDigest)`,
+		`cacheLookup(b.received, b.latest)`,
 	}, {
 		"trusted-count", "A decoder allocates a list before it checks the count against its input", "platform/codec/codec.go",
 		`count > uint64(len(r.rest)/itemSize)`,

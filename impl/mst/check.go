@@ -6,7 +6,8 @@ import (
 	"fmt"
 )
 
-// A slot is the place that its ancestors leave for a subtree.
+// A slot is what a subtree's ancestors require of it: a range of keys, and a highest
+// level.
 type slot struct {
 	after, before []byte // exclusive bounds on its keys; nil is none
 	maxLevel      int
@@ -26,8 +27,8 @@ func (s slot) child(n *node, i int) slot {
 	return s
 }
 
-// admit checks that n is a valid node for this slot.
-func (s slot) admit(n *node, opts Options) error {
+// validate checks that n is a valid node for this slot.
+func (s slot) validate(n *node, opts Options) error {
 	switch {
 	case n.len() == 0:
 		return errors.New("it has no entry")
@@ -61,11 +62,11 @@ func (t *Tree) check(r *ref, at slot) error {
 			return err
 		}
 	}
-	if err := errors.Join(at.admit(n, t.opts), r.checkCount(n), t.checkCache(r)); err != nil {
+	if err := errors.Join(at.validate(n, t.opts), r.checkCount(n), t.checkCache(r)); err != nil {
 		return &CorruptPageError{r.hash, err}
 	}
-	for i := range n.kids {
-		if err := t.check(&n.kids[i], at.child(n, i)); err != nil {
+	for i := range n.children {
+		if err := t.check(&n.children[i], at.child(n, i)); err != nil {
 			return err
 		}
 	}
@@ -77,11 +78,12 @@ func (t *Tree) checkCache(r *ref) error {
 	if r.node == nil {
 		return nil
 	}
-	if t.scratch = r.node.appendPage(t.scratch[:0]); HashOf(t.scratch) != r.hash {
+	t.scratch = r.node.appendPage(t.scratch[:0])
+	if HashOf(t.scratch) != r.hash {
 		return errors.New("its node in memory has another hash")
 	}
-	for i := range r.node.kids {
-		if r.node.kids[i].state > r.state {
+	for i := range r.node.children {
+		if r.node.children[i].state > r.state {
 			return fmt.Errorf("child %d was left out of a flush", i)
 		}
 	}

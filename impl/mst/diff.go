@@ -22,7 +22,8 @@ func Diff(a, b *Tree, yield func(Change) bool) error {
 // only t has. After an error, the entries seen so far are not all there are.
 func (t *Tree) Lacking(peer *Tree, yield func(key, value []byte) bool) error {
 	return diff(t, peer, false, func(c Change) bool {
-		return c.InA && bytes.Compare(c.A, c.B) > 0 || yield(c.Key, c.B)
+		oursWins := c.InA && bytes.Compare(c.A, c.B) > 0
+		return oursWins || yield(c.Key, c.B)
 	})
 }
 
@@ -55,7 +56,7 @@ func diff(treeA, treeB *Tree, wantA bool, yield func(Change) bool) (err error) {
 	if treeA.Root() == treeB.Root() {
 		return nil
 	}
-	var stackA, stackB [8]frame
+	var stackA, stackB [8]frame // deep enough for most trees, and not on the heap
 	a, b := cursor{treeA.pages, stackA[:0], nil}, cursor{treeB.pages, stackB[:0], nil}
 	if err := a.enter(&treeA.root); err != nil {
 		return err
@@ -70,8 +71,8 @@ func diff(treeA, treeB *Tree, wantA bool, yield func(Change) bool) (err error) {
 			switch {
 			case a.subtree.hash == b.subtree.hash:
 				a.subtree, b.subtree = nil, nil
-				a.settle()
-				b.settle()
+				a.popFinished()
+				b.popFinished()
 			case a.subtree.count >= b.subtree.count:
 				err = a.enter(a.subtree)
 			default:
@@ -82,21 +83,22 @@ func diff(treeA, treeB *Tree, wantA bool, yield func(Change) bool) (err error) {
 		case a.subtree != nil:
 			if !wantA && a.subtreeEndsBy(b.entry().Key) {
 				a.subtree = nil
-				a.settle()
+				a.popFinished()
 			} else {
 				err = a.enter(a.subtree)
 			}
 		case !skipEqual(&a, &b):
-			if c := step(&a, &b); (wantA || c.InB) && !yield(c) {
+			c := step(&a, &b)
+			if (wantA || c.InB) && !yield(c) {
 				return nil
 			}
 		}
 	}
 	switch {
 	case err == nil && !b.done():
-		return b.drain(func(key, value []byte) bool { return yield(Change{Key: key, B: value, InB: true}) })
+		return b.yieldRest(func(key, value []byte) bool { return yield(Change{Key: key, B: value, InB: true}) })
 	case err == nil && wantA:
-		return a.drain(func(key, value []byte) bool { return yield(Change{Key: key, A: value, InA: true}) })
+		return a.yieldRest(func(key, value []byte) bool { return yield(Change{Key: key, A: value, InA: true}) })
 	}
 	return err
 }
@@ -105,13 +107,14 @@ func diff(treeA, treeB *Tree, wantA bool, yield func(Change) bool) (err error) {
 // subtrees that their nodes have in common, and reports whether there was one.
 func skipEqual(a, b *cursor) bool {
 	topA, topB := a.top(), b.top()
-	x, i, y, j := topA.node, topA.i, topB.node, topB.i
+	x, i := topA.node, topA.i
+	y, j := topB.node, topB.i
 	if !bytes.Equal(x.span(i, i+1), y.span(j, j+1)) {
 		return false
 	}
 	limit := min(x.len()-i, y.len()-j)
 	for k := 1; k < limit && !x.leaf(); k++ {
-		if x.kids[i+k].hash != y.kid(j+k).hash {
+		if x.children[i+k].hash != y.child(j+k).hash {
 			limit = k
 		}
 	}
@@ -167,6 +170,7 @@ func (c *cursor) entry() Entry {
 	return top.node.entry(top.i)
 }
 
+// enter moves the cursor to the start of a subtree.
 func (c *cursor) enter(r *ref) error {
 	if r.empty() {
 		return nil
@@ -184,14 +188,15 @@ func (c *cursor) enter(r *ref) error {
 func (c *cursor) advance(entries int) {
 	top := c.top()
 	top.i += entries
-	if c.subtree = top.node.kid(top.i); c.subtree.empty() {
+	c.subtree = top.node.child(top.i)
+	if c.subtree.empty() {
 		c.subtree = nil
-		c.settle()
+		c.popFinished()
 	}
 }
 
-// drain yields all that is left.
-func (c *cursor) drain(yield func(key, value []byte) bool) (err error) {
+// yieldRest yields all that is left.
+func (c *cursor) yieldRest(yield func(key, value []byte) bool) (err error) {
 	more := true
 	if c.subtree != nil {
 		more, err = ascend(c.pages, c.subtree, nil, yield)
@@ -202,8 +207,8 @@ func (c *cursor) drain(yield func(key, value []byte) bool) (err error) {
 	return err
 }
 
-// settle leaves the nodes that have no entry left.
-func (c *cursor) settle() {
+// popFinished leaves the nodes that have no entry left.
+func (c *cursor) popFinished() {
 	for last := len(c.stack) - 1; last >= 0 && c.stack[last].i == c.stack[last].node.len(); last-- {
 		c.stack = c.stack[:last]
 	}

@@ -125,7 +125,8 @@ func encodePage(level int, entries []string, children ...mst.Child) []byte {
 		page = append(page, pair[0]+pair[1]...)
 	}
 	for _, child := range children {
-		if page = binary.AppendUvarint(page, uint64(child.Len)); child.Len > 0 {
+		page = binary.AppendUvarint(page, uint64(child.Len))
+		if child.Len > 0 {
 			page = append(page, child.Hash[:]...)
 		}
 	}

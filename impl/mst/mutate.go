@@ -28,63 +28,72 @@ func (t *Tree) Insert(key, value []byte) (added bool, err error) {
 		return false, nil
 	}
 
+	// The key is new. Go down to its level, where it splits whatever lies below.
 	r := &t.root
 	for ; !r.empty() && r.node.level > level; path = path[1:] {
 		r.count++
-		r = &t.edit(r).kids[path[0]]
+		r = &t.edit(r).children[path[0]]
 	}
 	if r.empty() || r.node.level < level {
+		// No node of its level is on the path, so it gets one of its own.
 		n := &node{level: level, owner: t.owner}
 		t.insertAt(n, 0, key, value)
 		if !n.leaf() {
 			before, after := t.split(r, path)
-			n.kids = []ref{before, after}
+			n.children = []ref{before, after}
 		}
-		*r = n.seal()
+		*r = n.changedRef()
 		return true, nil
 	}
 	n, i := t.edit(r), path[0]
 	t.insertAt(n, i, key, value)
 	if !n.leaf() {
-		before, after := t.split(&n.kids[i], path[1:])
-		n.kids[i] = before
-		n.kids = slices.Insert(n.kids, i+1, after)
+		before, after := t.split(&n.children[i], path[1:])
+		n.children[i] = before
+		n.children = slices.Insert(n.children, i+1, after)
 	}
 	r.count++
 	return true, nil
 }
 
-// appendToLastLeaf takes most keys of an in-order load, with no search.
+// appendToLastLeaf is the fast path for keys that arrive in order. It reports whether
+// it could add the entry at the end of the last leaf, which needs no search.
 func (t *Tree) appendToLastLeaf(key, value []byte) bool {
-	if len(t.edge) == 0 {
+	if len(t.rightSpine) == 0 {
 		return false
 	}
-	// A hash or a clone since findLastLeaf shows in the leaf itself.
-	last := t.edge[len(t.edge)-1]
+	// If the tree has been hashed or cloned since findLastLeaf, the leaf is no longer being
+	// edited. So the nodes above it need no test of their own.
+	last := t.rightSpine[len(t.rightSpine)-1]
 	if !t.editing(last) || bytes.Compare(last.node.key(last.node.len()-1), key) >= 0 {
 		return false
 	}
 	t.insertAt(last.node, last.node.len(), key, value)
-	for _, r := range t.edge {
+	for _, r := range t.rightSpine {
 		r.count++
 	}
 	return true
 }
 
-// findLastLeaf must follow every other change of the tree's shape.
+// findLastLeaf sets rightSpine for appendToLastLeaf. It must follow every other change
+// of the tree's shape.
 func (t *Tree) findLastLeaf() {
-	t.edge = t.edge[:0]
-	for r := &t.root; t.editing(r); r = r.node.kid(r.node.len()) {
-		if t.edge = append(t.edge, r); r.node.leaf() {
+	t.rightSpine = t.rightSpine[:0]
+	for r := &t.root; t.editing(r); r = r.node.child(r.node.len()) {
+		t.rightSpine = append(t.rightSpine, r)
+		if r.node.leaf() {
 			return
 		}
 	}
-	t.edge = t.edge[:0]
+	t.rightSpine = t.rightSpine[:0]
 }
 
-// editing reports whether edit would have nothing to do.
+// editing reports whether r's node may be changed in place: it is dirty already, and no
+// clone shares it.
 func (t *Tree) editing(r *ref) bool { return r.state == dirty && r.node.owner == t.owner }
 
+// insertAt adds an entry to a node at position i. A leaf that grows at its end takes
+// its room from the slabs.
 func (t *Tree) insertAt(n *node, i int, key, value []byte) {
 	if n.leaf() && i == n.len() {
 		n.packed = t.packed.grow(n.packed, entrySize(key, value))
@@ -100,7 +109,7 @@ func (t *Tree) Delete(key []byte) (removed bool, err error) {
 		return false, err
 	}
 	i := path[len(path)-1]
-	joined, err := t.join(holder.kid(i), holder.kid(i+1))
+	joined, err := t.join(holder.child(i), holder.child(i+1))
 	if err != nil {
 		return false, err
 	}
@@ -108,9 +117,9 @@ func (t *Tree) Delete(key []byte) (removed bool, err error) {
 	n := t.edit(r)
 	n.remove(i)
 	if !n.leaf() {
-		n.kids = slices.Replace(n.kids, i, i+2, joined)
+		n.children = slices.Replace(n.children, i, i+2, joined)
 	}
-	*r = n.seal()
+	*r = n.changedRef()
 	t.findLastLeaf()
 	return true, nil
 }
@@ -144,7 +153,7 @@ func (t *Tree) editPath(path []int, grow int) *ref {
 	r := &t.root
 	for _, i := range path {
 		r.count += grow
-		r = &t.edit(r).kids[i]
+		r = &t.edit(r).children[i]
 	}
 	return r
 }
@@ -160,18 +169,18 @@ func (t *Tree) prefix(r *ref, path []int) ref {
 		return ref{}
 	}
 	n, i := r.node, path[0]
-	edge := t.prefix(n.kid(i), path[1:])
+	edge := t.prefix(n.child(i), path[1:])
 	switch {
 	case i == 0:
 		return edge
-	case i == n.len() && edge.count == n.kid(i).count:
+	case i == n.len() && edge.count == n.child(i).count:
 		return *r
 	}
 	part := n.slice(0, i, t.owner)
 	if !n.leaf() {
-		part.kids[i] = edge
+		part.children[i] = edge
 	}
-	return part.seal()
+	return part.changedRef()
 }
 
 // suffix returns the part of a subtree after the key that path leads to.
@@ -183,21 +192,21 @@ func (t *Tree) suffix(r *ref, path []int, present bool) ref {
 	var edge ref
 	if present && len(path) == 1 {
 		i++
-		edge = *n.kid(i)
+		edge = *n.child(i)
 	} else {
-		edge = t.suffix(n.kid(i), path[1:], present)
+		edge = t.suffix(n.child(i), path[1:], present)
 	}
 	switch {
 	case i == n.len():
 		return edge
-	case i == 0 && edge.count == n.kid(0).count:
+	case i == 0 && edge.count == n.child(0).count:
 		return *r
 	}
 	part := n.slice(i, n.len(), t.owner)
 	if !n.leaf() {
-		part.kids[0] = edge
+		part.children[0] = edge
 	}
-	return part.seal()
+	return part.changedRef()
 }
 
 // join returns the union of two adjacent subtrees and changes neither.
@@ -222,14 +231,16 @@ func (t *Tree) join(before, after *ref) (ref, error) {
 	var head, tail []ref
 	if left.level == n.level {
 		n.extend(left)
-		if before = left.kid(left.len()); !n.leaf() {
-			head = left.kids[:left.len()]
+		before = left.child(left.len())
+		if !n.leaf() {
+			head = left.children[:left.len()]
 		}
 	}
 	if right.level == n.level {
 		n.extend(right)
-		if after = right.kid(0); !n.leaf() {
-			tail = right.kids[1:]
+		after = right.child(0)
+		if !n.leaf() {
+			tail = right.children[1:]
 		}
 	}
 	if !n.leaf() {
@@ -237,9 +248,9 @@ func (t *Tree) join(before, after *ref) (ref, error) {
 		if err != nil {
 			return ref{}, err
 		}
-		n.kids = slices.Concat(head, []ref{seam}, tail)
+		n.children = slices.Concat(head, []ref{seam}, tail)
 	}
-	return n.seal(), nil
+	return n.changedRef(), nil
 }
 
 // extend appends the entries of other and leaves the children alone.

@@ -19,9 +19,9 @@ type ref struct {
 type state uint8
 
 const (
-	stored state = iota
-	hashed
-	dirty
+	stored state = iota // its page is in the store
+	hashed              // its hash is known, and its page has not been flushed
+	dirty               // it has changed since it was last hashed
 )
 
 // unknownCount is the count of a root that has not been read yet.
@@ -45,31 +45,31 @@ type owner struct{ _ byte }
 type node struct {
 	// Bytes once written to packed never change, because callers and other
 	// nodes hold slices of them. Spare capacity belongs to this node alone.
-	packed []byte
-	starts []int // where each entry begins in packed
-	kids   []ref // one more than there are entries; nil in a leaf
-	owner  *owner
-	level  int
+	packed   []byte
+	starts   []int // where each entry begins in packed
+	children []ref // one more than there are entries; nil in a leaf
+	owner    *owner
+	level    int
 }
 
-// noKid stands for every child of a leaf. It is never written.
-var noKid ref
+// noChild stands for every child of a leaf. It is never written.
+var noChild ref
 
 func (n *node) len() int   { return len(n.starts) }
 func (n *node) leaf() bool { return n.level == 0 }
 
-// kid returns the subtree just before entry i.
-func (n *node) kid(i int) *ref {
+// child returns the subtree just before entry i.
+func (n *node) child(i int) *ref {
 	if n.leaf() {
-		return &noKid
+		return &noChild
 	}
-	return &n.kids[i]
+	return &n.children[i]
 }
 
 func (n *node) count() int {
 	count := n.len()
-	for i := range n.kids {
-		count += n.kids[i].count
+	for i := range n.children {
+		count += n.children[i].count
 	}
 	return count
 }
@@ -101,11 +101,11 @@ func (n *node) key(i int) []byte {
 // cutKey returns the key of the well-formed entry that b starts with, and all
 // that follows the key.
 func cutKey(b []byte) (key, rest []byte) {
-	size, at := uint64(b[0]), 1
+	size, at := uint64(b[0]), 1 // most keys' lengths take one byte
 	if size >= 0x80 {
 		size, at = binary.Uvarint(b)
 	}
-	for b[at] >= 0x80 { // the value's length
+	for b[at] >= 0x80 { // skip the value's length
 		at++
 	}
 	end := at + 1 + int(size)
@@ -157,16 +157,16 @@ func (n *node) slice(i, j int, o *owner) *node {
 	part := &node{packed: n.span(i, j), starts: slices.Clone(n.starts[i:j]), owner: o, level: n.level}
 	shift(part.starts, -n.offset(i))
 	if !n.leaf() {
-		part.kids = slices.Clone(n.kids[i : j+1])
+		part.children = slices.Clone(n.children[i : j+1])
 	}
 	return part
 }
 
-// seal returns a reference to a node that has just been changed. No page is
-// without entries: such a node gives way to its only child.
-func (n *node) seal() ref {
+// changedRef returns a reference to a node that has just been changed. A page must have
+// an entry, so a node without any is replaced by its only child.
+func (n *node) changedRef() ref {
 	if n.len() == 0 {
-		return *n.kid(0)
+		return *n.child(0)
 	}
 	return ref{node: n, count: n.count(), state: dirty}
 }

@@ -63,8 +63,8 @@ func DecodePage(h Hash, data []byte, opts Options) (Page, error) {
 	for i := range page.Entries {
 		page.Entries[i] = n.entry(i)
 	}
-	for _, kid := range n.kids {
-		page.Children = append(page.Children, Child{kid.hash, kid.count})
+	for _, child := range n.children {
+		page.Children = append(page.Children, Child{child.hash, child.count})
 	}
 	return page, nil
 }
@@ -106,8 +106,8 @@ func (n *node) appendHeader(b []byte) []byte {
 }
 
 func (n *node) appendChildren(b []byte) []byte {
-	for i := range n.kids {
-		b = n.kids[i].appendChild(b)
+	for i := range n.children {
+		b = n.children[i].appendChild(b)
 	}
 	return b
 }
@@ -149,15 +149,16 @@ func parse(data []byte) (*node, error) {
 	size := len(packed) - len(in.rest)
 	n.packed = packed[:size:size]
 	if !n.leaf() && !in.failed {
-		n.kids = make([]ref, n.len()+1)
+		n.children = make([]ref, n.len()+1)
 		total := n.len()
-		for i := range n.kids {
-			kid := &n.kids[i]
-			if kid.count = in.number(math.MaxInt/2 - total); !kid.empty() {
-				copy(kid.hash[:], in.take(len(kid.hash)))
-				in.failed = in.failed || kid.hash.IsZero()
+		for i := range n.children {
+			child := &n.children[i]
+			child.count = in.number(math.MaxInt/2 - total)
+			if !child.empty() {
+				copy(child.hash[:], in.take(len(child.hash)))
+				in.failed = in.failed || child.hash.IsZero()
 			}
-			total += kid.count
+			total += child.count
 		}
 	}
 	if in.failed || len(in.rest) > 0 || n.len() == 0 {
@@ -172,7 +173,9 @@ func firstKey(page []byte) (level int, key []byte, ok bool) {
 		return 0, nil, false
 	}
 	in := reader{rest: page[2:]}
-	_, keySize, _ := in.number(len(page)), in.number(len(page)), in.number(len(page))
+	in.number(len(page)) // the count of entries
+	keySize := in.number(len(page))
+	in.number(len(page)) // the size of the value
 	key = in.take(keySize)
 	return int(page[1]), key, !in.failed
 }

@@ -72,7 +72,8 @@ func TestTreesAndTheirClonesBehaveLikeSortedMaps(t *testing.T) {
 				return nil
 			}
 			err := op()
-			if s.fail = nil; err != nil {
+			s.fail = nil
+			if err != nil {
 				require.ErrorIs(t, err, errDisk)
 				requireHolds(t, tree, opts, model)
 				require.NoError(t, op())
@@ -244,7 +245,8 @@ func TestPullFetchesExactlyTheAbsentPages(t *testing.T) {
 		absent, fetched := maps.Clone(differing), map[mst.Hash]bool{}
 		for _, h := range reachable(t, there, peer.Root()) {
 			if leftOver := rapid.IntRange(0, 5).Draw(t, "left over"); leftOver < 2 {
-				if here.Put(h, there.MemPages[h]); leftOver == 0 {
+				here.Put(h, there.MemPages[h])
+				if leftOver == 0 {
 					fetched[h] = true
 					delete(absent, h)
 				}
@@ -324,7 +326,8 @@ func TestSalvageAccountsForEveryEntry(t *testing.T) {
 		}, func(loss mst.Loss) {
 			require.Equal(t, previous, loss.After)
 			rest, last = rest[loss.Len:], loss
-			if require.Equal(t, len(rest) == 0, loss.Before == nil); loss.Before != nil {
+			require.Equal(t, len(rest) == 0, loss.Before == nil)
+			if loss.Before != nil {
 				require.Equal(t, rest[0], string(loss.Before))
 			}
 		}))

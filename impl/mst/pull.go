@@ -58,6 +58,7 @@ func (p *Pull) Receive(local *Tree, fetched map[Hash]bool, arrived []Hash) error
 	return nil
 }
 
+// descend notes a differing page that is stored, and explores its children.
 func (p *Pull) descend(local *Tree, fetched map[Hash]bool, h Hash) error {
 	r := rootRef(h)
 	n, err := r.read(local.pages)
@@ -65,8 +66,8 @@ func (p *Pull) descend(local *Tree, fetched map[Hash]bool, h Hash) error {
 		return err
 	}
 	p.Got = append(p.Got, Pulled{h, bytes.Clone(n.key(0))})
-	for _, kid := range slices.Backward(n.kids) {
-		if err := p.Explore(local, fetched, kid.hash); err != nil {
+	for _, child := range slices.Backward(n.children) {
+		if err := p.Explore(local, fetched, child.hash); err != nil {
 			return err
 		}
 	}
@@ -84,7 +85,8 @@ func (t *Tree) HasSubtree(h Hash) (bool, error) {
 		}
 		return false, err
 	}
-	// The page only says where to look, so it need not be verified.
+	// The page's first key says where in the tree it would be. Hashes decide whether it
+	// is there, so the page need not be verified.
 	level, key, ok := firstKey(page)
 	for r := &t.root; ok && !r.empty(); {
 		if r.hash == h {
@@ -95,7 +97,7 @@ func (t *Tree) HasSubtree(h Hash) (bool, error) {
 			return false, err
 		}
 		i, _ := n.search(key)
-		r = n.kid(i)
+		r = n.child(i)
 	}
 	return false, nil
 }

@@ -21,7 +21,7 @@ func ascend(pages Pages, r *ref, from []byte, yield func(key, value []byte) bool
 		i, found = n.search(from)
 	}
 	if !found {
-		if more, err := ascend(pages, n.kid(i), from, yield); !more {
+		if more, err := ascend(pages, n.child(i), from, yield); !more {
 			return false, err
 		}
 	}
@@ -32,8 +32,9 @@ func ascend(pages Pages, r *ref, from []byte, yield func(key, value []byte) bool
 func ascendEntries(pages Pages, n *node, i int, yield func(key, value []byte) bool) (more bool, err error) {
 	for more = true; more && i < n.len(); i++ {
 		e := n.entry(i)
-		if more = yield(e.Key, e.Value); more && !n.leaf() {
-			more, err = ascend(pages, &n.kids[i+1], nil, yield)
+		more = yield(e.Key, e.Value)
+		if more && !n.leaf() {
+			more, err = ascend(pages, &n.children[i+1], nil, yield)
 		}
 	}
 	return more, err
@@ -45,7 +46,7 @@ type Loss struct {
 	// The lost keys lie strictly between After and Before, which are keys that
 	// survive. A nil bound is the end of the tree.
 	After, Before []byte
-	// Len is the number of lost entries, or -1 if a lost root took it along.
+	// Len is the number of lost entries, or -1 if the root is lost, since only a parent records it.
 	Len int
 }
 
@@ -72,7 +73,7 @@ func (t *Tree) Salvage(entry func(key, value []byte), lost func(Loss)) error {
 				e := n.entry(i - 1)
 				entry(e.Key, e.Value)
 			}
-			if err := walk(n.kid(i), at.child(n, i)); err != nil {
+			if err := walk(n.child(i), at.child(n, i)); err != nil {
 				return err
 			}
 		}
@@ -103,8 +104,8 @@ func Mark(pages Pages, root Hash, visit func(Hash) bool, lost func(Hash) error) 
 		if err != nil && IsLost(err) {
 			return lost(r.hash)
 		}
-		for i := 0; err == nil && !leaf && i < len(n.kids); i++ {
-			err = walk(&n.kids[i], n.level == 1)
+		for i := 0; err == nil && !leaf && i < len(n.children); i++ {
+			err = walk(&n.children[i], n.level == 1)
 		}
 		return err
 	}

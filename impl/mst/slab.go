@@ -2,19 +2,20 @@ package mst
 
 import "slices"
 
-// A slab lays the leaves of an in-order load end to end, so that the last one
-// grows in place and none is left with unused capacity. A leaf that is changed
-// in any other way moves out for good, which leaves a hole no larger than itself.
+// A slab is an arena for the leaves of keys that arrive in order. It lays them end to
+// end, so that the last one grows in place and none is left with unused capacity. A
+// leaf that is changed in any other way is copied out, which leaves a hole no larger
+// than itself.
 type slab[T any] struct{ used []T }
 
 // maxSlab bounds, in elements, the memory that one surviving leaf can pin.
 const maxSlab = 1 << 16
 
-// grow returns s with room to append exactly n elements, or more if s is not
-// the slab's last slice.
+// grow returns s with room to append n elements. If s is empty or the slab's last
+// slice, the room is exactly that, and comes from the slab.
 func (b *slab[T]) grow(s []T, n int) []T {
 	size := len(s) + n
-	atEnd := len(s) == 0 || len(b.used) > 0 && &s[len(s)-1] == &b.used[len(b.used)-1]
+	atEnd := len(s) == 0 || (len(b.used) > 0 && &s[len(s)-1] == &b.used[len(b.used)-1])
 	if !atEnd || size > maxSlab/4 {
 		return slices.Grow(s, n)
 	}

@@ -116,12 +116,12 @@ func (t *Tree) Root() Hash {
 
 func (t *Tree) hash(r *ref) {
 	n := r.node
-	for i := range n.kids {
-		if n.kids[i].state == dirty {
-			t.hash(&n.kids[i])
+	for i := range n.children {
+		if n.children[i].state == dirty {
+			t.hash(&n.children[i])
 		}
 	}
-	// The entries are hashed where they lie: reading them then overlaps with the hashing.
+	// Only the header and the children are encoded. The entries are hashed in place, which saves a copy.
 	if t.digest == nil {
 		t.digest = sha256.New()
 	}
@@ -146,9 +146,9 @@ func (t *Tree) Flush(put func(h Hash, page []byte)) Hash {
 
 func (t *Tree) flush(r *ref, put func(Hash, []byte)) {
 	n := r.node
-	for i := range n.kids {
-		if n.kids[i].state != stored {
-			t.flush(&n.kids[i], put)
+	for i := range n.children {
+		if n.children[i].state != stored {
+			t.flush(&n.children[i], put)
 		}
 	}
 	t.scratch = n.appendPage(t.scratch[:0])
@@ -157,7 +157,7 @@ func (t *Tree) flush(r *ref, put func(Hash, []byte)) {
 		r.hash = HashOf(page)
 	}
 	r.state = stored
-	// Share the page's bytes, or a store in memory would double the heap.
+	// The node shares the page's bytes, so that a store in memory does not hold each entry twice.
 	end := n.headerSize() + len(n.packed)
 	n.packed = page[n.headerSize():end:end]
 	put(r.hash, page)
@@ -179,13 +179,13 @@ func (r *ref) trim(budget int) (resident int) {
 		return 0
 	}
 	resident = int(unsafe.Sizeof(*n)) + cap(n.packed) +
-		cap(n.starts)*int(unsafe.Sizeof(n.starts[0])) + cap(n.kids)*int(unsafe.Sizeof(*r))
+		cap(n.starts)*int(unsafe.Sizeof(n.starts[0])) + cap(n.children)*int(unsafe.Sizeof(*r))
 	if r.state == stored && resident > budget {
 		r.node = nil
 		return 0
 	}
-	for i := len(n.kids) - 1; i >= 0; i-- {
-		resident += n.kids[i].trim(budget - resident)
+	for i := len(n.children) - 1; i >= 0; i-- {
+		resident += n.children[i].trim(budget - resident)
 	}
 	return resident
 }

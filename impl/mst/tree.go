@@ -57,7 +57,8 @@ func (o Options) Validate() error {
 // LevelOf returns the level of key under valid options. Leaves are at level 0.
 func (o Options) LevelOf(key []byte) int {
 	if o.Level != nil {
-		return min(max(o.Level(bytes.Clone(key)), 0), MaxLevel) // or every key would escape to the heap
+		// Passing key itself to an unknown function would move every caller's key to the heap.
+		return min(max(o.Level(bytes.Clone(key)), 0), MaxLevel)
 	}
 	fanout := o.Fanout
 	if fanout == 0 {
@@ -76,9 +77,9 @@ type Tree struct {
 	opts  Options
 	owner *owner
 
-	packed slab[byte]
-	starts slab[int]
-	edge   []*ref // from the root to the last leaf, if that is being edited
+	packed     slab[byte] // for node.packed
+	starts     slab[int]  // for node.starts
+	rightSpine []*ref     // from the root to the last leaf, if that is being edited
 
 	path    []int     // reused by locate
 	digest  hash.Hash // reused by Root
@@ -152,7 +153,7 @@ func (t *Tree) locate(key []byte) (path []int, holder *node, err error) {
 		if n.leaf() {
 			break
 		}
-		r = &n.kids[i]
+		r = &n.children[i]
 	}
 	return t.path, nil, nil
 }
@@ -164,7 +165,8 @@ func (t *Tree) First() (e Entry, ok bool, err error) {
 		if err != nil {
 			return Entry{}, false, err
 		}
-		e, ok, r = n.entry(0), true, n.kid(0)
+		e, ok = n.entry(0), true
+		r = n.child(0)
 	}
 	return e, ok, nil
 }
@@ -176,7 +178,8 @@ func (t *Tree) Last() (e Entry, ok bool, err error) {
 		if err != nil {
 			return Entry{}, false, err
 		}
-		e, ok, r = n.entry(n.len()-1), true, n.kid(n.len())
+		e, ok = n.entry(n.len()-1), true
+		r = n.child(n.len())
 	}
 	return e, ok, nil
 }

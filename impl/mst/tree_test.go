@@ -152,7 +152,8 @@ func TestMergeThatFailsHalfwayChangesNothing(t *testing.T) {
 	errDisk := errors.New("disk")
 	s.fail = func(h mst.Hash) error {
 		if h == leaf {
-			if reads++; reads == 2 {
+			reads++
+			if reads == 2 {
 				return errDisk
 			}
 		}

@@ -31,7 +31,7 @@ func Names() []string { return sim.Guards() }
 // Row is what was found for one guard.
 type Row struct {
 	Guard   string   `json:"guard"`
-	AlsoOff []string `json:"also_off"` // guards that would hide this one's absence
+	AlsoOff []string `json:"also_off"` // its partners: the guards that would hide this one's absence
 	Model   string   `json:"model"`
 
 	// With the guard off, in the model.
@@ -46,8 +46,8 @@ type Row struct {
 	Trace      trace.File `json:"-"`
 
 	// With the guard on.
-	States   int64   `json:"states"` // of the same model, none of which violates anything
-	Harmless bool    `json:"harmless"`
+	States   int64   `json:"states"`   // of the same model, none of which violates anything
+	Harmless bool    `json:"harmless"` // the same steps cause no fault in Go
 	Defence  Defence `json:"defence"`
 
 	Overlap  *Overlap `json:"overlap,omitempty"` // if AlsoOff is not empty
@@ -143,11 +143,14 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 		row.problem("nothing is violated with the guard off")
 		return row, nil
 	}
-	s, err := m.newSchedule(entry, found)
+	s, err := m.newCounterexample(entry, found)
 	if err != nil {
 		return nil, err
 	}
-	row.Property, row.Steps, row.Scripted, row.Loops = found.Failure.Property, found.Length(), s.scripted(), s.loops()
+	row.Property = found.Failure.Property
+	row.Steps = found.Length()
+	row.Scripted = s.scripted()
+	row.Loops = s.loops()
 	for _, stage := range []func(context.Context, *Row) error{s.reproduce, s.defend, s.measureOverlap} {
 		if err := stage(ctx, row); err != nil {
 			return nil, err

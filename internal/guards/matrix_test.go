@@ -112,7 +112,7 @@ func TestAScheduleIsNotHarmlessWhileTheGuardStaysOff(t *testing.T) {
 	require.NoError(t, err)
 	found, err := m.search(t.Context(), entry, entry.Off)
 	require.NoError(t, err)
-	s, err := m.newSchedule(entry, found)
+	s, err := m.newCounterexample(entry, found)
 	require.NoError(t, err)
 
 	row := &Row{Guard: "refold", AlsoOff: entry.Off}

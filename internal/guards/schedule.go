@@ -15,11 +15,12 @@ import (
 	"github.com/tidemark-project/tidemark/internal/replay/convergence"
 )
 
-// Two strikes and an install take three rounds. This leaves room for several of each.
+// roundsAfter is how long replicas run on after a counterexample ends. Two strikes and
+// an install take three rounds, so this leaves room for several repairs.
 const roundsAfter = 10
 
-// schedule is a counterexample, to be run on the code under various guards.
-type schedule struct {
+// counterexample is a model's shortest failing run, to be followed by the code under various guards.
+type counterexample struct {
 	*Matrix
 	entry *catalogue.Entry
 	found *matrix.Search
@@ -29,16 +30,16 @@ type schedule struct {
 	property *check.TraceChecker
 }
 
-func (m *Matrix) newSchedule(entry *catalogue.Entry, found *matrix.Search) (_ *schedule, err error) {
-	s := &schedule{Matrix: m, entry: entry, found: found}
-	if !s.loops() {
-		s.property = check.NewTraceChecker(checkingOnly(m.runner.Specs, entry.Dir, found.Failure))
+func (m *Matrix) newCounterexample(entry *catalogue.Entry, found *matrix.Search) (_ *counterexample, err error) {
+	c := &counterexample{Matrix: m, entry: entry, found: found}
+	if !c.loops() {
+		c.property = check.NewTraceChecker(checkingOnly(m.runner.Specs, entry.Dir, found.Failure))
 	}
-	s.spec, err = convergence.NewSpec(found.Model)
-	return s, err
+	c.spec, err = convergence.NewSpec(found.Model)
+	return c, err
 }
 
-func (s *schedule) loops() bool { return s.found.Failure.Cause == check.Liveness }
+func (c *counterexample) loops() bool { return c.found.Failure.Cause == check.Liveness }
 
 // checkingOnly narrows the trace specification to the violated property. Otherwise
 // another property could fail first, and hide whether this one does.
@@ -66,8 +67,8 @@ func (o overlay) Open(name string) (fs.File, error) {
 }
 
 // scripted counts the steps that the variable `line` of tla/convergence/models/MCBase.tla puts within the script.
-func (s *schedule) scripted() (count int) {
-	for _, step := range s.found.Failure.Steps {
+func (c *counterexample) scripted() (count int) {
+	for _, step := range c.found.Failure.Steps {
 		if step.To.Get("line").Int() != 0 {
 			count++
 		}
@@ -101,16 +102,17 @@ func (s subject) Examine(failure *check.Failure) (_ trace.File, symptom string, 
 }
 
 // reproduce follows the counterexample with the same guards off in Go.
-func (s *schedule) reproduce(ctx context.Context, row *Row) error {
+func (c *counterexample) reproduce(ctx context.Context, row *Row) error {
 	start := func(initial check.Value) (matrix.Subject, error) {
-		cluster, err := s.spec.Start(initial, s.entry.Off)
-		return subject{cluster, s.entry.Name}, err
+		cluster, err := c.spec.Start(initial, c.entry.Off)
+		return subject{cluster, c.entry.Name}, err
 	}
-	replayed, err := s.runner.Reproduce(ctx, s.found, start, s.property)
+	replayed, err := c.runner.Reproduce(ctx, c.found, start, c.property)
 	if err != nil {
 		return err
 	}
-	row.Trace, row.Symptom, row.Reproduced = replayed.Trace, replayed.Symptom, replayed.Problem == ""
+	row.Trace, row.Symptom = replayed.Trace, replayed.Symptom
+	row.Reproduced = replayed.Problem == ""
 	if !row.Reproduced {
 		row.problem("%s", replayed.Problem)
 	}
@@ -119,17 +121,17 @@ func (s *schedule) reproduce(ctx context.Context, row *Row) error {
 
 // defend offers the counterexample's steps to replicas with the guard on. If
 // the specification accepts their trace, they refused every step that it forbids.
-func (s *schedule) defend(ctx context.Context, row *Row) error {
-	cluster, defence, err := s.offer(row.AlsoOff)
+func (c *counterexample) defend(ctx context.Context, row *Row) error {
+	cluster, defence, err := c.offer(row.AlsoOff)
 	if err != nil {
 		return err
 	}
 	row.Defence = defence
-	checker := s.runner.Traces
-	if len(row.AlsoOff) > 0 && s.property != nil {
-		checker = s.property // the partners' own properties may fail
+	checker := c.runner.Traces
+	if len(row.AlsoOff) > 0 && c.property != nil {
+		checker = c.property // the partners' own properties may fail
 	}
-	file, symptom, err := subject{cluster, "with-" + row.Guard}.Examine(s.found.Failure)
+	file, symptom, err := subject{cluster, "with-" + row.Guard}.Examine(c.found.Failure)
 	if err != nil {
 		return err
 	}
@@ -148,17 +150,18 @@ func (s *schedule) defend(ctx context.Context, row *Row) error {
 }
 
 // offer lets the code take whichever steps it will, with these guards off.
-func (s *schedule) offer(off []string) (_ *convergence.Cluster, first Defence, err error) {
-	cluster, err := s.spec.Start(s.found.Failure.Initial, off)
+func (c *counterexample) offer(off []string) (_ *convergence.Cluster, first Defence, err error) {
+	cluster, err := c.spec.Start(c.found.Failure.Initial, off)
 	if err != nil {
 		return nil, first, err
 	}
-	for i, step := range s.found.Failure.Steps {
+	for i, step := range c.found.Failure.Steps {
 		outcome, err := cluster.Attempt(step)
 		if err != nil {
 			return nil, first, fmt.Errorf("%s: %w", step, err)
 		}
 		if first.Step == 0 && (outcome != convergence.Taken || !cluster.Matches(step.To)) {
+			// States count from 1, and step 0 leads to the second.
 			first = Defence{Step: i + 2, Action: step.Action, Refused: outcome != convergence.Taken}
 		}
 	}
@@ -166,21 +169,21 @@ func (s *schedule) offer(off []string) (_ *convergence.Cluster, first Defence, e
 }
 
 // measureOverlap checks that the partners do hide the guard, and measures what it still saves.
-func (s *schedule) measureOverlap(ctx context.Context, row *Row) (err error) {
+func (c *counterexample) measureOverlap(ctx context.Context, row *Row) (err error) {
 	if len(row.AlsoOff) == 0 {
 		return nil
 	}
 	row.Overlap = &Overlap{}
-	row.Overlap.Without, err = s.cost(ctx, row, []string{row.Guard})
+	row.Overlap.Without, err = c.cost(ctx, row, []string{row.Guard})
 	if err != nil {
 		return err
 	}
-	row.Overlap.With, err = s.cost(ctx, row, nil)
+	row.Overlap.With, err = c.cost(ctx, row, nil)
 	return err
 }
 
-func (s *schedule) cost(ctx context.Context, row *Row, off []string) (cost Cost, err error) {
-	found, err := s.search(ctx, s.entry, off)
+func (c *counterexample) cost(ctx context.Context, row *Row, off []string) (cost Cost, err error) {
+	found, err := c.search(ctx, c.entry, off)
 	if err != nil {
 		return cost, err
 	}
@@ -188,7 +191,7 @@ func (s *schedule) cost(ctx context.Context, row *Row, off []string) (cost Cost,
 	if found.Failure != nil {
 		row.problem("%v need not be off: with Off = %v, %s", row.AlsoOff, off, found.Outcome)
 	}
-	cluster, _, err := s.offer(off)
+	cluster, _, err := c.offer(off)
 	if err == nil {
 		err = cluster.RunOn(roundsAfter)
 	}

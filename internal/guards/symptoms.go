@@ -22,6 +22,7 @@ var symptoms = map[string]func(*convergence.Inspection) string{
 	"EventuallyConverged":           atAnyPair(lastingDivergence),
 }
 
+// first returns the first symptom that look finds in any of the items, or "".
 func first[T any](items []T, look func(T) string) string {
 	for _, item := range items {
 		if symptom := look(item); symptom != "" {
@@ -105,9 +106,9 @@ func owedSnapshot(_ *convergence.Inspection, r convergence.Reading) string {
 
 func unobtainable(end *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {
 	dot := w.Key.Dot
-	if r.Applied[dot] ||
-		!slices.ContainsFunc(end.Replicas, func(q convergence.Reading) bool { return q.Applied[dot] }) ||
-		slices.ContainsFunc(end.Replicas, func(q convergence.Reading) bool { return q.InTree[dot] }) {
+	appliedSomewhere := slices.ContainsFunc(end.Replicas, func(q convergence.Reading) bool { return q.Applied[dot] })
+	inSomeTree := slices.ContainsFunc(end.Replicas, func(q convergence.Reading) bool { return q.InTree[dot] })
+	if r.Applied[dot] || !appliedSomewhere || inSomeTree {
 		return ""
 	}
 	return fmt.Sprintf("%s lacks %s, and no tree has it", r.Name, w)

@@ -6,12 +6,13 @@ import (
 	"github.com/zeebo/xxh3"
 )
 
-// Digest sums up a space's rows. Each row adds its hash, so a change to one row
-// is a subtraction and an addition, and the order of changes does not matter.
+// Digest is a checksum of all cells: the sum of their rows' hashes. So a change to one
+// row is a subtraction and an addition, and the order of changes does not matter.
 type Digest struct {
 	// Contents covers the elements' rows. Replicas with equal frontiers have equal ones.
 	Contents uint64
-	// Tallies covers the origins' rows, which also depend on the order of folding.
+	// Tallies covers the origins' rows. Those depend on the order of folding, so
+	// replicas do not compare it.
 	Tallies uint64
 }
 

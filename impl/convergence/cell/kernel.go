@@ -1,8 +1,12 @@
-// Package cell is the one kernel under sets, registers and counters, and the
-// Go side of tla/convergence/Cells.tla.
+// Package cell has the CRDTs. A cell is the value under one key of a table: an add-wins
+// set, a register or a counter.
 //
-// A cell is a set of entries (element, dot, value). There is one fold and one
-// join, in kernel.go. The three table types are thin views, in views.go.
+// All three are one dot store: a set of entries (element, dot, value). kernel.go has
+// its two operations. Fold applies an update, as in an operation-based CRDT, and Join
+// merges two states, as in a state-based one. They are the Go side of
+// tla/convergence/Cells.tla. types.go lists the types, each of which only says how to
+// write and read entries. rows.go, reader.go and store.go keep cells in a key-value
+// store.
 package cell
 
 import (
@@ -33,12 +37,13 @@ type Effect struct {
 type Update struct {
 	Cell    ID
 	Dot     frontier.Dot
-	Context frontier.Vector // the cell's live dots, as the writer read them
+	Context frontier.Vector // the causal context: the cell's live dots, as the writer read them
 	Effects []Effect
 }
 
-// Observed is the compact test. It is exact only if the writer had applied an
-// unbroken prefix of every origin.
+// Observed reports whether the update's writer had seen a dot. It is the compact test
+// (rule C4): one dot of the context stands for all lower ones of its origin. That is
+// exact only if the writer had applied an unbroken prefix of every origin.
 func (u *Update) Observed(dot frontier.Dot) bool {
 	if dot.Origin == u.Dot.Origin {
 		return dot.Seq < u.Dot.Seq
@@ -46,7 +51,7 @@ func (u *Update) Observed(dot frontier.Dot) bool {
 	return u.Context.Covers(dot)
 }
 
-// Fold returns an element's entries after one of the update's effects.
+// Fold returns an element's entries after one of the update's effects (rule C5).
 // Entries are sorted by dot, here and in Join.
 func (u *Update) Fold(entries []Entry, effect Effect) []Entry {
 	next := make([]Entry, 0, len(entries)+1)
@@ -61,12 +66,12 @@ func (u *Update) Fold(entries []Entry, effect Effect) []Entry {
 	return sorted(next)
 }
 
-// Join merges two replicas' entries of one element. An entry that one side
-// lacks although its frontier covers it was removed there.
+// Join merges two replicas' entries of one element (rule C6). An entry that one side
+// lacks, although its frontier covers it, was removed there.
 func Join(ours []Entry, ourFrontier frontier.Vector, theirs []Entry, theirFrontier frontier.Vector) []Entry {
 	var joined []Entry
 	for _, entry := range ours {
-		if holds(theirs, entry.Dot) || !theirFrontier.Covers(entry.Dot) {
+		if hasEntry(theirs, entry.Dot) || !theirFrontier.Covers(entry.Dot) {
 			joined = append(joined, entry)
 		}
 	}
@@ -78,7 +83,7 @@ func Join(ours []Entry, ourFrontier frontier.Vector, theirs []Entry, theirFronti
 	return sorted(joined)
 }
 
-func holds(entries []Entry, dot frontier.Dot) bool {
+func hasEntry(entries []Entry, dot frontier.Dot) bool {
 	_, found := slices.BinarySearchFunc(entries, dot, func(e Entry, d frontier.Dot) int { return e.Dot.Compare(d) })
 	return found
 }

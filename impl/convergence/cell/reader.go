@@ -23,13 +23,14 @@ func (r Reader) Entries(id ID, element string) ([]Entry, error) {
 	return decodeEntries(row)
 }
 
-// tallied returns the version vector of the live dots in a cell's origin rows.
-func (r Reader) tallied(id ID) (frontier.Vector, error) {
+// causalContext returns a version vector that covers a cell's live dots, from its
+// origin rows.
+func (r Reader) causalContext(id ID) (frontier.Vector, error) {
 	var context frontier.Vector
 	prefix := rowKey(id, originRow, "")
 	err := r.scan(prefix, prefix, func(key string, row []byte) (bool, error) {
 		t, err := decodeTally(row)
-		dot := frontier.Dot{Seq: t.top}
+		dot := frontier.Dot{Seq: t.highest}
 		copy(dot.Origin[:], key[len(prefix):])
 		context = append(context, dot)
 		return true, err
@@ -58,7 +59,9 @@ func (r Reader) Keys(table, prefix, from string, limit int) ([]string, error) {
 		// One seek for each cell, so that a huge cell costs no more than a small one.
 		err := r.scan(within, start, func(row string, _ []byte) (bool, error) {
 			id, _, _, err := parseRowKey(row)
-			keys, found, start = append(keys, id.Key), true, rowKey(id, elementRow+1, "")
+			keys = append(keys, id.Key)
+			found = true
+			start = rowKey(id, elementRow+1, "") // just past this cell's rows
 			return false, err
 		})
 		if err != nil {
@@ -70,7 +73,7 @@ func (r Reader) Keys(table, prefix, from string, limit int) ([]string, error) {
 
 // Cursor is a position in a walk over all cells. The zero value is the start.
 type Cursor struct {
-	next string
+	next string // the row to go on from
 	done bool
 }
 
@@ -95,6 +98,8 @@ func (r Reader) Next(cursor *Cursor, maxBytes int) ([]Element, error) {
 	return elements, err
 }
 
+// elements visits the elements whose rows start with prefix, beginning at the row from,
+// until visit returns false.
 func (r Reader) elements(prefix, from string, visit func(Element) bool) error {
 	return r.scan(prefix, from, func(key string, row []byte) (bool, error) {
 		id, kind, name, err := parseRowKey(key)

@@ -24,8 +24,8 @@ const (
 	terminator = "\x00\x01"
 	escapedNul = "\x00\xff"
 
-	// soleElement is a register's only element. Its own row is as cheap to read
-	// as origin rows would be, so its entries are left out of those.
+	// soleElement is a register's only element. A writer can read its context from that
+	// one row, so the origin rows do not count its entries.
 	soleElement = ""
 )
 
@@ -74,7 +74,8 @@ func appendEntries(dst []byte, entries []Entry) []byte {
 func readEntries(r *codec.Reader) []Entry {
 	entries := make([]Entry, r.Count(frontier.MinDotSize+1)) // codec.List would move r to the heap
 	for i := range entries {
-		if entries[i] = (Entry{frontier.ReadDot(r), r.Bytes()}); i > 0 && entries[i-1].Dot.Compare(entries[i].Dot) > 0 {
+		entries[i] = Entry{Dot: frontier.ReadDot(r), Value: r.Bytes()}
+		if i > 0 && entries[i-1].Dot.Compare(entries[i].Dot) > 0 {
 			r.Fail("entries out of order")
 		}
 	}
@@ -98,15 +99,15 @@ func decodeEntries(row []byte) ([]Entry, error) {
 	return entries, r.Finish()
 }
 
-// tally is an origin's row: how many live entries it has in the cell, and the
-// highest dot that it has had there since it last had none.
-type tally struct{ live, top uint64 }
+// tally is an origin's row: how many live entries it has in the cell, and the highest
+// sequence number that it has had there since that count was last zero.
+type tally struct{ live, highest uint64 }
 
 func (t tally) encode() []byte {
 	if t.live == 0 {
 		return nil
 	}
-	return binary.AppendUvarint(binary.AppendUvarint(make([]byte, 0, 8), t.live), t.top)
+	return binary.AppendUvarint(binary.AppendUvarint(make([]byte, 0, 8), t.live), t.highest)
 }
 
 func decodeTally(row []byte) (tally, error) {

@@ -39,7 +39,7 @@ func lastPerElement(effects []Effect) []Effect {
 // prepareSet takes the context from the cell's origin rows, so that it need not read the elements.
 func prepareSet(p preparation) ([]Effect, frontier.Vector, error) {
 	effects := p.change.effects
-	context, err := p.cells.tallied(p.change.Cell)
+	context, err := p.cells.causalContext(p.change.Cell)
 	// The origin rows leave out the empty element, which sorts first.
 	if err == nil && len(effects) > 0 && effects[0].Element == soleElement {
 		context, err = p.observeSoleElement(context)

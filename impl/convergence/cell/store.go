@@ -43,6 +43,8 @@ func (s *Store) Replace(e Element) error {
 	return s.rewrite(e.Cell, e.Name, func([]Entry) []Entry { return e.Entries })
 }
 
+// rewrite changes an element's entries, and with them the digest, the counts and the
+// origin rows.
 func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) error {
 	key := rowKey(id, elementRow, element)
 	row, err := s.overlay.Get(s.Space, key)
@@ -59,22 +61,34 @@ func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) err
 	}
 	s.put(&s.Digest.Contents, key, row, encodeEntries(after))
 	if grown := len(after) - len(before); grown != 0 {
-		if s.Live[id.Table] += uint64(grown); s.Live[id.Table] == 0 {
+		s.Live[id.Table] += uint64(grown)
+		if s.Live[id.Table] == 0 {
 			delete(s.Live, id.Table)
 		}
 	}
 	if s.Changed != nil {
 		s.Changed(Element{id, element, before}, Element{id, element, after})
 	}
-	for element != soleElement && err == nil && len(before)+len(after) > 0 {
+	if element == soleElement {
+		return nil
+	}
+	return s.updateTallies(id, before, after)
+}
+
+// updateTallies goes through an element's old and new entries origin by origin, and
+// updates the row of each origin whose entries have changed.
+func (s *Store) updateTallies(id ID, before, after []Entry) error {
+	for len(before)+len(after) > 0 {
 		origin := leastOrigin(before, after)
 		was, is := leadingRun(before, origin), leadingRun(after, origin)
 		if !slices.EqualFunc(was, is, func(a, b Entry) bool { return a.Dot == b.Dot }) {
-			err = s.count(id, origin, was, is)
+			if err := s.updateTally(id, origin, was, is); err != nil {
+				return err
+			}
 		}
 		before, after = before[len(was):], after[len(is):]
 	}
-	return err
+	return nil
 }
 
 // put replaces a row, and its hash in one of the digest's sums.
@@ -84,7 +98,7 @@ func (s *Store) put(sum *uint64, key string, old, row []byte) {
 }
 
 func leastOrigin(a, b []Entry) frontier.Origin {
-	if len(a) == 0 || len(b) > 0 && b[0].Dot.Compare(a[0].Dot) < 0 {
+	if len(a) == 0 || (len(b) > 0 && b[0].Dot.Compare(a[0].Dot) < 0) {
 		a = b
 	}
 	return a[0].Dot.Origin
@@ -98,16 +112,17 @@ func leadingRun(entries []Entry, origin frontier.Origin) []Entry {
 	return entries[:n]
 }
 
-// count keeps an origin's row in step with a change to its entries in one element.
-func (s *Store) count(id ID, origin frontier.Origin, was, is []Entry) error {
+// updateTally keeps an origin's row in step with a change to its entries in one element.
+func (s *Store) updateTally(id ID, origin frontier.Origin, was, is []Entry) error {
 	key := rowKey(id, originRow, string(origin[:]))
 	row, err := s.overlay.Get(s.Space, key)
 	if err != nil {
 		return err
 	}
 	t, err := decodeTally(row)
-	if t.live += uint64(len(is) - len(was)); len(is) > 0 {
-		t.top = max(t.top, is[len(is)-1].Dot.Seq)
+	t.live += uint64(len(is) - len(was))
+	if len(is) > 0 {
+		t.highest = max(t.highest, is[len(is)-1].Dot.Seq)
 	}
 	s.put(&s.Digest.Tallies, key, row, t.encode())
 	return err

@@ -1,5 +1,8 @@
-// Package frontier names operations and describes sets of them by one number
-// per origin. It is the Go side of tla/convergence/Frontiers.tla.
+// Package frontier has dots and version vectors. A dot names an operation by its
+// origin, which is an actor id, and a sequence number. A Vector is a version vector,
+// and a Frontier is a replica's own, which also allows for dots above a hole.
+//
+// It is the Go side of tla/convergence/Frontiers.tla.
 package frontier
 
 import (
@@ -11,8 +14,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
-// Origin identifies one writer: a shard of a replica between two starts. It
-// is random, and the zero Origin is nobody.
+// Origin is an actor id. It identifies one writer: a shard of a replica between two
+// starts. It is random, and the zero Origin is nobody.
 type Origin [16]byte
 
 // Compare orders origins as their bytes do.

@@ -9,8 +9,8 @@ import (
 // below the first hole of each origin, and dots above a hole wait as pending.
 // The zero value is empty.
 type Frontier struct {
-	bounds  Vector
-	pending map[Dot]struct{}
+	bounds  Vector           // for each origin, the end of its unbroken run of dots
+	pending map[Dot]struct{} // each is at least two above its origin's bound
 }
 
 // From returns the frontier with these bounds and pending dots.
@@ -37,7 +37,8 @@ func (f *Frontier) Contains(dot Dot) bool {
 	return pending
 }
 
-// Add puts one dot in the set.
+// Add puts one dot in the set (rule P5). If that fills a hole, the bound moves on over
+// the pending dots that follow it.
 func (f *Frontier) Add(dot Dot) {
 	if dot.Seq > f.bounds.Bound(dot.Origin)+1 {
 		if f.pending == nil {

@@ -6,8 +6,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
-// Vector covers, for each of its dots, that origin's operations up to it. It
-// is sorted by origin and has no zero Seq, so equal vectors are equal slices.
+// Vector is a version vector: each of its dots covers that origin's operations up to
+// it. It is sorted by origin and has no zero Seq, so equal vectors are equal slices.
 type Vector []Dot
 
 func (v Vector) find(origin Origin) (int, bool) {
@@ -60,6 +60,8 @@ func Highest(a, b Vector) Vector { return combine(a, b, func(x, y uint64) uint64
 // Lowest returns a new vector that covers what both cover.
 func Lowest(a, b Vector) Vector { return combine(a, b, func(x, y uint64) uint64 { return min(x, y) }) }
 
+// combine returns the vector that has, for each origin, what pick makes of its two
+// bounds.
 func combine(a, b Vector, pick func(x, y uint64) uint64) Vector {
 	var result Vector
 	zip(a, b, func(origin Origin, x, y uint64) {
@@ -74,7 +76,7 @@ func combine(a, b Vector, pick func(x, y uint64) uint64) Vector {
 func zip(a, b []Dot, visit func(origin Origin, x, y uint64)) {
 	for len(a) > 0 || len(b) > 0 {
 		switch {
-		case len(b) == 0 || len(a) > 0 && a[0].Origin.Compare(b[0].Origin) < 0:
+		case len(b) == 0 || (len(a) > 0 && a[0].Origin.Compare(b[0].Origin) < 0):
 			visit(a[0].Origin, a[0].Seq, 0)
 			a = a[1:]
 		case len(a) == 0 || a[0].Origin != b[0].Origin:
@@ -111,11 +113,13 @@ func (v Vector) AppendDelta(dst []byte, base Vector) []byte {
 // ReadDelta reads what Vector.AppendDelta wrote against the same base.
 func ReadDelta(r *codec.Reader, base Vector) Vector {
 	changed := make([]Dot, r.Count(MinDotSize)) // codec.List would move r to the heap
+	// To combine, 0 means that the delta does not list an origin, so a listed 0 needs another value.
 	const removed = ^uint64(0)
 	for i := range changed {
 		dot := ReadDot(r)
 		changed[i] = dot
-		if i > 0 && changed[i-1].Origin.Compare(dot.Origin) >= 0 || dot.Seq > MaxSeq {
+		inOrder := i == 0 || changed[i-1].Origin.Compare(dot.Origin) < 0
+		if !inOrder || dot.Seq > MaxSeq {
 			r.Fail("bad frontier")
 			return nil
 		}

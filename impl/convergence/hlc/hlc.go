@@ -1,8 +1,8 @@
 // Package hlc is a hybrid logical clock: timestamps that stay near wall time
 // and still order every event after those that caused it.
 //
-// One wall clock that is far ahead carries every Clock that hears of it along.
-// So a Clock's timestamp is good for ordering, and never for telling the time.
+// If one node's wall clock is far ahead, every Clock that observes its timestamps jumps
+// ahead too. So a timestamp is good for ordering, and never for telling the time.
 package hlc
 
 import "time"
@@ -12,8 +12,9 @@ const logicalBits = 16
 // Timestamp is 48 bits of Unix milliseconds above 16 logical bits.
 type Timestamp uint64
 
-// maxMillis, in the year 4199, is where a wall clock stops counting. Keys refuse
-// a timestamp with the top bit set, so a clock must leave room to count on.
+// maxMillis, in the year 4199, is the highest wall time that a timestamp takes on.
+// Decoders refuse a timestamp with the top bit set, and this leaves the logical part
+// ample room below that.
 const maxMillis = 1 << 46
 
 // At returns the first timestamp of wall's millisecond.
@@ -34,10 +35,10 @@ type Clock struct{ last Timestamp }
 // Last returns the highest timestamp issued or observed.
 func (c *Clock) Last() Timestamp { return c.last }
 
-// Next returns a timestamp above all earlier ones, without taking it: Observe
-// does that. A full logical part carries into the milliseconds.
+// Next returns a timestamp above all earlier ones (rule C2). The clock moves only when
+// the caller passes it to Observe. A full logical part carries into the milliseconds.
 func (c *Clock) Next(wall time.Time) Timestamp { return max(At(wall), c.last+1) }
 
 // Observe moves the clock past t. However far ahead t is, it is never clamped:
-// a later write must sort after it, or it would lose to what it overwrote.
+// an operation's key must sort after those of all that its writer had seen.
 func (c *Clock) Observe(t Timestamp) { c.last = max(c.last, t) }

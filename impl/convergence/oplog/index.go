@@ -9,35 +9,37 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
 )
 
-// Index finds the operations of a tree by dot. The tree sorts by time, but the
-// hold, the witnesses and the guided pull all ask by origin. An operation costs
-// the index 8 bytes, so the history itself can be far larger than memory.
-// The zero value is empty.
+// Index finds the operations of a tree by dot. The tree sorts by timestamp, but causal
+// delivery, compaction and the guided pull all ask by origin and sequence number. An
+// operation costs the index 8 bytes, so the history itself can be far larger than
+// memory. The zero value is empty.
 type Index struct {
-	lanes []lane // sorted by origin; none is empty
-	count int
+	origins []originOps // sorted by origin; none is empty
+	count   int
 }
 
-type lane struct {
+// originOps is the operations of one origin.
+type originOps struct {
 	origin frontier.Origin
-	runs   []run
+	runs   []run // in order of sequence numbers; none is empty, and no two overlap
 }
 
 // run holds the timestamps of consecutive operations.
 type run struct {
-	first uint64
+	first uint64 // the sequence number of times[0]
 	times []hlc.Timestamp
 }
 
+// end returns the first sequence number after the run.
 func (r run) end() uint64 { return r.first + uint64(len(r.times)) }
 
-// from returns the position of the first run that holds seq or anything above.
-func (l *lane) from(seq uint64) int {
-	return sort.Search(len(l.runs), func(i int) bool { return l.runs[i].end() > seq })
+// runFrom returns the position of the first run that holds seq or anything above.
+func (ops *originOps) runFrom(seq uint64) int {
+	return sort.Search(len(ops.runs), func(i int) bool { return ops.runs[i].end() > seq })
 }
 
-func (x *Index) lane(origin frontier.Origin) (int, bool) {
-	return sort.Find(len(x.lanes), func(i int) int { return origin.Compare(x.lanes[i].origin) })
+func (x *Index) findOrigin(origin frontier.Origin) (int, bool) {
+	return sort.Find(len(x.origins), func(i int) int { return origin.Compare(x.origins[i].origin) })
 }
 
 // Len returns the number of operations.
@@ -45,34 +47,34 @@ func (x *Index) Len() int { return x.count }
 
 // Add notes an operation, unless its dot is there already.
 func (x *Index) Add(key Key) {
-	at, found := x.lane(key.Origin)
+	at, found := x.findOrigin(key.Origin)
 	if !found {
-		x.lanes = slices.Insert(x.lanes, at, lane{origin: key.Origin})
+		x.origins = slices.Insert(x.origins, at, originOps{origin: key.Origin})
 	}
-	l := &x.lanes[at]
-	switch i := l.from(key.Seq); {
-	case i < len(l.runs) && l.runs[i].first <= key.Seq:
+	ops := &x.origins[at]
+	switch i := ops.runFrom(key.Seq); {
+	case i < len(ops.runs) && ops.runs[i].first <= key.Seq:
 		return
-	case i > 0 && l.runs[i-1].end() == key.Seq:
-		l.runs[i-1].times = append(l.runs[i-1].times, key.Time)
+	case i > 0 && ops.runs[i-1].end() == key.Seq:
+		ops.runs[i-1].times = append(ops.runs[i-1].times, key.Time)
 	default:
-		l.runs = slices.Insert(l.runs, i, run{key.Seq, []hlc.Timestamp{key.Time}})
+		ops.runs = slices.Insert(ops.runs, i, run{key.Seq, []hlc.Timestamp{key.Time}})
 	}
 	x.count++
 }
 
 // Next returns the key of the first operation that follows dot in its origin.
 func (x *Index) Next(dot frontier.Dot) (Key, bool) {
-	at, found := x.lane(dot.Origin)
+	at, found := x.findOrigin(dot.Origin)
 	if !found {
 		return Key{}, false
 	}
-	l := &x.lanes[at]
-	i := l.from(dot.Seq + 1)
-	if i == len(l.runs) {
+	ops := &x.origins[at]
+	i := ops.runFrom(dot.Seq + 1)
+	if i == len(ops.runs) {
 		return Key{}, false
 	}
-	r := l.runs[i]
+	r := ops.runs[i]
 	dot.Seq = max(dot.Seq+1, r.first)
 	return Key{r.times[dot.Seq-r.first], dot}, true
 }
@@ -101,8 +103,8 @@ func (x *Index) From(dot frontier.Dot) iter.Seq[Key] {
 // Heads returns, in key order, each origin's first operation beyond v.
 func (x *Index) Heads(v frontier.Vector) []Key {
 	var heads []Key
-	for _, l := range x.lanes {
-		if key, found := x.Next(frontier.Dot{Origin: l.origin, Seq: v.Bound(l.origin)}); found {
+	for _, ops := range x.origins {
+		if key, found := x.Next(frontier.Dot{Origin: ops.origin, Seq: v.Bound(ops.origin)}); found {
 			heads = append(heads, key)
 		}
 	}
@@ -113,12 +115,12 @@ func (x *Index) Heads(v frontier.Vector) []Key {
 // HighestAbsent returns the highest dot of last's origin, up to last, that the
 // index lacks. Its Seq is 0 if the index has them all.
 func (x *Index) HighestAbsent(last frontier.Dot) frontier.Dot {
-	at, found := x.lane(last.Origin)
+	at, found := x.findOrigin(last.Origin)
 	if !found {
 		return last
 	}
-	runs := x.lanes[at].runs
-	for i := min(x.lanes[at].from(last.Seq), len(runs)-1); i >= 0; i-- {
+	runs := x.origins[at].runs
+	for i := min(x.origins[at].runFrom(last.Seq), len(runs)-1); i >= 0; i-- {
 		if runs[i].first <= last.Seq && last.Seq < runs[i].end() {
 			last.Seq = runs[i].first - 1
 		}
@@ -126,14 +128,14 @@ func (x *Index) HighestAbsent(last frontier.Dot) frontier.Dot {
 	return last
 }
 
-// LastBelow returns the last operation of dot's origin that is neither beyond
-// dot nor as high as limit.
+// LastBelow returns the last operation of dot's origin that is at or before dot, and
+// whose key is below limit.
 func (x *Index) LastBelow(dot frontier.Dot, limit Key) (Key, bool) {
-	at, found := x.lane(dot.Origin)
+	at, found := x.findOrigin(dot.Origin)
 	if !found {
 		return Key{}, false
 	}
-	for _, r := range slices.Backward(x.lanes[at].runs) {
+	for _, r := range slices.Backward(x.origins[at].runs) {
 		keyAt := func(i int) Key { return Key{r.times[i], frontier.Dot{Origin: dot.Origin, Seq: r.first + uint64(i)}} }
 		n := sort.Search(len(r.times), func(i int) bool {
 			key := keyAt(i)
@@ -148,18 +150,19 @@ func (x *Index) LastBelow(dot frontier.Dot, limit Key) (Key, bool) {
 
 // DropThrough forgets the operations of dot's origin up to dot.
 func (x *Index) DropThrough(dot frontier.Dot) {
-	at, found := x.lane(dot.Origin)
+	at, found := x.findOrigin(dot.Origin)
 	if !found {
 		return
 	}
-	l := &x.lanes[at]
-	whole := l.from(dot.Seq + 1)
-	for _, r := range l.runs[:whole] {
+	ops := &x.origins[at]
+	covered := ops.runFrom(dot.Seq + 1)
+	for _, r := range ops.runs[:covered] {
 		x.count -= len(r.times)
 	}
-	if l.runs = slices.Delete(l.runs, 0, whole); len(l.runs) == 0 {
-		x.lanes = slices.Delete(x.lanes, at, at+1)
-	} else if r := &l.runs[0]; r.first <= dot.Seq {
+	ops.runs = slices.Delete(ops.runs, 0, covered)
+	if len(ops.runs) == 0 {
+		x.origins = slices.Delete(x.origins, at, at+1)
+	} else if r := &ops.runs[0]; r.first <= dot.Seq {
 		dropped := dot.Seq + 1 - r.first
 		r.first, r.times = dot.Seq+1, r.times[dropped:]
 		x.count -= int(dropped)
@@ -169,9 +172,9 @@ func (x *Index) DropThrough(dot frontier.Dot) {
 // CountBeyond returns the number of operations that v does not cover.
 func (x *Index) CountBeyond(v frontier.Vector) int {
 	count := 0
-	for _, l := range x.lanes {
-		next := v.Bound(l.origin) + 1
-		for _, r := range l.runs[l.from(next):] {
+	for _, ops := range x.origins {
+		next := v.Bound(ops.origin) + 1
+		for _, r := range ops.runs[ops.runFrom(next):] {
 			count += int(r.end() - max(r.first, next))
 		}
 	}

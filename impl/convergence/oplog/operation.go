@@ -1,5 +1,6 @@
-// Package oplog defines the operations that replicas exchange: their keys,
-// their encoding, and an index that finds them by dot.
+// Package oplog defines the operations of the CRDTs, as replicas log and exchange them:
+// their keys, their causal dependencies, their encoding, and an index that finds them
+// by dot.
 package oplog
 
 import (
@@ -13,8 +14,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
-// Key places an operation in the tree. An operation's key is above those of
-// everything that its writer had seen.
+// Key places an operation in the tree (rule C1). An operation's key is above those of
+// everything that its writer had seen, so key order is a causal order.
 type Key struct {
 	Time hlc.Timestamp
 	frontier.Dot
@@ -56,8 +57,8 @@ func ReadKey(r *codec.Reader) Key {
 type Operation struct {
 	Time hlc.Timestamp
 	cell.Update
-	// After names what the writer had applied from other origins since its
-	// previous operation. The hold waits for it.
+	// After is its causal dependencies: what the writer had applied from other origins
+	// since its previous operation. A replica applies those first (rule P3).
 	After frontier.Vector
 }
 
@@ -72,12 +73,15 @@ const MinRecordSize = KeySize + 1
 
 // Encode returns the operation's record.
 func (op *Operation) Encode() Record {
+	// The size is only an estimate, to allocate once.
 	size := len(op.Cell.Table) + len(op.Cell.Key) + (len(op.Context)+len(op.After))*(frontier.MinDotSize+3) + 8
 	for _, effect := range op.Effects {
 		size += len(effect.Element) + len(effect.Value) + 5
 	}
-	body := codec.AppendBytes(codec.AppendBytes(make([]byte, 0, size), op.Cell.Table), op.Cell.Key)
-	body = op.After.AppendTo(op.Context.AppendTo(body))
+	body := codec.AppendBytes(make([]byte, 0, size), op.Cell.Table)
+	body = codec.AppendBytes(body, op.Cell.Key)
+	body = op.Context.AppendTo(body)
+	body = op.After.AppendTo(body)
 	body = codec.AppendList(body, op.Effects, func(e cell.Effect, dst []byte) []byte {
 		dst = codec.AppendBool(codec.AppendBytes(dst, e.Element), e.Put)
 		if e.Put {
@@ -92,15 +96,20 @@ func (op *Operation) Encode() Record {
 func (rec Record) Decode() (Operation, error) {
 	r := codec.NewReader(rec.Body)
 	op := Operation{Time: rec.Key.Time}
-	op.Dot, op.Cell = rec.Key.Dot, cell.ID{Table: r.Text(), Key: r.Text()}
-	op.Context, op.After = frontier.ReadVector(r), frontier.ReadVector(r)
+	op.Dot = rec.Key.Dot
+	op.Cell = cell.ID{Table: r.Text(), Key: r.Text()}
+	op.Context = frontier.ReadVector(r)
+	op.After = frontier.ReadVector(r)
 	op.Effects = make([]cell.Effect, r.Count(2))
 	for i := range op.Effects {
 		effect := &op.Effects[i]
-		if effect.Element, effect.Put = r.Text(), r.Bool(); effect.Put {
+		effect.Element = r.Text()
+		effect.Put = r.Bool()
+		if effect.Put {
 			effect.Value = r.Bytes()
 		}
-		if i > 0 && op.Effects[i-1].Element >= effect.Element || len(effect.Element) > cell.MaxElementSize {
+		inOrder := i == 0 || op.Effects[i-1].Element < effect.Element
+		if !inOrder || len(effect.Element) > cell.MaxElementSize {
 			r.Fail("bad element")
 			break
 		}

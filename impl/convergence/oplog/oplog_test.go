@@ -98,7 +98,8 @@ func TestIndexAgreesWithASortedList(t *testing.T) {
 
 				below := where(func(k oplog.Key) bool { return bound.Covers(k.Dot) && k.Compare(limit) < 0 })
 				last, found := index.LastBelow(probe.Dot, limit)
-				if require.Equal(t, len(below) > 0, found); found {
+				require.Equal(t, len(below) > 0, found)
+				if found {
 					require.Equal(t, below[len(below)-1], last)
 				}
 			},

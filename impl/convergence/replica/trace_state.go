@@ -160,10 +160,12 @@ func (t *tracer) noteTree() {
 		var c trace.Change
 		t.check(mst.Diff(was, is, func(d mst.Change) bool {
 			record, err := oplog.FromEntry(d.Key, d.A)
-			if t.check(err); d.InA {
+			t.check(err)
+			if d.InA {
 				c.Remove = append(c.Remove, t.op(record))
 			}
-			if record.Body = d.B; d.InB {
+			record.Body = d.B
+			if d.InB {
 				c.Add = append(c.Add, t.op(record))
 			}
 			return true

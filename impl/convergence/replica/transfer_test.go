@@ -81,13 +81,19 @@ func TestSpoolThatTheDiskChangesIsNotInstalled(t *testing.T) {
 	assert.True(t, b.Owes())
 }
 
-func TestDamagedPageAndMalformedOperationAreDropped(t *testing.T) {
+// startPagePull brings a round to the point where b's request for a's one page is in flight.
+func startPagePull(t *testing.T) (a, b *testReplica) {
 	pagesOnly := func(c *replica.Config) { c.GuidedPull = false }
-	a, b := newTestReplica(t, "a", pagesOnly, "b"), newTestReplica(t, "b", pagesOnly, "a")
+	a, b = newTestReplica(t, "a", pagesOnly, "b"), newTestReplica(t, "b", pagesOnly, "a")
 	a.add("x")
 	b.do(b.Sync("a"))
 	b.sendTo(a)
 	a.sendTo(b)
+	return a, b
+}
+
+func TestDamagedPageAndMalformedOperationAreDropped(t *testing.T) {
+	a, b := startPagePull(t)
 	b.sendTo(a)
 	page := slices.Clone(a.outbox[0].(wire.Pages).Pages[0])
 	page[len(page)-2] ^= 1
@@ -112,12 +118,7 @@ func TestGuidedPullCatchesUpInOneRoundTrip(t *testing.T) {
 }
 
 func TestPeerThatOnlyMovedOnIsAskedAgain(t *testing.T) {
-	pagesOnly := func(c *replica.Config) { c.GuidedPull = false }
-	a, b := newTestReplica(t, "a", pagesOnly, "b"), newTestReplica(t, "b", pagesOnly, "a")
-	a.add("x")
-	b.do(b.Sync("a"))
-	b.sendTo(a)
-	a.sendTo(b)
+	a, b := startPagePull(t)
 	request := b.outbox
 
 	a.add("y")

@@ -14,72 +14,80 @@ import (
 // side has forgotten. The message is lost, and the next exchange starts afresh.
 var ErrUnknownBase = errors.New("frontier is relative to an unknown base")
 
-// bases shortens one shard's frontiers on one link. Every start of a replica
-// adds an origin for good, so a frontier travels as its difference from one
-// that the receiver has acknowledged, by digest. The zero digest is the empty
+// bases delta-encodes one shard's frontiers on one link. Every start of a replica adds an
+// origin for good, so a frontier travels as its difference from a base: an earlier one that
+// the receiver has acknowledged. Both are named by digest. The zero digest is the empty
 // frontier, which needs no acknowledgement.
 type bases struct {
-	agreed   named   // the base of what we send
-	sent     []named // recent frontiers that the peer may yet acknowledge
-	received []named // recent frontiers that the peer may use as its base
-	latest   digest  // what we acknowledge
+	agreed   hashedVector   // the base of what we send
+	sent     []hashedVector // recent frontiers that the peer may yet acknowledge
+	received []hashedVector // recent frontiers that the peer may use as its base
+	latest   digest         // of the last frontier received, which we acknowledge
 }
 
-const remembered = 6
+// cachedVectors is how many frontiers sent and received each keep.
+const cachedVectors = 6
 
 type digest [16]byte
 
-type named struct {
+type hashedVector struct {
 	digest digest
 	vector frontier.Vector
 }
 
-func name(v frontier.Vector) named {
+func hashed(v frontier.Vector) hashedVector {
 	if len(v) == 0 {
-		return named{}
+		return hashedVector{}
 	}
-	return named{xxh3.Hash128(v.AppendTo(nil)).Bytes(), v}
+	return hashedVector{xxh3.Hash128(v.AppendTo(nil)).Bytes(), v}
 }
 
+// append appends our acknowledgement, the digest of our base, and v's difference from that.
 func (b *bases) append(dst []byte, v frontier.Vector) []byte {
 	if !slices.Equal(v, b.agreed.vector) {
-		b.sent = remember(b.sent, name(v))
+		b.sent = cacheInsert(b.sent, hashed(v))
 	}
-	return v.AppendDelta(append(append(dst, b.latest[:]...), b.agreed.digest[:]...), b.agreed.vector)
+	dst = append(dst, b.latest[:]...)
+	dst = append(dst, b.agreed.digest[:]...)
+	return v.AppendDelta(dst, b.agreed.vector)
 }
 
+// read reads what the peer's append wrote.
 func (b *bases) read(r *codec.Reader) (frontier.Vector, error) {
 	var acknowledged, baseDigest digest
 	r.Fill(acknowledged[:])
 	r.Fill(baseDigest[:])
 	if acknowledged != b.agreed.digest {
-		b.agreed, _ = recall(b.sent, acknowledged)
+		b.agreed, _ = cacheLookup(b.sent, acknowledged) // if it is forgotten, the base is the empty frontier
 	}
-	base, known := recall(b.received, baseDigest)
+	base, known := cacheLookup(b.received, baseDigest)
 	v := frontier.ReadDelta(r, base.vector)
 	if !known {
-		b.latest = digest{}
+		b.latest = digest{} // so that the peer goes back to whole frontiers
 		return nil, ErrUnknownBase
 	}
 	current := base
 	if !slices.Equal(v, base.vector) {
-		current = name(v)
+		current = hashed(v)
 	}
-	b.received, b.latest = remember(remember(b.received, base), current), current.digest
+	b.received = cacheInsert(b.received, base) // the peer goes on using it until our acknowledgement arrives
+	b.received = cacheInsert(b.received, current)
+	b.latest = current.digest
 	return current.vector, nil
 }
 
-func recall(list []named, d digest) (named, bool) {
-	for _, item := range list {
+func cacheLookup(cache []hashedVector, d digest) (hashedVector, bool) {
+	for _, item := range cache {
 		if item.digest == d {
 			return item, true
 		}
 	}
-	return named{}, d == digest{}
+	return hashedVector{}, d == digest{}
 }
 
-// remember moves item to the end of the list, and forgets the oldest.
-func remember(list []named, item named) []named {
-	list = append(slices.DeleteFunc(list, func(old named) bool { return old.digest == item.digest }), item)
-	return slices.Delete(list, 0, max(len(list)-remembered, 0))
+// cacheInsert makes item the most recently used, and evicts the least recently used.
+func cacheInsert(cache []hashedVector, item hashedVector) []hashedVector {
+	cache = slices.DeleteFunc(cache, func(old hashedVector) bool { return old.digest == item.digest })
+	cache = append(cache, item)
+	return slices.Delete(cache, 0, max(len(cache)-cachedVectors, 0))
 }

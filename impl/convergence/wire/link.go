@@ -33,11 +33,15 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 	case Push:
 		dst = codec.AppendList(codec.AppendBool(dst, m.Guided), m.Ops, oplog.Record.AppendTo)
 	case Ask:
-		dst = m.Applied.AppendDelta(l.basesOf(shard).append(dst, m.Frontier), m.Frontier)
+		dst = l.basesOf(shard).append(dst, m.Frontier)
+		dst = m.Applied.AppendDelta(dst, m.Frontier)
 		dst = codec.AppendBool(dst, m.Guided)
 	case Report:
-		dst = append(l.basesOf(shard).append(dst, m.Frontier), m.Root[:]...)
-		dst = binary.AppendUvarint(codec.AppendBool(codec.AppendBool(dst, m.Servable), m.More), m.Contents)
+		dst = l.basesOf(shard).append(dst, m.Frontier)
+		dst = append(dst, m.Root[:]...)
+		dst = codec.AppendBool(dst, m.Servable)
+		dst = codec.AppendBool(dst, m.More)
+		dst = binary.AppendUvarint(dst, m.Contents)
 	case Request:
 		dst = codec.AppendList(dst, m.Pages, func(h mst.Hash, dst []byte) []byte { return append(dst, h[:]...) })
 	case Pages:
@@ -45,7 +49,9 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 	case Miss:
 		dst = m.Gone.AppendTo(dst)
 	case Chunk:
-		dst = binary.AppendUvarint(binary.AppendUvarint(append(dst, m.ID[:]...), m.Offset), m.Size)
+		dst = append(dst, m.ID[:]...)
+		dst = binary.AppendUvarint(dst, m.Offset)
+		dst = binary.AppendUvarint(dst, m.Size)
 		dst = codec.AppendBytes(dst, m.Data)
 	case Continue:
 		dst = binary.AppendUvarint(append(dst, m.ID[:]...), m.Offset)
@@ -54,7 +60,9 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 	case Query:
 		dst = binary.AppendUvarint(dst, m.Run)
 	case Progress:
-		dst = codec.AppendBool(m.Applied.AppendTo(binary.AppendUvarint(dst, m.Run)), m.HasData)
+		dst = binary.AppendUvarint(dst, m.Run)
+		dst = m.Applied.AppendTo(dst)
+		dst = codec.AppendBool(dst, m.HasData)
 	case Roster:
 		dst = m.AppendTo(dst)
 	}
@@ -77,12 +85,16 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	case kindAsk:
 		var m Ask
 		m.Frontier, err = l.basesOf(shard).read(r)
-		m.Applied, m.Guided = frontier.ReadDelta(r, m.Frontier), r.Bool()
+		m.Applied = frontier.ReadDelta(r, m.Frontier)
+		m.Guided = r.Bool()
 		message = m
 	case kindReport:
 		var m Report
 		m.Frontier, err = l.basesOf(shard).read(r)
-		m.Root, m.Servable, m.More, m.Contents = readHash(r), r.Bool(), r.Bool(), r.Uvarint()
+		m.Root = readHash(r)
+		m.Servable = r.Bool()
+		m.More = r.Bool()
+		m.Contents = r.Uvarint()
 		message = m
 	case kindRequest:
 		message = Request{codec.List(r, len(mst.Hash{}), readHash)}
@@ -93,9 +105,9 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	case kindFetch:
 		message = Fetch{}
 	case kindChunk:
-		message = Chunk{readSnapshotID(r), r.Uvarint(), r.Uvarint(), r.Bytes()}
+		message = Chunk{ID: readSnapshotID(r), Offset: r.Uvarint(), Size: r.Uvarint(), Data: r.Bytes()}
 	case kindContinue:
-		message = Continue{readSnapshotID(r), r.Uvarint()}
+		message = Continue{ID: readSnapshotID(r), Offset: r.Uvarint()}
 	case kindClock:
 		message = Clock{int64(r.Uvarint())}
 	case kindRoster:
@@ -103,7 +115,7 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	case kindQuery:
 		message = Query{r.Uvarint()}
 	case kindProgress:
-		message = Progress{r.Uvarint(), frontier.ReadVector(r), r.Bool()}
+		message = Progress{Run: r.Uvarint(), Applied: frontier.ReadVector(r), HasData: r.Bool()}
 	default:
 		r.Fail(fmt.Sprintf("unknown message kind %d", kind))
 	}

@@ -1,4 +1,11 @@
-// Package wire holds the messages of the convergence protocol, and their encoding.
+// Package wire holds the messages of Convergence, and their encoding, which
+// spec/convergence/wire-format.md describes. They make up five exchanges:
+//
+//	Push                               operations, sent unasked
+//	Ask, Report, Request, Pages, Miss  a round of anti-entropy
+//	Fetch, Chunk, Continue             a state transfer
+//	Roster, Clock                      gossip about members, tables and wall clocks
+//	Query, Progress                    how far a member has come, for readiness
 package wire
 
 import (
@@ -28,10 +35,10 @@ func (id ShardID) String() string {
 	return fmt.Sprintf("main/%d", id.Index)
 }
 
-// Message is one of the types below.
+// Message is one of this package's message types.
 type Message interface{ kind() kind }
 
-// Push carries operations that the receiver did not name.
+// Push carries operations that the receiver did not ask for one by one.
 type Push struct {
 	Ops    []oplog.Record
 	Guided bool // it answers an Ask, rather than following a write
@@ -39,18 +46,18 @@ type Push struct {
 
 // Ask starts a sync round.
 type Ask struct {
-	Frontier frontier.Vector // the puller's evidence, as a witness
-	Applied  frontier.Vector
-	Guided   bool // push what Applied does not cover
+	Frontier frontier.Vector // what the puller has in a checkpoint, which is its evidence as a witness
+	Applied  frontier.Vector // what it has applied
+	Guided   bool            // push what Applied does not cover
 }
 
 // Report answers an Ask.
 type Report struct {
-	Frontier frontier.Vector
-	Servable bool
-	Root     mst.Hash
-	More     bool   // the guided push was cut short
-	Contents uint64 // the digest of the cells at Frontier
+	Frontier frontier.Vector // what the source has in a checkpoint
+	Servable bool            // its tree has lost no page, so it can be pulled
+	Root     mst.Hash        // of that tree
+	More     bool            // the guided push was cut short
+	Contents uint64          // the digest of the cells at Frontier
 }
 
 // Request asks for pages.
@@ -74,11 +81,12 @@ type SnapshotID [16]byte
 // Chunk is a piece of a snapshot. The first one answers a Fetch.
 type Chunk struct {
 	ID           SnapshotID
-	Offset, Size uint64
+	Offset, Size uint64 // of Data in the snapshot, and of the whole snapshot
 	Data         []byte
 }
 
-// Continue asks for the Chunk at Offset. At the snapshot's end it releases it.
+// Continue asks for the Chunk at Offset. With the snapshot's size as Offset, it tells
+// the source that it may delete the snapshot.
 type Continue struct {
 	ID     SnapshotID
 	Offset uint64

@@ -17,16 +17,16 @@ type Roster struct {
 // Member is the latest that a node has said of itself.
 type Member struct {
 	Name, Address string
-	Version       uint64
+	Version       uint64 // of this record; a higher one supersedes it
 	Run           uint64 // random for each start of the node
-	Left          bool
+	Left          bool   // it has left the cluster
 }
 
 // Removal is one node's word that another has left.
 type Removal struct {
 	Name      string
 	ID        uint64 // random
-	Run       uint64 // the latest that the remover knew of
+	Run       uint64 // the removed node's latest Run that the remover knew of
 	UnixMilli uint64 // by the remover's clock
 	Lifted    bool   // the removed node has started again since
 }
@@ -34,22 +34,31 @@ type Removal struct {
 // Table is a registered table.
 type Table struct {
 	Name     string
-	Type     uint8
-	Registry bool
+	Type     uint8 // a cell.Type
+	Registry bool  // it is in the in-memory database
 }
 
 // AppendTo appends the roster's encoding.
 func (m Roster) AppendTo(dst []byte) []byte {
 	dst = codec.AppendList(dst, m.Members, func(member Member, dst []byte) []byte {
-		dst = codec.AppendBytes(codec.AppendBytes(dst, member.Name), member.Address)
-		return codec.AppendBool(binary.AppendUvarint(binary.AppendUvarint(dst, member.Version), member.Run), member.Left)
+		dst = codec.AppendBytes(dst, member.Name)
+		dst = codec.AppendBytes(dst, member.Address)
+		dst = binary.AppendUvarint(dst, member.Version)
+		dst = binary.AppendUvarint(dst, member.Run)
+		return codec.AppendBool(dst, member.Left)
 	})
 	dst = codec.AppendList(dst, m.Tables, func(table Table, dst []byte) []byte {
-		return codec.AppendBool(append(codec.AppendBytes(dst, table.Name), table.Type), table.Registry)
+		dst = codec.AppendBytes(dst, table.Name)
+		dst = append(dst, table.Type)
+		return codec.AppendBool(dst, table.Registry)
 	})
-	return codec.AppendList(codec.AppendBool(dst, m.Answer), m.Removals, func(removal Removal, dst []byte) []byte {
-		dst = binary.AppendUvarint(codec.AppendBytes(dst, removal.Name), removal.ID)
-		return codec.AppendBool(binary.AppendUvarint(binary.AppendUvarint(dst, removal.Run), removal.UnixMilli), removal.Lifted)
+	dst = codec.AppendBool(dst, m.Answer)
+	return codec.AppendList(dst, m.Removals, func(removal Removal, dst []byte) []byte {
+		dst = codec.AppendBytes(dst, removal.Name)
+		dst = binary.AppendUvarint(dst, removal.ID)
+		dst = binary.AppendUvarint(dst, removal.Run)
+		dst = binary.AppendUvarint(dst, removal.UnixMilli)
+		return codec.AppendBool(dst, removal.Lifted)
 	})
 }
 
@@ -62,27 +71,30 @@ func readRoster(r *codec.Reader) Roster {
 func readRosterOfVersion1(r *codec.Reader) Roster {
 	return Roster{
 		Members: codec.List(r, 5, func(r *codec.Reader) Member {
-			return Member{r.Text(), r.Text(), r.Uvarint(), r.Uvarint(), r.Bool()}
+			return Member{Name: r.Text(), Address: r.Text(), Version: r.Uvarint(), Run: r.Uvarint(), Left: r.Bool()}
 		}),
-		Tables: codec.List(r, 3, func(r *codec.Reader) Table { return Table{r.Text(), r.Byte(), r.Bool()} }),
+		Tables: codec.List(r, 3, func(r *codec.Reader) Table {
+			return Table{Name: r.Text(), Type: r.Byte(), Registry: r.Bool()}
+		}),
 		Answer: r.Bool(),
 	}
 }
 
 func readRemovals(r *codec.Reader) []Removal {
 	return codec.List(r, 5, func(r *codec.Reader) Removal {
-		return Removal{r.Text(), r.Uvarint(), r.Uvarint(), r.Uvarint(), r.Bool()}
+		return Removal{Name: r.Text(), ID: r.Uvarint(), Run: r.Uvarint(), UnixMilli: r.Uvarint(), Lifted: r.Bool()}
 	})
 }
 
-// StoredRoster is a roster with what its node keeps to itself.
+// StoredRoster is a roster, with what its node stores beside it and does not send.
 type StoredRoster struct {
 	Roster
 	// Unfinished says that the node started without its data, and has yet to store what it caught up with.
 	Unfinished bool
-	// FormerAddress is where the node last ran before it moved, until it has looked for a twin there.
+	// FormerAddress is where the node ran before it moved. It is kept until the node has
+	// checked that no copy of itself is still running there.
 	FormerAddress string
-	// Given has the configured addresses of the members that give none out themselves.
+	// Given has the configured addresses of the members that advertise none themselves.
 	Given []Address
 }
 
@@ -91,7 +103,9 @@ type Address struct{ Name, Address string }
 
 // AppendTo appends the encoding that the log and the checkpoints hold.
 func (m StoredRoster) AppendTo(dst []byte) []byte {
-	dst = codec.AppendBytes(codec.AppendBool(m.Roster.AppendTo(dst), m.Unfinished), m.FormerAddress)
+	dst = m.Roster.AppendTo(dst)
+	dst = codec.AppendBool(dst, m.Unfinished)
+	dst = codec.AppendBytes(dst, m.FormerAddress)
 	return codec.AppendList(dst, m.Given, func(given Address, dst []byte) []byte {
 		return codec.AppendBytes(codec.AppendBytes(dst, given.Name), given.Address)
 	})
@@ -102,7 +116,9 @@ func (m StoredRoster) AppendTo(dst []byte) []byte {
 func ReadStoredRoster(r *codec.Reader) StoredRoster {
 	m := StoredRoster{Roster: readRosterOfVersion1(r)}
 	if r.More() {
-		m.Removals, m.Unfinished, m.FormerAddress = readRemovals(r), r.Bool(), r.Text()
+		m.Removals = readRemovals(r)
+		m.Unfinished = r.Bool()
+		m.FormerAddress = r.Text()
 		m.Given = codec.List(r, 2, func(r *codec.Reader) Address { return Address{r.Text(), r.Text()} })
 	}
 	return m

@@ -9,7 +9,6 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
@@ -28,64 +27,64 @@ var actions = map[string]action{
 	"Write":         (*call).write,
 	"Persist":       func(c *call) error { return c.persist(c.args[0].Int()) },
 	"Fold":          (*call).fold,
-	"RegisterTable": named((*host).RegisterTable),
+	"RegisterTable": withName((*host).RegisterTable),
 
-	"Checkpoint":     plain((*host).Checkpoint),
-	"CheckpointDone": plain((*host).checkpointDone),
+	"Checkpoint":     withoutArgs((*host).Checkpoint),
+	"CheckpointDone": withoutArgs((*host).checkpointDone),
 	"Compact":        func(c *call) error { return c.Compact(c.point(), texts(c.args[1])) },
 	"Retain":         func(c *call) error { return c.Retain(c.point()) },
-	"Join":           named((*host).Join),
-	"Leave":          named((*host).Leave),
+	"Join":           withName((*host).Join),
+	"Leave":          withName((*host).Leave),
 
 	"Push":        (*call).push,
-	"ReceivePush": receipt((*call).ReceivePush),
+	"ReceivePush": withMessage((*call).ReceivePush),
 
-	"Ask":           named((*host).Ask),
-	"Answer":        receipt((*call).answer),
-	"ReceiveReport": receipt((*call).ReceiveReport),
+	"Ask":           withName((*host).Ask),
+	"Answer":        withMessage((*call).answer),
+	"ReceiveReport": withMessage((*call).ReceiveReport),
 	"RequestPages":  (*call).requestPages,
-	"ServePages":    receipt((*call).servePages),
-	"MissPages":     receipt((*call).missPages),
-	"ReceivePages":  receipt((*call).ReceivePages),
-	"CapRound":      named((*host).CapRound),
+	"ServePages":    withMessage((*call).servePages),
+	"MissPages":     withMessage((*call).missPages),
+	"ReceivePages":  withMessage((*call).ReceivePages),
+	"CapRound":      withName((*host).CapRound),
 	"Integrate":     (*call).integrate,
-	"AbandonRound":  named((*host).AbandonRound),
-	"ExpirePin":     named((*host).ExpirePin),
-	"Sweep":         plain((*host).Sweep),
+	"AbandonRound":  withName((*host).AbandonRound),
+	"ExpirePin":     withName((*host).ExpirePin),
+	"Sweep":         withoutArgs((*host).Sweep),
 
-	"Settle":          named((*host).Settle),
-	"ReceiveRefusal":  receipt((*call).ReceiveRefusal),
-	"ReceiveMiss":     receipt((*call).ReceiveMiss),
-	"ExpireStrikes":   named((*host).ExpireStrikes),
-	"RequestSnapshot": named((*host).RequestSnapshot),
-	"BeginSnapshot":   receipt(func(c *call, from string, _ wire.Fetch) error { return c.BeginSnapshot(from) }),
-	"SendSnapshot":    plain((*host).SendSnapshot),
-	"Install":         snapshot((*host).Install),
-	"MergeInstall":    snapshot((*host).MergeInstall),
-	"RefuseInstall":   snapshot((*host).RefuseInstall),
-	"Resume":          plain((*host).Resume),
+	"Settle":          withName((*host).Settle),
+	"ReceiveRefusal":  withMessage((*call).ReceiveRefusal),
+	"ReceiveMiss":     withMessage((*call).ReceiveMiss),
+	"ExpireStrikes":   withName((*host).ExpireStrikes),
+	"RequestSnapshot": withName((*host).RequestSnapshot),
+	"BeginSnapshot":   withMessage(func(c *call, from string, _ wire.Fetch) error { return c.BeginSnapshot(from) }),
+	"SendSnapshot":    withoutArgs((*host).SendSnapshot),
+	"Install":         withSnapshot((*host).Install),
+	"MergeInstall":    withSnapshot((*host).MergeInstall),
+	"RefuseInstall":   withSnapshot((*host).RefuseInstall),
+	"Resume":          withoutArgs((*host).Resume),
 
 	"Recover":   (*call).recover,
 	"Wipe":      (*call).wipe,
 	"Restore":   (*call).restore,
 	"LosePages": (*call).losePages,
 	"LoseCells": (*call).loseCells,
-	"Repaired":  plain((*host).Repaired),
+	"Repaired":  withoutArgs((*host).Repaired),
 	"Rebuild":   func(c *call) error { return c.Rebuild(c.point()) },
 }
 
-func plain(method func(*host) error) action {
+func withoutArgs(method func(*host) error) action {
 	return func(c *call) error { return method(c.host) }
 }
 
-func named(method func(*host, string) error) action {
+func withName(method func(*host, string) error) action {
 	return func(c *call) error { return method(c.host, c.args[0].Text()) }
 }
 
-// receipt delivers the message that the code sent, where the model delivers its
-// own. If the code runs with other guards, none may be equal to the model's. It
-// then delivers the newest of the same type between the same replicas.
-func receipt[M wire.Message](method func(*call, string, M) error) action {
+// withMessage delivers the message that the code sent, where the model delivers its
+// own. If the code runs with other guards, it may have sent none that equals the
+// model's. It then gets the newest of the same type between the same replicas.
+func withMessage[M wire.Message](method func(*call, string, M) error) action {
 	return func(c *call) error {
 		m := c.args[len(c.args)-1]
 		var found message
@@ -105,8 +104,9 @@ func receipt[M wire.Message](method func(*call, string, M) error) action {
 	}
 }
 
-func snapshot(method func(*host, string) error) action {
-	return receipt(func(c *call, from string, chunk wire.Chunk) error {
+// withSnapshot delivers a snapshot, which in a model fits one chunk, and then takes the step.
+func withSnapshot(method func(*host, string) error) action {
+	return withMessage(func(c *call, from string, chunk wire.Chunk) error {
 		c.ReceiveChunk(from, chunk)
 		return method(c.host, from)
 	})
@@ -142,6 +142,7 @@ func (c *call) fold() error {
 	return c.Fold(records[0].Key)
 }
 
+// point returns the key that the action's first argument stands for.
 func (c *call) point() oplog.Key {
 	point := pointOf(c.args[0])
 	for _, w := range c.cluster.writes {
@@ -209,13 +210,13 @@ func (c *call) wipe() error {
 // backUp copies the disk, so that a later Restore of the same contents finds it.
 func (c *call) backUp() {
 	key := diskKey(c.before.Get("saved"), c.before.Get("log"))
-	if _, known := c.earlier[key]; !known {
-		c.earlier[key] = c.disk.clone()
+	if _, known := c.backups[key]; !known {
+		c.backups[key] = c.disk.clone()
 	}
 }
 
 func (c *call) restore() error {
-	backup, known := c.earlier[diskKey(c.args[1], c.args[2])]
+	backup, known := c.backups[diskKey(c.args[1], c.args[2])]
 	if !known {
 		return errInapplicable
 	}
@@ -224,7 +225,8 @@ func (c *call) restore() error {
 }
 
 func (c *call) losePages() error {
-	lost := slices.DeleteFunc(c.before.Get("saved", "tree").Elems(), func(op check.Value) bool { return c.args[1].Get("tree").Has(op) })
+	survives := func(op check.Value) bool { return c.args[1].Get("tree").Has(op) }
+	lost := slices.DeleteFunc(c.before.Get("saved", "tree").Elems(), survives)
 	if err := c.losePage(check.ValueOf(check.Set[check.Value](lost))); err != nil {
 		return err
 	}
@@ -239,43 +241,4 @@ func (c *call) loseCells() error {
 	}
 	c.disk.store.Apply(loss.Freeze())
 	return c.start(replica.Recover, c.args[0])
-}
-
-// records returns what the code wrote when the model wrote these operations.
-func (c *Cluster) records(ops check.Value) (records []oplog.Record, err error) {
-	for op := range ops.Members() {
-		if i := slices.IndexFunc(c.writes, func(w *Write) bool { return w.op.Equal(op) }); i >= 0 {
-			records = append(records, oplog.Record{Key: c.writes[i].Key, Body: c.writes[i].body})
-		} else {
-			err = errInapplicable
-		}
-	}
-	return records, err
-}
-
-// page returns a page's hash. Content determines a tree, so it is the root of a tree of the page's operations.
-func (c *Cluster) page(ops check.Value) (mst.Hash, error) {
-	records, err := c.records(ops)
-	if err != nil {
-		return mst.Hash{}, err
-	}
-	tree, err := mst.New(mst.MemPages{}, c.spec.tree)
-	for i := 0; i < len(records) && err == nil; i++ {
-		_, err = tree.Insert(records[i].Key.Bytes(), records[i].Body)
-	}
-	if err != nil {
-		return mst.Hash{}, err
-	}
-	return tree.Root(), nil
-}
-
-func (c *Cluster) pages(pages check.Value) (hashes []mst.Hash, err error) {
-	for page := range pages.Members() {
-		hash, err := c.page(page)
-		if err != nil {
-			return nil, err
-		}
-		hashes = append(hashes, hash)
-	}
-	return hashes, nil
 }

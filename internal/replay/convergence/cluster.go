@@ -28,7 +28,7 @@ type Cluster struct {
 	steps   []trace.Step
 	decoded int         // how many of steps have been applied to traced
 	traced  check.Value // a record of the model's variable replica, as the code's trace reports it
-	disks   check.Value // the model's variable disk as the code has it, if the last step was to compare it
+	disks   check.Value // the code's disks as the model's variable disk, if the last step read them; see readDisk
 }
 
 // message is a message in flight.
@@ -46,12 +46,14 @@ func (s *Spec) Start(initial check.Value, off []string) (*Cluster, error) {
 	}
 	// With the wall clock at zero, a timestamp is the last one plus 1, as in the models.
 	now := &machine.Clock{Wall: time.UnixMilli(0)}
-	c := &Cluster{spec: s, off: strings.Join(off, " "), env: replica.Env{Shard: wire.ShardID{}.String(), Now: now, Random: countOrigins(), Guards: guards}}
+	env := replica.Env{Shard: wire.ShardID{}.String(), Now: now, Random: countOrigins(), Guards: guards}
+	c := &Cluster{spec: s, off: strings.Join(off, " "), env: env}
 	blank := check.ValueOf(map[string]any{})
 	c.traced = blank.With(blank, "replica")
 	for _, name := range initial.Get("replica").Keys() {
 		h := newHost(c, name.Text())
-		c.hosts, c.traced = append(c.hosts, h), c.traced.With(blank, "replica", name)
+		c.hosts = append(c.hosts, h)
+		c.traced = c.traced.With(blank, "replica", name)
 		setup := initial.Get("replica", name)
 		setup = setup.With(check.Set[check.Value](setup.Get("peer").Keys()), "members")
 		if err := h.start(replica.Wipe, setup); err != nil {
@@ -99,6 +101,7 @@ func (c *Cluster) Attempt(step check.Step) (Outcome, error) {
 	call := call{host: c.host(name.Text()), args: step.Args[1:], before: step.From.Get("disk", name)}
 	call.backUp()
 	err := perform(&call)
+	// A message is an action's last argument. The model may keep it in flight, as a duplicate.
 	if last := step.Args[len(step.Args)-1]; err == nil && !step.To.Get("net").Has(last) {
 		c.net = slices.DeleteFunc(c.net, func(m message) bool { return m.value.Equal(call.received) })
 	}
@@ -133,8 +136,8 @@ func (c *Cluster) Step(step check.Step) error {
 	return c.readDisk(step)
 }
 
-// readDisk sets c.disks after a step that changes a disk. It reads the disk by
-// booting from it, since nothing else that reads it matters.
+// readDisk sets c.disks after a step that changes a disk. It reads the disk by booting
+// a spare replica from it, because what a boot finds is all that matters about a disk.
 func (c *Cluster) readDisk(step check.Step) error {
 	c.disks = check.Value{}
 	name, disks := step.Args[0], step.To.Get("disk")
@@ -183,7 +186,8 @@ func (c *Cluster) inFlight() check.Value {
 
 func (c *Cluster) record(step trace.Step) { c.steps = append(c.steps, step) }
 
-// absorb takes in what a host's last call emitted, and posts its messages.
+// absorb reads the trace lines of a host's last call into c.traced, and puts its
+// messages in flight.
 func (c *Cluster) absorb(h *host) error {
 	// A snapshot here fits one chunk, so nobody needs to be told to continue.
 	envelopes := slices.DeleteFunc(h.collect(), func(e replica.Envelope) bool {

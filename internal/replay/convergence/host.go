@@ -23,14 +23,14 @@ type host struct {
 	queue   [][]oplog.Record // issued and not yet persisted
 	saving  *kv.Changes      // the checkpoint in flight
 	release int              // how much of the log it covers
-	earlier map[uint64]disk  // what Restore can go back to, by diskKey
+	backups map[uint64]disk  // what Restore can go back to, by diskKey
 
 	logged   map[frontier.Dot]bool // all that it ever sent to its log
 	stranded []mst.Hash            // intact pages below one that was lost
 }
 
 func newHost(c *Cluster, name string) *host {
-	return &host{cluster: c, name: name, disk: blankDisk(), earlier: map[uint64]disk{}, logged: map[frontier.Dot]bool{}}
+	return &host{cluster: c, name: name, disk: blankDisk(), backups: map[uint64]disk{}, logged: map[frontier.Dot]bool{}}
 }
 
 type disk struct {
@@ -64,15 +64,15 @@ func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replic
 	if h.setup.Get("retains").Bool() {
 		config.Retention.MaxEvents = 1
 	}
-	found := replica.RecoveredState{
+	recovered := replica.RecoveredState{
 		Start: how, Store: d.store, Log: d.log,
 		Members: texts(h.setup.Get("members")), Tables: texts(h.setup.Get("tables")),
 	}
 	if h.Replica != nil {
-		found.Origin = h.Status().Origin
+		recovered.Origin = h.Status().Origin
 	}
 	env.Name, env.Spools = h.name, replica.MemorySpools{}
-	return replica.Boot(config, env, found)
+	return replica.Boot(config, env, recovered)
 }
 
 // recoverable returns the checkpoint and the log that a start would find now.
@@ -109,7 +109,8 @@ func (h *host) collect() []replica.Envelope {
 }
 
 func (h *host) writeLog(batches int) {
-	h.disk.log, h.queue = append(h.disk.log, slices.Concat(h.queue[:batches]...)...), h.queue[batches:]
+	h.disk.log = append(h.disk.log, slices.Concat(h.queue[:batches]...)...)
+	h.queue = h.queue[batches:]
 }
 
 func (h *host) persist(batches int) error {
@@ -123,7 +124,8 @@ func (h *host) persist(batches int) error {
 func (h *host) checkpointDone() error {
 	if h.saving != nil {
 		h.disk.store.Apply(h.saving)
-		h.disk.log, h.saving = h.disk.log[h.release:], nil
+		h.disk.log = h.disk.log[h.release:]
+		h.saving = nil
 	}
 	return h.CheckpointDone()
 }
@@ -138,7 +140,8 @@ func (h *host) crash(before, saved, log check.Value) {
 	for _, wanted := range records {
 		isWanted := func(record oplog.Record) bool { return record.Key == wanted.Key }
 		if !slices.ContainsFunc(h.disk.log, isWanted) {
-			h.writeLog(1 + slices.IndexFunc(h.queue, func(batch []oplog.Record) bool { return slices.ContainsFunc(batch, isWanted) }))
+			hasWanted := func(batch []oplog.Record) bool { return slices.ContainsFunc(batch, isWanted) }
+			h.writeLog(1 + slices.IndexFunc(h.queue, hasWanted))
 		}
 	}
 }

@@ -2,7 +2,6 @@ package convergence
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 
 	"github.com/tidemark-project/tidemark/check"
@@ -20,7 +19,7 @@ type Write struct {
 	Cell         cell.ID
 	Add, Remove  []string
 	Key          oplog.Key
-	Saw          []*Write
+	Saw          []*Write // its causal past
 	Acknowledged bool
 
 	op   check.Value // in the model
@@ -54,7 +53,8 @@ type Reading struct {
 	PagesFreed      int                   // intact pages below a lost one that are gone from the store
 }
 
-// Inspect ends the run, because it takes checkpoints to read the trees from.
+// Inspect reads the replicas as they are now. No step may follow it, because it takes
+// checkpoints to read the trees from.
 func (c *Cluster) Inspect() (*Inspection, error) {
 	inspection := &Inspection{Writes: c.writes}
 	for _, h := range c.hosts {
@@ -85,7 +85,8 @@ func (h *host) read() (r Reading, err error) {
 	}
 	for _, w := range h.cluster.writes {
 		dot := w.Key.Dot
-		r.Applied[dot], r.OnDisk[dot] = h.Applied(dot), r.OnDisk[dot] || restarted.Applied(dot)
+		r.Applied[dot] = h.Applied(dot)
+		r.OnDisk[dot] = r.OnDisk[dot] || restarted.Applied(dot)
 	}
 	for _, hash := range h.stranded {
 		if data, _ := h.disk.Page(hash); data == nil { // memory does not fail
@@ -97,13 +98,18 @@ func (h *host) read() (r Reading, err error) {
 	}
 	id := h.cluster.writes[0].Cell
 	elements, err := h.Cells().Cell(id)
-	r.Elements, r.HasTable = cell.SetValue(elements), errors.Is(h.RegisterTable(id.Table), machine.ErrNotEnabled)
+	r.Elements = cell.SetValue(elements)
+	r.HasTable = h.HasTable(id.Table)
 	return r, err
 }
 
 // storedTree takes a checkpoint, and walks the tree in the store.
 func (h *host) storedTree() (map[frontier.Dot]bool, error) {
-	if err := cmp.Or(machine.IfEnabled(h.SendSnapshot()), machine.IfEnabled(h.checkpointDone()), h.Checkpoint()); err != nil {
+	// A snapshot or a checkpoint in flight would make the new checkpoint wait.
+	if err := cmp.Or(machine.IfEnabled(h.SendSnapshot()), machine.IfEnabled(h.checkpointDone())); err != nil {
+		return nil, err
+	}
+	if err := h.Checkpoint(); err != nil {
 		return nil, err
 	}
 	h.collect()

@@ -15,13 +15,27 @@ func (c *Cluster) RunOn(rounds int) error {
 	for range rounds {
 		for _, h := range c.hosts {
 			for _, member := range h.Members() {
-				if err := cmp.Or(c.runToQuiescence(), h.Sync(member), machine.IfEnabled(h.RequestSnapshot(member)), c.runToQuiescence()); err != nil {
+				if err := c.syncWith(h, member); err != nil {
 					return err
 				}
 			}
 		}
 	}
 	return nil
+}
+
+// syncWith runs one round, and one transfer of a snapshot if that is owed, to their ends.
+func (c *Cluster) syncWith(h *host, member string) error {
+	if err := c.runToQuiescence(); err != nil {
+		return err
+	}
+	if err := h.Sync(member); err != nil {
+		return err
+	}
+	if err := machine.IfEnabled(h.RequestSnapshot(member)); err != nil {
+		return err
+	}
+	return c.runToQuiescence()
 }
 
 // runToQuiescence goes on until no replica takes a step.
@@ -48,6 +62,7 @@ func (c *Cluster) runToQuiescence() error {
 	return errors.New("the replicas never come to rest")
 }
 
+// work lets a replica do all that it can alone, and completes its writes to the disk.
 func (h *host) work() (err error) {
 	for more := true; more && err == nil; {
 		more, err = h.Work()

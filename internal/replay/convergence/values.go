@@ -2,6 +2,7 @@ package convergence
 
 import (
 	"encoding/binary"
+	"slices"
 	"strconv"
 
 	"github.com/tidemark-project/tidemark/check"
@@ -9,10 +10,11 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
+	"github.com/tidemark-project/tidemark/impl/mst"
 )
 
-// The model's numbers stand in the code as they are: timestamp 2 is 2, origin 2
-// is the 128-bit number 2, and element 2 is "2". This file goes both ways.
+// This file converts between the model's values and the code's. Numbers keep their
+// value: timestamp 2 is 2, origin 2 is the 128-bit number 2, and element 2 is "2".
 
 // A set's entries carry no value, which the models write as 1.
 const noValue = 1
@@ -69,4 +71,43 @@ func texts(set check.Value) []string {
 		names[i] = member.Text()
 	}
 	return names
+}
+
+// records returns what the code wrote when the model wrote these operations.
+func (c *Cluster) records(ops check.Value) (records []oplog.Record, err error) {
+	for op := range ops.Members() {
+		if i := slices.IndexFunc(c.writes, func(w *Write) bool { return w.op.Equal(op) }); i >= 0 {
+			records = append(records, oplog.Record{Key: c.writes[i].Key, Body: c.writes[i].body})
+		} else {
+			err = errInapplicable
+		}
+	}
+	return records, err
+}
+
+// page returns a page's hash. Content determines a tree, so it is the root of a tree of the page's operations.
+func (c *Cluster) page(ops check.Value) (mst.Hash, error) {
+	records, err := c.records(ops)
+	if err != nil {
+		return mst.Hash{}, err
+	}
+	tree, err := mst.New(mst.MemPages{}, c.spec.tree)
+	for i := 0; i < len(records) && err == nil; i++ {
+		_, err = tree.Insert(records[i].Key.Bytes(), records[i].Body)
+	}
+	if err != nil {
+		return mst.Hash{}, err
+	}
+	return tree.Root(), nil
+}
+
+func (c *Cluster) pages(pages check.Value) (hashes []mst.Hash, err error) {
+	for page := range pages.Members() {
+		hash, err := c.page(page)
+		if err != nil {
+			return nil, err
+		}
+		hashes = append(hashes, hash)
+	}
+	return hashes, nil
 }
