@@ -37,7 +37,6 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 	"github.com/tidemark-project/tidemark/impl/trace"
@@ -186,7 +185,7 @@ func (d *DB) start(fsys vfs.FS, dir string) (err error) {
 func (d *DB) traceHeader() trace.Header {
 	names := append(slices.Collect(maps.Keys(d.options.Members)), d.options.Name)
 	slices.Sort(names)
-	header := replica.TraceHeader(slices.Compact(names), guard.Set{})
+	header := replica.TraceHeader(slices.Compact(names))
 	header.Node = d.options.Name
 	return header
 }

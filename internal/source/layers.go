@@ -33,7 +33,7 @@ func layers() (all []*layer) {
 	world := add("the simulated world", "impl/platform/world")
 
 	data := add("Convergence's data structures", "impl/convergence/cell impl/convergence/frontier impl/convergence/hlc "+
-		"impl/convergence/oplog impl/convergence/wire impl/internal/guard", platform, tree)
+		"impl/convergence/oplog impl/convergence/wire impl/convergence/internal/guard", platform, tree)
 	replica := add("Convergence's replica", "impl/convergence/replica", data)
 	scheduler := add("Convergence's scheduler", "impl/convergence/scheduler", replica)
 	datadir := add("Convergence's data directory", "impl/convergence/datadir", scheduler)
@@ -66,8 +66,8 @@ var switchesOff = []struct {
 	folder, function string
 	callers          []string
 }{
-	{"impl/platform/switches", "Registry", []string{"impl/internal/guard", "impl/synchro/internal/policy"}},
-	{"impl/internal/guard", "Without", []string{"impl/convergence/sim"}},
+	{"impl/platform/switches", "Registry", []string{"impl/convergence/internal/guard", "impl/synchro/internal/policy"}},
+	{"impl/convergence/internal/guard", "Without", []string{"impl/convergence/sim"}},
 	{"impl/synchro/internal/policy", "New", []string{"impl/synchro/sim"}},
 }
 

@@ -61,15 +61,15 @@ func TestAnImportThatRunsTheWrongWayIsFound(t *testing.T) {
 	assert.Equal(t, []string{"impl/new/x.go:1:1: impl/new is in no layer"}, oneFile(t, "impl/new/x.go", "var x int").LayerFindings())
 }
 
-func TestAHostThatSwitchesGuardsOffIsFound(t *testing.T) {
+func TestOtherCodeThatSwitchesGuardsOffIsFound(t *testing.T) {
 	tree := repository(t)
 	for _, s := range switchesOff {
-		host := "impl/db"
+		offender := "impl/convergence/scheduler"
 		if strings.HasPrefix(s.folder, "impl/synchro") {
-			host = "impl/synchro/host"
+			offender = "impl/synchro/host"
 		}
 		text := fmt.Sprintf("import alias %q\nvar _ = alias.%s", module+s.folder, s.function)
-		assert.Equal(t, []string{host + "/x.go:3:9: " + host + " may not switch guards off"}, oneFile(t, host+"/x.go", text).LayerFindings())
+		assert.Equal(t, []string{offender + "/x.go:3:9: " + offender + " may not switch guards off"}, oneFile(t, offender+"/x.go", text).LayerFindings())
 		assert.Empty(t, oneFile(t, s.callers[0]+"/x.go", text).LayerFindings())
 
 		// After a rename the rule would watch nothing, so require that it sees the real use.
@@ -77,7 +77,7 @@ func TestAHostThatSwitchesGuardsOffIsFound(t *testing.T) {
 		for name, file := range tree.files {
 			for _, spec := range file.Imports {
 				if path.Dir(name) == s.callers[0] && spec.Path.Value == `"`+module+s.folder+`"` {
-					uses = append(uses, tree.switchFindings(file, host, spec, s.folder)...)
+					uses = append(uses, tree.switchFindings(file, offender, spec, s.folder)...)
 				}
 			}
 		}

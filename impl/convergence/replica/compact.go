@@ -3,8 +3,8 @@ package replica
 import (
 	"slices"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 

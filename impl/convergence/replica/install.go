@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 

@@ -2,7 +2,7 @@ package replica
 
 import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )

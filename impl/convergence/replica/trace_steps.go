@@ -8,18 +8,17 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/tracediff"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
 // TraceHeader returns the header of a trace of these replicas.
-func TraceHeader(replicas []string, guards guard.Set) trace.Header {
+func TraceHeader(replicas []string, guardsOff ...string) trace.Header {
 	return trace.Header{
 		Spec:      "Convergence",
 		Constants: []trace.Field{trace.F("Replica", names(replicas))},
-		Off:       guards.Off(),
+		Off:       guardsOff,
 		Logged:    []string{"replica"},
 	}
 }

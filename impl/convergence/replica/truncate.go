@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 

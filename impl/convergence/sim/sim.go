@@ -13,8 +13,8 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
-	"github.com/tidemark-project/tidemark/impl/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
@@ -68,7 +68,7 @@ func Run(script Script, off ...string) (Result, error) {
 		replicas = append(replicas, typo)
 	}
 	return Result{
-		Trace:     trace.InMemory(script.Name, replica.TraceHeader(replicas, guards), c.steps),
+		Trace:     trace.InMemory(script.Name, replica.TraceHeader(replicas, guards.Off()...), c.steps),
 		Violation: c.violation,
 		Counts:    c.counts(c.hosts),
 	}, nil

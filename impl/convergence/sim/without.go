@@ -1,6 +1,6 @@
 package sim
 
-import "github.com/tidemark-project/tidemark/impl/internal/guard"
+import "github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 
 // Without returns the guards for a replica that a model drives step by step,
 // with the named ones off.

@@ -237,5 +237,5 @@ func (c *Cluster) Trace(name string) trace.File {
 	for i, h := range c.hosts {
 		names[i] = h.name
 	}
-	return trace.InMemory(name, replica.TraceHeader(names, c.env.Guards), slices.Clone(c.steps))
+	return trace.InMemory(name, replica.TraceHeader(names, c.env.Guards.Off()...), slices.Clone(c.steps))
 }
