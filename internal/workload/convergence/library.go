@@ -192,7 +192,7 @@ func (l *library) do(ctx context.Context, c cell, op *linearizability.Op) (err e
 		return errDown
 	}
 	if op.Kind == linearizability.Read {
-		err = m.read(ctx, c, op)
+		err = tableTypes[c.table].readLibrary(ctx, m, c, op)
 	} else {
 		var receipt db.Receipt
 		receipt, err = m.write(ctx, c, op)
@@ -219,25 +219,5 @@ func (m *member) write(ctx context.Context, c cell, op *linearizability.Op) (db.
 		return m.registers.Delete(ctx, c.key)
 	default:
 		return m.counters.Add(ctx, c.key, *op.Delta)
-	}
-}
-
-func (m *member) read(ctx context.Context, c cell, op *linearizability.Op) error {
-	switch c.table {
-	case testcluster.Registers:
-		siblings, err := m.registers.Siblings(ctx, c.key)
-		op.Shard, op.Siblings = m.registers.Shard(c.key).String(), []string{}
-		for _, value := range siblings {
-			op.Siblings = append(op.Siblings, string(value))
-		}
-		return err
-	case testcluster.Counters:
-		count, err := m.counters.Get(ctx, c.key)
-		op.Shard, op.Count = m.counters.Shard(c.key).String(), &count
-		return err
-	default:
-		elements, err := m.sets[c.table].Get(ctx, c.key)
-		op.Shard, op.Elements = m.sets[c.table].Shard(c.key).String(), append([]string{}, elements...)
-		return err
 	}
 }

@@ -72,7 +72,7 @@ func (p plan) scripts(random *rand.Rand, round int, hot cell) [][]request {
 			}
 			if turn < p.writes {
 				r.cell = p.reserveWrite(random, r.cell)
-				r.op = randomWrite(random, r.cell.table, fmt.Sprintf("v%d.%d.%d", round, client, i))
+				r.op = tableTypes[r.cell.table].randomWrite(random, fmt.Sprintf("v%d.%d.%d", round, client, i))
 			}
 			scripts[client] = append(scripts[client], r)
 		}
@@ -89,20 +89,4 @@ func (p plan) reserveWrite(random *rand.Rand, c cell) cell {
 		p.room[c]--
 	}
 	return c
-}
-
-func randomWrite(random *rand.Rand, table, unique string) linearizability.Op {
-	switch table {
-	case testcluster.Registers:
-		if random.IntN(5) == 0 {
-			return linearizability.Op{Kind: linearizability.Delete}
-		}
-		return linearizability.Op{Kind: linearizability.Put, Value: &unique}
-	case testcluster.Counters: // large, so that a sum tells which increments it holds
-		return linearizability.Op{Kind: linearizability.Increment, Delta: new(random.Int64N(1e6) - 2e5)}
-	}
-	return linearizability.Op{
-		Kind:     pick(random, []linearizability.Kind{linearizability.Add, linearizability.Add, linearizability.Remove}),
-		Elements: pick(random, [][]string{{"x"}, {"y"}, {"z"}, {"x", "y"}, {"y", "z"}}),
-	}
 }

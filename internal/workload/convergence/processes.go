@@ -2,10 +2,8 @@ package convergence
 
 import (
 	"context"
-	"net/http"
 
 	"github.com/tidemark-project/tidemark/impl/client"
-	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
 	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
@@ -88,26 +86,6 @@ func send(ctx context.Context, node *client.Client, c cell, op *linearizability.
 	case linearizability.Increment:
 		return node.Increment(ctx, c.table, c.key, *op.Delta)
 	default:
-		return read(ctx, node, c, op)
-	}
-}
-
-func read(ctx context.Context, node *client.Client, c cell, op *linearizability.Op) error {
-	switch c.table {
-	case testcluster.Registers:
-		register, err := node.Register(ctx, c.table, c.key)
-		op.Siblings = append([]string{}, register.Siblings...)
-		if httpapi.StatusOf(err) == http.StatusNotFound {
-			return nil
-		}
-		return err
-	case testcluster.Counters:
-		counter, err := node.Counter(ctx, c.table, c.key)
-		op.Count = &counter.Value
-		return err
-	default:
-		set, err := node.Set(ctx, c.table, c.key)
-		op.Elements = append([]string{}, set.Elements...)
-		return err
+		return tableTypes[c.table].readHTTP(ctx, node, c, op)
 	}
 }
