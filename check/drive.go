@@ -7,6 +7,7 @@ import (
 	"io"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/tidemark-project/tidemark/check/internal/eval"
@@ -33,7 +34,8 @@ type Start func(initial Value) (Program, error)
 
 // Drive takes the model's steps on a program, and compares the two states after
 // each. It follows every transition at least once, or else random walks if
-// opts asks for them. Walks check the model's own properties too.
+// opts asks for them. Only walks check the model's own properties too. The
+// Result names the constraints, properties and variables that a pass leaves out.
 //
 // If the program does not follow, the error is a [*Failure] with the shortest
 // failing run that Drive could find. If ctx ends first, the error wraps
@@ -54,12 +56,16 @@ func (m *Model) Drive(ctx context.Context, start Start, opts Options) (Result, e
 		err = d.followWalks(ctx, opts.walks())
 	} else {
 		err = d.followEveryTransition(ctx)
+		d.result.Narrowed, d.result.Unchecked = d.space.Narrowed(), d.propertyNames()
 	}
 	if failure, failed := errors.AsType[*Failure](err); failed && failure.Cause == Diverged {
 		err = d.shorten(ctx, failure)
 	}
 	if err == nil && d.result.Transitions == 0 {
 		err = errors.New("the program followed no transition, so nothing was checked")
+	}
+	if hidden := d.neverShown(); len(hidden) > 0 {
+		d.result.Warnings = append(d.result.Warnings, "not compared, because the program's State never has them: "+strings.Join(hidden, ", "))
 	}
 	d.result.Elapsed = time.Since(began)
 	return d.result, err
@@ -82,7 +88,7 @@ func (m *Model) Replay(run Run, start Start) error {
 			return fmt.Errorf("state %d of the run lacks the variable %s", i+1, compiled.Variables[missing])
 		}
 	}
-	_, err = (&driver{model: m, compiled: compiled, start: start}).follow(behaviour)
+	_, err = (&driver{model: m, compiled: compiled, start: start, shown: map[string]bool{}}).follow(behaviour)
 	return err
 }
 
@@ -93,6 +99,7 @@ type driver struct {
 	start    Start
 	// space tells which other states an action allows. If it is nil, none is accepted.
 	space  *search.Space
+	shown  map[string]bool // the variables that some program's State has had
 	result Result
 }
 
@@ -105,7 +112,7 @@ func (m *Model) newDriver(ctx context.Context, start Start) (*driver, error) {
 	if err != nil {
 		return nil, publicError(err)
 	}
-	d := &driver{model: m, compiled: compiled, start: start, space: space, result: Result{Actions: Coverage{}}}
+	d := &driver{model: m, compiled: compiled, start: start, space: space, shown: map[string]bool{}, result: Result{Actions: Coverage{}}}
 	for _, action := range space.Actions() {
 		d.result.Actions[action] = 0
 	}
@@ -127,7 +134,21 @@ func (d *driver) followWalks(ctx context.Context, walks search.Walks) error {
 	case err != nil:
 		return publicError(err)
 	}
+	d.result.Narrowed, d.result.Unchecked, d.result.Warnings = found.Narrowed, found.Unchecked, found.Warnings
 	return d.model.verdict(ctx, &model.Result{Result: *found, Variables: d.compiled.Variables})
+}
+
+// propertyNames lists the invariants and properties of the configuration.
+func (d *driver) propertyNames() (names []string) {
+	for _, name := range slices.Concat(d.compiled.Config.Invariants, d.compiled.Config.Properties) {
+		names = append(names, name.Text)
+	}
+	return names
+}
+
+// neverShown lists the variables that have not been compared with a program's.
+func (d *driver) neverShown() []string {
+	return slices.DeleteFunc(slices.Clone(d.compiled.Variables), func(name string) bool { return d.shown[name] })
 }
 
 // count adds a run to the result. Its transitions to behaviour[first:reached] are new.
@@ -180,6 +201,9 @@ func (d *driver) follow(behaviour []search.Step) (reached int, err error) {
 		seen, err := d.model.observation(variables, state)
 		if err != nil {
 			return i, err
+		}
+		for name := range seen {
+			d.shown[name] = true
 		}
 		if !matches(variables, next.State, seen) {
 			return i, d.mismatch(behaviour[:i+1], seen)

@@ -200,3 +200,22 @@ func BenchmarkDrive(b *testing.B) {
 	}
 	b.ReportMetric(float64(transitions)/b.Elapsed().Seconds(), "transitions/s")
 }
+
+func TestADrivenPassSaysWhatItLeftOut(t *testing.T) {
+	m := spec(t, clock, "SPECIFICATION Spec PROPERTY Rises Returns CONSTRAINT Low")
+	obedient := counter(func() func(int, check.Step) int {
+		return func(_ int, step check.Step) int { return step.To.Get("x").Int() }
+	})
+	unchecked := map[string][]string{"every transition": {"Rises", "Returns"}, "walks": {"Returns"}}
+	for name, opts := range bothWays {
+		result, err := m.Drive(t.Context(), obedient, opts)
+		require.NoError(t, err, name)
+		assert.Equal(t, []string{"Low"}, result.Narrowed, name)
+		assert.Equal(t, unchecked[name], result.Unchecked, name)
+		assert.Empty(t, result.Warnings, name)
+
+		result, err = m.Drive(t.Context(), stateless(nil), opts)
+		require.NoError(t, err, name)
+		assert.Equal(t, []string{"not compared, because the program's State never has them: x"}, result.Warnings, name)
+	}
+}

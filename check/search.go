@@ -71,9 +71,10 @@ type Result struct {
 	// Avoided counts the transitions of Drive on which the program went to
 	// another state that the same action allows. What only they lead to is not checked.
 	Avoided int64
-	// Narrowed names the constraints that kept Check from some state.
+	// Narrowed names the constraints that kept the check from some state.
 	Narrowed []string
-	// Unchecked names the liveness properties, which random walks cannot check.
+	// Unchecked names the properties that were left open: those about liveness
+	// after random walks, and all of them after Drive has followed every transition.
 	Unchecked []string
 	// Warnings are the checker's, about a model that it could check all the same.
 	Warnings []string

@@ -11,7 +11,10 @@ import (
 // Space lists a model's labelled steps, one state at a time, for a caller that
 // has its own order of search. It ignores symmetry and views, and checks no
 // property. It belongs to one goroutine.
-type Space struct{ stepper *stepper }
+type Space struct {
+	stepper  *stepper
+	narrowed constraintSet
+}
 
 // NewSpace prepares a model whose configuration names its initial states and its steps.
 func NewSpace(ctx context.Context, model *eval.Model) (*Space, error) {
@@ -22,11 +25,14 @@ func NewSpace(ctx context.Context, model *eval.Model) (*Space, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Space{newStepper(model, machine)}, nil
+	return &Space{stepper: newStepper(model, machine)}, nil
 }
 
 // Actions lists the names that steps can have.
 func (s *Space) Actions() []string { return s.stepper.labeller.Actions() }
+
+// Narrowed names the constraints that some step listed so far has left.
+func (s *Space) Narrowed() []string { return s.narrowed.names(s.stepper.model) }
 
 // Next returns the distinct steps that can follow a behaviour: those that stay
 // within the constraints, and those that leave them. After the empty behaviour
@@ -62,6 +68,7 @@ func (s *Space) Next(behaviour []Step) (inside, outside []Step, err error) {
 			inside = append(inside, step)
 		default:
 			outside = append(outside, step)
+			s.narrowed.add(excluding)
 		}
 	}
 	return inside, outside, nil
