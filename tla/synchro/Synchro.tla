@@ -1,8 +1,15 @@
 ------------------------------- MODULE Synchro -------------------------------
 (***************************************************************************)
-(* A log with one leader and a quorum, and the ways for a replica to join  *)
-(* it under write load.  spec/synchro/README.md has the rules in prose, and     *)
-(* impl/synchro has one Go method for each action, of the same name.       *)
+(* Synchro: a log with one leader and a quorum, and the ways for a replica *)
+(* to join it under write load.  spec/synchro/README.md has the numbered   *)
+(* rules, and impl/synchro/replica has one Go method for each action, of   *)
+(* the same name.                                                          *)
+(*                                                                         *)
+(* The log works as Raft's does, in Tarantool's words.  A row is a log     *)
+(* entry, and the limbo is the entries that are not committed yet.  The    *)
+(* applier is a follower's side of its link to the leader, its upstream.   *)
+(* A ballot is the leader's greeting on a new link, and has nothing to do  *)
+(* with votes.                                                             *)
 (*                                                                         *)
 (* A step is atomic, and durable once the node has its initial checkpoint: *)
 (* an implementation stores a step before it sends what the step sends.    *)
@@ -26,25 +33,26 @@ Blank ==
     [up       |-> FALSE,
      startup  |-> "pending",  \* "returned", or the error that it failed with
      data     |-> "none",     \* "memory" once fetched, "disk" from the initial checkpoint on
-     \* What survives a crash when data = "disk".
+     \* What survives a crash when data = "disk".  SynchroLog explains the log.
      term |-> 0, vote |-> "", base |-> 0, baseTerm |-> 0, log |-> <<>>, commit |-> 0,
      voters |-> {}, learners |-> {},
      \* Elections.
      role     |-> "follower", \* "candidate", "leader"
-     votes    |-> {},
+     votes    |-> {},         \* who has voted for this candidate
      \* The applier.
      link     |-> "idle",     \* "connecting", "ready", "final", or the request under way
-     upstream |-> "",
+     upstream |-> "",         \* the node that it takes for the leader
      listed   |-> FALSE,      \* the leader says that it knows this node
      stale    |-> FALSE,      \* the leader no longer has the rows that this node needs
      behind   |-> -1,         \* rows missing at the last batch, while anonymous
-     caughtUp |-> FALSE,
+     caughtUp |-> FALSE,      \* its anonymous phase is over
      \* The leader's session with each replica.
      peers    |-> <<>>]
 
 \* A registration goes through the phases "admitting", "enrolled", "draining"
 \* (if the variant drains) and "captured".  A subscription is "anonymous" or
-\* "named".  The replica is known to hold the log up to `at`.
+\* "named".  The replica is known to hold the log up to `at`, Raft's match index.
+\* `stop` is the end of its tail, and `quorum` a frozen quorum; 0 stands for none.
 Session(phase, at) == [phase |-> phase, at |-> at, stop |-> 0, quorum |-> 0]
 
 Registering == {"enrolled", "draining", "captured"}
@@ -70,7 +78,8 @@ Failed(s, code) == [Stopped(s) EXCEPT !.startup = code]
 Voters(n)   == IF n \in Legacy THEN Registered(node[n]) ELSE node[n].voters
 Majority(n) == Cardinality(Voters(n)) \div 2 + 1
 
-\* How many acknowledgements commit a row.  A freeze pins an older value.
+\* How many acknowledgements commit a row.  It is a majority, unless the design
+\* freezes an older value during a registration.
 Quorum(n) ==
     LET peers  == node[n].peers
         pinned == {peers[p].quorum : p \in DOMAIN peers} \ {0}
@@ -84,7 +93,7 @@ Ackers(n, k) ==
 
 Leads(n) == node[n].role = "leader"
 
-\* A leader owns the limbo once its PROMOTE is confirmed.  A drain shuts it.
+\* A leader takes writes once its PROMOTE is confirmed, unless it is draining.
 Writable(n) ==
     LET s == node[n] IN
     /\ Leads(n)
@@ -129,7 +138,8 @@ Snapshot(n, p) ==
 -----------------------------------------------------------------------------
 \* Processes and disks.
 
-\* A process starts on whatever its disk holds.  If it was running, it crashed first.
+\* An operator starts node n on whatever its disk holds, so that it can join or
+\* come back.  If it was running, it has crashed first (rules J3 and J14).
 Start(n) ==
     LET s == IF n \in DOMAIN node THEN Stopped(node[n]) ELSE Blank
         nameless == s.data = "disk" /\ n \notin Registered(s)
@@ -138,7 +148,8 @@ Start(n) ==
                          ELSE [s EXCEPT !.up = TRUE]) @@ node
         /\ UNCHANGED <<net, history>>
 
-\* The operator makes one empty node, once, the first member and leader.
+\* An operator makes one empty node, once, the first member and the leader,
+\* since there is no cluster yet that it could join (rule J20).
 Found(n) ==
     LET promote == [kind |-> "promote", term |-> 1] IN
     /\ node[n] = [Blank EXCEPT !.up = TRUE]
@@ -149,48 +160,63 @@ Found(n) ==
                                   !.committed = <<[row |-> promote, term |-> 1]>>]
     /\ UNCHANGED net
 
+\* Any running node can crash.  It loses all that is not on its disk (rule J3).
 Crash(n) == node[n].up /\ Do(n, Stopped(node[n]), {})
 
-\* The disk is lost and the identity kept, so the next Start is a rebootstrap.
+\* Any node can lose its disk and keep its id, so that its next Start is a
+\* rebootstrap.  This is here to show the harm; a real node draws a new id
+\* (rule J19).
 Wipe(n) == Do(n, Blank, {})
 
-\* The initial checkpoint waits until the limbo is empty.
+\* A joiner stores the data that it has fetched, so that it survives a crash
+\* from now on.  This initial checkpoint waits until the limbo is empty
+\* (rule J11).
 Checkpoint(n) ==
     /\ node[n].data = "memory" /\ Limbo(node[n]) = {}
     /\ Do(n, [node[n] EXCEPT !.data = "disk"], {})
 
+\* A joiner whose checkpoint waits for its limbo gives up, and its start-up
+\* fails (rule J26).
 CheckpointTimeout(n) ==
     /\ node[n].data = "memory" /\ Limbo(node[n]) # {}
     /\ Do(n, Failed(node[n], "ER_SYNC_QUORUM_TIMEOUT"), {})
 
-\* Start-up returns to the application.
+\* A node that has its data on disk and has seen its registration commit ends
+\* its start-up, so that the application can use it (rule J12).
 Return(n) ==
     LET s == node[n] IN
     /\ s.up /\ s.startup = "pending" /\ s.data = "disk" /\ n \in Registered(s)
     /\ Do(n, [s EXCEPT !.startup = "returned"], {})
 
-\* A later checkpoint lets the node forget the rows up to k.
+\* Any node forgets the rows up to k, which a later checkpoint holds, so that
+\* its log stays bounded (rule J18).
 Compact(n, k) ==
     LET s == node[n] IN
     /\ s.up /\ s.data = "disk" /\ s.base < k /\ k <= s.commit
     /\ Do(n, [s EXCEPT !.base = k, !.baseTerm = TermAt(s, k), !.log = Rows(s, k, End(s))], {})
 
+\* The network drops a message (rule J21).
 Lose(m) == m \in net /\ net' = net \ {m} /\ UNCHANGED <<node, history>>
 
 -----------------------------------------------------------------------------
-\* The limbo.
+\* Replication.
 
+\* The leader appends a client's transaction, which then waits in the limbo for
+\* a quorum (rule J1).
 Write(n, data) ==
     /\ Writable(n)
     /\ Do(n, Appended(node[n], [kind |-> "txn", term |-> node[n].term, data |-> data]), {})
 
-\* The leader streams rows to a replica; none at all make a heartbeat.
+\* The leader sends replica p a run of rows, as Raft's AppendEntries does, so
+\* that p can acknowledge them.  An empty run is a heartbeat (rule J22).
 Relay(n, p, after, upto) ==
     LET s == node[n] IN
     /\ p \in DOMAIN s.peers /\ Streaming(s.peers[p].phase)
     /\ s.base <= after /\ after <= upto /\ upto <= End(s)
     /\ Do(n, s, {Batch("rows", n, p, after, upto) @@ [end |-> End(s)]})
 
+\* A follower takes in rows that continue its log, and acknowledges the last, so
+\* that the leader can count its copy (rule J22).
 OnRows(n, m) ==
     LET s == node[n] IN
     /\ FromUpstream(n, m, {"rows"}) /\ Listening(s.link) /\ Fits(s, m)
@@ -198,13 +224,17 @@ OnRows(n, m) ==
        Handle(m, [Merged(s, m) EXCEPT !.behind = IF s.link = "anonymous" THEN m.end - last ELSE @],
               {Message("ack", n, m.from) @@ [index |-> last]})
 
+\* The leader notes how much of its log a replica holds, for Confirm and Admit
+\* to read (rule J22).
 OnAck(n, m) ==
     LET s == node[n] IN
     /\ AtLeader(n, m, {"ack"}) /\ m.from \in DOMAIN s.peers /\ Streaming(s.peers[m.from].phase)
     /\ m.index <= End(s)
     /\ Handle(m, [s EXCEPT !.peers[m.from].at = Max({@, m.index})], {})
 
-\* The leader commits up to a row of its own term that a quorum holds.
+\* The leader commits up to a row of its own term that a quorum holds.  It
+\* writes a CONFIRM, from which the followers learn of the commit
+\* (rules J1 and J2).
 Confirm(n, k) ==
     LET s == node[n] IN
     /\ Leads(n) /\ k \in Limbo(s) /\ TermAt(s, k) = s.term
@@ -217,7 +247,8 @@ Confirm(n, k) ==
            !.revived   = @ \/ \E i \in Limbo(s) : i <= k /\ <<i, TermAt(s, i)>> \in history.aborted]
     /\ UNCHANGED net
 
-\* After a timeout the leader voids its limbo and tells the clients so.
+\* After a timeout the leader voids its limbo, and tells the clients that their
+\* transactions have failed.  Our design never does (rule J1).
 Rollback(n) ==
     LET s == node[n] IN
     /\ ~On("keep-unconfirmed") /\ Leads(n) /\ TermAt(s, s.commit) = s.term /\ Limbo(s) # {}
@@ -233,10 +264,12 @@ Rollback(n) ==
 
 Electors(n) == IF On("voter-votes") THEN Voters(n) ELSE Registered(node[n])
 
-\* A node's own table may be the only one that has, or lacks, the change to its
-\* role.  So it takes part whatever that role is, and the count leaves it out.
+\* A node may not have heard of its own promotion or demotion.  So it votes and
+\* campaigns whatever it takes itself for, and the candidate decides who counts.
 TakesPart(n) == node[n].data = "disk" /\ (On("always-vote") \/ n \in Voters(n))
 
+\* A node that wants to lead begins a new term, votes for itself, and asks the
+\* others for their votes.  A canvass is Raft's RequestVote (rules J6 and J9).
 Campaign(n) ==
     LET s == node[n] IN
     /\ s.up /\ ~Leads(n) /\ TakesPart(n)
@@ -244,25 +277,31 @@ Campaign(n) ==
           {[type |-> "canvass", from |-> n, to |-> p, term |-> s.term + 1,
             index |-> End(s), indexTerm |-> LastTerm(s)] : p \in Electors(n) \ {n}})
 
-\* Any message of a later term ends what the node was doing in its own, and is
-\* then handled like the rest.  A connection that awaits its ballot survives.
+\* Any node that sees a message of a later term moves on to that term, and ends
+\* what it was doing in its own.  The message is then handled like any other.
+\* Only a link that awaits its ballot survives, since the ballot brings the
+\* leader's term (rule J23).
 ObserveTerm(n, m) ==
     LET s == node[n] IN
     /\ m \in net /\ m.to = n /\ s.up /\ m.term > s.term
     /\ Handle(m, [(IF s.link = "connecting" THEN s ELSE Unlinked(s)) EXCEPT
                     !.term = m.term, !.vote = "", !.role = "follower", !.votes = {}, !.peers = <<>>], {})
 
+\* A node gives its one vote of the term to a candidate whose log is at least as
+\* new as its own, so that the winner holds every committed row (rule J6).
 OnCanvass(n, m) ==
     LET s == node[n] IN
     /\ Current(n, m, {"canvass"}) /\ TakesPart(n) /\ s.vote \in {"", m.from}
     /\ m.indexTerm > LastTerm(s) \/ (m.indexTerm = LastTerm(s) /\ m.index >= End(s))
     /\ Handle(m, [s EXCEPT !.vote = m.from], {Message("vote", n, m.from)})
 
+\* A candidate notes a vote, for Promote to count (rule J6).
 OnVote(n, m) ==
     /\ Current(n, m, {"vote"}) /\ node[n].role = "candidate"
     /\ Handle(m, [node[n] EXCEPT !.votes = @ \cup {m.from}], {})
 
-\* The winner writes PROMOTE.  Confirming that row commits all before it.
+\* A candidate with a majority becomes the leader.  It writes a PROMOTE, because
+\* only a row of its own term can commit those of earlier terms (rule J8).
 Promote(n) ==
     LET s == node[n] IN
     /\ s.role = "candidate" /\ Cardinality(s.votes \cap Electors(n)) >= Majority(n)
@@ -274,7 +313,8 @@ Promote(n) ==
 -----------------------------------------------------------------------------
 \* The applier: it connects, reads the ballot, and makes the policy's request.
 
-\* A leader or a candidate that connects to another node stands down.
+\* A node with no link asks p, whom it takes for the leader, for a ballot.  A
+\* leader or a candidate that does so steps down (rule J21).
 Connect(n, p) ==
     LET s == node[n] IN
     /\ s.up /\ s.link = "idle" /\ s.data # "memory" /\ p # n
@@ -282,14 +322,20 @@ Connect(n, p) ==
                         !.role = "follower", !.votes = {}, !.peers = <<>>],
           {Message("connect", n, p)})
 
+\* A node gives up on its upstream, as it would after a silence, so that it can
+\* connect again (rule J21).
 Disconnect(n) == node[n].link # "idle" /\ Do(n, Unlinked(node[n]), {})
 
+\* A node learns from the ballot whether the leader already lists it, so that it
+\* does not register twice (rule J15).
 OnBallot(n, m) ==
     /\ FromUpstream(n, m, {"ballot"}) /\ node[n].link = "connecting"
     /\ Handle(m, [node[n] EXCEPT !.link = "ready", !.listed = m.listed /\ On("ballot")], {})
 
-\* "anonymous" and "named" are the two forms of SUBSCRIBE.  The committed rows
-\* are in every later leader's log, so a stream can always start after them.
+\* A node that has read the ballot asks for what the policy names (rule J10).
+\* "anonymous" and "named" are the two forms of SUBSCRIBE.  The request names
+\* the last committed row: every later leader holds it, so a stream can start
+\* there.
 Request(n) ==
     LET s == node[n]
         request == NextRequest(n, s)
@@ -297,6 +343,8 @@ Request(n) ==
         /\ Do(n, [s EXCEPT !.link = request],
               {Message(request, n, s.upstream) @@ [index |-> s.commit, indexTerm |-> TermAt(s, s.commit)]})
 
+\* A node that is empty, or behind the leader's log, takes in the leader's
+\* committed data (rule J11).
 OnSnapshot(n, m) ==
     LET s == node[n]
         t == [Installed(s, m) EXCEPT !.stale = FALSE]
@@ -304,7 +352,8 @@ OnSnapshot(n, m) ==
         /\ Handle(m, IF s.link = "join" THEN [t EXCEPT !.link = "final"]
                      ELSE [Unlinked(t) EXCEPT !.data = IF @ = "disk" THEN @ ELSE "memory"], {})
 
-\* The rows that end a JOIN or a REGISTER.
+\* A joiner takes in the rows that end its JOIN or its REGISTER, and so learns
+\* that it is registered (rule J24).
 OnTail(n, m) ==
     LET s == node[n] IN
     /\ FromUpstream(n, m, {"tail"}) /\ s.link \in {"final", "register"} /\ Fits(s, m)
@@ -314,6 +363,9 @@ OnTail(n, m) ==
                      ELSE IF s.link = "final" THEN Unlinked(t)
                      ELSE [t EXCEPT !.link = "ready"], {})
 
+\* A node that the leader has turned down drops the link, if a fresh ballot may
+\* help.  Any other error stops a joiner, and a contradicted history stops any
+\* node (rules J16 and J17).
 OnError(n, m) ==
     LET s == node[n] IN
     /\ FromUpstream(n, m, {"error"})
@@ -322,12 +374,15 @@ OnError(n, m) ==
        ELSE /\ s.link \in {"join", "final", "register", "anonymous"} \/ m.code = "ER_SPLIT_BRAIN"
             /\ Handle(m, Failed(s, m.code), {})
 
-\* An anonymous subscriber finds itself within `lag` rows, and goes to register.
+\* An anonymous subscriber finds itself within `lag` rows and goes to register,
+\* so that the new quorum has little to wait for (rule J27).
 CatchUp(n, lag) ==
     LET s == node[n] IN
     /\ s.link = "anonymous" /\ 0 <= s.behind /\ s.behind <= lag
     /\ Do(n, [Unlinked(s) EXCEPT !.caughtUp = TRUE], {})
 
+\* An anonymous subscriber gives up on catching up.  Its variant says what it
+\* does instead (rule J27).
 CatchUpTimeout(n) ==
     LET s == node[n] IN
     /\ s.link = "anonymous" /\ s.startup = "pending" /\ Variant # "catchup-forever"
@@ -338,14 +393,19 @@ CatchUpTimeout(n) ==
 -----------------------------------------------------------------------------
 \* The leader's side of a bootstrap.
 
-\* A new connection ends the old one's session.
+\* The leader answers a new link with a ballot, which says whether it lists the
+\* node.  Any older session with that node ends (rule J21).
 OnConnect(n, m) ==
     /\ Arrived(n, m, {"connect"}) /\ Leads(n) /\ m.term <= node[n].term
     /\ Handle(m, Closed(node[n], m.from),
               {Message("ballot", n, m.from) @@ [listed |-> m.from \in Listed(node[n])]})
 
+\* The leader sends a snapshot and registers nobody, so the quorum stays as it
+\* is while the joiner loads it (rule J11).
 OnFetch(n, m) == AtLeader(n, m, {"fetch"}) /\ Handle(m, node[n], {Snapshot(n, m.from)})
 
+\* The leader sends a snapshot and begins a registration at once, as Tarantool
+\* does.  Our design sends no JOIN (rule J26).
 OnJoin(n, m) ==
     /\ AtLeader(n, m, {"join"})
     /\ Handle(m, Opened(node[n], m.from, "admitting", node[n].commit), {Snapshot(n, m.from)})
@@ -353,28 +413,36 @@ OnJoin(n, m) ==
 \* The sender of request m has committed a history other than the leader's.
 Forked(n, m) == On("same-history") /\ Contradicts(node[n], m)
 
-\* Neither history may replace the other, so the sender is told to stop.
+\* The leader tells a node with another history to stop, since neither history
+\* may silently replace the other (rule J30).
 OnFork(n, m) ==
     /\ AtLeader(n, m, Subscribed \cup {"register"}) /\ Forked(n, m)
     /\ Handle(m, Closed(node[n], m.from), {Error(n, m.from, "ER_SPLIT_BRAIN")})
 
+\* The leader begins to register a joiner.  It refuses a node that it lists
+\* already, which needs no second row (rule J12).
 OnRegister(n, m) ==
     /\ AtLeader(n, m, {"register"}) /\ m.index <= End(node[n]) /\ ~Forked(n, m)
     /\ IF m.from \in Listed(node[n])
        THEN Handle(m, node[n], {Error(n, m.from, "ER_REPLICA_NOT_ANON")})
        ELSE Handle(m, Opened(node[n], m.from, "admitting", m.index), {})
 
+\* The leader opens a session on which it will relay rows.  A node that it lists
+\* may not subscribe anonymously (rule J12).
 OnSubscribe(n, m) ==
     /\ AtLeader(n, m, Subscribed) /\ m.index <= End(node[n]) /\ ~Forked(n, m)
     /\ IF m.type = "anonymous" /\ m.from \in Listed(node[n])
        THEN Handle(m, node[n], {Error(n, m.from, "ER_PROTOCOL")})
        ELSE Handle(m, Opened(node[n], m.from, m.type, m.index), {})
 
+\* The leader turns a registration down for a reason outside this specification,
+\* such as a name that is taken (rule J17).
 Refuse(n, code, m) ==
     /\ AtLeader(n, m, {"join", "register"}) /\ code \in LateErrors
     /\ Handle(m, node[n], {Error(n, m.from, code)})
 
-\* The leader writes the replica's row.  A rebootstrap has one already.
+\* The leader writes the membership row that registers joiner p.  After a
+\* rebootstrap, p has one already (rule J12).
 Enrol(n, p) ==
     LET s == node[n]
         t == [s EXCEPT !.peers[p].phase  = "enrolled",
@@ -384,13 +452,16 @@ Enrol(n, p) ==
            ELSE /\ MayChangeMembers(n)
                 /\ Do(n, WithRole(t, p, IF HasLearners THEN "learner" ELSE "voter"), {})
 
-\* With the row committed, the leader stops taking writes.
+\* Once p's row has committed, the leader stops taking writes, so that its limbo
+\* empties and p's tail holds no undecided row (rule J26).
 Drain(n, p) ==
     /\ Drains /\ InPhase(node[n], p, {"enrolled"}) /\ p \in Registered(node[n])
     /\ Do(n, [node[n] EXCEPT !.peers[p].phase = "draining"], {})
 
-\* The leader reads stop_vclock.  This is a step of its own, so a transaction
-\* can land between the registration and it.  A learner may get a shorter tail.
+\* The leader fixes where p's tail ends (Tarantool's stop_vclock).  This is a
+\* step of its own, so a transaction can land between the registration and it.
+\* A learner may get a shorter tail, since its subscription brings the rest
+\* (rule J24).
 Capture(n, p, stop) ==
     LET s == node[n] IN
     /\ InPhase(s, p, {IF Drains THEN "draining" ELSE "enrolled"}) /\ p \in Registered(s)
@@ -398,9 +469,11 @@ Capture(n, p, stop) ==
     /\ IF HasLearners THEN s.peers[p].at <= stop /\ stop <= End(s) ELSE stop = End(s)
     /\ Do(n, [s EXCEPT !.peers[p].phase = "captured", !.peers[p].stop = stop], {})
 
-\* A checkpoint in memory is complete when its last transaction is decided.
+\* In the design memory-checkpoint, p's tail waits until all its rows are decided.
 Undecided(s, p) == ShipsLimbo /\ \E i \in Limbo(s) : i <= s.peers[p].stop
 
+\* The leader ends p's registration by sending it the rows up to the captured
+\* stop (rule J24).
 SendTail(n, p) ==
     LET s == node[n] IN
     /\ InPhase(s, p, {"captured"}) /\ s.base <= s.peers[p].at /\ ~Undecided(s, p)
@@ -410,7 +483,8 @@ SendTail(n, p) ==
               {Batch("tail", n, p, at, Max({at, stop})) @@
                   [commit |-> IF ShipsLimbo THEN Min({s.commit, stop}) ELSE 0]})
 
-\* The leader gives up waiting for its limbo.
+\* The leader gives up waiting for its limbo, and fails p's registration
+\* (rule J26).
 LimboTimeout(n, p) ==
     LET s == node[n]
         code == IF Drains THEN "ER_SYNC_LIMBO_DRAIN_TIMEOUT" ELSE "ER_SYNC_QUORUM_TIMEOUT"
@@ -418,7 +492,9 @@ LimboTimeout(n, p) ==
                      ELSE InPhase(s, p, {"captured"}) /\ Undecided(s, p)
         /\ Do(n, Closed(s, p), {Error(n, p, code)})
 
-\* The leader ends a session whose replica has lost its row, or needs rows that are gone.
+\* The leader ends a session that cannot go on: it no longer lists p, or has
+\* compacted rows that p needs.  The error sends p back for a fresh ballot
+\* (rules J16 and J18).
 Evict(n, p) ==
     LET s == node[n]
         unknown == /\ InPhase(s, p, Registering \cup (IF On("rejoin") THEN {"named"} ELSE {}))
@@ -427,23 +503,29 @@ Evict(n, p) ==
         /\ IF unknown THEN TRUE ELSE s.peers[p].at < s.base
         /\ Do(n, Closed(s, p), {Error(n, p, IF unknown THEN "ER_UNKNOWN_REPLICA" ELSE "ER_XLOG_GAP")})
 
-\* The leader makes a voter of a learner that is subscribed and within `lag` rows.
+\* The leader makes a voter of a learner that is subscribed and within `lag`
+\* rows, so that the larger quorum need not wait for it (rule J13).
 Admit(n, p, lag) ==
     LET s == node[n] IN
     /\ p \in s.learners /\ InPhase(s, p, {"named"}) /\ End(s) - s.peers[p].at <= lag
     /\ MayChangeMembers(n) /\ \A i \in PendingChanges(s) : RowAt(s, i).who # p
     /\ Do(n, WithRole(s, p, "voter"), {})
 
+\* The leader makes a learner of another voter, such as one that lags, so that
+\* no quorum needs it (rule J13).
 Demote(n, p) ==
     /\ HasLearners /\ p \in node[n].voters \ {n} /\ MayChangeMembers(n)
     /\ Do(n, WithRole(node[n], p, "learner"), {})
 
+\* The leader removes another member, at an operator's request
+\* (rules J13 and J25).
 Expel(n, p) ==
     /\ p \in Registered(node[n]) \ {n} /\ MayChangeMembers(n)
     /\ Do(n, WithRole(node[n], p, "none"), {})
 
-\* A member, perhaps the leader itself, has moved.  The row that carries its new
-\* address repeats its role.  No step reads an address, so rows here have none.
+\* The leader replicates the new address of a member, perhaps its own, so that
+\* the others can dial it.  The row repeats the member's role.  No step reads an
+\* address, so rows here have none (rule J29).
 Readdress(n, p) ==
     LET s == node[n] IN
     /\ p \in Registered(s) /\ MayChangeMembers(n) /\ \A i \in PendingChanges(s) : RowAt(s, i).who # p
@@ -455,10 +537,10 @@ Init ==
     /\ node = <<>>
     /\ net = {}
     /\ history = [committed |-> <<>>, \* each committed row, and the term that confirmed it
-                  leaders   |-> {},
-                  aborted   |-> {},
-                  revived   |-> FALSE,
-                  volatile  |-> FALSE]
+                  leaders   |-> {},   \* each <<term, leader>> so far
+                  aborted   |-> {},   \* each <<index, term>> that a ROLLBACK has voided
+                  revived   |-> FALSE, \* some row was both voided and committed
+                  volatile  |-> FALSE] \* some commit rested on a copy in memory
 
 Next ==
     \/ \E n \in Node : Start(n)

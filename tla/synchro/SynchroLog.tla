@@ -1,13 +1,13 @@
 ----------------------------- MODULE SynchroLog -----------------------------
 (***************************************************************************)
-(* One node's log, limbo and membership table, as operators on its record. *)
+(* One node's log and configuration, as operators on its record s.         *)
 (*                                                                         *)
-(* Rows up to s.base are inside a snapshot and s.log holds the rest.  Rows *)
-(* up to s.commit are decided.  s.voters and s.learners are the membership *)
-(* table as of s.commit.  A row is one of                                  *)
+(* Rows (log entries) up to s.base are inside a snapshot, and s.log holds  *)
+(* the rest.  Rows up to s.commit are decided.  s.voters and s.learners    *)
+(* are the configuration as of s.commit.  A row is one of                  *)
 (*                                                                         *)
 (*   txn      [data]       a client's transaction                          *)
-(*   member   [who, role]  a change to the membership table                *)
+(*   member   [who, role]  a change to the configuration                   *)
 (*   promote               the first row of a term                         *)
 (*   confirm  [upto]       commits the rows up to that index               *)
 (*   rollback [after]      voids the earlier rows past that index          *)
@@ -38,7 +38,7 @@ PendingChanges(s) == {i \in Limbo(s) : RowAt(s, i).kind = "member"}
 
 Registered(s) == s.voters \cup s.learners
 
-\* What a ballot lists: the table, and registrations that are still in the limbo.
+\* What a ballot lists: the members, and registrations that are still in the limbo.
 Listed(s) ==
     Registered(s) \cup
         {RowAt(s, i).who : i \in {j \in PendingChanges(s) : RowAt(s, j).role # "none"}}
@@ -53,16 +53,17 @@ Committed(s, k) ==
             (old \ {r.who : r \in final}) \cup {r.who : r \in {f \in final : f.role = role}}
     IN  [s EXCEPT !.commit = k, !.voters = With("voter", @), !.learners = With("learner", @)]
 
-\* The rows of m continue this log.
+\* The rows of m continue this log: Raft's consistency check.
 Fits(s, m) == m.prev < s.base \/ (m.prev <= End(s) /\ TermAt(s, m.prev) = m.prevTerm)
 
-\* This log lacks the row that the sender of request m has committed last.  In
-\* a leader's log that takes a disk that has lost what it had stored.
+\* This log lacks the row that the sender of request m has committed last.  A
+\* leader can lack it only after some disk has lost what it had stored.
 Contradicts(s, m) ==
     IF m.index > End(s) THEN TRUE ELSE m.index >= s.base /\ TermAt(s, m.index) # m.indexTerm
 
 \* Takes in the rows of m and obeys their CONFIRMs.  Where a row of another
-\* term is in the way, the old suffix goes: this is how PROMOTE drops the rest.
+\* term is in the way, it goes with all after it.  That is how a new leader's
+\* PROMOTE replaces the rows that it does not hold.
 Merged(s, m) ==
     LET new == {j \in 1 .. Len(m.rows) :
                    /\ m.prev + j > s.commit

@@ -46,7 +46,8 @@ NextRequest(n, s) ==
     ELSE IF CatchesUp /\ ~s.caughtUp        THEN "anonymous"
     ELSE                                         "register"
 
-\* Checks of JOIN and REGISTER that depend on things outside this model.
+\* Checks of JOIN and REGISTER that depend on things outside this model.  They
+\* are late because a joiner meets them only after it has fetched the data.
 LateErrors == {"ER_READONLY", "ER_ACCESS_DENIED", "ER_INSTANCE_NAME_DUPLICATE"}
 
 Retriable(code) ==

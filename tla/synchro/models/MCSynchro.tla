@@ -25,7 +25,7 @@ CONSTANTS
 
 VARIABLES
     pc,    \* position in the script
-    spent, \* how much of each budget is gone
+    spent, \* how much of each budget has been used
     cut,   \* who gets no more rows
     move   \* the last move, so that a counterexample can be replayed on the Go code
 
@@ -96,7 +96,7 @@ Apply(x) ==
           [] x.do = "LimboTimeout"      -> LimboTimeout(n, p)
 
 -----------------------------------------------------------------------------
-\* The moves on offer.  These stand in for timers and failure detectors, so
+\* The moves that may be tried.  These stand in for timers and failure detectors, so
 \* unlike the actions they may look at two nodes at once.
 
 Leaders == {n \in DOMAIN node : Leads(n)}
@@ -117,7 +117,7 @@ SessionMoves(n, p) ==
 NodeMoves(n) ==
     LET s == node[n] IN
     IF ~s.up THEN
-        \* Starting again is no cure for a dead end, only for a crash or a late check.
+        \* A node starts again after a crash or a late check, but after no other error.
         IF n \in Crashable /\ s.startup \in LateErrors \cup {"pending"} THEN {Own("Start", n)} ELSE {}
     ELSE
         (IF s.startup = "pending" THEN {Own("Checkpoint", n), Own("Return", n)} ELSE {}) \cup
@@ -223,9 +223,9 @@ FirstTermOnly == Cardinality(history.leaders) <= 1
 MCSpec == MCInit /\ [][MCNext]_<<View, move>> /\ WF_View(MCNext)
 
 -----------------------------------------------------------------------------
-\* Progress, stated as "the protocol never comes to rest in the wrong place".
-\* These are invariants, so their counterexamples are shortest ones.  That it
-\* does come to rest is Finishes.
+\* Progress, stated as "whenever no move is enabled, the join has finished".
+\* These are invariants, so their counterexamples are shortest ones.  Finishes,
+\* a liveness property, also rules out moving in circles.
 
 AtRest(moves) == ~Scripted /\ net = {} /\ \A x \in moves : ~ENABLED Apply(x)
 
