@@ -26,11 +26,16 @@ type protocol struct {
 	modules, replica string // folders, from the root
 	// otherName has the Go function of each action that has no method of its own name.
 	otherName map[string]string
+	// ofNetwork lists the actions that no replica takes.
+	ofNetwork []string
 }
 
 var protocols = []protocol{{
 	spec: "Convergence", modules: "tla/convergence", replica: "impl/convergence/replica",
 	otherName: map[string]string{"Recover": "Boot", "Wipe": "Boot", "Restore": "Boot", "LosePages": "Boot", "LoseCells": "Boot"},
+}, {
+	spec: "Synchro", modules: "tla/synchro", replica: "impl/synchro/replica",
+	ofNetwork: []string{"Lose"},
 }}
 
 // definedName is a name, and the file that defines it, from the root.
@@ -152,7 +157,9 @@ func TestEveryActionCitesARuleThatLinksBack(t *testing.T) {
 			headers, docs := operatorHeaders(t, p.modules), replicaComments(t, p.replica)
 			for _, action := range actions {
 				headers.assertCitesItsRule(t, rules, action)
-				docs.assertCitesItsRule(t, rules, cmp.Or(p.otherName[action], action))
+				if !slices.Contains(p.ofNetwork, action) {
+					docs.assertCitesItsRule(t, rules, cmp.Or(p.otherName[action], action))
+				}
 			}
 		})
 	}

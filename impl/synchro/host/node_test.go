@@ -79,7 +79,7 @@ func (c *cluster) start(dir string, through *Node) *Node {
 	return n
 }
 
-// until waits for a condition on the node's machine.
+// until waits for a condition on the node's scheduler.
 func (c *cluster) until(n *Node, what string, holds func(*scheduler.Scheduler) bool) {
 	c.Helper()
 	ctx, cancel := context.WithTimeout(c.Context(), testTimeout)

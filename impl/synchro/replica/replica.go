@@ -2,9 +2,9 @@
 // leader and a quorum, and of the bootstrap by which a new node joins it.
 //
 // A [Replica] has one method for each action of tla/synchro/Synchro.tla, of the
-// same name. The method lists the action's conditions in their order, and cites
-// its rule in spec/synchro/README.md. It takes exactly that step, or returns
-// [machine.ErrNotEnabled], which is its only error.
+// same name; only Lose is left to the network. The method lists the action's conditions
+// in their order, and cites its rule in spec/synchro/README.md. It takes exactly that
+// step, or returns [machine.ErrNotEnabled], which is its only error.
 //
 // The log works as Raft's does, in Tarantool's words:
 //
