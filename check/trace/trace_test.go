@@ -174,7 +174,8 @@ func FuzzRead(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		var file File
 		var err error
-		if bounded.Memory(t, len(text), func() { file, err = read(text) }); err != nil {
+		bounded.Memory(t, len(text), func() { file, err = read(text) })
+		if err != nil {
 			var malformed *Error
 			require.ErrorAs(t, err, &malformed)
 			return

@@ -85,6 +85,12 @@ func TestOtherCodeThatSwitchesGuardsOffIsFound(t *testing.T) {
 	}
 }
 
+func TestNoStatementHidesAnEffectOrAPrecedence(t *testing.T) {
+	for _, finding := range repository(t).StyleFindings() {
+		t.Error(finding)
+	}
+}
+
 func TestEachRuleOfStyleFires(t *testing.T) {
 	const hidden, mixed = "put this statement on a line of its own", "bracket && inside ||"
 	for statement, want := range map[string]string{

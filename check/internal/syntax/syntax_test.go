@@ -211,7 +211,8 @@ func FuzzParseModule(f *testing.F) {
 	f.Add([]byte(everything[:len(everything)/2]))
 	f.Fuzz(func(t *testing.T, src []byte) {
 		var err error
-		if bounded.Memory(t, len(src), func() { _, err = ParseModule("M.tla", src) }); err != nil {
+		bounded.Memory(t, len(src), func() { _, err = ParseModule("M.tla", src) })
+		if err != nil {
 			requireLocated(t, err)
 		}
 	})
@@ -222,7 +223,8 @@ func FuzzParseConfig(f *testing.F) {
 	f.Fuzz(func(t *testing.T, src []byte) {
 		var cfg *Config
 		var err error
-		if bounded.Memory(t, len(src), func() { cfg, err = ParseConfig("M.cfg", src) }); err != nil {
+		bounded.Memory(t, len(src), func() { cfg, err = ParseConfig("M.cfg", src) })
+		if err != nil {
 			requireLocated(t, err)
 			return
 		}
@@ -241,7 +243,8 @@ func FuzzParseValue(f *testing.F) {
 		if strings.Contains(text, "..") {
 			size += maxRanged / 8 // a range stands for its members
 		}
-		if bounded.Memory(t, size, func() { v, err = ParseValue(text) }); err != nil {
+		bounded.Memory(t, size, func() { v, err = ParseValue(text) })
+		if err != nil {
 			requireLocated(t, err)
 			return
 		}
