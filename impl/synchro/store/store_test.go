@@ -12,10 +12,10 @@ import (
 )
 
 // load reads a view as a joiner would get it.
-func load(t testing.TB, v *View) (loaded *Store, chunks int) {
+func load(tb testing.TB, v *View) (loaded *Store, chunks int) {
 	loaded = &Store{}
 	for chunk := range v.Chunks() {
-		require.NoError(t, loaded.Apply(chunk))
+		require.NoError(tb, loaded.Apply(chunk))
 		chunks++
 	}
 	return loaded, chunks
