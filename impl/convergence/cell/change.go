@@ -31,7 +31,7 @@ type Change struct {
 }
 
 // Removes reports whether the change undoes anything that its writer can see.
-func (c *Change) Removes() bool { return descriptors[c.Type].removes(c) }
+func (c *Change) Removes() bool { return descriptors[c.Type].removes(*c) }
 
 // Validate checks the change against the limits.
 func (c *Change) Validate() error {

@@ -12,7 +12,7 @@ import (
 
 var counterType = descriptor{
 	name:    "counter",
-	removes: func(*Change) bool { return false },
+	removes: func(Change) bool { return false },
 	prepare: prepareCounter,
 	texts: func(elements []Element) ([]string, error) {
 		sum, err := CounterValue(elements)

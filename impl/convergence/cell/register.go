@@ -14,7 +14,7 @@ import (
 
 var registerType = descriptor{
 	name:    "register",
-	removes: func(*Change) bool { return true }, // a put replaces the values that its writer can see
+	removes: func(Change) bool { return true }, // a put replaces the values that its writer can see
 	prepare: prepareRegister,
 	texts: func(elements []Element) (texts []string, err error) {
 		values, err := RegisterValue(elements)

@@ -9,7 +9,7 @@ import (
 
 var setType = descriptor{
 	name: "set",
-	removes: func(c *Change) bool {
+	removes: func(c Change) bool {
 		return slices.ContainsFunc(c.effects, func(effect Effect) bool { return !effect.Put })
 	},
 	prepare: prepareSet,

@@ -32,7 +32,7 @@ type descriptor struct {
 	// name is what users call the type. It is stored, as part of a table's name in operations.
 	name string
 	// removes reports whether a change undoes anything that its writer can see.
-	removes func(*Change) bool
+	removes func(Change) bool
 	// prepare returns a change's effects, and its context: the dots that it has observed.
 	prepare func(preparation) ([]Effect, frontier.Vector, error)
 	// texts formats a cell's value.

@@ -17,15 +17,15 @@ type Writer struct {
 // preparation is what a type makes an update from.
 type preparation struct {
 	writer *Writer
-	cells  Reader // as the writer sees them
-	change *Change
+	cells  Reader       // as the writer sees them
+	change Change       // a copy, since a pointer given to a descriptor would move every change to the heap
 	dot    frontier.Dot // of the new operation
 	wall   time.Time
 }
 
 // Prepare returns the update that carries out a change as the operation dot (rule C7).
 func (w *Writer) Prepare(cells Reader, c *Change, dot frontier.Dot, wall time.Time) (Update, error) {
-	effects, context, err := descriptors[c.Type].prepare(preparation{w, cells, c, dot, wall})
+	effects, context, err := descriptors[c.Type].prepare(preparation{w, cells, *c, dot, wall})
 	// An origin always observes its own earlier operations, so the context need not say so.
 	context = slices.DeleteFunc(context, func(d frontier.Dot) bool { return d.Origin == dot.Origin })
 	return Update{Cell: c.Cell, Dot: dot, Context: context, Effects: effects}, err
