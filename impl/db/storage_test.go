@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -229,6 +230,16 @@ func TestTableOpenedJustBeforeCloseIsRemembered(t *testing.T) {
 
 // The limit on the size of files stands in for a full disk, for bbolt and the log alike.
 func TestFullDiskLosesNothingAcknowledged(t *testing.T) {
+	// The limit covers the whole process, and so would also fail the log that go test keeps for its cache.
+	const inChild = "TIDEMARK_TEST_FILE_SIZE_LIMIT"
+	if os.Getenv(inChild) == "" {
+		child := exec.CommandContext(t.Context(), must(os.Executable()), "-test.v", "-test.run=^"+t.Name()+"$")
+		child.Env = append(os.Environ(), inChild+"=1")
+		output, err := child.CombinedOutput()
+		require.NoError(t, err, "%s", output)
+		require.Contains(t, string(output), "--- PASS: "+t.Name())
+		return
+	}
 	var unlimited syscall.Rlimit
 	require.NoError(t, syscall.Getrlimit(syscall.RLIMIT_FSIZE, &unlimited))
 	makeRoom := func() { require.NoError(t, syscall.Setrlimit(syscall.RLIMIT_FSIZE, &unlimited)) }

@@ -19,6 +19,6 @@ func TestTableWithoutATypeIsRefused(t *testing.T) {
 	d, err := db.OpenInMemory(db.Options{Name: "a"})
 	require.NoError(t, err)
 	_, err = Handler(d, "token", db.TableInfo{Name: "untyped"})
-	assert.ErrorIs(t, err, db.ErrTableType)
+	require.ErrorIs(t, err, db.ErrTableType)
 	require.NoError(t, d.Close())
 }

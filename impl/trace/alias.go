@@ -9,7 +9,9 @@ import (
 	"github.com/tidemark-project/tidemark/check/trace"
 )
 
-// The types of the format.
+// These are the types of the format.
+//
+//nolint:revive // package check/trace documents each
 type (
 	Change  = trace.Change
 	Error   = trace.Error
