@@ -23,10 +23,10 @@ func Places(changes []Change) (places []Place) {
 			// One member in place of another is most likely one that has a wrong field.
 			places = append(places, Places(Values(member, c.Removed[0], c.Added[0]))...)
 		default:
-			for _, v := range c.Removed {
+			for _, v := range sorted(c.Removed) {
 				places = append(places, Place{member, v.String(), absent})
 			}
-			for _, v := range c.Added {
+			for _, v := range sorted(c.Added) {
 				places = append(places, Place{member, absent, v.String()})
 			}
 		}

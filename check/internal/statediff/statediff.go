@@ -2,7 +2,9 @@
 package statediff
 
 import (
+	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidemark-project/tidemark/check/internal/value"
@@ -14,7 +16,7 @@ import (
 type Change struct {
 	Path           string // as TLA+ would select it, such as replica.a.frontier[2]
 	Old, New       value.Value
-	Added, Removed []value.Value
+	Added, Removed []value.Value // in no useful order, since sorting many is slow
 }
 
 // States compares two states, whose values are in the order of variables.
@@ -34,8 +36,8 @@ func Values(path string, before, after value.Value) []Change {
 	case before.Kind() == value.KindSet && after.Kind() == value.KindSet:
 		return []Change{{
 			Path:    path,
-			Added:   value.Difference(after, before).Sorted(),
-			Removed: value.Difference(before, after).Sorted(),
+			Added:   value.Difference(after, before).Elems(),
+			Removed: value.Difference(before, after).Elems(),
 		}}
 	case before.Kind() != value.KindFunc || after.Kind() != value.KindFunc, shortened(before, after):
 		return []Change{{Path: path, Old: before, New: after}}
@@ -64,15 +66,26 @@ func Selector(key value.Value) string {
 	return "[" + key.String() + "]"
 }
 
+// maxListed is the most members that Lines lists. More would bury the rest of a counterexample.
+const maxListed = 1000
+
+func sorted(members []value.Value) []value.Value {
+	return slices.SortedFunc(slices.Values(members), value.Compare)
+}
+
+func memberLines(prefix string, members []value.Value) (lines []string) {
+	if len(members) > maxListed {
+		return []string{fmt.Sprintf("%s(%d members)", prefix, len(members))}
+	}
+	for _, v := range sorted(members) {
+		lines = append(lines, prefix+v.String())
+	}
+	return lines
+}
+
 // Lines describes the change as a step from before to after.
 func (c Change) Lines() []string {
-	var lines []string
-	for _, v := range c.Removed {
-		lines = append(lines, c.Path+" - "+v.String())
-	}
-	for _, v := range c.Added {
-		lines = append(lines, c.Path+" + "+v.String())
-	}
+	lines := slices.Concat(memberLines(c.Path+" - ", c.Removed), memberLines(c.Path+" + ", c.Added))
 	switch {
 	case lines != nil:
 		return lines

@@ -4,8 +4,8 @@ import (
 	"encoding/json"
 	"io"
 	"os"
-	"regexp"
 	"path"
+	"regexp"
 	"strings"
 	"testing"
 
