@@ -240,5 +240,6 @@ func (c *call) loseCells() error {
 		loss.Clear(space)
 	}
 	c.disk.store.Apply(loss.Freeze())
+	c.disk.cellsDamaged = true
 	return c.start(replica.Recover, c.args[0])
 }

@@ -126,7 +126,7 @@ func (c *Cluster) Step(step check.Step) error {
 		return fmt.Errorf("the code fails: %w", err)
 	case outcome != Taken:
 		return errors.New("the code does not take this step")
-	case len(taken) != 1 || taken[0].Action != step.Action:
+	case len(taken) != 1 || taken[0].Action != c.host(step.Args[0].Text()).nameOf(step.Action):
 		var names []string
 		for _, other := range taken {
 			names = append(names, other.Action)

@@ -36,11 +36,18 @@ func newHost(c *Cluster, name string) *host {
 type disk struct {
 	store *kv.Memory
 	log   []oplog.Record
+	// cellsDamaged holds from the loss of cells until a checkpoint stores that they are discarded.
+	cellsDamaged bool
 }
 
 func blankDisk() disk { return disk{store: &kv.Memory{}} }
 
-func (d disk) clone() disk { return disk{d.store.Clone(), slices.Clone(d.log)} }
+func (d disk) clone() disk { return disk{d.store.Clone(), slices.Clone(d.log), d.cellsDamaged} }
+
+func (d *disk) applyCheckpoint(changes *kv.Changes) {
+	d.store.Apply(changes)
+	d.cellsDamaged = false
+}
 
 // Page implements mst.Pages.
 func (d disk) Page(h mst.Hash) ([]byte, error) { return d.store.Get(replica.PageSpace, string(h[:])) }
@@ -73,6 +80,17 @@ func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replic
 	}
 	env.Name, env.Spools = h.name, replica.MemorySpools{}
 	return replica.Boot(config, env, recovered)
+}
+
+// nameOf returns what the code calls a step of the model that it has just taken. In the
+// model, LoseCells stores at once that the cells are discarded. The code stores that with
+// its next checkpoint, so a restart before then finds the same damage again. It reports
+// a second LoseCells, which leaves the replica and its disk as the model's Recover does.
+func (h *host) nameOf(action string) string {
+	if action == "Recover" && h.disk.cellsDamaged {
+		return "LoseCells"
+	}
+	return action
 }
 
 // recoverable returns the checkpoint and the log that a start would find now.
@@ -123,7 +141,7 @@ func (h *host) persist(batches int) error {
 
 func (h *host) checkpointDone() error {
 	if h.saving != nil {
-		h.disk.store.Apply(h.saving)
+		h.disk.applyCheckpoint(h.saving)
 		h.disk.log = h.disk.log[h.release:]
 		h.saving = nil
 	}
@@ -134,7 +152,7 @@ func (h *host) checkpointDone() error {
 // the log with which the model restarts. before is the model's disk before the crash.
 func (h *host) crash(before, saved, log check.Value) {
 	if h.saving != nil && !saved.Equal(before.Get("saved")) {
-		h.disk.store.Apply(h.saving)
+		h.disk.applyCheckpoint(h.saving)
 	}
 	records, _ := h.cluster.records(log) // those that the code never wrote cannot reach its log
 	for _, wanted := range records {
