@@ -25,6 +25,7 @@ func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) 
 	require.NoError(tb, errors.Join(err, log.Sync()))
 	config := scheduler.DefaultConfig("a")
 	config.Shards, config.RegistryShards = 1, 0
+	config.CatchUpTimeout = 0 // no member will answer, so the node must not wait for one before it serves
 	env := scheduler.Env{Now: &machine.Clock{Wall: time.Unix(1e9, 0)}, Random: func() uint64 { return 1 }}
 	n, err := scheduler.Open(config, env, &scheduler.Stored{Log: log, Roster: roster, Shard: func(uint16) kv.Reader { return rows }})
 	if err != nil {
