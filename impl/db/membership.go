@@ -16,14 +16,13 @@ const (
 	leaveTimeout = 10 * time.Second
 	// leaveLinger is how long the connections outlast an automatic leave, so that the news gets out.
 	leaveLinger = 500 * time.Millisecond
-	// handOverTimeout bounds the wait of Close for a member to take what is only in memory.
+	// handOverTimeout is how long Close waits for a member to receive the writes that are only in memory.
 	handOverTimeout = 3 * time.Second
 )
 
-// WaitReplicated waits until every other member has a write in a checkpoint.
-// A silent member keeps it waiting, until that member leaves. So does an empty
-// list of members, if clustering is on. Once this member has left, it returns
-// ErrRemoved.
+// WaitReplicated waits until every other member has stored the given write in a checkpoint. A
+// silent member keeps it waiting until that member leaves. With clustering on, it also waits while
+// there is no other member. Once this member has left, it returns ErrRemoved.
 func (d *DB) WaitReplicated(ctx context.Context, write Receipt) error {
 	return d.until(ctx, func() (bool, error) {
 		receipt := write.internal()

@@ -29,7 +29,7 @@ type disk struct {
 	unreadable bool   // the failure may have left a step half taken, so reads are refused too
 	failed     signal // wakes runStorage
 
-	full *fullDisk // set while it runs on its reserve
+	full *fullDisk // nil unless the disk is full, and the node is using its reserved space
 }
 
 func newDisk() disk {
@@ -120,7 +120,8 @@ func appendAndSync(log *wal.Log, records [][]byte) (size uint64, err error) {
 	return size, log.Sync()
 }
 
-// runCheckpoints scrubs between checkpoints, so that the scrub never reads a page that one is freeing.
+// runCheckpoints writes the checkpoints. It also runs the scrub between them, so that the scrub
+// never reads a page that a checkpoint is freeing.
 func (d *DB) runCheckpoints(ctx context.Context) {
 	scrubDue := time.NewTimer(scrubInterval)
 	defer scrubDue.Stop()
@@ -186,8 +187,8 @@ func (d *DB) fail(cause error) {
 	d.disk.failed.raise()
 }
 
-// openForReads folds the log of a directory that takes no writes at all. The
-// scheduler's effects stay with it until the storage has been reopened.
+// openForReads applies the log in memory when the directory cannot be written at all, so that
+// reads still work. The scheduler keeps its effects until the storage has been reopened.
 func (d *DB) openForReads(cause error) {
 	var err error
 	for more := true; more && err == nil; {

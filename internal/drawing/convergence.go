@@ -47,8 +47,8 @@ var convergence = view.Protocol{
 	},
 }
 
-// presentReplica adds the operations that are held, each member's witness, and
-// the members that have a strike.
+// presentReplica adds three derived fields to a replica's state, for display: the operations that
+// are held (received but not applied), each member's witness, and the members that have a strike.
 func presentReplica(me check.Value) check.Value {
 	frontier, pending := me.Get("frontier"), me.Get("pending")
 	if !present(frontier) {

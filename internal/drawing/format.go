@@ -9,8 +9,8 @@ import (
 	"github.com/tidemark-project/tidemark/check/view"
 )
 
-// These limits keep a page's size in proportion to its trace, where a reference
-// of a few bytes may stand for a whole tree.
+// These limits keep the HTML page in proportion to its trace. Without them it could be far larger,
+// since a reference of a few bytes in a trace may stand for a whole tree.
 const (
 	maxMembers = 64
 	maxText    = 1000
@@ -40,7 +40,8 @@ func newNotation(events []view.Event, untag view.Untag) view.Notation {
 	return &notation{names: newNames(events, untag), formatted: map[fieldValue]string{}}
 }
 
-// Whole holds for the watermark, which is a pair that means nothing in parts.
+// Whole reports whether a value must be shown in one piece. Only the watermark must: it is a pair
+// <<hlc, origin>>, whose halves mean nothing apart.
 func (n *notation) Whole(name string, v check.Value) bool { return name == "watermark" && isPair(v) }
 
 func (n *notation) Value(name string, v check.Value) string {
@@ -130,7 +131,7 @@ func (n *notation) member(name string, v check.Value) string {
 	return n.Value(name, v)
 }
 
-// Point formats one point of a function.
+// Point formats one key of a TLA+ function, with its value.
 func (n *notation) Point(name string, key, result check.Value) string {
 	switch {
 	case slices.Contains(frontierFields, name) && isInt(key):
@@ -141,7 +142,8 @@ func (n *notation) Point(name string, key, result check.Value) string {
 	return n.Value("", key) + ": " + n.Value(key.Text(), result)
 }
 
-// record leaves out the fields that are empty, and what a message's arrow shows.
+// record formats a record without its empty fields. Of a message it also leaves out the type,
+// sender and receiver, which the message's arrow shows.
 func (n *notation) record(v check.Value) string {
 	kind := v.Get("type").Text()
 	var texts []string

@@ -21,7 +21,7 @@ func (n *notation) Action(action string, args []check.Value) (label string, text
 	for _, arg := range args {
 		name := ""
 		if isPair(arg) && len(n.origins) > 0 {
-			name = "watermark" // the only pairs that Convergence's actions take are keys
+			name = "watermark" // Convergence's actions take no pairs but keys of the tree, which print like a watermark
 		}
 		text := n.Value(name, arg)
 		texts = append(texts, cmp.Or(n.hint(arg), text))
@@ -36,7 +36,7 @@ func (n *notation) Action(action string, args []check.Value) (label string, text
 	return view.Clip(label, maxLabel), texts
 }
 
-// Message returns a short label: the type, and the field that says most.
+// Message returns a short label for a message: its type, and its most informative field.
 func (n *notation) Message(m check.Value) string {
 	kind := m.Get("type").Text()
 	if kind == "" {

@@ -11,12 +11,12 @@ import (
 	"github.com/tidemark-project/tidemark/check/view"
 )
 
-// names calls an origin after the replica that minted it: a, then a′ after a
-// restart. Its operations are a1, a2 and so on.
+// names gives origins and operations short names. An origin is named after the replica that made
+// it: a, then a′ after a restart. Its operations are a1, a2 and so on.
 type names struct {
 	untag    view.Untag
 	origins  map[int]string
-	variants map[uint64][]uint64    // by dot: its operations, of which there should be one
+	variants map[uint64][]uint64    // the operations seen with each dot; more than one is a fault
 	byKey    map[uint64]check.Value // the operation with each <<hlc, origin>>
 }
 
@@ -65,7 +65,8 @@ func (n names) dot(origin, seq check.Value) string {
 	return name + seq.String()
 }
 
-// operation stars the second operation that claims a dot.
+// operation returns an operation's short name. If a fault gave several operations one dot, the
+// later ones get stars: a1, a1*.
 func (n names) operation(op check.Value) string {
 	dot := dotOf(op).Hash()
 	if !slices.Contains(n.variants[dot], op.Hash()) {
@@ -74,7 +75,7 @@ func (n names) operation(op check.Value) string {
 	return n.dot(op.Get("origin"), op.Get("seq")) + strings.Repeat("*", slices.Index(n.variants[dot], op.Hash()))
 }
 
-// key names a place in the tree's order, by the operation there if there is one.
+// key formats a key of the tree: as the operation that has it, or else as time@origin.
 func (n names) key(v check.Value) string {
 	hlc, origin := v.Elems()[0], v.Elems()[1]
 	switch op, found := n.byKey[v.Hash()]; {

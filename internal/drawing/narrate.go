@@ -8,11 +8,12 @@ import (
 	"github.com/tidemark-project/tidemark/check/view"
 )
 
-// The arrows say all there is to say of these actions.
+// toldByArrows matches the actions that need no note, because the arrows of their messages show them.
 var toldByArrows = regexp.MustCompile(`^(Receive[A-Z]|On[A-Z]|(Answer|Ask|Push|RequestPages|ServePages|MissPages|` +
 	`RequestSnapshot|SendSnapshot|Connect|Request|Relay|SendTail|ObserveTerm|Lose)$)`)
 
-// The changes that a note mentions, by row.
+// The changes that a note mentions: for each field of the state, the words for a member that it
+// gains or loses.
 var (
 	gains = map[string]string{
 		"pending": "%s is above a hole",
@@ -25,7 +26,7 @@ var (
 	losses = map[string]string{"tree": "drops %s", "cells": "loses %s", "pages": "drops page %s"}
 )
 
-// narrate returns the note for a step, which is empty if the story needs none.
+// narrate returns the diagram's note for step n, or "" if the step is not worth one.
 func narrate(steps []view.Step, n int, failing bool) string {
 	step := &steps[n]
 	if !failing && isImplied(steps, n) {
@@ -45,7 +46,7 @@ func narrate(steps []view.Step, n int, failing bool) string {
 	return step.Label
 }
 
-// isImplied reports whether the replica's next step tells of this one too.
+// isImplied reports whether step n needs no note because the same replica's next step implies it.
 func isImplied(steps []view.Step, n int) bool {
 	if n+1 == len(steps) || steps[n+1].Process != steps[n].Process {
 		return false

@@ -23,8 +23,8 @@ func (n *notation) element(v check.Value) string {
 	return n.Value("", v)
 }
 
-// put leaves out a register's element, which is empty, and a set's value, which
-// is empty in a trace and 1 in a model.
+// put formats the write of a value to an element. It leaves out a register's element, which is
+// always empty, and a set's value, which is empty in a trace and 1 in a model.
 func (n *notation) put(element, v check.Value) (verb, text string) {
 	switch e, text := n.element(element), n.Value("", v); {
 	case e == `""`:
@@ -62,7 +62,7 @@ func (n *notation) effect(op check.Value) string {
 	return view.Clip(cmp.Or(strings.Join(texts, ", "), "nothing"), maxText)
 }
 
-// hint writes out an operation, which is otherwise only named.
+// hint describes an operation in full. Elsewhere the viewer shows only its short name.
 func (n *notation) hint(op check.Value) string {
 	if !isOperation(op) {
 		return ""

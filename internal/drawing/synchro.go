@@ -36,7 +36,8 @@ var synchro = view.Protocol{
 	},
 }
 
-// presentNode numbers the log's rows by their index, which compaction does not change.
+// presentNode keys a node's log by each row's index in the whole log, so that compaction does not
+// renumber the rows on display.
 func presentNode(node check.Value) check.Value {
 	base, log := node.Get("base").Int(), node.Get("log")
 	if base == 0 || log.Kind() != check.KindSequence {

@@ -1,6 +1,6 @@
-// Package matrix runs the cells of a study that varies a protocol: it checks a
-// model, and makes the Go code reproduce its counterexample. The guard matrix
-// and the matrix of designs are both built on it.
+// Package matrix runs one case of a study that varies a protocol: it checks a model, and makes the
+// Go code reproduce the model's counterexample. The guard matrix and the matrix of Synchro's
+// designs are both built on it.
 package matrix
 
 import (
@@ -15,13 +15,13 @@ import (
 	"github.com/tidemark-project/tidemark/internal/catalogue"
 )
 
-// Runner runs cells against one set of specifications. It is safe for concurrent use.
+// Runner runs cases against one set of specifications. It is safe for concurrent use.
 type Runner struct {
 	Specs  fs.FS
 	Traces *check.TraceChecker // checks every property
 
 	options  check.Options
-	searches sync.Map // memoizes Search by the model's hash, since cells often share a model
+	searches sync.Map // memoizes Search by the model's hash, since cases often share a model
 }
 
 // New returns a Runner that searches with the given options.
@@ -63,7 +63,7 @@ func (r *Runner) Search(ctx context.Context, entry *catalogue.Entry) (*Search, e
 	shared, _ := r.searches.LoadOrStore(key, run)
 	search, err := shared.(func() (*Search, error))()
 	if err != nil {
-		r.searches.Delete(key) // a later caller may have a context that has not ended
+		r.searches.Delete(key) // not memoized: the error may be only this caller's cancelled context
 	}
 	return search, err
 }
@@ -76,17 +76,17 @@ type Subject interface {
 	Examine(*check.Failure) (_ trace.File, symptom string, err error)
 }
 
-// Reproduction is what the code made of a counterexample.
+// Reproduction is the result of replaying a counterexample on the code.
 type Reproduction struct {
 	Trace   trace.File
 	Symptom string
 	Problem string // why the counterexample was not reproduced, or ""
 }
 
-// Reproduce replays a counterexample. It is reproduced if the code follows every
-// step, the specification allows every step of the code's trace, and the code's
-// own state then shows the fault. If property is not nil, it checks the trace
-// instead, and must find a violation in it too.
+// Reproduce replays a counterexample. It is reproduced if the code follows every step, the
+// specification allows every step of the code's trace, and the code's own state then shows the
+// fault. If property is not nil, that checker is used in place of r.Traces, and must also find the
+// violation in the trace.
 func (r *Runner) Reproduce(ctx context.Context, search *Search, start func(initial check.Value) (Subject, error),
 	property *check.TraceChecker,
 ) (rep Reproduction, err error) {

@@ -67,11 +67,11 @@ func (r *reconciler) set(missing []int) *vector.Vector {
 	return set
 }
 
-// prepare counts only what it takes negentropy to learn the missing ids, with
-// no limit on a frame. Fetching their operations would take one more round trip.
+// prepare sets up a trial that counts only the traffic by which negentropy learns the missing ids,
+// with no limit on a message's size. Fetching those operations would take one more round trip.
 func (r *reconciler) prepare(p *study.Pair) (study.Trial, error) {
 	client, server := negentropy.New(r.set(p.Missing), 0), negentropy.New(r.source, 0)
-	client.HaveNots = make(chan string, p.D+1) // so that nothing has to drain it
+	client.HaveNots = make(chan string, p.D+1) // room for every missing id, so that no goroutine has to read them
 	return study.Trial{Run: func() (counts study.Counts, err error) {
 		for query := client.Start(); query != ""; counts.RoundTrips++ {
 			reply, err := server.Reconcile(query)

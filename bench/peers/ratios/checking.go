@@ -30,7 +30,7 @@ const (
 	workers    = "2"
 )
 
-// defaultModels grow, so that a faster machine goes on to a larger one.
+// defaultModels go from smaller to larger, so that a fast machine can move on to one that takes minTLCTime.
 const defaultModels = "synchro-large-restart,watermark-door"
 
 // jarVariable must be set, so that a measurement never downloads TLC.
@@ -109,7 +109,8 @@ func checkerRows(name string, ours, peer search) []row {
 	}
 }
 
-// simulate returns the traces of the first seeds that keep takes, up to about so many events.
+// simulate runs seeds from 0 upwards, and returns the traces whose header keep accepts, until they
+// hold at least want steps.
 func simulate(want int, keep func(trace.Header) bool) (runs [][]trace.File, events float64, err error) {
 	for seed := uint64(0); events < float64(want); seed++ {
 		result, err := sim.Run(sim.FromSeed(seed))
@@ -130,7 +131,7 @@ func accept(options check.TraceOptions, runs ...[]trace.File) error {
 	return err
 }
 
-// onOneCore gives the seconds that work takes with the collector on its core too.
+// onOneCore times work with GOMAXPROCS at 1, so that the garbage collector shares its core.
 func (s *settings) onOneCore(work func() error) side {
 	return func() (seconds float64, err error) {
 		defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
@@ -164,8 +165,8 @@ func measureTraces(s *settings) ([]row, error) {
 	}}, nil
 }
 
-// measureTracesOnTLC takes traces with the same constants, so that TLC starts
-// once, and times it from the first step that it takes to the last.
+// measureTracesOnTLC times the check of traces on TLC, from its first step to its last. The traces
+// all have the same constants, so that TLC starts only once.
 func measureTracesOnTLC(s *settings) ([]row, error) {
 	if err := requireTLC(); err != nil {
 		return nil, err

@@ -14,7 +14,7 @@ import (
 	"github.com/tidemark-project/tidemark/internal/testcluster"
 )
 
-// roundTimeout bounds a round with real processes, beyond its load.
+// roundTimeout is how long a round with real processes may take, on top of the time under load.
 const roundTimeout = time.Minute
 
 // onThreeNodes measures a new cluster with default settings, once its nodes hear each other.

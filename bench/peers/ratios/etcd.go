@@ -27,8 +27,9 @@ func etcdVersion() (version string, err error) {
 	return version, err
 }
 
-// etcd loads three new members through gRPC, its fastest interface: all at the
-// leader, or spread as ours are.
+// etcd measures writes to a new cluster of three, through gRPC, its fastest interface. The writers
+// all use the leader if atLeader is set, and are otherwise spread over the members, as Tidemark's
+// are.
 func (s *settings) etcd(atLeader bool) side {
 	return s.inNewDir(func(dir string) (float64, error) {
 		ctx, cancel := context.WithTimeout(ctx, s.span+roundTimeout)
@@ -78,7 +79,8 @@ func atOneRevision(ctx context.Context, members []*etcd.Client) (bool, error) {
 	return len(revisions) == 1, nil
 }
 
-// startEtcd returns each member's process and a client of it: after an error, those that it has started.
+// startEtcd starts the members, and returns their processes and a client of each. With an error it
+// returns those already started, for the caller to stop.
 func startEtcd(dir string) (servers []*testcluster.Process, members []*etcd.Client, err error) {
 	names := testcluster.Names
 	addresses, err := testcluster.FreeAddresses(2 * len(names))

@@ -25,7 +25,8 @@ type group struct {
 	measure      func(*settings) ([]row, error)
 }
 
-// The checker comes first: a child's peak memory counts its parent's at the time of the fork.
+// groups run in this order. The model checkers come first, while this process is still small: a
+// child process's peak memory includes its parent's at the time of the fork.
 var groups = []group{
 	{"checker", "Model checking", "3x TLC, in no more memory", measureChecker},
 	{"traces", "Trace checking", "20,000 events/s", measureTraces},
@@ -49,7 +50,7 @@ type settings struct {
 	profile   string
 }
 
-// minEntries leaves room for the largest difference from one origin.
+// minEntries is the smallest tree in which one origin has enough operations for the largest diff measured.
 const minEntries = 50_000
 
 func main() {
@@ -111,7 +112,8 @@ func (s *settings) parse() (chosen []group, err error) {
 	return slices.DeleteFunc(slices.Clone(groups), func(g group) bool { return !slices.Contains(wanted, g.name) }), nil
 }
 
-// printTable prints the table whole, so that the progress on stderr does not break it up.
+// printTable measures the groups, and only then prints the table, so that progress on stderr does
+// not break it up.
 func (s *settings) printTable(out io.Writer, chosen []group) (exitCode int) {
 	var all []row
 	for _, g := range chosen {

@@ -18,7 +18,7 @@ var (
 	started = time.Now()
 )
 
-// now reads the clock for work that never waits, in seconds.
+// now reads the clock in seconds. It may be the CPU clock, so use it only for work that never blocks.
 func (s *settings) now() float64 {
 	if !s.cpu {
 		return time.Since(started).Seconds()
@@ -37,7 +37,8 @@ func (s *settings) time(work func()) float64 {
 // A side measures one contender once.
 type side func() (float64, error)
 
-// medians lets the sides take turns, so that a change in the machine's speed touches all.
+// medians returns each side's median. The sides take turns, so that a change in the machine's
+// speed affects all alike.
 func (s *settings) medians(sides ...side) ([]float64, error) {
 	samples, medians := make([][]float64, len(sides)), make([]float64, len(sides))
 	for range s.rounds {

@@ -48,7 +48,8 @@ func (r row) String() string {
 	return "| " + strings.Join(cells, " | ") + " |"
 }
 
-// withMean holds each row to being no worse than its peer, and their geometric mean to twice as good.
+// withMean sets each row's target to a ratio of 1, and appends a row for their geometric mean,
+// with a target of 2.
 func withMean(work string, rows []row) []row {
 	logs := 0.0
 	for i, r := range rows {

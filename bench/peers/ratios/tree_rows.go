@@ -43,7 +43,7 @@ func (s *settings) diffs(diff func() int, d int) side {
 		if found := diff(); found != d {
 			return 0, fmt.Errorf("a diff found %d differences of %d", found, d)
 		}
-		// Fix the count first: reading the clock would be a part of the fastest diffs.
+		// Choose the number of repeats beforehand: reading the clock after each would distort the fastest diffs.
 		repeats := 1 + int(diffTime/max(time.Since(start), time.Microsecond))
 		return s.time(func() {
 			for range repeats {
@@ -60,7 +60,7 @@ type contender struct {
 
 const (
 	hashing = iota
-	storing // Dolt cannot hash a page without storing it, and this is the same work
+	storing // ours, storing its pages too, as Dolt must in order to hash them
 	withDolt
 	withBluesky
 )
@@ -101,7 +101,7 @@ func measureInserts(s *settings) ([]row, error) {
 			sides = nil
 			for i, c := range contenders {
 				if i == withDolt && batch > 1 && !slices.IsSorted(work.ops) {
-					sides = append(sides, func() (float64, error) { return 0, nil }) // it panics
+					sides = append(sides, func() (float64, error) { return 0, nil }) // Dolt panics on this workload
 				} else {
 					sides = append(sides, s.inserts(built(c.empty(), held), work.ops, perRound, batch))
 				}
@@ -132,7 +132,8 @@ func insertRow(work string, costs []float64) row {
 	}
 }
 
-// inserts adds the next operations at each round, and gives the time of a batch.
+// inserts returns a side that inserts the next perRound operations each time, and gives the mean
+// time of a batch.
 func (s *settings) inserts(t tree, ops []int, perRound, batch int) side {
 	return func() (float64, error) {
 		var batches []func()
@@ -150,7 +151,7 @@ func (s *settings) inserts(t tree, ops []int, perRound, batch int) side {
 
 func liveHeap() float64 {
 	runtime.GC()
-	runtime.GC() // pools survive one collection
+	runtime.GC() // a second time, since a sync.Pool's contents survive one collection
 	var stats runtime.MemStats
 	runtime.ReadMemStats(&stats)
 	return float64(stats.HeapAlloc)

@@ -20,8 +20,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/mst"
 )
 
-// A tree is one contender's tree. Each method does the conversions that a
-// program written for that library would not need, and returns the work to time.
+// A tree is one contender's tree. Each method first converts its input to that library's types,
+// which is not timed, and returns a function that does the work to be timed.
 type tree interface {
 	// insert adds operations and takes the root hash.
 	insert(ops []int) func()

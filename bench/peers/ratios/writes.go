@@ -172,8 +172,9 @@ func measureMemory(s *settings) ([]row, error) {
 	}}, nil
 }
 
-// writeInMemory drives a node as package db does, which has no call for the root.
-// Its timers run, so the time includes checkpoints, truncation and sweeps.
+// writeInMemory drives a scheduler directly, as package db would, because db has no call that
+// returns the tree's root. The timers run, so the time includes checkpoints, truncation and
+// sweeps.
 func (s *settings) writeInMemory() (float64, error) {
 	config, start := scheduler.DefaultConfig("a"), time.Now()
 	config.Clustered, config.Shards, config.RegistryShards = false, 1, 0

@@ -58,8 +58,9 @@ func (r *Replica) nextDot() frontier.Dot {
 	return dot
 }
 
-// predecessors returns the next write's causal dependencies: the bounds of the origins
-// in news. The others follow from this origin's last write.
+// predecessors returns the next write's causal dependencies: the frontier's entry for each origin
+// in news, which are the origins that have advanced since this replica's last write. That write
+// already depends on the rest.
 func (r *Replica) predecessors() frontier.Vector {
 	if len(r.news) == 0 {
 		return nil

@@ -22,7 +22,7 @@ type link struct {
 	listedAt time.Duration // when it last became a member
 
 	rosterAt time.Duration // when its last roster came
-	tables   []wire.Table  // those that it had opened then
+	tables   []wire.Table  // the tables that it had opened by then
 	skew     skew
 }
 
@@ -40,7 +40,8 @@ func (sc *Scheduler) send(to string, id wire.ShardID, message wire.Message) {
 // largeMessage is the size from which an answer can hold up those behind it on a slow link.
 const largeMessage = 8 << 10
 
-// Deliver hands over a message, and keeps data. One that is malformed is logged and dropped.
+// Deliver takes a message from another node. It retains data, so the caller must not reuse it. A
+// malformed message is logged and dropped.
 func (sc *Scheduler) Deliver(from string, data []byte) error {
 	if !sc.config.Clustered || from == sc.config.Name {
 		return nil

@@ -14,16 +14,16 @@ func DropUnsynced(int) int { return 0 }
 // tornPieces is how many independently surviving pieces a torn write has.
 const tornPieces = 4
 
-// Kill ends the process but not the machine: open files and locks die, and
-// unsynced data stays readable and unsynced.
+// Kill simulates the death of the process while the machine stays up: open files and locks are
+// released, and unsynced data stays readable, and still unsynced.
 func (m *Mem) Kill() {
 	m.boot++
 	m.locked = map[string]bool{}
 }
 
-// Crash cuts the power. Each unsynced change of a name survives or not, and
-// each unsynced write is dropped, kept, or torn at any bytes into pieces of
-// which any survive.
+// Crash simulates a power cut. Each unsynced change to a directory entry is kept or lost. Each
+// unsynced write is kept, lost or torn: split at arbitrary bytes into pieces, each of which is
+// kept or lost.
 func (m *Mem) Crash(choose Choice) {
 	m.Kill()
 	for _, l := range m.links {
