@@ -19,8 +19,8 @@ var (
 	setElements                     = []string{"x", "y", "z"}
 )
 
-// intent is a write as the declarative rule sees it: what was meant, and what
-// the writer had seen. Only the kernel looks at its update.
+// intent is a write as the declarative rule sees it: what was meant, and what the writer had seen.
+// Only the code under test reads its encoded update.
 type intent struct {
 	add, remove []string // of the set
 	put         []string // the register's value, if any

@@ -9,9 +9,9 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/world"
 )
 
-// choices is a world.Chooser that reads a fuzzer's bytes: one for each choice,
-// or more for a wide one. When they run out it goes on with a stream that they
-// seed, so even the first, short inputs of a campaign are whole and varied runs.
+// choices is a world.Chooser that reads a fuzzer's bytes: one for each choice, or more if there are
+// many options. When the bytes run out, it continues with a random stream seeded by them, so that
+// even a campaign's first, short inputs give complete and varied runs.
 type choices struct {
 	rest []byte
 	tail world.Chooser

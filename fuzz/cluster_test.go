@@ -72,7 +72,8 @@ func TestShortInputsFindAMissingGuard(t *testing.T) {
 	}
 }
 
-// A finding, kept as its script: a merge in parts left out what the missing door had dropped.
+// The fuzzer found this script. With the guard door off, the code's merge in several parts once
+// differed from the specification's: it left out the operations that had been dropped on entry.
 func TestMergeWithoutTheDoorConforms(t *testing.T) {
 	script, err := sim.Parse("finding", `cluster a b c guided=off overlap=on peers=1 push=off seed=29231 slice=1
 		b add z

@@ -88,7 +88,7 @@ func (n *crashingNode) sum() (sum int64) {
 	return sum
 }
 
-// work follows each call of the node.
+// work checks the result of a call to the node, and then runs the work that the call left.
 func (n *crashingNode) work(err error) {
 	for more := true; more && err == nil; {
 		more, err = n.node.Work()

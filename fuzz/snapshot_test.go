@@ -88,7 +88,8 @@ func (r *loneReplica) serve() (snapshot []byte) {
 	}
 }
 
-// install makes the replica owe a snapshot, by two rounds that end in a gap, and sends it one.
+// install takes the replica through two rounds that end in a gap, so that it needs a snapshot, and
+// then sends it one.
 func (r *loneReplica) install(snapshot []byte) (installed bool) {
 	for range 2 {
 		require.NoError(r.t, r.Sync(thePeer))

@@ -16,7 +16,7 @@ import (
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-// notOurs are the actions of tla/synchro/Synchro.tla that no trace of our design holds.
+// notOurs are the actions of tla/synchro/Synchro.tla that never appear in a trace of the learner design.
 var notOurs = []string{
 	"Lose", "Wipe", "Rollback", "OnJoin", "Drain", "LimboTimeout", "CheckpointTimeout", "CatchUp", "CatchUpTimeout",
 	"OnFork",

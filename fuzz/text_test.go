@@ -73,7 +73,7 @@ func FuzzNodeConfig(f *testing.F) {
 		bounded.Memory(t, 4*len(text), func() { err = config.Load("input", strings.NewReader(text)) })
 		if err != nil {
 			require.Regexp(t, `^input:\d+: `, err.Error())
-		} else if len(text) < 1<<15 { // the marks must not take a line past its limit
+		} else if len(text) < 1<<15 { // the added byte-order mark and returns must not make a line too long
 			require.NoError(t, same.Load("input", strings.NewReader(asWindowsSavesIt(text))))
 		}
 		require.Equal(t, same, config)

@@ -124,7 +124,7 @@ func (m *mirroredTree) diff(t *testing.T, peer *mirroredTree) {
 	require.Equal(t, want, got)
 }
 
-// audit compares the content, and the root with that of a tree without a history.
+// audit compares the tree's content with the map, and its root with that of a tree built afresh from the map.
 func (m *mirroredTree) audit(t *testing.T) {
 	fresh := newMirroredTree(t, m.options)
 	var want, got []string

@@ -83,7 +83,7 @@ func requireOperationRoundTrip(t *testing.T, record oplog.Record) {
 // accepted one must equal what the layout gives, and a leaf must be the page
 // that a tree of its entries has.
 func FuzzPage(f *testing.F) {
-	// Levels that the fuzzer can steer, where a hash would reject most of its keys.
+	// The fuzzer can steer these levels. With levels from a hash, most of its keys would be on the wrong one.
 	options := mst.Options{Level: func(key []byte) int { return len(key) % 4 }}
 	build := func(tb testing.TB, entries []mst.Entry) *mst.Tree {
 		tree, err := mst.New(nil, options)

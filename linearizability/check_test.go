@@ -113,7 +113,8 @@ func TestPlainSetRejectsWhatAddWinsAllows(t *testing.T) {
 	h := load(t, "add-wins.ndjson")
 	assert.Empty(t, failing(t, h))
 	assert.False(t, isPlainSet(h))
-	// Both elements surviving is enough, and the plain set is not one that rejects everything.
+	// Two controls: that both elements survive is what a plain set forbids, and plainSet does accept
+	// some histories.
 	assert.False(t, isPlainSet(slices.DeleteFunc(h, func(op Op) bool { return op.Kind == Read && !op.Final })))
 	assert.True(t, isPlainSet(script("a add s x; b add s y; b remove s x; * final s y")))
 }

@@ -7,8 +7,8 @@ import (
 	"slices"
 )
 
-// toy is a correct store written the other way round from the rule: a write
-// names the live entries that it deletes, and replicas keep only what is live.
+// toy is a correct store, built differently from the checker's rule so that the two are independent:
+// a write names the live entries that it deletes, and replicas keep only what is live.
 type toy struct {
 	random   *rand.Rand
 	history  History
@@ -176,8 +176,8 @@ func (t *toy) answer(r *toyReplica) {
 	}
 }
 
-// disturb changes a black box so that it may or may not stay legal: one read
-// gets the result of another, one write never returns, and a replica restarts.
+// disturb changes a black-box history so that it may or may not stay legal: one read gets the result
+// of another, one write never returns, and a replica restarts.
 func disturb(h History, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 1))
 	find := func(wanted func(Op) bool) *Op {

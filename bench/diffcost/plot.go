@@ -158,7 +158,7 @@ func (f figure) panel(shape workload.Shape, curves []curve) (*plot.Plot, error) 
 	}
 	p.X.Scale, p.X.Tick.Marker = plot.LogScale{}, xTicks
 	p.Y.Scale, p.Y.Tick.Marker = plot.LogScale{}, plot.LogTicks{Prec: -1}
-	// Margins keep a lone point drawable.
+	// Add margins, so that an axis with a single point still has a range.
 	p.X.Min, p.X.Max = p.X.Min/1.3, p.X.Max*1.3
 	p.Y.Min = math.Pow(10, math.Floor(math.Log10(p.Y.Min)))
 	p.Y.Max *= 2

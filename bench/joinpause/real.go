@@ -33,7 +33,7 @@ type workload struct {
 // tally is what the writers saw over a span of time.
 type tally struct {
 	writes, failed int
-	pause          time.Duration // the longest in which no write was answered
+	pause          time.Duration // the longest stretch in which no write was answered
 	slowest        time.Duration // the longest that one write took
 }
 

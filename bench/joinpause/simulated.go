@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/sim"
 )
 
-// How long a joiner takes over a transaction. One arrives every sim.Round.
+// These are how long a joiner takes to apply one transaction. A new one arrives every sim.Round.
 const (
 	fastJoiner = time.Millisecond
 	slowJoiner = 6 * time.Millisecond

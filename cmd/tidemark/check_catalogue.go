@@ -72,7 +72,7 @@ func (c *manifest) Entry(name string) (cli.Entry, error) {
 	}, nil
 }
 
-// judge compares a result with the manifest, after it has recorded it if that is asked for.
+// judge compares a result with the manifest. With --record, it first writes the result there.
 func (c *manifest) judge(entry *catalogue.Entry, found cli.Finding) (cli.Judgement, error) {
 	outcome := catalogue.Outcome{Verdict: catalogue.Verdict(found.Verdict), Property: found.Property}
 	result := catalogue.Result{Outcome: outcome, States: found.States, Sampled: found.Sampled, Inputs: found.Hash}

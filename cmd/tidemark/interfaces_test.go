@@ -65,7 +65,8 @@ func (e everyInterface) http(t *testing.T, method, body string, path ...string) 
 	return nil
 }
 
-// run passes the arguments as a shell could: one with a NUL needs --base64.
+// run runs a command with the arguments as a shell could pass them. A shell cannot pass a NUL, so
+// arguments with one go through --base64.
 func (e everyInterface) run(command, table string, args ...string) invocation {
 	flags := []string{"--json", "--", table}
 	if strings.Contains(strings.Join(args, ""), "\x00") {
@@ -126,8 +127,8 @@ func (e everyInterface) changes(t *testing.T, sets, registers string) map[string
 	}
 }
 
-// requireReads holds every interface's reads of a set and a register to want.
-// The client's are those of HTTP too.
+// requireReads requires that a set and a register read as want through every interface. The client's
+// reads also cover the HTTP API.
 func (e everyInterface) requireReads(t *testing.T, sets, registers, key string, want []string) {
 	ctx := t.Context()
 	set, err := e.db.Set(sets)

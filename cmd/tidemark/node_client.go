@@ -57,7 +57,7 @@ func (c *credentials) connect(addresses ...string) (nodes []*client.Client, err 
 	return nodes, nil
 }
 
-// withNode completes a command that talks to one node.
+// withNode finishes setting up a command that talks to one node: it adds the flags, and gives run a client.
 func withNode(cmd *cobra.Command, run func(ctx context.Context, node *client.Client, args []string) error) *cobra.Command {
 	var c credentials
 	c.addFlags(cmd)
@@ -81,7 +81,8 @@ type cellArgs struct {
 	rest       []string
 }
 
-// withCell completes a command on one cell, whose table's type it looks up.
+// withCell finishes setting up a command on one cell. The command looks up the table's type before
+// it calls run.
 func withCell(cmd *cobra.Command, run func(context.Context, cellArgs) error) *cobra.Command {
 	inBase64 := cmd.Flags().Bool("base64", false, "KEY and what follows it are in base64, as for bytes that a shell cannot pass")
 	return withNode(cmd, func(ctx context.Context, node *client.Client, args []string) error {

@@ -26,7 +26,7 @@ import (
 type member struct {
 	api.Started
 	t     *testing.T
-	flags []string // that reach it
+	flags []string // the flags with which a client command reaches it
 	stop  func()
 }
 
@@ -135,7 +135,7 @@ func TestStatusSaysWhoIsBehindAndWhoHoldsCompaction(t *testing.T) {
 }
 
 func TestNodeServesItsAPIOverTLS(t *testing.T) {
-	donor := httptest.NewTLSServer(http.NotFoundHandler()) // it has a certificate for loopback
+	donor := httptest.NewTLSServer(http.NotFoundHandler()) // started only to borrow its certificate for loopback
 	donor.Close()
 	key, err := x509.MarshalPKCS8PrivateKey(donor.TLS.Certificates[0].PrivateKey)
 	require.NoError(t, err)

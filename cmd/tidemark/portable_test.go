@@ -39,7 +39,7 @@ func TestCommandBuildsForOtherPlatforms(t *testing.T) {
 			listing, err := list.Output()
 			require.NoError(t, err)
 			files, checked := token.NewFileSet(), map[string]*types.Package{"unsafe": types.Unsafe}
-			for packages := json.NewDecoder(bytes.NewReader(listing)); packages.More(); { // each follows its imports
+			for packages := json.NewDecoder(bytes.NewReader(listing)); packages.More(); { // go list prints a package after those that it imports
 				var p listedPackage
 				require.NoError(t, packages.Decode(&p))
 				if checked[p.ImportPath] == nil {
@@ -67,6 +67,6 @@ func checkTypes(t *testing.T, files *token.FileSet, p listedPackage, arch string
 		}),
 		Error: func(err error) { t.Error(err) },
 	}
-	result, _ := config.Check(p.ImportPath, files, syntax, nil) // Error has had them all
+	result, _ := config.Check(p.ImportPath, files, syntax, nil) // config.Error has already received every error
 	return result
 }

@@ -46,7 +46,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) int {
 // newApp gives the toolkit what it needs to know of Tidemark.
 func newApp(stdout, stderr io.Writer) *app {
 	a := &app{&cli.App{Stdout: stdout, Stderr: stderr, BuiltIn: tla.Files, Protocols: drawing.Protocols()}}
-	a.UpgradeTrace = replica.NameTraceNodes // release 0.1 wrote headers without them
+	a.UpgradeTrace = replica.NameTraceNodes // release 0.1 wrote headers that do not name the nodes
 	a.Catalogue = &manifest{app: a}
 	return a
 }
@@ -75,7 +75,8 @@ flags are wrong, and 3 when they are stopped early.`,
 	return root
 }
 
-// groupCommand is runnable only so that cobra refuses an unknown subcommand.
+// groupCommand returns a command that only holds subcommands. It is runnable so that cobra refuses
+// an unknown one.
 func groupCommand(name string) *cobra.Command {
 	return &cobra.Command{
 		Use:   name,

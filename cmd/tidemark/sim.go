@@ -71,7 +71,8 @@ func (a *app) sim(ctx context.Context, f *simFlags) error {
 		_, err := io.WriteString(a.Stdout, sim.FromSeed(f.seed).String())
 		return err
 	}
-	// Runs make much garbage and keep almost nothing, so this costs a few hundred megabytes at most.
+	// Collect garbage less often. Runs make much of it and keep almost nothing, so this costs a few
+	// hundred megabytes at most.
 	defer debug.SetGCPercent(debug.SetGCPercent(800))
 	f.runner.Checker = check.NewTraceChecker(a.Specs())
 	var tally simcheck.Tally

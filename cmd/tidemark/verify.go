@@ -59,7 +59,7 @@ func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 			break
 		}
 	}
-	// As in check, a fault that was found outranks what stopped the rest.
+	// As in "tidemark check", a fault that was found takes precedence over an error that stopped other checks.
 	if len(faults) == 0 && stopped != nil {
 		return stopped
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// docs/traces.md has the checker's verdict on each, which internal/manual tests.
+// The checker's verdict on each of these traces is in docs/traces.md, where internal/manual tests it.
 func TestShippedTracesAreWhatItPrints(t *testing.T) {
 	for path, removeWins := range map[string]bool{"accepted.ndjson": false, "rejected.ndjson": true} {
 		shipped, err := os.ReadFile(path)

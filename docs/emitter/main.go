@@ -32,7 +32,7 @@ func play(out io.Writer, removeWins bool) error {
 	b.receive(a.add("ada"))
 	removal, again, other := b.remove("ada"), a.add("ada"), a.add("grace")
 	a.receive(removal)
-	b.receive(other) // it overtakes, and is held
+	b.receive(other) // it arrives before the write that it depends on, and is held
 	b.receive(again)
 	b.contains("ada")
 	return t.close()

@@ -19,15 +19,15 @@ type (
 
 func set(members ...value) value { return record{"$set": append(tuple{}, members...)} }
 
-func setOf[T any](items []T, spell func(T) value) value {
+func setOf[T any](items []T, format func(T) value) value {
 	var members []value
 	for _, item := range items {
-		members = append(members, spell(item))
+		members = append(members, format(item))
 	}
 	return set(members...)
 }
 
-// text spells users' data, which the specification only compares.
+// text encodes users' data as an opaque value, which the specification only compares.
 func text(s string) value { return record{"$text": s} }
 
 func (d dot) value() value { return tuple{d.origin, d.seq} }
@@ -75,7 +75,8 @@ func newTracer(out io.Writer, replicas ...value) *tracer {
 	t.line(record{
 		"trace": 1, "spec": "Convergence", "constants": record{"Replica": set(replicas...)},
 		"logged": tuple{"replica.*.frontier", "replica.*.cells"},
-		// Its frontier is a plain maximum, and it does not ask whether a table is registered.
+		// Two guards are off: this replica's frontier is a plain maximum, and it does not check that a table
+		// is registered.
 		"off": tuple{"prefix-bound", "table-hold"},
 	})
 	return t

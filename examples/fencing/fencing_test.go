@@ -69,7 +69,8 @@ func TestAStaleWriteIsRefused(t *testing.T) {
 	require.Equal(t, check.Refused, caught(t, play(load(t, true), OffByOne, lateWrite), "Write").Cause)
 }
 
-// driven lets the model call the system. A call with the wrong result shows in the state.
+// driven adapts the system so that the model can call it. Results are not checked here, since a
+// wrong one shows in the state.
 type driven struct{ *System }
 
 func (d driven) State() any { return d.System }

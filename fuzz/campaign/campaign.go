@@ -17,10 +17,11 @@ import (
 const (
 	// clusterShares is how many shares of time a whole-cluster target gets. Others get one.
 	clusterShares = 6
-	// longestShare makes a long campaign go in rounds, so that every target has
-	// had a turn if it is interrupted.
+	// longestShare limits one turn of a target. A long campaign then goes in rounds, so that every
+	// target has had a turn if it is interrupted.
 	longestShare = 5 * time.Minute
-	// maxFailures ends a target that keeps failing, most likely for one cause.
+	// maxFailures is the number of failures after which a target is retired, since they most likely
+	// share one cause.
 	maxFailures = 3
 )
 
@@ -49,8 +50,8 @@ type target struct {
 
 func (t *target) isCluster() bool { return strings.Contains(t.Name, "Cluster") }
 
-// minimize is how many executions may go into shortening a failing input. A cluster's
-// gets none: it is slow to run, and shrinks better as a script.
+// minimize returns how many executions may go into shortening a failing input. Whole-cluster targets
+// get none: they are slow to run, and their failures shrink better as scripts.
 func (t *target) minimize() (executions int) {
 	if t.isCluster() {
 		return 0
@@ -120,7 +121,7 @@ func (c *campaign) build(ctx context.Context, scratch string) error {
 
 func (t *target) reachFile() string { return t.binary.Path + "." + t.Name }
 
-// fuzz gives a target its share, in a new session after each finding.
+// fuzz runs a target for its share of the time, and starts a new session after each finding.
 func (c *campaign) fuzz(ctx context.Context, t *target, share time.Duration, end time.Time) error {
 	const shortest = 200 * time.Millisecond // with no time limit the engine would never stop
 	for left := max(share, shortest); left >= shortest && !t.retired; {

@@ -15,8 +15,8 @@ import (
 // finding is an input that fails.
 type finding struct {
 	replay string // the command
-	// The engine writes a new finding to testdata, where it would fail the next
-	// session at once. So it waits elsewhere until the campaign ends.
+	// Go's fuzzer writes a failing input to testdata, where it would make the next session fail at once.
+	// So the input is kept elsewhere until the campaign ends.
 	home, aside string // its path in testdata, and where it waits
 }
 

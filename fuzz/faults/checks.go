@@ -21,8 +21,8 @@ type kind struct {
 	probes []*probe
 }
 
-// probe is a run of the probe command, of some tests or of a fuzz target. Its
-// budget is an amount of work and not of time, so a busy machine catches as much.
+// probe is one run of the probe command, of some tests or of a fuzz target. Its budget is an amount
+// of work, not of time, so that a busy machine catches as many faults as an idle one.
 type probe struct {
 	pkg        string
 	args       []string
@@ -108,7 +108,7 @@ const (
 type outcome struct {
 	verdict verdict
 	by      string        // the test that failed
-	cpu     time.Duration // of the probe that it belongs to
+	cpu     time.Duration // the CPU time of the probe that gave this outcome
 	output  string
 }
 

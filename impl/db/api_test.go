@@ -71,7 +71,7 @@ func foreignTypes(pkg *types.Package) (found []string) {
 
 func TestAPIShowsNoLowerLayer(t *testing.T) {
 	assert.Empty(t, foreignTypes(exportedBy(module+"impl/db")))
-	// The scheduler's own API does show lower layers, in fields and in methods.
+	// A control: the scheduler's API does expose lower layers, so the check must find them there.
 	assert.Subset(t, foreignTypes(exportedBy(module+"impl/convergence/scheduler")),
 		[]string{"Receipt.Dot shows frontier", "Scheduler.Shard shows replica"})
 }

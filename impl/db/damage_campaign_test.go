@@ -82,7 +82,7 @@ func (f files) damaged(random *rand.Rand, wholePage bool, earlier files) (files,
 		switch kind := random.IntN(3); {
 		case !wholePage:
 			span := len(page)
-			if kind == 0 { // headers and the tables of rows are small, and matter most
+			if kind == 0 { // aim at a page's header and index of rows, which are small and matter most
 				span = min(span, 128)
 			}
 			bit := random.IntN(8 * span)
@@ -171,8 +171,8 @@ func every(step, below int) (keys []int) {
 	return keys
 }
 
-// stoppedPair is two members after a clean stop. Most of a's cells came by a
-// snapshot, so its log cannot make up for them, and it has writes that b lacks.
+// stoppedPair is two members after a clean stop. Most of a's cells came in a snapshot, so a cannot
+// rebuild them from its log. It also has writes that b lacks.
 type stoppedPair struct {
 	a, earlierA, b files
 	want           ledger
@@ -203,14 +203,14 @@ func newStoppedPair(t *testing.T) stoppedPair {
 	return p
 }
 
-// elsewhere is member, with an address for the other one that nothing listens at.
+// elsewhere returns a member's options, with an address for the other member at which nothing listens.
 func elsewhere(name, other string) db.Options {
 	options := member(name)
 	options.Members[other] = "127.0.0.1:0"
 	return options
 }
 
-// tryInCluster reports what a made of the damage.
+// tryInCluster starts a on the damaged files, beside b, and reports how a dealt with the damage.
 func (p stoppedPair) tryInCluster(t *testing.T, damaged files) string {
 	dir, want := damaged.write(t), maps.Clone(p.want)
 	b := open(t, p.b.write(t), elsewhere("b", "a"))
@@ -219,7 +219,7 @@ func (p stoppedPair) tryInCluster(t *testing.T, damaged files) string {
 	eventually(t, func() bool { return a.Ready() == nil }, "the repair does not end")
 	require.Zero(t, want.check(t, a))
 
-	want.write(t, a, 5, every(17, 450)...) // over whatever the free list names
+	want.write(t, a, 5, every(17, 450)...) // new writes, which reuse the pages that the free list names
 	converge(t, a, b)
 	require.Zero(t, want.check(t, b))
 	outcome := "harmless"
@@ -236,7 +236,7 @@ func (p stoppedPair) tryInCluster(t *testing.T, damaged files) string {
 	return outcome
 }
 
-// tryAlone opens the only copy.
+// tryAlone opens the damaged files with no member to repair them from.
 func (p stoppedPair) tryAlone(t *testing.T, damaged files) string {
 	a := open(t, damaged.write(t), quick("a"))
 	refused, backup := p.want.check(t, a), filepath.Join(t.TempDir(), "backup")

@@ -213,7 +213,7 @@ func TestStateFileThatIsOlderThanAnInstallIsNotServed(t *testing.T) {
 	c = open(t, dir, member("c", b))
 	converge(t, b, c)
 	require.Zero(t, p.want.check(t, c))
-	add(t, c, "after", "the install") // its sync takes the install's own record along
+	add(t, c, "after", "the install") // the sync of this write also makes the install's record durable
 	rolledBack := readFiles(t, dir)
 	rolledBack[datadir.StateFile] = beforeInstall
 	require.NoError(t, c.Close())
@@ -289,7 +289,7 @@ func TestMembersThatEachPassTheirCheckAndDifferRaiseAnAlarm(t *testing.T) {
 	must(a.Leave(t.Context(), "b"))
 	require.NoError(t, a.Close())
 
-	// A salvage is the one way to get sound cells that lack an entry.
+	// Only a salvage can leave cells that pass their checks and yet lack an entry.
 	require.NoError(t, os.Remove(filepath.Join(dirA, firstSegment)))
 	spoil(t, filepath.Join(dirA, datadir.StateFile), "value 0 of 3\x01")
 	require.NoError(t, open(t, dirA, quick("a")).Close())

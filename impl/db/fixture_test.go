@@ -101,7 +101,8 @@ func TestEarlierBackupsOpenWholeAndGainTheirDigests(t *testing.T) {
 			require.Empty(t, a.Status().Alarms)
 			require.NoError(t, a.Close())
 		}
-		// A changed row with a valid seal stands for an older leaf. Only a digest shows it.
+		// A changed row with a valid checksum imitates a leaf that has reverted to an older version. Only
+		// the shard's digest shows that.
 		require.NoError(t, os.Remove(filepath.Join(dir, datadir.SpareFile)))
 		forgeRow(t, dir)
 		require.NotZero(t, want.check(t, open(t, dir, quick("a"))))
@@ -137,7 +138,7 @@ func TestEarlierDirectoryThatMayHaveLostAShardIsRefused(t *testing.T) {
 	require.ErrorContains(t, err, "may have lost a whole shard")
 }
 
-// forgeRow changes the end of one cell's row, and gives it a valid seal again.
+// forgeRow changes the end of one cell's row, and then gives the row a valid checksum.
 func forgeRow(t *testing.T, dir string) {
 	path := filepath.Join(dir, datadir.StateFile)
 	cells := dissect(t, must(os.ReadFile(path))).cells

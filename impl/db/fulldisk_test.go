@@ -16,8 +16,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
-// smallDisk is a directory with a capacity. All its files count, though bbolt
-// writes past this type, so only the others' writes can fail.
+// smallDisk is a directory with a capacity. All its files count towards that, but bbolt does not
+// write through this type, so only writes to the other files can fail.
 type smallDisk struct {
 	vfs.FS
 	dir      string

@@ -25,7 +25,7 @@ func eventually(tb testing.TB, holds func() bool, about ...any) {
 
 var clusterKey = db.NewKey()
 
-// quick has few shards and short intervals, and logs nothing.
+// quick returns options with few shards, short intervals and no logging.
 func quick(name string) db.Options {
 	config := db.DefaultConfig()
 	config.Shards, config.RegistryShards = 2, 1
@@ -33,7 +33,7 @@ func quick(name string) db.Options {
 	return db.Options{Name: name, Config: &config, Logger: slog.New(slog.DiscardHandler)}
 }
 
-// member is quick with a key, and the addresses of some others.
+// member returns the options of quick, with a cluster key and the addresses of the given members.
 func member(name string, others ...*db.DB) db.Options {
 	options := quick(name)
 	options.Key, options.Members = clusterKey, map[string]string{}
@@ -99,7 +99,7 @@ func installs(d *db.DB) int {
 	return total(d, func(s db.ShardStatus) int { return int(s.Counters.Installs) })
 }
 
-// compacted waits until only a snapshot could give anybody the members' writes.
+// compacted waits until the members have truncated their history, so that a newcomer needs a snapshot.
 func compacted(tb testing.TB, members ...*db.DB) {
 	for _, d := range members {
 		eventually(tb, func() bool { return retained(d) == 0 }, "history stays")

@@ -46,7 +46,7 @@ func TestClusterKeyIsNeverPrinted(t *testing.T) {
 		slog.New(slog.NewTextHandler(&printed, nil)).Info("", "value", value)
 	}
 	printed.Write(must(json.Marshal(settings)))
-	require.NoError(t, d.Close()) // printing reads it without its lock
+	require.NoError(t, d.Close()) // close it first, since printing reads its fields without the lock
 	fmt.Fprintf(&printed, "%+v", d)
 	for _, leak := range []string{"171 171", "171,171", "0xab, 0xab", hex.EncodeToString(options.Key[:4]), `\xab\xab`, "\xab\xab"} {
 		assert.NotContains(t, printed.String(), leak)

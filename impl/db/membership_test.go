@@ -85,7 +85,7 @@ func TestLeaveHoldsThoughTheRemoverMissedRestarts(t *testing.T) {
 func TestMembersThatAllLeftComeBackAsOneCluster(t *testing.T) {
 	t.Parallel()
 	a, b, c := threeSites(t, func(o *db.Options) { o.Config.AutomaticLeave = true })
-	for range 5 { // who hears of whose leave is a race
+	for range 5 { // repeated, because which member first hears of the other's leave is a race
 		var stopping sync.WaitGroup
 		for _, s := range []*site{a, b, c} {
 			stopping.Go(s.stop)
@@ -122,7 +122,7 @@ func TestAddressOfAMemberThatGivesNoneOutIsStored(t *testing.T) {
 		Name: "a", Key: transport.Key(clusterKey), Protocol: "convergence", Version: wire.Version, Logger: options.Logger,
 	}, func(string, []byte) {}))
 	must(a.Dial(t.Context(), b.Addr()))
-	// This is what a node says that listens on every interface, and advertises nothing.
+	// A node that listens on every interface, and advertises no address, sends this roster.
 	roster := wire.Roster{Members: []wire.Member{{Name: "a", Version: 1, Run: 1}}}
 	require.NoError(t, a.Send("b", new(wire.Link).Encode(wire.ShardID{}, roster)))
 	eventually(t, func() bool { return b.Status().Traffic.ReceivedBytes > 0 })

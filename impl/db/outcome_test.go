@@ -7,7 +7,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// A doubt invites a retry, which would count an increment twice.
+// An error that leaves the outcome in doubt makes callers retry, which would count an increment twice.
 func TestCancellingCastsNoDoubtOnAnAcknowledgedWrite(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

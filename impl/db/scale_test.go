@@ -226,7 +226,7 @@ func measureCosts(t *testing.T, d, peer *db.DB, key string) (c costs) {
 	return c
 }
 
-// Every start that writes leaves an origin behind, for good.
+// Each restart that is followed by a write adds an origin to the frontier, permanently.
 func TestScaleRestarts(t *testing.T) {
 	restarts, dir := sized(40, 1000), t.TempDir()
 	oneShard := func(options db.Options) db.Options {
@@ -268,7 +268,7 @@ func growSet(tb testing.TB, set *db.Set, key string, elements int) {
 	}
 }
 
-// BenchmarkAddToSet has the times.
+// This test checks sizes only; BenchmarkAddToSet measures the time.
 func TestScaleLargeSet(t *testing.T) {
 	d := open(t, t.TempDir(), quick("a"))
 	set := groups(t, d)

@@ -58,7 +58,7 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 	add(t, d, "k", "first")
 	add(t, d, "k", "second")
 	require.NoError(t, d.Close())
-	require.NoError(t, os.Remove(filepath.Join(good, datadir.SpareFile))) // which would make up for most of these faults
+	require.NoError(t, os.Remove(filepath.Join(good, datadir.SpareFile))) // the spare copy would repair most of these faults
 
 	state := func(dir string) string { return filepath.Join(dir, datadir.StateFile) }
 	for name, c := range map[string]struct {
@@ -101,12 +101,12 @@ func TestBadDirectoryIsRefusedAndLeftAlone(t *testing.T) {
 		dir, options := copyDir(t, good), quick("a")
 		c.spoil(dir, &options)
 		before := fingerprint(t, dir)
-		for range 2 { // a refusal keeps no lock
+		for range 2 { // twice, to show that a refused open leaves no lock behind
 			_, err := db.Open(dir, options)
 			require.ErrorIs(t, err, c.want, name)
 			require.ErrorContains(t, err, c.says, name)
 		}
-		if name != "in use" { // its owner writes
+		if name != "in use" { // a directory in use changes, because its owner writes to it
 			assert.Equal(t, before, fingerprint(t, dir), name)
 		}
 	}

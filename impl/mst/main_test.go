@@ -14,7 +14,7 @@ import (
 
 func TestMain(m *testing.M) { seeded.Main(m) }
 
-// content is the model of a tree.
+// content is what a tree should hold.
 type content map[string]string
 
 func (c content) keys() []string { return slices.Sorted(maps.Keys(c)) }
@@ -47,7 +47,7 @@ func build(t require.TestingT, pages mst.Pages, opts mst.Options, c content) *ms
 	return tree
 }
 
-// stored builds a tree that is all in a store of its own and not in memory.
+// stored builds a tree whose pages are all in a new store, with none in memory.
 func stored(t require.TestingT, opts mst.Options, c content) (*mst.Tree, *store) {
 	s := newStore()
 	tree := build(t, s, opts, c)

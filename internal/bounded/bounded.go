@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// Memory fails if decode allocates out of proportion to its input, as a decoder
-// does that believes a length which it has read.
+// Memory fails the test if decode allocates out of proportion to its input, as happens when a
+// decoder trusts a length that it has read.
 func Memory(t require.TestingT, inputSize int, decode func()) {
 	const slack, perByte = 4 << 20, 512
 	before := allocatedBytes()

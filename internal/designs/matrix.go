@@ -41,8 +41,8 @@ type Case struct {
 	Replay
 }
 
-// Cell is the verdict on one variant and one property. Its Steps are those of
-// the first counterexample, and Reproduced speaks for all of them.
+// Cell is the verdict on one variant and one property. Steps is that of the first counterexample,
+// and Reproduced is true only if all of them were.
 type Cell struct {
 	Variant    string            `json:"variant"`
 	Property   string            `json:"property"`
@@ -73,8 +73,8 @@ func (x *Matrix) Cell(ctx context.Context, variant string, property Property) (C
 	return cell, nil
 }
 
-// Held reports whether the cell is as it should be: nothing is violated, or a
-// design that the node does not run fails in the model and the code alike.
+// Held reports whether the cell is acceptable: either nothing is violated, or the design is not the
+// one that real nodes run and it fails in both the model and the code.
 func (cell *Cell) Held() bool {
 	return cell.Verdict == catalogue.OK || (cell.Reproduced && cell.Variant != sim.Ours)
 }

@@ -66,7 +66,8 @@ func (o overlay) Open(name string) (fs.File, error) {
 	return o.under.Open(name)
 }
 
-// scripted counts the steps that the variable `line` of tla/convergence/models/MCBase.tla puts within the script.
+// scripted counts the counterexample's steps that belong to the model's scripted prefix. It reads
+// them from the variable `line` of tla/convergence/models/MCBase.tla.
 func (c *counterexample) scripted() (count int) {
 	for _, step := range c.found.Failure.Steps {
 		if step.To.Get("line").Int() != 0 {
@@ -129,7 +130,7 @@ func (c *counterexample) defend(ctx context.Context, row *Row) error {
 	row.Defence = defence
 	checker := c.runner.Traces
 	if len(row.AlsoOff) > 0 && c.property != nil {
-		checker = c.property // the partners' own properties may fail
+		checker = c.property // other properties may fail, since the guards in AlsoOff are still off
 	}
 	file, symptom, err := subject{cluster, "with-" + row.Guard}.Examine(c.found.Failure)
 	if err != nil {
@@ -149,7 +150,8 @@ func (c *counterexample) defend(ctx context.Context, row *Row) error {
 	return nil
 }
 
-// offer lets the code take whichever steps it will, with these guards off.
+// offer tries each step of the counterexample on replicas with these guards off, which may refuse
+// it. It returns the first step that goes differently.
 func (c *counterexample) offer(off []string) (_ *convergence.Cluster, first Defence, err error) {
 	cluster, err := c.spec.Start(c.found.Failure.Initial, off)
 	if err != nil {
@@ -168,7 +170,8 @@ func (c *counterexample) offer(off []string) (_ *convergence.Cluster, first Defe
 	return cluster, first, nil
 }
 
-// measureOverlap checks that the partners do hide the guard, and measures what it still saves.
+// measureOverlap checks that the guards in AlsoOff do make up for this guard's absence, and measures
+// the work that this guard still saves.
 func (c *counterexample) measureOverlap(ctx context.Context, row *Row) (err error) {
 	if len(row.AlsoOff) == 0 {
 		return nil

@@ -61,15 +61,15 @@ func (r *Row) problem(format string, args ...any) {
 	r.Problems = append(r.Problems, fmt.Sprintf(format, args...))
 }
 
-// Defence is the first step of the counterexample that goes otherwise with the guard on.
+// Defence is the first step of the counterexample that goes differently with the guard on.
 type Defence struct {
 	Step    int    `json:"step"` // the number of the state that it leads to
 	Action  string `json:"action"`
 	Refused bool   `json:"refused"` // if not, it is taken with another result
 }
 
-// Overlap measures a guard whose absence its partners make up for. With them
-// on, the model passes whether the guard is on or off.
+// Overlap measures a guard whose absence the guards in AlsoOff make up for. With those on, the model
+// passes whether this guard is on or off.
 type Overlap struct {
 	Without Cost `json:"without"`
 	With    Cost `json:"with"`

@@ -73,7 +73,7 @@ func citedRules(comment string) (numbers []string) {
 	return numbers
 }
 
-// fault says what is wrong with the comment of an action's definition, or nothing.
+// fault says what is wrong with the comment of an action's definition, or returns "".
 func (rules rulebook) fault(action definedName, comment string) string {
 	cited := citedRules(comment)
 	if len(cited) == 0 {

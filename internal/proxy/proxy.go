@@ -88,7 +88,7 @@ func (l *Link) State() State {
 	return l.state
 }
 
-// Cut closes the link's connections, and new ones until Heal.
+// Cut closes the link's connections, and closes each new one at once until Heal.
 func (l *Link) Cut() { l.set(Cut) }
 
 // Stall silently discards all traffic until Heal.
@@ -172,7 +172,7 @@ func (l *Link) pump(epoch context.Context, to, from net.Conn) {
 	_ = to.(*net.TCPConn).CloseWrite()
 }
 
-// gate passes bytes only while the link is open and has been so throughout.
+// gate passes bytes only if the link has been open ever since the connection was made.
 type gate struct {
 	link  *Link
 	epoch context.Context

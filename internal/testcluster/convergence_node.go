@@ -33,7 +33,8 @@ func connect(ctx context.Context, p *Process, token string) (n *Node, err error)
 	return n, nil
 }
 
-// NewClient returns another client. The writes of one client never overlap at the node.
+// NewClient returns another client of the node. Tests need several to make writes overlap, since one
+// client sends its writes one request at a time.
 func (n *Node) NewClient() (*client.Client, error) {
 	return client.New(n.process.started.HTTP, n.token, nil)
 }

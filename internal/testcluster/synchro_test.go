@@ -165,7 +165,7 @@ func TestMembersThatHaveMovedFindEachOther(t *testing.T) {
 	s.must(s.Kill("a"))
 	s.failOver("b")
 
-	// With no quorum there is no replication, so each must store what it hears.
+	// Without a quorum nothing is replicated, so each node must itself store the addresses that it hears.
 	s.must(s.Stop("b"), s.Stop("c"))
 	s.must(s.Start("c", ""))
 	s.Move("b")

@@ -19,7 +19,7 @@ const (
 	counterKey = "total"
 )
 
-// fate is what a writer has been told about an element. Each is added once.
+// fate is what a writer has been told about an element. No element is added twice.
 type fate struct {
 	key                string
 	addedAt, removedAt string // the node that acknowledged it

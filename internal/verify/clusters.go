@@ -62,7 +62,7 @@ func (c *clusters) coverage(spec string) runFunc {
 	}
 }
 
-// controls shows that the same runs can fail: with each guard off in turn, some run must.
+// controls shows that these runs are able to fail: for each of the guards, some run must fail with it off.
 func (c *clusters) controls(guards ...string) runFunc {
 	const maxSeeds = 300
 	errCaught := errors.New("caught")

@@ -15,7 +15,7 @@ import (
 func quiet(string) {}
 
 func TestEveryCheckHolds(t *testing.T) {
-	// The tests of the manifest run the models.
+	// The models are left out here, since other tests run them.
 	for _, check := range slices.DeleteFunc(Checks(tla.Files), func(c Check) bool { return c.Name == "quick models" }) {
 		finding, err := check.Run(t.Context(), quiet)
 		require.NoError(t, err, check.Name)

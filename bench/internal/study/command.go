@@ -129,7 +129,7 @@ func (c *command) drawFigures(results []Result) error {
 	return c.draw(results, c.out)
 }
 
-// measure writes each row as it comes, so that an interrupted sweep can be drawn.
+// measure runs the sweep. It writes each row as it comes, so that an interrupted sweep can still be plotted.
 func (c *command) measure(methods []Method, stdout io.Writer) (results []Result, err error) {
 	file, err := os.Create(filepath.Join(c.out, csvName))
 	if err != nil {

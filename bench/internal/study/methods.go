@@ -19,7 +19,8 @@ var (
 		func(p *Pair) (Trial, error) { return preparePull(p, false) },
 	}
 
-	// GuidedPull is their rounds as they are by default. A frontier cannot describe scattered gaps.
+	// GuidedPull is the same rounds with default settings. It skips Scatter, since a frontier cannot
+	// describe scattered gaps.
 	GuidedPull = Method{
 		"GuidedPull",
 		func(c Case, mainFanout bool) bool { return mainFanout && c.Shape != workload.Scatter },
@@ -27,10 +28,11 @@ var (
 	}
 )
 
-// maxBootsAtEveryFanout keeps a sweep short: each pull boots a replica, which reads its whole tree.
+// maxBootsAtEveryFanout is the largest tree whose pulls are measured at every fan-out. The limit
+// keeps a sweep short: each pull boots a replica, which reads its whole tree.
 const maxBootsAtEveryFanout = 1_000_000
 
-// Methods lists them.
+// Methods lists Tidemark's ways to reconcile.
 func Methods() []Method { return []Method{Diff, PagePull, GuidedPull} }
 
 func prepareDiff(p *Pair) (Trial, error) {
@@ -41,8 +43,8 @@ func prepareDiff(p *Pair) (Trial, error) {
 	}}, nil
 }
 
-// preparePull boots the laggard. Under scatter, the time of its pull includes
-// applying the operations that were waiting for the missing ones, which is most of the n.
+// preparePull boots the lagging replica. With the shape Scatter, the pull's time includes applying
+// the operations that were waiting for the missing ones, which are most of the n.
 func preparePull(p *Pair, guided bool) (Trial, error) {
 	source, err := p.source.member()
 	if err != nil {

@@ -42,7 +42,8 @@ func newSource(n, fanout int) (_ *source, err error) {
 	return s, nil
 }
 
-// laggardPages shares the source's pages, so that a case costs its difference and not a second tree.
+// laggardPages is the lagging replica's page store. It shares the source's pages, so that a case
+// needs memory only for the difference, and not for a second tree.
 type laggardPages struct {
 	own, source mst.MemPages
 	absent      map[mst.Hash]bool // the source's pages that the laggard lacks
@@ -106,7 +107,8 @@ func (p *Pair) applied() frontier.Vector {
 	return prefixes(p.N, p.Missing)
 }
 
-// prefixes returns the frontier of n operations less some suffixes of their origins.
+// prefixes returns the frontier of the first n operations without the missing ones, which must be
+// the latest of their origins.
 func prefixes(n int, missing []int) (bounds frontier.Vector) {
 	for last := max(n-workload.Origins, 0); last < n; last++ {
 		for i := last; i >= 0; i -= workload.Origins {

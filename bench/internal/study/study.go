@@ -49,7 +49,7 @@ type Method struct {
 	// Applies says whether to measure a case. The main fan-out is the default
 	// if the sweep has it, or else the first.
 	Applies func(c Case, mainFanout bool) bool
-	// Prepare does what is not to be timed.
+	// Prepare sets up a trial. Its own work is not timed.
 	Prepare func(*Pair) (Trial, error)
 }
 
@@ -88,7 +88,7 @@ func (s Sweep) Validate() error {
 	return nil
 }
 
-// maxEntries is a tree of about 12 GB.
+// maxEntries is the largest tree allowed, which takes about 12 GB.
 const maxEntries = 100_000_000
 
 func (s Sweep) cases(fanout, n int) (cases []Case) {
@@ -102,7 +102,8 @@ func (s Sweep) cases(fanout, n int) (cases []Case) {
 	return cases
 }
 
-// MainFanout is the one among fanouts that stands for them all.
+// MainFanout picks the fan-out at which every case is measured: the default if it is listed, or else
+// the first.
 func MainFanout(fanouts []int) int {
 	return fanouts[max(slices.Index(fanouts, mst.DefaultFanout), 0)]
 }
@@ -178,7 +179,7 @@ func (s Sweep) measure(method Method, pair *Pair) (Result, error) {
 	return result, nil
 }
 
-// CPUTime returns what this process has used, which other load changes little.
+// CPUTime returns the CPU time that this process has used. Unlike wall time, it barely depends on other load.
 func CPUTime() time.Duration {
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // it fails only on bad arguments

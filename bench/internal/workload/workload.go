@@ -18,7 +18,7 @@ import (
 const (
 	// Origins is the number of writers.
 	Origins = 5
-	// Table is the one that they write to.
+	// Table is the table that all operations write to.
 	Table = "t"
 
 	valueSize   = 52 // which makes a body of 64 bytes
@@ -63,7 +63,7 @@ const (
 	Tail Shape = "tail"
 	// Origin is the latest operations of one origin: that writer was cut off.
 	Origin Shape = "origin"
-	// Scatter is a uniform sample, which only held operations can lack: applied ones are prefixes.
+	// Scatter is a uniform sample. It leaves holes, so the replica holds later operations without applying them.
 	Scatter Shape = "scatter"
 )
 

@@ -1,8 +1,7 @@
-// Command probe runs one kind of check on its own, up to its first failure, for
-// the table of seeded faults. The packages' own tests would blur that table:
-// they also fail on the simulator's oracle, or on what a run did not reach.
-//
-// It exits with 1 if the check fails, and with 2 if it could not be made.
+// Command probe runs one kind of check alone, up to its first failure, for the table of seeded
+// faults. The packages' own tests cannot serve for that: they also fail on the simulator's oracle,
+// or when a run misses some action, so a failure would not say which check caught the fault. It
+// exits with 1 if the check fails, and with 2 if it could not be made.
 package main
 
 import (
@@ -23,7 +22,7 @@ import (
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-// The budgets.
+// How much work each kind of check may do.
 const (
 	traceSeeds   = 60
 	replayStates = 2500 // in one model
@@ -88,7 +87,7 @@ func replayModels(ctx context.Context) error {
 	return nil
 }
 
-// checkHistories counts only the checks that porcupine decides.
+// checkHistories records and checks histories. Only a failure that porcupine finds counts.
 func checkHistories(ctx context.Context) error {
 	return workload.Run(ctx, workload.Options{Seed: 1, Runs: histories}, func(outcome workload.Outcome) error {
 		for _, fault := range outcome.Faults {

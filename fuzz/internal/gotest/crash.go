@@ -10,10 +10,9 @@ import (
 	"path/filepath"
 )
 
-// The fuzzing engine throws away what its workers print. It says the same of a
-// worker that crashed as of one that it ended for being slow, which a busy
-// machine can cause. This file is added to a package's tests to tell them apart:
-// it makes each process write its crash output to a file of its own.
+// Go's fuzzer discards what its workers print, and reports a worker that crashed just like one that
+// it ended for being slow, which a busy machine can cause. To tell them apart, this file is added to
+// a package's tests. It makes each process write its crash output to a file of its own.
 const (
 	crashVariable = "TIDEMARK_FUZZ_CRASHES"
 	crashRecorder = `package %s_test

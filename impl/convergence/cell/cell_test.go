@@ -22,7 +22,7 @@ func TestMain(m *testing.M) { seeded.Main(m) }
 
 var id = cell.ID{Table: "t", Key: "k"}
 
-// site is the least that a replica needs around the kernel.
+// site is a minimal replica: just enough state to use this package.
 type site struct {
 	*cell.Store
 	overlay *kv.Overlay

@@ -11,7 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// The specification lets a timer fire at any time. These tests hold the durations.
+// The specification lets a timer fire at any time, so only these tests check the durations.
 
 const window = 2 * time.Minute
 

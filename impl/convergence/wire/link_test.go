@@ -81,7 +81,7 @@ func TestOldOriginsCostNothingPerRound(t *testing.T) {
 	assert.Equal(t, cost(1), cost(1000))
 }
 
-// A frontier is evidence for truncation, so a wrong one would lose data.
+// Truncation relies on the frontiers that peers report, so a wrongly decoded one would lose data.
 func TestFrontierArrivesExactlyOrNotAtAll(t *testing.T) {
 	type flight struct {
 		to   int

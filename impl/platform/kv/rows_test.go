@@ -12,7 +12,7 @@ import (
 
 func TestRowsStayASortedMapAsLeavesSplitAndEmpty(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	// Keys are prefixes of each other, end in zero bytes, and agree for longer than a head.
+	// Keys may be prefixes of each other, end in zero bytes, or share a long prefix.
 	anyKey := func() string {
 		var key strings.Builder
 		for range 1 + random.IntN(6) {

@@ -11,8 +11,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
-// Each life of the process meets a fault at some call, perhaps within
-// recovery, and ends, perhaps after Close, in a kill or a power cut.
+// Each run of the process meets a fault at some call, which may be during recovery. It ends in a
+// kill or a power cut, with or without a Close before it.
 func TestCrashesAndFaultsLoseNothingSynced(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		choose := func(n int) int { return rapid.IntRange(0, n-1).Draw(t, "choice") }

@@ -46,13 +46,13 @@ func newCluster(t *testing.T) *cluster {
 	c.settings.Heartbeat, c.settings.SynchroTimeout = 20*time.Millisecond, testTimeout
 	t.Cleanup(func() {
 		for _, n := range c.nodes {
-			_ = n.Close() // tests that care have asked already
+			_ = n.Close() // tests that care about this error have closed the node themselves
 		}
 	})
 	return c
 }
 
-// config takes a directory such as "b2", whose first letter is the node's name.
+// config returns the configuration for a directory such as "b2", whose first letter is the node's name.
 func (c *cluster) config(dir string, through *Node) Config {
 	config := Config{
 		Name: dir[:1], Dir: filepath.Join(c.dir, dir), Trace: filepath.Join(c.dir, dir+".ndjson"),

@@ -66,7 +66,8 @@ func TestEveryDesignTakesOnlyStepsOfTheSpecification(t *testing.T) {
 			missed = slices.DeleteFunc(missed, func(action string) bool { return result.Actions[action] > 0 })
 		}
 	}
-	// A trace does not list losses. The rest are rare at random, and counterexamples reach them.
+	// A trace never logs Lose. The other actions here are rare in random runs, and the replayed
+	// counterexamples cover them.
 	assert.Subset(t, []string{"Lose", "Wipe", "CheckpointTimeout", "CatchUpTimeout", "LimboTimeout", "Rollback", "OnFork"}, missed)
 }
 

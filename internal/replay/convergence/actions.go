@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
-// call is one action of the model, on its way to a host.
+// call is one action of the model, with its arguments, to be carried out on a host.
 type call struct {
 	*host
 	args     []check.Value // those after the replica's name
@@ -81,9 +81,9 @@ func withName(method func(*host, string) error) action {
 	return func(c *call) error { return method(c.host, c.args[0].Text()) }
 }
 
-// withMessage delivers the message that the code sent, where the model delivers its
-// own. If the code runs with other guards, it may have sent none that equals the
-// model's. It then gets the newest of the same type between the same replicas.
+// withMessage adapts an action that receives a message. The replica gets the message that the code
+// itself sent and that equals the model's. If the code runs with other guards than the model, there
+// may be none; the replica then gets the newest of the same type between the same replicas.
 func withMessage[M wire.Message](method func(*call, string, M) error) action {
 	return func(c *call) error {
 		m := c.args[len(c.args)-1]

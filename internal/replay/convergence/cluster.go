@@ -26,7 +26,7 @@ type Cluster struct {
 
 	writes  []*Write
 	steps   []trace.Step
-	decoded int         // how many of steps have been applied to traced
+	decoded int         // how many trace lines have been applied to traced
 	traced  check.Value // a record of the model's variable replica, as the code's trace reports it
 	disks   check.Value // the code's disks as the model's variable disk, if the last step read them; see readDisk
 }
@@ -66,7 +66,8 @@ func (s *Spec) Start(initial check.Value, off []string) (*Cluster, error) {
 	return c, nil
 }
 
-// countOrigins stands in for randomness. An origin takes two draws, so they come out as 1, 2, 3.
+// countOrigins replaces the random source, so that origins are numbered 1, 2, 3 as in the models.
+// Each origin takes two draws.
 func countOrigins() func() uint64 {
 	var draws uint64
 	return func() uint64 {

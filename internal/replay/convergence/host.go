@@ -12,7 +12,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// host is a replica with a disk on which nothing happens unless a step says so.
+// host is a replica and its disk. A write to the disk completes only when a step of the model says so.
 type host struct {
 	*replica.Replica
 	cluster *Cluster
@@ -36,7 +36,7 @@ func newHost(c *Cluster, name string) *host {
 type disk struct {
 	store *kv.Memory
 	log   []oplog.Record
-	// cellsDamaged holds from the loss of cells until a checkpoint stores that they are discarded.
+	// cellsDamaged is true from the loss of cells until a checkpoint records that they were discarded.
 	cellsDamaged bool
 }
 

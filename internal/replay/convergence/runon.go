@@ -8,9 +8,9 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// RunOn leaves the model behind. For this many rounds, every replica syncs with
-// every member and follows its own policy, on a network and disks that lose nothing.
-// No further step of the model can be followed.
+// RunOn continues the run without the model. For this many rounds, every replica syncs with every
+// member and follows its own policy, on a network and disks that lose nothing. No step of the model
+// can follow it.
 func (c *Cluster) RunOn(rounds int) error {
 	for range rounds {
 		for _, h := range c.hosts {

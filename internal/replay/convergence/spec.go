@@ -17,7 +17,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/mst"
 )
 
-// A write raises the clock by one, and no model that can be searched has this many.
+// maxTimestamp is above every timestamp in a model: a write raises the clock by one, and no model
+// small enough to search has this many writes.
 const maxTimestamp = 64
 
 // Spec is what clusters need to know of a model. It and its clusters belong to one goroutine.
@@ -36,7 +37,8 @@ type transition struct {
 	action, off string
 }
 
-// NewSpec prepares a model. It gives the real tree the model's shape, in place of one that hashes decide.
+// NewSpec prepares a model for driving replicas. Their trees take each key's level from the model,
+// not from its hash, so that they have the model's shape.
 func NewSpec(model *check.Model) (*Spec, error) {
 	levels := map[hlc.Timestamp]int{}
 	for t := 1; t <= maxTimestamp; t++ {

@@ -36,7 +36,7 @@ func pointOf(point check.Value) oplog.Key {
 	return oplog.Key{Time: hlc.Timestamp(point.Elems()[0].Int()), Dot: frontier.Dot{Origin: originOf(point.Elems()[1])}}
 }
 
-// editOf returns what a client must ask for, to have op written.
+// editOf returns the client's request that makes a replica write op.
 func editOf(op check.Value) (id cell.ID, add, remove []string) {
 	for _, element := range op.Get("touches").Elems() {
 		if op.Get("puts").Has([]any{element, noValue}) {
@@ -48,8 +48,8 @@ func editOf(op check.Value) (id cell.ID, add, remove []string) {
 	return cell.ID{Table: op.Get("table").Text(), Key: op.Get("key").String()}, add, remove
 }
 
-// numberOf returns the model's number for a tagged text of the code's trace. A text
-// that has none equals nothing in a model, so the comparison of states will show it.
+// numberOf returns the model's number for a tagged text in the code's trace. If there is none, it
+// returns a value that no model has, so that the comparison of states fails.
 func numberOf(tag, text string) check.Value {
 	base := 10
 	switch {

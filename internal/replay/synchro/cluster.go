@@ -23,7 +23,8 @@ func Start(design sim.Design) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	// A model has no tagged texts, so a comparison will show any that the code logs.
+	// A model has no tagged texts. Turn any that the code logs into strings, so that the comparison of
+	// states fails on them.
 	tagged := func(tag, text string) check.Value { return check.ValueOf("$" + tag + ":" + text) }
 	return &Cluster{Replay: nodes, decoder: check.NewTraceDecoder(tagged), traced: check.ValueOf(map[string][]any{"node": nil})}, nil
 }

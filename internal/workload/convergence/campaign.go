@@ -33,7 +33,7 @@ type Outcome struct {
 	// Failure is a fault that needs no model: a call that failed for no reason,
 	// frontiers that never met, or events that make no history.
 	Failure string `json:"failure,omitempty"`
-	// History is the one that the report's lines refer to.
+	// History is the recorded history, to which the line numbers in the report refer.
 	History linearizability.History `json:"-"`
 }
 
@@ -108,7 +108,7 @@ func (s *source) close() (err error) {
 	return err
 }
 
-// overlapping tries a seed again if Go's scheduler happened to let no calls overlap.
+// overlapping records a seed's history, and records it again if by chance no two of its calls overlapped.
 func (s *source) overlapping(ctx context.Context, seed uint64) (Outcome, error) {
 	const attempts = 10
 	for attempt := range uint64(attempts) {
@@ -134,7 +134,7 @@ func (s *source) next(ctx context.Context, seed, attempt uint64) (Outcome, error
 	}
 	failure := r.record(ctx)
 	if s.binary == "" || failure != nil {
-		// Closing first keeps a call's events from being cut off.
+		// Close before reading the history, so that no call is left with only some of its events recorded.
 		failure = errors.Join(failure, s.close())
 	}
 	outcome := Outcome{Seed: seed, Disruptions: r.disruptions, History: r.take()}

@@ -29,7 +29,7 @@ type cluster interface {
 	survey(ctx context.Context) (survey, error)
 }
 
-// survey is what the replicas say of themselves. It paces a run, and decides no verdict.
+// survey is the replicas' reported status. It tells a run when to go on, and has no part in the verdict.
 type survey struct {
 	frontiers []string
 	retained  int

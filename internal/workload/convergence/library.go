@@ -134,7 +134,7 @@ func (l *library) stop(name string) error {
 	select {
 	case err := <-closed:
 		return err
-	case <-time.After(timeout): // a finding, which must not keep the history from being judged
+	case <-time.After(timeout): // report the hang as a failure, and still judge the history
 		return fmt.Errorf("%s has not closed after %s", name, timeout)
 	}
 }

@@ -38,7 +38,8 @@ func longPlan() plan {
 	for _, key := range []string{"j", "k", "l"} {
 		p.cells = append(p.cells, cell{testcluster.Sets, key}, cell{testcluster.Registers, key}, cell{testcluster.Counters, key})
 	}
-	// Listed often, so that both sides of a partition write enough to truncate, and have to merge.
+	// This cell is listed several times so that it is picked often. Both sides of a partition then write
+	// enough to truncate, and have to merge snapshots.
 	p.cells = append(p.cells, slices.Repeat([]cell{{registrySets, "j"}}, 5)...)
 	return p
 }

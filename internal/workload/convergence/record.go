@@ -125,7 +125,7 @@ func (r *recording) watch(ctx context.Context, replica string, c cell) (stop fun
 
 func (r *recording) oldCopy(name string) string { return r.dataDir(name) + ".old" }
 
-// restart keeps a copy of the directory, for a later wipe to go back to.
+// restart restarts a replica, and keeps a copy of its directory for a later wipe to restore.
 func (r *recording) restart(ctx context.Context, name string) error {
 	r.disruptions.Restarts++
 	return r.stopAndStart(ctx, name, linearizability.Restart, func() error {

@@ -70,8 +70,8 @@ type recorder struct {
 	named  int // how many nodes have been given a name
 }
 
-// client stays with a node for as long as it answers, so a deposed leader that
-// still served would be caught at it.
+// client runs one client. It stays with a node for as long as that answers, so that the history
+// would show a deposed leader that still serves requests.
 func (r *recorder) client(ctx context.Context, id int, random *rand.Rand) (history []Op) {
 	target := (*r.members.Load())[0]
 	for serial := 0; ctx.Err() == nil; serial++ {
@@ -157,7 +157,7 @@ func (r *recorder) killLeader(ctx context.Context) error {
 	return r.restart(ctx, old)
 }
 
-// killFollower keeps it down until the leader has dropped the rows that it needs.
+// killFollower kills a follower, and keeps it down until the leader has dropped the rows that it needs.
 func (r *recorder) killFollower(ctx context.Context) error {
 	name := r.follower()
 	err := r.cluster.Kill(name)
@@ -187,7 +187,7 @@ func (r *recorder) moveAll(ctx context.Context) error {
 	return r.killLeader(ctx)
 }
 
-// damageFollower cuts the log of a node that has stopped cleanly, and then has it lead.
+// damageFollower stops a follower cleanly, truncates its log file, and then makes it the leader.
 func (r *recorder) damageFollower(ctx context.Context) error {
 	name := r.follower()
 	if err := r.cluster.Stop(name); err != nil {
