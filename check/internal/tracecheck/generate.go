@@ -154,8 +154,8 @@ func (a attempt) literal(l *literals) string {
 			changes[j] = s.changes[j].record(a.spec.model.Variables)
 		}
 		steps[i] = fmt.Sprintf("[action |-> %q, args |-> %s, consume |-> %s, send |-> %s, changes |-> %s, due |-> %s]",
-			action, l.spell(value.Func(given...)), l.spell(value.Set(s.consumed...)), l.spell(value.Set(s.send...)),
-			l.spell(value.Seq(changes...)), value.Bool(a.properties && a.isDue(i+1)))
+			action, l.format(value.Func(given...)), l.format(value.Set(s.consumed...)), l.format(value.Set(s.send...)),
+			l.format(value.Seq(changes...)), value.Bool(a.properties && a.isDue(i+1)))
 	}
 	var chunks []string
 	for chunk := range slices.Chunk(steps, chunkSize) {
@@ -194,11 +194,11 @@ func (l *literals) define(expression string) string {
 
 func (l *literals) of(v value.Value) string {
 	if v.Len() == 0 {
-		return l.spell(v)
+		return l.format(v)
 	}
 	name, known := l.names[v.Hash()]
 	if !known {
-		name = l.define(l.spell(v))
+		name = l.define(l.format(v))
 		l.names[v.Hash()] = name
 	}
 	return name
@@ -209,7 +209,7 @@ var (
 	plainText  = regexp.MustCompile(`^[ -~]*$`)
 )
 
-func (l *literals) spell(v value.Value) string {
+func (l *literals) format(v value.Value) string {
 	if v.Kind() == value.KindString && !plainText.MatchString(v.Text()) {
 		// TLC keeps strings as single bytes. It only compares them, so any distinct spelling will do.
 		return value.String(strconv.QuoteToASCII(v.Text())).String()

@@ -143,7 +143,7 @@ func (w *routeWriter) exists(bound syntax.Bound, binding eval.Binding, body stri
 	for _, place := range binding.Places {
 		part := fmt.Sprintf("tr_args[%d]", place.Arg+1)
 		for _, key := range place.Keys {
-			part += "[" + w.literals.spell(key) + "]"
+			part += "[" + w.literals.format(key) + "]"
 		}
 		conditions = append(conditions, fmt.Sprintf(`%d \in DOMAIN tr_args`, place.Arg+1))
 		parts = append(parts, part)

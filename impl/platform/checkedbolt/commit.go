@@ -136,8 +136,8 @@ func (c *commit) apply(tx *bbolt.Tx, change Change) error {
 	return c.err
 }
 
-// loadWritten loads the version that bbolt has just written. A commit writes over no
-// page of the version before it, so a page of that version is known by its id.
+// loadWritten loads the version that bbolt has just written. A commit overwrites no page of the
+// previous version, so a page with an id from that version is unchanged, and need not be read again.
 func (c *commit) loadWritten() error {
 	l, err := load(c.file, func(id uint64) *page {
 		if id >= uint64(len(c.live)) || c.live[id] == nil {

@@ -14,7 +14,8 @@ import (
 // copyHeadroom is how much the file may grow during a copy. It costs only address space.
 const copyHeadroom = min(1<<30, math.MaxInt/16)
 
-// ErrCopyOvertaken ends a copy whose pages could not be kept any longer. Another may succeed.
+// ErrCopyOvertaken ends a copy because later commits needed the pages that it was still to read. A
+// new copy may succeed.
 var ErrCopyOvertaken = errors.New("the copy was given up, as the file was closed or grew too much meanwhile")
 
 // Copy writes out the last commit as a file of its own, checking every page. Later
@@ -75,7 +76,8 @@ func (f *File) unpin(pin *bbolt.Tx) bool {
 	return true
 }
 
-// dropPins is safe at any time: a copy notices a page that has been used again.
+// dropPins releases the pages held for copies. That is safe at any time: a copy notices a page that
+// has been reused, and fails.
 func (f *File) dropPins() {
 	for pin := range f.pins {
 		_ = pin.Rollback() // fails only if it is closed already

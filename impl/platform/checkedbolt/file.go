@@ -26,7 +26,7 @@ type File struct {
 	bolt     *bbolt.DB  // nil unless the file is attached
 	boltFile *os.File
 	mapped   int                // at least this many bytes are in bbolt's memory map
-	pins     map[*bbolt.Tx]bool // each keeps the pages of a Copy from being used again
+	pins     map[*bbolt.Tx]bool // read transactions, each of which keeps the pages of one Copy from being reused
 	live     []*page            // the pages of the current version, by id
 	scrubbed int                // the id at which Scrub goes on
 	buffer   []byte
@@ -41,11 +41,10 @@ func Create(path string) error {
 	return bolt.Close()
 }
 
-// Open reads and checks a whole file, and changes nothing. A file with faults
-// opens too, for what can be read of it; only one with no valid meta page does not.
-//
-// If the file differs from the spare, which may be nil, the spare's pages are read in
-// place of the file's. A sound file with a later commit has outlived its spare, and ignores it.
+// Open reads and checks a whole file, and changes nothing. A damaged file opens too, so that its
+// intact rows can be read; Open fails only if neither meta page is valid. Where the file differs
+// from the spare, which may be nil, the spare's pages are read in its place. The spare is ignored as
+// out of date if the file is sound and has a later commit.
 func Open(path string, spare *Spare) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {

@@ -75,8 +75,8 @@ func (d pageData) childFor(key string) int {
 	return max(i-1, 0)
 }
 
-// checkElements makes the other methods safe to call. bbolt packs keys and
-// values with no gaps, so a wrong position or size shows as one.
+// checkElements checks a page's layout, which makes the other methods safe to call. bbolt packs keys
+// and values with no gaps, so a wrong position or size shows as a gap or an overlap.
 func (d pageData) checkElements(rowFlags uint32) error {
 	if len(d) < headerSize || (d.kind() != kindBranch && d.kind() != kindLeaf) {
 		return errors.New("is neither a branch nor a leaf")

@@ -117,7 +117,7 @@ func (l *loader) loadFreelist() *page {
 	return l.register(l.meta.freelist, data)
 }
 
-// place is what a page's parent says of it.
+// place is what a page's parent requires of it.
 type place struct {
 	directory    bool   // its rows are buckets
 	root         bool   // of a bucket, or of the directory
@@ -159,8 +159,8 @@ func (l *loader) loadTree(id uint64, at place) *page {
 	return p
 }
 
-// wellFormed reports whether a page's elements can be read. Keys out of order
-// are a fault too, but leave the rows worth saving.
+// wellFormed reports whether a page's elements can be read. Keys out of order are recorded as a
+// fault, but the page still counts as readable, so that its rows can be saved.
 func (l *loader) wellFormed(id uint64, data pageData, at place) bool {
 	var rowFlags uint32
 	if at.directory {

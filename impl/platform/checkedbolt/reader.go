@@ -5,7 +5,8 @@ import (
 	"slices"
 )
 
-// cachedLeaves is enough that applying an operation finds the leaf that preparing it has just read.
+// cachedLeaves is the size of a Reader's cache. It is large enough that the leaf read to prepare an
+// operation is still there when the operation is applied.
 const cachedLeaves = 1024
 
 // Reader reads the rows of a file's last commit. One goroutine may use it at a

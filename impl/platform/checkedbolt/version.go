@@ -19,7 +19,7 @@ type page struct {
 	// of the directory. Only in a file with faults can one be nil.
 	children []*page
 
-	// The last commits that checked this page, and that kept it. Only Commit uses them.
+	// The ids of the last commit that checked this page, and of the last that kept it. Only Commit uses them.
 	checkedBy, keptBy uint64
 }
 

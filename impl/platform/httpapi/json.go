@@ -62,8 +62,8 @@ var (
 	strictly     = strict.JoinOptions(strict.RejectUnknownMembers(true), strict.WithUnmarshalers(strict.UnmarshalFromFunc(readString)))
 )
 
-// readString keeps null from passing for the empty string, which is a valid element.
-// It decodes the string itself, because the way to ask for the usual decoding
+// readString decodes a JSON string and refuses null, which would otherwise become the empty string,
+// a valid element. It does the decoding itself, because the way to ask for the default decoding
 // differs under GOEXPERIMENT=jsonv2.
 func readString(d *jsontext.Decoder, text *string) error {
 	token, err := d.ReadToken()

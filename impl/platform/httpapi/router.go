@@ -60,8 +60,7 @@ func (rt *Router) dispatch(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
-	// The check reads the very segments that are routed. URL.Path may say
-	// something else, after middleware has rewritten it.
+	// Decide on the same segments that are routed. URL.Path may differ from them, if middleware has rewritten it.
 	protected := len(segments) > 1 && segments[1] == "v1"
 	if protected && !hasToken(r, rt.token) {
 		w.Header().Set("WWW-Authenticate", "Bearer")

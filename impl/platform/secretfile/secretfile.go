@@ -33,8 +33,8 @@ func Read(path string) (string, error) {
 // Create durably writes a file with mode 0600. It fails with fs.ErrExist rather
 // than replace one. A crash may leave the file empty, but never partly written.
 func Create(path, text string) error {
-	// Claiming the name and then renaming over it needs no hard link, which
-	// some file systems lack.
+	// Create an empty file first, which fails if the name is taken, and then rename over it. A hard link
+	// would do both at once, but some file systems have none.
 	claim, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err

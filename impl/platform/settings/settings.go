@@ -17,7 +17,8 @@ type Field struct {
 	store func(text string) (ok bool) // changes nothing unless it returns true
 }
 
-// Set stores text in the variable. After an error, which calls the variable name, it is as it was.
+// Set parses text and stores it in the variable. On an error the variable is unchanged, and the
+// message refers to it as name.
 func (f Field) Set(name, text string) error {
 	if !f.store(text) {
 		return fmt.Errorf("%s must be %s, not %.80q", name, f.takes, text)

@@ -13,7 +13,7 @@ import (
 const (
 	minBackoff = 20 * time.Millisecond
 	maxBackoff = time.Second
-	// A former peer that has been away for goneAfter is tried only every goneBackoff.
+	// A former peer that has been away for goneAfter is dialled only once every goneBackoff.
 	goneAfter   = 10 * time.Minute
 	goneBackoff = 30 * time.Second
 )

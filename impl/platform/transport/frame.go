@@ -10,7 +10,7 @@ import (
 
 const frameHeaderSize = 4
 
-// Lengths that stand for no message.
+// Special values of a frame's length field, which mark frames that carry no message.
 const (
 	heartbeat      = math.MaxUint32
 	challengeFrame = math.MaxUint32 - 1

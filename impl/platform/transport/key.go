@@ -29,7 +29,7 @@ func NewKey() Key {
 
 const redacted = "(cluster key)"
 
-// String hides the key, as the next two methods do from other ways to print it.
+// String hides the key. Format and MarshalText hide it from the other ways to print a value.
 func (Key) String() string { return redacted }
 
 // Format hides the key from every verb of package fmt, such as %#v and %d.

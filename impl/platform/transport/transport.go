@@ -142,7 +142,7 @@ func (t *Transport) acceptLoop() {
 		t.running.Go(func() {
 			c, err := t.handshake(t.ctx, raw, tls.Server(raw, t.tls), "")
 			if refusal, ok := errors.AsType[*RefusedError](err); ok && refusal.self {
-				return // the dialling end knows whether that is a mistake
+				return // the dialling end reports this, if it was a mistake
 			}
 			if err != nil {
 				host, _, _ := net.SplitHostPort(raw.RemoteAddr().String())
@@ -180,8 +180,8 @@ func (t *Transport) attach(c *conn) {
 	})
 }
 
-// reroute edits a peer's connections, and tells the caller if the one that
-// Send uses changed. A connection must be closed before it is removed.
+// reroute edits a peer's connections, and calls OnConnect if the one that Send uses has changed. A
+// connection must be closed before it is removed.
 func (t *Transport) reroute(name string, edit func([]*conn) []*conn) {
 	t.notifying.Lock()
 	defer t.notifying.Unlock()

@@ -10,9 +10,9 @@ import (
 	"time"
 )
 
-// A twin is a second process under the name of one that is running, such as a
-// copy of its directory. Only a fresh answer from the first is proof of that: a
-// connection that merely looks open may belong to a process that has died.
+// A twin is a second process under the name of one that is running, such as one started on a copy of
+// its directory. To prove that the first still runs, it must answer a challenge: a connection that
+// merely looks open may belong to a process that has died.
 
 // ErrTwin says that this process is a twin, and must stop.
 var ErrTwin = errors.New("a node with this name is already running")
@@ -125,7 +125,7 @@ func (c *conn) receiveControl(frame control) {
 	}
 }
 
-// sendControl goes ahead of the messages that wait, and past the queue's limit.
+// sendControl queues a control frame ahead of the waiting messages, even if the queue is full.
 func (c *conn) sendControl(frame control) {
 	head := binary.BigEndian.AppendUint32(nil, frame.kind)
 	head = binary.BigEndian.AppendUint64(head, frame.nonce)

@@ -2,5 +2,5 @@
 
 package vfs
 
-// Available cannot tell here, so a write finds out.
+// Available reports no limit, since this platform cannot tell. A full disk shows only when a write fails.
 func (osFS) Available(string) (int64, error) { return Unlimited, nil }

@@ -36,7 +36,7 @@ type Mem struct {
 	files   map[string]*inode // as processes see them
 	durable map[string]*inode // as the disk has them
 	links   []link            // changes of names that await SyncDir
-	boot    int               // handles from an earlier boot are dead
+	boot    int               // counts the restarts; a handle opened before the last one no longer works
 }
 
 // link is one atomic change of names: from is removed and to is added.
@@ -197,7 +197,7 @@ func (m *Mem) Lock(dir string) (io.Closer, error) {
 }
 
 type memLock struct {
-	held map[string]bool // replaced at a crash, so a dead owner frees nothing
+	held map[string]bool // replaced at a crash, so that an owner from before it cannot release a newer lock
 	dir  string
 }
 

@@ -17,8 +17,8 @@ const (
 	cleanStopSize  = 40
 )
 
-// extent identifies the contents of a log. Segments alone cannot show that
-// their end is missing, so Close stores the extent and Open compares it.
+// extent summarizes what a log holds. The segments alone cannot show that the log's end is missing,
+// so Close stores the extent and Open compares it.
 type extent struct {
 	first  uint64 // the index of the oldest record
 	next   uint64 // the index after the newest
@@ -74,7 +74,7 @@ func (l *Log) checkCleanStop() error {
 	return nil
 }
 
-// writeCleanStop needs every record to be durable.
+// writeCleanStop stores the extent. Every record must be durable by then.
 func (l *Log) writeCleanStop() error {
 	if l.extent() == l.atCleanStop {
 		return nil

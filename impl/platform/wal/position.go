@@ -10,9 +10,9 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
-// Position is a boundary between two groups, with all that it takes to read on
-// from there. Groups carry no indexes, so without one, damage to a record that is
-// no longer needed would cut off every record behind it.
+// Position is a boundary between two groups, with everything needed to resume reading there. Groups
+// do not store their records' indexes, so without a Position, damage to an old record that is no
+// longer needed would make every later record unreadable.
 type Position struct {
 	Index   uint64 `json:"index"`   // of the record that follows
 	Segment uint64 `json:"segment"` // the first index of the segment
@@ -93,7 +93,8 @@ func DropBefore(fsys vfs.FS, dir string, at Position) error {
 	return fsys.SyncDir(dir)
 }
 
-// segmentFrom returns a new segment with the records of the position's own, from there on.
+// segmentFrom returns the bytes of a new segment, which holds the records from the position to the
+// end of its segment.
 func (l *Log) segmentFrom(at Position, newer []uint64) (_ []byte, err error) {
 	name := l.path(at.Segment)
 	file, err := l.fs.Open(name)

@@ -111,10 +111,10 @@ func (s *segment) checkEnd(next uint64) error {
 	return nil
 }
 
-// checkTail tells a torn tail from damage. A header is written only after all
-// before it is synced, so one beyond the place where scan stopped proves that
-// this place was once durable. A torn group, in whatever order its pieces
-// reached the disk, holds no header but its own.
+// checkTail tells a torn tail from damage. A group's header is written only after everything before
+// it is synced. So a valid header beyond the place where scan stopped proves that this place was
+// once durable, and is now damaged. A torn group has no header after it, in whatever order its
+// pieces reached the disk.
 func (s *segment) checkTail() error {
 	buf := make([]byte, min(s.size-s.offset, readSize)+groupHeaderSize)
 	for start := s.offset + 1; start+groupHeaderSize <= s.size; start += readSize {
@@ -136,10 +136,10 @@ func (s *segment) checkTail() error {
 	return nil
 }
 
-// makeDurable makes what scan accepted durable. The last group may be only in the
-// page cache, and after a failed fsync marked clean, so it is written again.
-// An end mark shows that its sync succeeded, and saves the write, which on a
-// copy-on-write file system needs space.
+// makeDurable makes what scan accepted durable. The last group may be only in the page cache, where
+// a failed fsync leaves it marked as clean, so it is written again. That is skipped if an end mark
+// shows that its sync succeeded, since on a copy-on-write file system even a rewrite needs free
+// space.
 func (s *segment) makeDurable() error {
 	if s.marked {
 		return unlessFull(s.file.Sync())

@@ -254,8 +254,8 @@ func (l *Log) commit() error {
 	return s.markEnd()
 }
 
-// padding is how many zeros to write after a group that stops at end. A sync
-// that only overwrites blocks needs no journal commit; blocks from fallocate
+// padding is how many zeros to write after a group that stops at end. Later groups then overwrite
+// existing blocks, whose sync needs no commit of the file system's journal. Blocks from fallocate
 // would still need one.
 func (l *Log) padding(end int64) int64 {
 	switch {
@@ -317,7 +317,7 @@ func (l *Log) Release(before uint64) error {
 			return err
 		}
 		l.firsts, l.digests = l.firsts[1:], l.digests[1:]
-		// One at a time, or a crash could bring back an old segment and leave a gap.
+		// Sync after each deletion, or a crash could bring back an old segment and leave a gap after it.
 		if err := l.fs.SyncDir(l.dir); err != nil {
 			return l.poison(err)
 		}

@@ -12,8 +12,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/store"
 )
 
-// ErrNoCluster refuses to start on an empty directory. If that founded a cluster,
-// a founder that had lost its disk would found a second one.
+// ErrNoCluster refuses to start on an empty directory. If such a start founded a cluster, a founder
+// that had lost its disk would found a second one.
 var ErrNoCluster = errors.New("the directory holds no node. To enter a cluster, give --join and a member's address; " +
 	"to found a new one, run \"tidemark synchro init\" first")
 
@@ -81,9 +81,9 @@ func Recover(ctx context.Context, path, name string, force bool) (s Survivor, er
 	return s, d.prepareNewCluster(ctx, cmp.Or(self.ID, NewID(name)), recovered.Store)
 }
 
-// prepareNewCluster takes effect with its last write, a record of term 0. After a crash
-// before that, the node is still a member of the old cluster, and its next start
-// fills the identity in again from the log.
+// prepareNewCluster sets the directory up to found a new cluster. The change takes effect only with
+// its last write, a record of term 0. After a crash before that, the node is still a member of the
+// old cluster, and its next start restores the identity from the log.
 func (d *Dir) prepareNewCluster(ctx context.Context, id string, data *store.Store) error {
 	data.ForgetTerms()
 	s, err := d.WriteSnapshot(ctx, 0, data.View().Chunks())

@@ -34,7 +34,7 @@ type Lifecycle struct {
 	Removed  bool `json:"removed"`            // and later its removal
 	Diverged bool `json:"diverged,omitempty"` // its data differed from its leader's
 
-	// Copies from the log. If that loses its tail, they keep the node from voting
+	// These are copies of what the log says. If the log loses its tail, they keep the node from voting
 	// or leading twice in one term.
 	Cluster string `json:"cluster,omitempty"`
 	Term    uint64 `json:"term,omitempty"`

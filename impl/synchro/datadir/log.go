@@ -63,7 +63,8 @@ func decodeRecord(data []byte) (r record, err error) {
 // ErrLogLost is the kind of ErrDamaged in which the whole log is gone.
 var ErrLogLost = errors.New("the log is absent or empty, but " + IdentityFile + " says that this node has stored data")
 
-// openLog does not start afresh a log that must hold records (rule J19).
+// openLog opens the log. With mustHoldRecords, a missing or empty log is an error, and is not
+// created afresh (rule J19).
 func openLog(dir string, mustHoldRecords bool) (*wal.Log, error) {
 	path := filepath.Join(dir, LogDir)
 	lost := fmt.Errorf("%s: %w", path, ErrLogLost)
@@ -158,8 +159,8 @@ func (d *Dir) Cluster() string { return d.next.cluster }
 // Snapshot is the one in use, or the one that the next Save puts into use.
 func (d *Dir) Snapshot() Snapshot { return d.next.snapshot }
 
-// Rebase has the next Save start over from a snapshot: its record will repeat the
-// replica's whole log, and be the only one that recovery needs.
+// Rebase makes the next Save start over from a snapshot: its record will repeat the replica's whole
+// log, and be the only one that recovery needs.
 func (d *Dir) Rebase(cluster string, s Snapshot) {
 	d.next = layout{cluster: cluster, baseAnchor: d.log.Next(), snapshot: s, snapshotAnchor: d.log.Next()}
 }
@@ -169,8 +170,9 @@ func (d *Dir) BeginCheckpoint(state *replica.Durable, index uint64) (anchor uint
 	return d.appendRecord(state.Since(index), TraceLines{})
 }
 
-// FinishCheckpoint has the next Save put a written snapshot into use. The replica must
-// have compacted its log up to the snapshot before this one, since that Save frees the records up to there.
+// FinishCheckpoint makes the next Save switch to the snapshot s, which has been written. That Save
+// also frees the records up to the previous snapshot, so the replica must already have compacted its
+// log that far.
 func (d *Dir) FinishCheckpoint(s Snapshot, anchor uint64) {
 	d.next = layout{cluster: d.next.cluster, baseAnchor: d.next.snapshotAnchor, snapshot: s, snapshotAnchor: anchor}
 }

@@ -8,9 +8,9 @@ import (
 // rowOverhead is about what a row takes in memory besides its data.
 const rowOverhead = 128
 
-// checkpoints bound the log. One is due when the rows since the last outweigh
-// both the setting and the store, so their cost per write stays constant. The
-// rows back to the checkpoint before it stay, for replicas that are behind.
+// checkpoints keep the log's size bounded. One is due when the rows since the last are larger than
+// both the setting checkpoint.bytes and the store, so that the cost per write stays constant. Rows
+// are dropped only up to the previous checkpoint, for the sake of replicas that are behind.
 type checkpoints struct {
 	logged        int // bytes of rows applied since the last one began
 	checkpointing bool

@@ -60,7 +60,7 @@ func (n *Node) Handler(token string) http.Handler {
 			return httpapi.Errorf(http.StatusNotFound, "no such key")
 		}
 		w.Header().Set("Content-Type", "application/octet-stream")
-		_, _ = io.WriteString(w, value) // if this fails, nobody is left to tell
+		_, _ = io.WriteString(w, value) // a write fails only if the client has gone
 		return nil
 	})
 	router.Handle("DELETE /v1/kv/{key}", func(w http.ResponseWriter, r *http.Request) error {

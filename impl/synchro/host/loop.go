@@ -75,7 +75,7 @@ func (n *Node) batch() error {
 		return err
 	}
 	if n.scheduler.Diverged() {
-		return nil // its acknowledgements would vouch for the wrong rows
+		return nil // send nothing: this node's acknowledgements would be for rows that differ from the leader's
 	}
 	n.send(effects.Messages)
 	if err := n.apply(); err != nil {

@@ -142,7 +142,7 @@ func (n *Node) prepareFounding(recovered datadir.RecoveredState) (bool, error) {
 	case recovered.Durable != nil:
 		return false, nil
 	case n.dir.Cluster() != "":
-		// Recover has drawn the id of a new cluster.
+		// Recover has already drawn the new cluster's id.
 	case self.Founder && n.config.Join != "":
 		return false, fmt.Errorf("%s was prepared to found a cluster, so it cannot join one. "+
 			"Leave out --join, or empty the directory", n.config.Dir)

@@ -9,11 +9,9 @@ import (
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
-// traceFile keeps a trace true to the log through kill -9. A batch's lines go
-// into its log record first and into the file second, and the next start
-// supplies what the file lacks. So the file has a step if and only if the disk has.
-//
-// A nil traceFile records nothing.
+// traceFile keeps the trace file consistent with the log, even across kill -9. A batch's lines go
+// into its log record first and into the file second, and the next start appends whatever the file
+// lacks. So the file has a step if and only if the log has. A nil traceFile records nothing.
 type traceFile struct {
 	*trace.Writer // into pending
 	pending       bytes.Buffer

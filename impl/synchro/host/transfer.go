@@ -110,8 +110,9 @@ func (n *Node) exchange(ctx context.Context, t *transfer, frame []byte) ([]byte,
 	return nil, errors.New("the other end fell silent")
 }
 
-// offer begins to serve a snapshot of the store. The store is at the header's row, because
-// a batch handles its messages before it commits, and sends before it applies.
+// offer begins to serve a snapshot of the store. The store holds exactly the rows up to
+// header.Index: a batch handles its messages before it commits, and sends them before it applies new
+// rows.
 func (n *Node) offer(header replica.Message) {
 	if header.Index != n.applied {
 		n.stop(fmt.Errorf("a snapshot of row %d is due from a store at row %d", header.Index, n.applied))
@@ -173,8 +174,8 @@ func (n *Node) accept(offer transferFrame, header *replica.Message) {
 	})
 }
 
-// pull yields a transfer's chunks, having put each in a store. It ends early if
-// it sets *pullErr.
+// pull yields a transfer's chunks, and applies each to a store first. On an error it sets *pullErr
+// and ends early.
 func (n *Node) pull(ctx context.Context, t *transfer, into *store.Store, pullErr *error) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		for {

@@ -41,8 +41,8 @@ func (r *Replica) Campaign() error {
 	return nil
 }
 
-// ObserveTerm moves on to the later term of a message, which is then still to
-// be received (rule J23).
+// ObserveTerm adopts the later term of a message. It does not consume the message, which a further
+// step must receive (rule J23).
 func (r *Replica) ObserveTerm(msg *Message) error {
 	enabled := msg.To == r.ID() && r.Up && msg.Term > r.Term
 	if !enabled {

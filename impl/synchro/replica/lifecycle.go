@@ -42,7 +42,7 @@ func (r *Replica) Found() error {
 	return nil
 }
 
-// Crash stops the process (rule J3). Only a simulator lives to record this step.
+// Crash stops the process (rule J3). Only the simulator calls it: a real process cannot record its own crash.
 func (r *Replica) Crash() error {
 	if !r.Up {
 		return machine.ErrNotEnabled

@@ -115,14 +115,14 @@ func (l *Log) commitTo(k uint64) {
 // holds reports whether the log has a row of this term at an index from Base on.
 func (l *Log) holds(index, term uint64) bool { return index <= l.End() && l.TermAt(index) == term }
 
-// fits is Raft's consistency check: the log has the row that a message names, which
-// is the one before its rows, or the last that a requester has committed. A row
-// below Base passes, since its term is forgotten.
+// fits is Raft's consistency check: the log has a row with the message's Index and IndexTerm. That
+// is the row before the message's rows or, in a request, the last that the sender has committed. An
+// index below Base passes, since its term is no longer known.
 func (l *Log) fits(msg *Message) bool { return msg.Index < l.Base || l.holds(msg.Index, msg.IndexTerm) }
 
-// merge takes in the rows of a message that fits, and obeys the last CONFIRM among them.
-// A row of another term that is in the way goes, with all after it. merge returns the
-// index up to which the log is unchanged.
+// merge appends the rows of a message that fits, and applies the last CONFIRM among them. As in
+// Raft, an existing row with another term is removed, with all after it. merge returns the index up
+// to which the log is unchanged.
 func (l *Log) merge(msg *Message) (unchangedUpTo uint64) {
 	unchangedUpTo = l.End()
 	for j, row := range msg.Rows {

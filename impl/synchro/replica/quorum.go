@@ -16,7 +16,7 @@ func (r *Replica) Voters() []string {
 	return r.Configuration.IDs(Voter)
 }
 
-// countedUnder lists the voters, and the learners too if a guard is off.
+// countedUnder lists the members that count: the voters, and also the learners if the given guard is off.
 func (r *Replica) countedUnder(guard policy.Guard) []string {
 	if r.policy.On(guard) {
 		return r.Voters()

@@ -42,7 +42,7 @@ type Replica struct {
 	// The rest is bookkeeping that the specification leaves out.
 	outbox    []Message      // sent since the last TakeEffects, in order
 	steps     uint64         // how many steps this process has taken
-	saved     durableVersion // what the updates handed to the host add up to
+	saved     durableVersion // the durable state as of the last update handed to the host
 	savedUpTo uint64         // the rows up to here are the same on the host's disk
 }
 

@@ -52,8 +52,8 @@ func (s *Scheduler) sendDigest() {
 	}
 }
 
-// onDigest does not replace a digest that the node has yet to reach by a later one.
-// Otherwise a replica that always lags would never be checked.
+// onDigest notes the leader's digest, unless the node has yet to reach an earlier one. If later
+// digests replaced that, a replica that always lags would never be checked.
 func (s *Scheduler) onDigest(hint *replica.Message) {
 	awaited := s.expected.index > s.applied.index
 	if hint.From != s.Upstream || hint.Index == 0 || (awaited && hint.Index > s.expected.index) {

@@ -46,8 +46,8 @@ func (s *Scheduler) Leader() string {
 	}
 }
 
-// sendHint sends one of the hints about leadership. The host sends one to "" to
-// its seed address, if it has one.
+// sendHint sends one of the hints about leadership. A hint addressed to "" goes to the host's seed
+// address, if there is one.
 func (s *Scheduler) sendHint(t replica.MessageType, to string) {
 	hint := s.NewMessage(t, to)
 	if leader := s.Leader(); t == replica.HintLeader && leader != "" {
@@ -129,7 +129,7 @@ func (s *Scheduler) requestTransfer() {
 	}
 }
 
-// beginTransfer holds writes for one LinkTimeout. Attempts are as far apart, so a
+// beginTransfer holds writes for one LinkTimeout. The next attempt waits as long again, so a
 // transferee that never catches up blocks writes at most half of the time.
 func (s *Scheduler) beginTransfer(transferee string) {
 	if s.holdWritesUntil == 0 || s.since(s.holdWritesUntil) >= s.config.LinkTimeout {

@@ -32,8 +32,8 @@ func (s *Scheduler) noteRemoval() {
 	}
 }
 
-// tellUnlisted answers the SUBSCRIBE of a node that has missed its removal. The leader
-// will send it no more rows, so its own configuration would have it for ever.
+// tellUnlisted tells a subscribing node that it has been removed, if it missed that row. The leader
+// will send it no more rows, so otherwise its own configuration would list it for ever.
 func (s *Scheduler) tellUnlisted(msg *replica.Message) {
 	if msg.Type == replica.MsgNamed && s.Role == replica.Leader && !s.Lists(msg.From) {
 		hint := s.NewMessage(replica.HintUnlisted, msg.From)

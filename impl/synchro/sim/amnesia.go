@@ -28,8 +28,8 @@ func (h *host) apply() {
 	}
 }
 
-// injectAmnesia takes a backup of a node's disk. If there is one already, the disk goes back
-// to it, as after a lost tail or a restore, or a twin starts from it.
+// injectAmnesia takes a backup of a node's disk the first time. After that it either restores the
+// backup, which imitates a lost log tail too, or starts a twin from it.
 func (r *run) injectAmnesia(h *host) {
 	if h.backup == nil {
 		if h.disk != nil {
@@ -43,7 +43,7 @@ func (r *run) injectAmnesia(h *host) {
 	const lostTail, rolledBack, twin = 0, 1, 2
 	switch kind := r.world.IntN(3); {
 	case kind == twin:
-		// A real transport refuses the twins that it can see. This is one that it cannot.
+		// A real transport refuses the twins that it detects. This imitates one that goes undetected.
 		second := &host{persistent: persistent{disk: &old.disk, digests: old.digests, wasMember: h.wasMember, moves: h.moves}}
 		r.hosts = append(r.hosts, r.schedule(r.boot(second, h.ID())))
 	case kind == lostTail && (old.disk.Term != h.Term || old.disk.Vote != h.Vote):

@@ -66,7 +66,7 @@ type host struct {
 	scheduler *scheduler.Scheduler // nil in a Replay, where the model picks the steps
 	inbox     []delivery
 	busy      bool // it is occupied with slow work, and takes no other step
-	seed      int  // counts its hints for the seed address, which go to each node in turn
+	seed      int  // counts its hints to the seed address, so that they go to each node in turn
 }
 
 // persistent is the part of a host that outlives its process.
@@ -136,7 +136,7 @@ func (c *cluster) start(id string) *host {
 func (c *cluster) boot(h *host, id string) *host {
 	config := replica.Config{ID: id, Addr: h.addr(), Policy: c.policy, Observe: c.observe}
 	if c.without == addressReplication {
-		config.Addr = new(host).addr() // its first, so it never notices a move
+		config.Addr = new(host).addr() // always its first address, so that it never notices a move
 	}
 	if h.book == nil {
 		h.book = scheduler.AddressBook{}

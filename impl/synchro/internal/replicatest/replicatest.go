@@ -9,7 +9,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
 )
 
-// Deliver hands one replica's messages for another over, and drops all its others.
+// Deliver gives one replica the messages that another has sent it, and drops those sent to anyone else.
 func Deliver(from, to *replica.Replica) {
 	for _, msg := range from.TakeEffects().Messages {
 		// Neither step is enabled for a message to a third node.
