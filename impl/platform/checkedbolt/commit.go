@@ -58,7 +58,7 @@ func (c *commit) check(p *page) {
 		return
 	}
 	p.checkedBy = c.id
-	c.buffer, c.err = c.old.read(p, c.buffer)
+	c.buffer, c.err = c.old.readFrom(c.memory, p, c.buffer)
 }
 
 // checkPath checks the pages that bbolt follows to a key. All keys in the range
@@ -139,7 +139,7 @@ func (c *commit) apply(tx *bbolt.Tx, change Change) error {
 // loadWritten loads the version that bbolt has just written. A commit overwrites no page of the
 // previous version, so a page with an id from that version is unchanged, and need not be read again.
 func (c *commit) loadWritten() error {
-	l, err := load(c.file, func(id uint64) *page {
+	l, err := load(c.memory, func(id uint64) *page {
 		if id >= uint64(len(c.live)) || c.live[id] == nil {
 			return nil
 		}
@@ -152,6 +152,7 @@ func (c *commit) loadWritten() error {
 	if len(l.faults) > 0 {
 		return errors.Join(l.faults...)
 	}
+	l.source = c.file
 	// Check every page that this commit replaced. bbolt also copies from the neighbours
 	// that it merges a page with, which checkPath does not see. If one was damaged, its
 	// copy has a good checksum now, but the old page still fails its own.

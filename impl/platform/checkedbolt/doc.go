@@ -8,8 +8,7 @@
 //  1. Open walks the whole file, checks its structure, and notes a checksum for
 //     every page in use. It keeps all but the leaves in memory.
 //  2. A Reader searches those pages in memory, reads one leaf from the file, and
-//     checks it. It does not use bbolt's memory map, so a file that shrinks
-//     gives an error and not a fault.
+//     checks a copy of it. A file that shrinks gives an error, not a crash.
 //  3. Commit checks the pages that bbolt is about to follow, lets bbolt write,
 //     and notes the checksums of the new pages.
 //  4. Scrub checks the pages that nobody reads, and a Copy checks all that it hands out.

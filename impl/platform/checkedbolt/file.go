@@ -19,7 +19,8 @@ import (
 // one Commit. A read must end before the second commit after its start.
 type File struct {
 	file    *os.File
-	faults  error // what Open found wrong
+	memory  *memoryMap // for reads and commits; a pass over the whole file would only fill it
+	faults  error      // what Open found wrong
 	current atomic.Pointer[version]
 
 	mu       sync.Mutex // for the fields below, and for as long as a commit takes
@@ -66,7 +67,7 @@ func Open(path string, spare *Spare) (*File, error) {
 	if err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
-	f := &File{file: file, faults: errors.Join(l.faults...), pins: map[*bbolt.Tx]bool{}}
+	f := &File{file: file, memory: newMemoryMap(file), faults: errors.Join(l.faults...), pins: map[*bbolt.Tx]bool{}}
 	f.adopt(l)
 	return f, nil
 }
@@ -162,4 +163,4 @@ func (f *File) detach() error {
 }
 
 // Close closes the file, once its readers have stopped.
-func (f *File) Close() error { return errors.Join(f.Detach(), f.file.Close()) }
+func (f *File) Close() error { return errors.Join(f.Detach(), f.memory.close(), f.file.Close()) }

@@ -38,7 +38,7 @@ func (r *Reader) leaf(v *version, p *page) (pageData, error) {
 	}
 	if slot.page != p {
 		slot.page = nil
-		data, err := v.read(p, slot.data)
+		data, err := v.readFrom(r.file.memory, p, slot.data)
 		if err != nil {
 			return nil, err
 		}

@@ -59,11 +59,16 @@ func (v *version) eachPage(visit func(*page)) {
 
 // read returns a page as the file has it now, in buffer if that is large enough.
 func (v *version) read(p *page, buffer []byte) (pageData, error) {
+	return v.readFrom(v.source, p, buffer)
+}
+
+// readFrom is read through another view of the same file.
+func (v *version) readFrom(source io.ReaderAt, p *page, buffer []byte) (pageData, error) {
 	if cap(buffer) < p.size {
 		buffer = make([]byte, p.size)
 	}
 	buffer = buffer[:p.size]
-	if err := readAt(v.source, buffer, p.id, v.pageSize); err != nil {
+	if err := readAt(source, buffer, p.id, v.pageSize); err != nil {
 		return nil, err
 	}
 	if xxh3.Hash(buffer) != p.sum {
