@@ -16,8 +16,8 @@ import (
 // windows, so that no mapping moves under a reader.
 const windowSize = 32 << 20
 
-// memoryMap reads a file without a system call for each page, which would cost
-// scattered writes a fifth of their speed. It hands out copies only.
+// memoryMap reads a file without a system call for each page, of which a scattered
+// write would need three. It hands out copies only.
 type memoryMap struct {
 	file    *os.File
 	mu      sync.RWMutex
