@@ -97,7 +97,8 @@ type driver struct {
 	model    *Model
 	compiled *eval.Model
 	start    Start
-	// space tells which other states an action allows. If it is nil, none is accepted.
+	// space lists the other states that an action allows. If it is nil, the program must reach exactly
+	// the behaviour's state.
 	space  *search.Space
 	shown  map[string]bool // the variables that some program's State has had
 	result Result

@@ -93,7 +93,7 @@ func (m *Model) violation(found *model.Result) *Failure {
 	return f
 }
 
-// disagreement describes a behaviour at whose end a program and the model part.
+// disagreement describes a behaviour in whose last step the program and the model disagree.
 func (m *Model) disagreement(cause Cause, variables []string, behaviour []search.Step) *Failure {
 	f := &Failure{Cause: cause, Action: lastAction(behaviour), Run: m.run(variables, behaviour), model: m}
 	f.found = &model.Result{Result: search.Result{Verdict: search.Verdict(cause), Trace: behaviour}, Variables: variables}

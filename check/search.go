@@ -76,7 +76,7 @@ type Result struct {
 	// Unchecked names the properties that were left open: those about liveness
 	// after random walks, and all of them after Drive has followed every transition.
 	Unchecked []string
-	// Warnings are the checker's, about a model that it could check all the same.
+	// Warnings are what the checker doubts about the model. They do not stop the check.
 	Warnings []string
 }
 

@@ -9,7 +9,8 @@ import (
 	"github.com/anishathalye/porcupine"
 )
 
-// The checks. An observed history gets the first two, a black box the third, and both the last.
+// The checks. A history that records deliveries gets the first two, a black-box history gets the
+// third, and both get the last.
 const (
 	CheckReplicas    = "replicas"
 	CheckOrder       = "order"
@@ -33,8 +34,8 @@ type Report struct {
 	Checks     []string `json:"checks"`
 	Replicas   int      `json:"replicas"`
 	Operations int      `json:"operations"` // of clients
-	// Overlapping counts the operations called during another on the same key
-	// and replica, one of the two being a write. Without any, porcupine only replays.
+	// Overlapping counts the operations that were called during another on the same key and replica,
+	// where one of the two is a write. If there are none, porcupine has only one order to try.
 	Overlapping int      `json:"overlapping"`
 	Faults      []*Fault `json:"faults,omitempty"` // the first of each check
 }

@@ -116,9 +116,9 @@ func (c cluster) writesWhere(chosen func(*write) bool) (m mask) {
 	return m
 }
 
-// hindsight uses the reads that return a put's value to narrow the guesses at what it saw.
-// If there are none, what it saw does not matter: at every read the put is invisible, or
-// is undone by a write that could as well have seen the same writes itself.
+// hindsight narrows the guesses at what a put saw, using the reads that return its value. If no read
+// does, what it saw does not matter: at every read the put is either invisible, or overwritten by a
+// write that could have seen the same writes itself.
 func (c cluster) hindsight(put *write) (matters, unseen mask) {
 	writers := map[string]mask{}
 	for _, w := range put.cell.writes {

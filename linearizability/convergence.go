@@ -19,8 +19,8 @@ func (x *index) disagreement() *Fault {
 	return nil
 }
 
-// shortfall finds a replica that ends without a write that another has or
-// owes, even if no value shows it, or whose final read is not that of all these writes.
+// shortfall finds a replica that ends without a write that another replica has or owes, even if no
+// value shows that. It also finds one whose final read is not the value of all those writes.
 func (o *order) shortfall() *Fault {
 	ending := func(replica string, s *shard) writeSet {
 		l := o.life(replica, s)

@@ -3,8 +3,8 @@ package linearizability
 // holding is what one shard of one replica has at some moment.
 type holding struct {
 	visible writeSet
-	// owed must be visible before the replica serves: an install or a restart
-	// may take writes away, but only while nobody can tell.
+	// owed has the writes that must be visible again before the replica serves. An install or a restart
+	// may take writes away, but only while no client can see that.
 	owed writeSet
 }
 

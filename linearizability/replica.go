@@ -28,7 +28,8 @@ func (o *order) replicaSearches() []search {
 		steps[at] = append(steps[at], during(step.op, step))
 	}
 	for _, op := range o.events {
-		// When an acknowledged write took effect is for porcupine to find, not for the replica to say.
+		// Porcupine must find for itself when an acknowledged write took effect, so the replica's own
+		// account of that is left out.
 		if w := o.write[op.ID]; op.Kind == Apply && (op != o.own[w] || !o.appliedInTime(w)) {
 			record(w.cell, replicaStep{op: op, write: w})
 		}
@@ -53,7 +54,7 @@ func (o *order) replicaSearches() []search {
 	return searches
 }
 
-// replicaModel has the visible writes for its state.
+// replicaModel returns porcupine's model of one replica and cell. Its state is the set of visible writes.
 func (o *order) replicaModel(c *cell) func(*budget) porcupine.Model {
 	value := func(h holding) reading { return c.value(observedView{h.visible, o.past}) }
 	lost := func(h holding) *write {

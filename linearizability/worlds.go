@@ -109,7 +109,7 @@ func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
 	slices.Sort(outcomes) // a set comes after its subsets
 	var fitting []mask
 	for _, visible := range outcomes {
-		// Where fewer deliveries explain the read, the rest can still follow.
+		// Skip this outcome if fewer deliveries explain the read too, since the others can still be delivered later.
 		redundant := !c.eager && slices.ContainsFunc(fitting, visible.covers)
 		if !redundant && b.spend(0) && c.cell[step.op.Key].value(guessedView{visible, &w}).equal(result) {
 			fitting = append(fitting, visible)

@@ -96,7 +96,8 @@ func (c *modelCheck) openOne(name string) (subject, error) {
 	return subject{m, entry.Judge}, err
 }
 
-// judgement leaves a named model to its catalogue. Any other must violate nothing.
+// judgement asks the catalogue to judge a named model's result. Any other model passes only if it
+// violates nothing.
 func (s subject) judgement(r *model.Result) (Judgement, error) {
 	switch {
 	case s.judge != nil:

@@ -151,7 +151,8 @@ func (c *modelCheck) run(cmd *cobra.Command, args []string) error {
 	return verdictOf(failed, incomplete)
 }
 
-// verdictOf lets a fault that was found outrank a search that was cut short.
+// verdictOf returns the command's error. A fault that was found takes precedence over a search that
+// was cut short.
 func verdictOf(failed, incomplete int) error {
 	switch {
 	case failed > 0:

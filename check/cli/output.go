@@ -95,7 +95,7 @@ func (p *Progress) Update(format string, args ...any) {
 	}
 }
 
-// Clear makes room for a result.
+// Clear erases the progress line, so that a result can be printed.
 func (p *Progress) Clear() {
 	p.mu.Lock()
 	defer p.mu.Unlock()

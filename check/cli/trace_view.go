@@ -75,7 +75,7 @@ func (v *traceView) run(ctx context.Context, paths []string) error {
 		v.Printf("%s", drawn)
 		return v.Emit(viewReport{Mermaid: string(drawn), Verdict: run.Verdict()})
 	}
-	// A drawing holds users' data, as its trace does.
+	// Only its owner may read the drawing, since it holds users' data, as the trace does.
 	if err := os.WriteFile(v.output, drawn, 0o600); err != nil {
 		return err
 	}

@@ -51,7 +51,8 @@ func Int[N ~int | ~int32 | ~int64 | ~uint | ~uint8 | ~uint16 | ~uint32 | ~uint64
 	return Value{kind: KindInt, num: int64(n)}
 }
 
-// Str makes a string that the specification can name. Users' text is Ranked.
+// Str makes a string that the specification can mention by name. For users' text, which it only
+// compares, use Ranked.
 func Str[S ~string](s S) Value { return Value{kind: KindString, text: string(s)} }
 
 // Bool makes TRUE or FALSE.

@@ -34,7 +34,8 @@ const (
 // concurrent writes share requests, so one that waits at the node delays the others.
 type Client struct {
 	url string
-	// authorize holds the token where printing a Client cannot reach it.
+	// authorize adds the token to a request. The token is inside this closure, so that printing a Client
+	// cannot show it.
 	authorize func(*http.Request)
 	http      *http.Client
 	outbox    outbox

@@ -36,8 +36,8 @@ type Node struct {
 	Alarms    []api.Alarm `json:"alarms"`
 }
 
-// Holdback is a member that has not confirmed what a node retains. Of the
-// nodes that say so, At is the one that retains most for it.
+// Holdback is a member that holds compaction back: it has not confirmed operations that some nodes
+// retain. At is the node that retains the most for it.
 type Holdback struct {
 	At string `json:"at"`
 	api.Peer

@@ -74,7 +74,7 @@ func (c *Client) write(ctx context.Context, w api.Write) error {
 	}
 }
 
-// add reports whether the caller must start the sender.
+// add queues a write, and reports whether the caller must start the sender.
 func (o *outbox) add(q *queued) (idle bool) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
@@ -101,7 +101,7 @@ func (o *outbox) take() (group []*queued, size int) {
 			group = append(group, q)
 			size += len(q.encoded) + len(",")
 		}
-		o.queue[0] = nil // or the queue's array would keep it alive
+		o.queue[0] = nil // otherwise the queue's array would keep the write from being collected
 		o.queue = o.queue[1:]
 	}
 	o.sending = len(group) > 0

@@ -67,7 +67,8 @@ func (d *DB) checkBootForDamage() error {
 	if !lostCells {
 		return nil
 	}
-	// A member that once confirmed the cells may since have lost them, or be gone for good.
+	// Keep the damaged file even if members have confirmed its cells: they may since have lost them,
+	// or be gone for good.
 	err := d.dir.KeepDamaged()
 	if vfs.IsFull(err) && unrecoverable == 0 {
 		d.logger.Warn("no room for a copy of the damaged state file, so the repair depends on the members", "error", err)
@@ -92,7 +93,8 @@ func (d *DB) forgetDamagedFiles() {
 	}
 }
 
-// checkpointRepairs reports whether the state file lacks no cells. If it does, it starts a checkpoint.
+// checkpointRepairs reports whether the state file has all its cells. If it lacks some, it starts a
+// checkpoint.
 func (d *DB) checkpointRepairs() (stored bool, err error) {
 	if d.scheduler.Repairing() == 0 {
 		return true, nil
@@ -100,8 +102,9 @@ func (d *DB) checkpointRepairs() (stored bool, err error) {
 	return false, d.scheduler.Checkpoint()
 }
 
-// finishDespiteDamage lets the storage reopen if the last checkpoint meets damage. Only
-// this process has a second copy of the upper pages, without which the next start fails.
+// finishDespiteDamage lets the storage reopen if Close's last checkpoint meets damage. It must
+// happen now: only this process has a second copy of the file's branch pages, and without that the
+// next start would fail.
 func (d *DB) finishDespiteDamage(ctx context.Context) error {
 	if err := d.storeFinalCheckpoint(ctx); !isDamage(err) {
 		return err
@@ -122,7 +125,8 @@ func (d *DB) scrub() (time.Duration, error) {
 	return scrubPause, nil
 }
 
-// failedToRead is called under the lock. It returns a failed read's error, and starts the repair if that is damage.
+// failedToRead returns the error for a failed read, and starts the repair if the cause is damage.
+// The caller holds the lock.
 func (d *DB) failedToRead(cause error) error {
 	if d.dir != nil && isDamage(cause) {
 		d.fail(cause)
@@ -130,7 +134,8 @@ func (d *DB) failedToRead(cause error) error {
 	return fmt.Errorf("%w: %w", ErrStorage, cause)
 }
 
-// asDamage gives scheduler.ErrCellsLost the errors that callers test for, and leaves any other as it is.
+// asDamage wraps scheduler.ErrCellsLost in the public errors that callers test for, and returns any
+// other error as it is.
 func asDamage(err error) error {
 	if !errors.Is(err, scheduler.ErrCellsLost) {
 		return err

@@ -190,8 +190,8 @@ func (d *DB) traceHeader() trace.Header {
 	return header
 }
 
-// random comes from the operating system at every call, so that two clones of
-// a virtual machine do not mint the same origin.
+// random reads the operating system's random source at every call, so that two clones of a virtual
+// machine do not draw the same origin.
 func random() uint64 {
 	var bits [8]byte
 	_, _ = rand.Read(bits[:]) // it never fails

@@ -9,8 +9,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// loggedSoFar is called under the lock. It returns a test, for until, of whether
-// the records issued by then are durable. A storage failure may have lost them.
+// loggedSoFar returns a condition, for until, that holds once the records issued so far are durable.
+// It fails if a storage failure may have lost them. The caller holds the lock.
 func (d *DB) loggedSoFar() func() (bool, error) {
 	issued, _ := d.scheduler.Logged()
 	failure, failures := d.disk.failure, d.traffic.StorageFailures

@@ -23,7 +23,7 @@ var (
 	// ErrTwin says that an older process runs under this member's name, so this one
 	// has stopped. Open returns it, unless the other could not be reached then.
 	ErrTwin = transport.ErrTwin
-	// ErrNotFound is the value of a register that has none.
+	// ErrNotFound is returned by a read of a register that has no value.
 	ErrNotFound = errors.New("register has no value")
 )
 
@@ -35,8 +35,8 @@ var (
 	ErrTableType = scheduler.ErrTableType
 	ErrNoMember  = scheduler.ErrNoMember
 	ErrInMemory  = errors.New("database is in memory")
-	// ErrRemoved refuses writes, and waits for replication, at a member that knows
-	// it has left the cluster. Reads go on. It rejoins when it is opened again.
+	// ErrRemoved is returned by writes, and by the waits for replication, at a member that knows it has
+	// left the cluster. Reads still work. The member rejoins when it is opened again.
 	ErrRemoved = scheduler.ErrRemoved
 )
 

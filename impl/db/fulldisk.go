@@ -8,26 +8,24 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
-// A node whose disk fills frees its reserve, and goes on as a full node: it
-// takes no new history, which would use that room up, but serves its members,
-// stores leaves, and compacts. It takes writes again once somebody has made
-// room, or its own history has shrunk.
-//
-// The reserve is enough only if the next checkpoint fits in it. So as the disk
-// gets tight, writers wait for checkpoints ever more often.
+// When its disk fills, a node deletes its reserve file and goes on as a "full node". It accepts no
+// new operations, which would use that room up, but it serves its members, stores leaves, and
+// compacts. It takes writes again once somebody has made room, or its own history has shrunk. The
+// reserve is enough only if the next checkpoint fits in it. So as free space runs out, writers wait
+// for checkpoints more and more often.
 
 const (
 	roomCheckInterval = 250 * time.Millisecond
-	// roomPerLogged is the room that a logged byte may need until its checkpoint
-	// is done: in the log, and as a cell and in the tree, in half-filled pages.
+	// roomPerLogged is how many bytes of disk one logged byte may need until its checkpoint is done:
+	// once in the log, and then in both the cells and the tree, whose pages may be half empty.
 	roomPerLogged = 6
 	// reopenTimeout is how long a leave waits for a full node to free its reserve.
 	reopenTimeout = 3 * maxReopenDelay
 )
 
-// room is how the log and runReserve keep each other informed.
+// room holds the signals between the log's goroutine and runReserve.
 type room struct {
-	checkAt  atomic.Uint64 // Traffic.LogBytes at which the next check cannot wait for the timer
+	checkAt  atomic.Uint64 // the value of Traffic.LogBytes at which to check the room at once, without waiting for the timer
 	checkDue signal        // wakes runReserve
 	rotate   atomic.Bool   // the log is to start a new segment
 }
@@ -42,7 +40,7 @@ func (d *DB) noteLogged() {
 type fullDisk struct {
 	cause   error // what writes are refused with
 	freed   int64 // the size that the reserve had
-	history int   // the most operations that it has retained since
+	history int   // the most operations that the node has retained since it became full
 }
 
 // spendReserve makes the node full, if its storage has failed for lack of space.
@@ -103,7 +101,8 @@ func (d *DB) runReserve(ctx context.Context) {
 	}
 }
 
-// checkpointWholeLog refuses history, and waits until the state file holds what the log does.
+// checkpointWholeLog stops accepting new operations, and waits until the state file holds all that
+// the log does.
 func (d *DB) checkpointWholeLog(ctx context.Context) error {
 	d.lock()
 	d.scheduler.RefuseHistory(true)
@@ -155,12 +154,12 @@ func (d *DB) hasRoomAgain(ctx context.Context, full *fullDisk) bool {
 	available, err := d.reserve.fs.Available(d.reserve.dir)
 	switch {
 	case err != nil:
-		return true // only a write can tell
+		return true // the free space is unknown, so let a write find out
 	case available >= full.freed+minReserve:
 		if d.reserve.growTo(ctx, full.freed) == nil {
 			return true
 		}
-		d.reserve.free() // a quota allows less than the disk
+		d.reserve.free() // the reserve could not be written, so a quota allows less than the disk reports
 	}
 	// The state file never shrinks, but it reuses the pages of the history that has gone.
 	return history <= full.history/2 && available >= minReserve

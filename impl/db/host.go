@@ -21,7 +21,7 @@ func (s signal) raise() {
 	}
 }
 
-// wait reports false once ctx has ended.
+// wait waits for the signal. It reports false if ctx has ended.
 func (s signal) wait(ctx context.Context) bool {
 	select {
 	case <-s:
@@ -93,8 +93,8 @@ func (d *DB) carryOutEffects() {
 	}
 }
 
-// flushTrace lets the node go on if the trace fails. The trace then stays
-// unclosed, so it can never be accepted with steps missing.
+// flushTrace writes out the trace. If that fails the node goes on, and the trace never gets its
+// closing line, so that it cannot be accepted with steps missing.
 func (d *DB) flushTrace() {
 	if d.trace == nil {
 		return

@@ -82,7 +82,8 @@ func (d *DB) connected() []string {
 	return d.net.transport.Connected()
 }
 
-// resyncConnected makes up for the messages that a halted scheduler dropped.
+// resyncConnected treats every open connection as new, to make up for the messages that a halted
+// scheduler dropped.
 func (d *DB) resyncConnected() (err error) {
 	for _, name := range d.connected() {
 		err = cmp.Or(err, d.scheduler.Connected(name))

@@ -47,7 +47,8 @@ func (d *DB) untilServing(ctx context.Context, shards []wire.ShardID) error {
 	})
 }
 
-// storeReadiness logs, after Close's checkpoint, that the catch-up is stored, so that the next start does not repeat it.
+// storeReadiness runs after Close's checkpoint. It logs that the node has caught up, so that the
+// next start need not do so again.
 func (d *DB) storeReadiness(ctx context.Context) {
 	d.lock()
 	if d.halted() == nil {

@@ -18,7 +18,8 @@ const reserveFile = "reserve"
 
 const (
 	minReserve = 256 << 10
-	// maxUnsaved is the most that waits for a checkpoint, and so must be stored before any room is freed.
+	// maxUnsaved is the most bytes that may wait for a checkpoint. They must all be stored before any
+	// room can be freed.
 	maxUnsaved = 64 << 20
 )
 
@@ -31,7 +32,7 @@ type reserve struct {
 
 func (r reserve) path() string { return filepath.Join(r.dir, reserveFile) }
 
-// wanted is what that recovery may need after so many bytes have been logged. A small
+// wanted is the size of reserve that recovery may need once so many bytes have been logged. A small
 // database gets a small reserve.
 func (r reserve) wanted(logged uint64) int64 {
 	var stored int64

@@ -50,7 +50,7 @@ func (t *table[V]) Keys(ctx context.Context, prefix string) iter.Seq2[string, er
 	}
 	return func(yield func(string, error) bool) {
 		var pages []*page // one for each shard that has keys left, by its next key
-		// queue puts a page in its place among those, and first refills it if it is empty.
+		// queue inserts a page into pages, in order of its next key. It first refills the page if that is empty.
 		queue := func(p *page, from string) (err error) {
 			if len(p.keys) == 0 && !p.last {
 				err = t.db.read(ctx, p.shard, func(cells cell.Reader) (err error) {

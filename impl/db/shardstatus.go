@@ -27,7 +27,8 @@ type ShardStatus struct {
 	Damaged   bool      // its history has lost pages
 	Contents  uint64    // a digest of its cells
 	CellsLost bool      // cells were damaged, and are not repaired yet
-	// Unrecoverable bounds the operations that those cells held and that no member is known to have.
+	// Unrecoverable is an upper bound on the operations that the lost cells held and that no member is
+	// known to have.
 	Unrecoverable uint64
 	Installing    bool         // it is fetching or installing a snapshot
 	Stalled       bool         // clustering is on and there is no other member, so nothing is truncated
@@ -62,7 +63,7 @@ type PeerStatus struct {
 	Strikes     int           // recent sync rounds in a row that left it ahead
 	Owed        bool          // a snapshot is to be fetched from it
 	GapVerdicts uint64        // all the complete sync rounds that left it ahead
-	Differs     bool          // it had other contents at the same frontier
+	Differs     bool          // its cells differed from this shard's, although their frontiers were equal
 }
 
 // Counters count a shard's rarer events since the database was opened.

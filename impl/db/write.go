@@ -24,7 +24,8 @@ type Outcome struct {
 	acknowledged chan error // set while the write waits for the log
 }
 
-// writesPerLock lets other callers in between the parts of a long list.
+// writesPerLock is how many writes WriteAll issues before it releases the lock, so that other
+// callers get a turn.
 const writesPerLock = 256
 
 var errForeignWrite = errors.New("the write is not to a table of this database")

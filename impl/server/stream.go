@@ -10,7 +10,7 @@ import (
 // can reuse no space while one is open.
 const stallTimeout = time.Minute
 
-// stream is a body of any length, which may take any time while it moves.
+// stream writes a response body of any length. It has no overall deadline, and fails only if it stalls.
 type stream struct {
 	w     http.ResponseWriter
 	begun bool

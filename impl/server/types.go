@@ -42,7 +42,7 @@ type request[H handle] struct {
 	key   string
 }
 
-// on returns a route that refuses a table of another type than answer takes.
+// on returns a route that calls answer, and refuses a table whose type is not the one that answer takes.
 func on[H handle](answer func(request[H]) error) route {
 	return func(table *servedTable, w http.ResponseWriter, r *http.Request) error {
 		typed, fits := table.handle.(H)

@@ -95,7 +95,7 @@ func withFreePorts(t *testing.T, script string) string {
 	return script
 }
 
-// scratch returns a copy of the checkout, with the files that the pages call the reader's own.
+// scratch returns a copy of the checkout, plus the files that the pages tell readers to supply themselves.
 func scratch(t *testing.T) string {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, os.DirFS("testdata")))

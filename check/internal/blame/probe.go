@@ -53,7 +53,7 @@ func (p rewriter) reasons(e *syntax.Expr, depth int) string {
 	return "{" + fact(e.Text, "FALSE", endOfList) + "}"
 }
 
-// unless is the empty set where e holds, and reasons elsewhere.
+// unless returns an expression that is the empty set if e holds, and reasons otherwise.
 func (p rewriter) unless(e *syntax.Expr, reasons string) string {
 	return fmt.Sprintf("(IF %s THEN {} ELSE %s)", p.quote(e), reasons)
 }

@@ -33,7 +33,7 @@ func (c *cache[V]) put(key uint64, v V) {
 	case c.entries == nil:
 		c.entries = make([]cacheEntry[V], minCacheSize)
 	case c.inserts > len(c.entries) && len(c.entries) < maxCacheSize:
-		c.entries = slices.Repeat(c.entries, 4) // one of an entry's copies is in its new place
+		c.entries = slices.Repeat(c.entries, 4) // after the repeat, one copy of each entry is where the larger mask looks for it
 	}
 	c.entries[key&uint64(len(c.entries)-1)] = cacheEntry[V]{key, v}
 }

@@ -39,7 +39,7 @@ type reads struct {
 	level   level
 	binders []*binder // ascending
 	inputs  []input
-	loops   bool // its cost grows with what it reads
+	loops   bool // it has a loop, so its cost grows with the values that it reads
 	effects effects
 }
 
@@ -52,7 +52,7 @@ const (
 	needsOneWorker         // its value depends on what was evaluated before
 )
 
-// lifetime returns the level whose clock bounds how long a value may be cached.
+// lifetime returns the level at which a cached value expires: it is valid until that level's clock advances.
 func (r *reads) lifetime() level {
 	switch {
 	case r.effects&readsSearch != 0:

@@ -196,8 +196,8 @@ func TestAnActionMustAssignEveryVariable(t *testing.T) {
 	assert.ErrorContains(t, err, "Post.tla:10:1: Keep can end without giving net a value")
 }
 
-// The same machine meets states and arguments again and again, in an order that
-// would expose an answer cached under too little.
+// One machine evaluates the same states and arguments many times, in an order that would expose a
+// cache key that leaves out an input.
 func TestCachedAnswersFollowTheirInputs(t *testing.T) {
 	m, below, grows := postMachine(`{}`), must(post().Operator("Below")), must(post().Operator("Grows"))
 	state := func(a, b int) eval.State { return values(fmt.Sprintf(`(a :> 1..%d @@ b :> 1..%d), {}`, a, b)) }

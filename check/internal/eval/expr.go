@@ -88,7 +88,7 @@ func gather(parts []code, build func(...value.Value) value.Value) code {
 
 func (m *Machine) push(v value.Value) { m.stack = append(m.stack, v) }
 
-// pop returns what lies above base, which is good until the next push.
+// pop removes and returns the stack's values above base. They are valid until the next push.
 func (m *Machine) pop(base int) []value.Value {
 	top := m.stack[base:]
 	m.stack = m.stack[:base]

@@ -42,7 +42,7 @@ func (m *Machine) SetLevel(level int) { m.level = level }
 // pollInterval is how many iterations of loops pass between two looks at the context.
 const pollInterval = 32
 
-// poll belongs in every loop and recursion, so that no evaluation outlasts the context.
+// poll ends the evaluation if the context has ended. Every loop and recursion must call it.
 func (m *Machine) poll() {
 	m.untilPoll--
 	if m.untilPoll < 0 {

@@ -13,7 +13,8 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/syntax"
 )
 
-// signatures stands in for the CommunityModules, with bodies that no test would accept.
+// signatures has the CommunityModules' operators with dummy bodies, so that a test passes only if
+// the Go override runs.
 var signatures = map[string]string{
 	"SequencesExt": `SetToSeq(S) SetToSeqs(S) LongestCommonPrefix(S) FoldLeft(op(_,_),b,s) FoldRight(op(_,_),s,b)
 		SelectInSubSeq(s,i,j,T(_)) SelectLastInSubSeq(s,i,j,T(_)) ReplaceFirstSubSeq(r,s,t) ReplaceAllSubSeqs(r,s,t)`,

@@ -5,7 +5,7 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
-// test compiles e for its truth.
+// test compiles e as a predicate: code that returns a Go bool, and builds no value.
 func (c *compiler) test(e *syntax.Expr, en env) (t test) {
 	r := c.measure(func() { t = c.uncachedTest(e, en) })
 	if worthCaching(e, r, en) {

@@ -21,20 +21,20 @@ type Machine struct {
 
 	slots []slot
 	tick  uint64         // the source of stamps
-	clock [levels]uint64 // changes whenever what a level reads may have
+	clock [levels]uint64 // for each level, it advances whenever the states that the level reads may have changed
 	stack []value.Value  // parts of the values being built
 	saved []slot         // the slots of suspended recursive calls
 	depth int
 
 	untilPoll int // iterations left before the next look at the context
-	level     int // see SetLevel
+	level     int // what TLCGet("level") returns; see SetLevel
 	random    randomSource
 
-	memo        []uint64 // see memoized
+	memo        []uint64 // predicates' results, by the fingerprint of their inputs; see memoized
 	memoInserts int
-	points      cache[value.Value]   // see memoizePoints
-	orders      cache[[]value.Value] // see inOrder
-	recent      []value.Value        // see Deduplicate
+	points      cache[value.Value]   // memoized points of functions; see memoizePoints
+	orders      cache[[]value.Value] // sets' members in sorted order; see inOrder
+	recent      []value.Value        // values that new states may share; see Deduplicate
 
 	yield    func(State) bool
 	partials []State // see collecting

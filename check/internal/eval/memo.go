@@ -182,7 +182,7 @@ func (m *Machine) memoLookup(site int, fingerprint uint64) (result, known bool) 
 func (m *Machine) memoInsert(fingerprint uint64, result bool) bool {
 	m.memoInserts++
 	if m.memoInserts > len(m.memo) && len(m.memo) < maxMemoSize {
-		m.memo = slices.Repeat(m.memo, 4) // one of an entry's copies is in its new place
+		m.memo = slices.Repeat(m.memo, 4) // after the repeat, one copy of each entry is where the larger mask looks for it
 	}
 	entry := fingerprint &^ resultBit
 	if result {

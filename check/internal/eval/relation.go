@@ -182,7 +182,7 @@ func (c *compiler) binding(hop *Hop, index int, params []*binder) *plan {
 	})
 }
 
-// BoundNames spells the left side of a bound.
+// BoundNames formats the left side of a bound.
 func BoundNames(bound syntax.Bound) string {
 	if !bound.Tuple {
 		return bound.Names[0].Text

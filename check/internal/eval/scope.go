@@ -82,8 +82,8 @@ func (s *scope) child() *scope {
 	return &scope{parent: s, names: map[string]named{}, assembly: s.assembly}
 }
 
-// mode is how the variables in an expression are read. It passes from a call
-// into the definition.
+// mode says how to compile the variables in an expression, such as whether they are primed. A called
+// definition's body inherits it from the call.
 type mode struct {
 	primed bool
 	// enabling is where the enclosing ENABLED is written. It ranges over that

@@ -128,7 +128,7 @@ func (m *Machine) statistic(pos syntax.Pos, key value.Value) value.Value {
 		if stats.Simulating {
 			mode = "simulate"
 		}
-		// Any number of workers gives the result of one.
+		// Always report one worker, since the result does not depend on their number.
 		return value.Record(map[string]value.Value{
 			"mode": value.String(mode), "worker": value.Int(1), "deadlock": value.Bool(m.model.Config.CheckDeadlock),
 		})

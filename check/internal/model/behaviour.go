@@ -57,7 +57,8 @@ func (m *Model) Behaviour(r *Result) *Behaviour {
 		}
 	}
 	if b.Definition != nil && r.Loop == nil {
-		// A counterexample stands without them, as for a property that only TLC can evaluate.
+		// The counterexample is still valid without facts, so an error is ignored. One arises for a property
+		// that only TLC can evaluate.
 		facts, _ := b.Definition.Facts(blame.Failure{Modules: m.modules, Config: m.config, Variables: r.Variables, From: from, To: to})
 		for _, fact := range facts {
 			b.Facts = append(b.Facts, [2]string{fact.Expression, fact.Value.String()})

@@ -165,7 +165,7 @@ func (r *tlcRun) search(ctx context.Context) (*tlc.Result, error) {
 	return found, err
 }
 
-// runNonEmpty runs a job, and fails if it passed for want of any state.
+// runNonEmpty runs a job, and fails if it passed only because the model has no states.
 func (r *tlcRun) runNonEmpty(ctx context.Context, job tlc.Job) (*tlc.Result, error) {
 	found, err := r.tool.Run(ctx, job)
 	wantsStates := slices.ContainsFunc([]string{"SPECIFICATION", "INIT", "INVARIANT", "INVARIANTS", "PROPERTY", "PROPERTIES"}, r.source.Mentions)

@@ -32,8 +32,8 @@ func TestTLCsWarningsAreKept(t *testing.T) {
 	assert.Contains(t, fmt.Sprint(result.Warnings), "liveness is checked under a VIEW")
 }
 
-// Late keeps TLC from ever printing its counterexample, so the time runs out
-// first. The test allows more time until TLC has had enough to find the fault.
+// The definition Late keeps TLC from ever printing its counterexample, so the time runs out first.
+// The test repeats with longer timeouts until TLC has had enough time to find the fault.
 func TestAViolationSurvivesATimeout(t *testing.T) {
 	for timeout := 4 * time.Second; ; timeout *= 2 {
 		ctx, cancel := context.WithTimeout(t.Context(), timeout)

@@ -95,8 +95,8 @@ func (st *stepper) shrink(ctx context.Context, trace []Step, failsAt func([]Step
 	}
 }
 
-// smallerRun halves long runs, and tries every short length: a few steps often
-// undo each other, and can only go together.
+// smallerRun returns the next length of run to try removing. It halves long ones, and tries every
+// short length, since a few steps often undo each other and can only be removed together.
 func smallerRun(size int) int { return max(size/2, min(size-1, 4)) }
 
 func (s *shrinker) exhausted(ctx context.Context) bool { return s.budget <= 0 || ctx.Err() != nil }

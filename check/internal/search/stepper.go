@@ -9,7 +9,7 @@ import (
 // stepper generates and checks a model's steps, on one goroutine.
 type stepper struct {
 	model *eval.Model
-	// Separate machines keep what they have cached about their own state.
+	// These are separate machines, so that each keeps its cache about its own state.
 	generator, onState, onStep *eval.Machine
 	labeller                   *eval.Labeller // runs on generator
 }

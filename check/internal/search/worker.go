@@ -13,7 +13,7 @@ import (
 // stutter is the choice of staying in a state.
 const stutter = math.MaxUint32
 
-// arrival is a transition that the commit must know of.
+// arrival is a transition that a worker passes on for the commit of its batch.
 type arrival struct {
 	link
 	queued           // no state if it is known not to be new
@@ -23,8 +23,8 @@ type arrival struct {
 	generated int64  // in the batch, up to here
 }
 
-// report is what came of a batch. A fault of an arrival counts if its state
-// turns out to be new; the report's own fault always does.
+// report is the result of expanding a batch. An arrival's fault counts only if its state turns out
+// to be new; the report's own fault always counts.
 type report struct {
 	number    int
 	arrivals  []arrival

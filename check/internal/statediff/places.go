@@ -20,7 +20,8 @@ func Places(changes []Change) (places []Place) {
 		case len(c.Added)+len(c.Removed) == 0:
 			places = append(places, Place{c.Path, format(c.Old), format(c.New)})
 		case len(c.Added) == 1 && len(c.Removed) == 1:
-			// One member in place of another is most likely one that has a wrong field.
+			// If one member has replaced another, it is most likely the same record with a wrong field, so
+			// compare the two.
 			places = append(places, Places(Values(member, c.Removed[0], c.Added[0]))...)
 		default:
 			for _, v := range sorted(c.Removed) {

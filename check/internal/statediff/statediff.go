@@ -51,14 +51,15 @@ func Values(path string, before, after value.Value) []Change {
 	return changes
 }
 
-// A sequence that lost its head would differ at every index, which hides what happened.
+// shortened reports whether a sequence has become shorter. If it lost its head, it would differ at
+// every index, which would hide what happened.
 func shortened(before, after value.Value) bool {
 	return before.IsSeq() && after.IsSeq() && after.Len() < before.Len()
 }
 
 var identifier = regexp.MustCompile(`^[A-Za-z]\w*$`)
 
-// Selector spells one step of a path: .name or [key].
+// Selector formats one step of a path: .name or [key].
 func Selector(key value.Value) string {
 	if key.Kind() == value.KindString && identifier.MatchString(key.Text()) {
 		return "." + key.Text()

@@ -18,7 +18,7 @@ func (e *Error) Error() string { return e.Pos.String() + ": " + e.Msg }
 // Unwrap returns the cause, if there is one.
 func (e *Error) Unwrap() error { return e.Cause }
 
-// Fail abandons the work in hand with an *Error. A deferred Catch receives it.
+// Fail panics with an *Error, which a deferred Catch turns back into a returned error.
 func Fail(pos Pos, format string, args ...any) {
 	panic(&Error{Pos: pos, Msg: fmt.Sprintf(format, args...)})
 }

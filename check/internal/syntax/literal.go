@@ -2,7 +2,7 @@ package syntax
 
 import "github.com/tidemark-project/tidemark/check/internal/value"
 
-// maxRanged bounds the members that all the ranges in one text may stand for.
+// maxRanged limits the total number of members in all the ranges, such as 1..9, of one text.
 const maxRanged = 1 << 20
 
 // ParseValue parses a value as TLC prints it. Bare names are model values.

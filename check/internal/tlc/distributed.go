@@ -67,7 +67,7 @@ func ResolveAddress(address string) (netip.AddrPort, error) {
 // launch adds the launcher to the files, and returns the arguments that start
 // it in a role, listening on host alone.
 func launch(files map[string]string, host netip.Addr, role string, args ...string) []string {
-	// TLC looks up the machine's own name. This answers without asking DNS.
+	// TLC looks up the machine's own name. Give Java the answer, so that it does not ask DNS.
 	name, _ := os.Hostname()
 	files["hosts"] = fmt.Sprintln(host, name, "localhost")
 	files[launcherName] = launcher

@@ -9,10 +9,10 @@ import (
 	"syscall"
 )
 
-// endWithUs sees to it that the JVM is killed, and its directory removed, if
-// this process dies before it calls release. A shell waits on a pipe that only
-// we hold, which closes however we die. The shell has a process group of its
-// own, so that a signal to ours does not end it first.
+// endWithUs arranges that the JVM is killed, and its directory removed, if this process dies before
+// it calls release. A shell waits on a pipe that only this process holds open, and which closes
+// however it dies. The shell has a process group of its own, so that a signal to this process's
+// group does not end it first.
 func endWithUs(jvm *os.Process, dir string) (release func(), err error) {
 	const script = `read -r line; kill -9 "$1"; command -p sleep 1; command -p rm -rf "$2"`
 	watchdog := exec.Command("/bin/sh", "-c", script, "tidemark-watchdog", strconv.Itoa(jvm.Pid), dir)

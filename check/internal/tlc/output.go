@@ -221,7 +221,8 @@ func (o *output) warn(text string) {
 	}
 }
 
-// takeCoverage adds up the disjuncts that share a name, which TLC counts apart.
+// takeCoverage reads a line of TLC's coverage. It adds up the disjuncts that share a name, which TLC
+// counts separately.
 func (o *output) takeCoverage(text string) {
 	match := actionCount.FindStringSubmatch(text)
 	if match == nil {
@@ -237,7 +238,7 @@ func (o *output) takeCoverage(text string) {
 
 func (o *output) takeStats(m message) {
 	if o.job.Walks != nil {
-		return // see countStep
+		return // for walks, countStep does the counting
 	}
 	stats := &o.result.Stats
 	if n := counts.FindStringSubmatch(m.text); n != nil {

@@ -8,8 +8,8 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/search"
 )
 
-// conclude gives the verdict of a run that has ended. A fault stands however the
-// run ended. A pass needs TLC's word that it finished, and that nothing was left.
+// conclude gives the verdict of a run that has ended. A fault counts however the run ended. A pass
+// requires that TLC reported that it finished, with no states left in its queue.
 func (o *output) conclude(end ending) (*Result, error) {
 	r := &o.result
 	switch {

@@ -13,7 +13,7 @@ import (
 const (
 	maxDifferences = 12
 	maxValueText   = 1000
-	// maxCompared bounds the successors among which the one nearest to a line is sought.
+	// maxCompared limits how many successors are compared with a refused line, to find the nearest.
 	maxCompared = 1024
 )
 
@@ -25,8 +25,9 @@ func (p *path) refusal(ctx context.Context, at *stop) (*Fault, error) {
 		f.Reason = "no initial state of the specification has these values"
 		return f, nil
 	}
-	// Marked ranks let values be shown as the file has them. A specification that does
-	// more than compare ranks may take another course with them, and then they are no use.
+	// Explain with marked ranks (see ranks.marked), so that values can be shown as the file has them.
+	// That fails if the specification does more than compare ranks, since it may then behave differently
+	// with the marked ones.
 	if marked := p.marked(ctx); marked != p {
 		if explained, _ := marked.explain(ctx, at.at, f); explained {
 			return f, nil
@@ -44,8 +45,8 @@ func (p *path) refusal(ctx context.Context, at *stop) (*Fault, error) {
 	return f, nil
 }
 
-// marked returns the path with marked ranks, or else p itself. A search might find
-// another order with them, so a searched path keeps its own.
+// marked returns the path with marked ranks, or else p itself. A path whose order was found by
+// search is returned as it is, since a new search might find another order.
 func (p *path) marked(ctx context.Context) *path {
 	if p.searched || len(p.ranks.sorted) == 0 {
 		return p
@@ -169,7 +170,7 @@ func size(changes []statediff.Change) (n int) {
 	return n
 }
 
-// differences spells the changes that lead from the expected state to the logged one.
+// differences formats the changes that lead from the expected state to the logged one.
 func differences(changes []statediff.Change) (all []Difference) {
 	for _, place := range statediff.Places(changes) {
 		all = append(all, Difference{Path: place.Path, Expected: place.Old, Logged: place.New})

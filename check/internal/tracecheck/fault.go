@@ -40,7 +40,7 @@ type IncompleteError struct {
 
 func (e *IncompleteError) Error() string { return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Reason) }
 
-// incompleteAt takes nil for the initial state.
+// incompleteAt returns the error for a check that gave up at step s, which is nil for the initial state.
 func (r *run) incompleteAt(s *step, reason string) error {
 	if s == nil {
 		return &IncompleteError{r.files[0].Name, r.files[0].Segments[0].Line, reason}

@@ -95,7 +95,7 @@ func generate(probes []*probe) (tlc.Job, error) {
 	}, routes.err
 }
 
-// fieldSet spells each field path as a tuple of sets: {key}, or {} for every key.
+// fieldSet writes each field path as a tuple of sets: {key}, or {} for every key.
 func (l *loggedVariable) fieldSet() value.Value {
 	var paths []value.Value
 	for _, path := range l.fields {
@@ -177,8 +177,8 @@ func (c *change) record(variables []string) value.Value {
 	return value.Record(fields)
 }
 
-// literals spells values in TLA+. Each compound one is defined once and then
-// named, since a large value often recurs on many lines.
+// literals formats values in TLA+. Each compound one is defined once and then named, since a large
+// value often recurs on many lines.
 type literals struct {
 	text  strings.Builder
 	names map[uint64]string

@@ -90,8 +90,8 @@ func (p fieldPath) overlay(logged, actual value.Value) value.Value {
 	return actual
 }
 
-// requireKnownFields refuses a logged field whose name occurs nowhere else. It is
-// a typing error, and the field that was meant would go unchecked.
+// requireKnownFields refuses a logged field whose name occurs nowhere else. That is a typo, and the
+// field that was meant would go unchecked.
 func (r *run) requireKnownFields(constants map[string]value.Value) error {
 	if !slices.ContainsFunc(r.logged, func(l loggedVariable) bool { return l.fields != nil }) {
 		return nil

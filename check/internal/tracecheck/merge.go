@@ -44,9 +44,9 @@ func merge(queues [][]step) []step {
 	return merged
 }
 
-// blockedFile picks the file whose step the specification is to refuse, when every
-// file waits for a message. It prefers a message that no step sends, since the
-// other files may only be waiting for what follows that one.
+// blockedFile picks the file whose next step will be reported as refused, when every file waits for
+// a message. It prefers one that waits for a message that no step sends, since the other files may
+// be stuck only because of that one.
 func blockedFile(queues [][]step, sent map[uint64]bool) int {
 	for file, queue := range queues {
 		if len(queue) > 0 {

@@ -29,7 +29,7 @@ type orderSearch struct {
 	frontiers [2]nodeHeap
 	turn      int
 	seen      map[uint64]bool
-	// lastReceipt says, for a message and a file, how many lines reach the file's last receipt of it.
+	// lastReceipt gives, for a message and a file, the number of lines up to the file's last receipt of it.
 	lastReceipt map[uint64][]int
 
 	furthest    []*node // some of the nodes with the most lines, to explain a failure
@@ -38,8 +38,9 @@ type orderSearch struct {
 }
 
 const (
-	// Even an easy search meets a few states for each line and each file or silent
-	// action, so its bound grows by this many, and length alone never exhausts it.
+	// statesPerChoice raises the search's limit for each line and each file or silent action. Even an
+	// easy search visits a few states for each of those, and a trace must not exceed the limit merely by
+	// being long.
 	statesPerChoice = 8
 	// maxFurthest bounds the nodes that are examined to explain a failed search.
 	maxFurthest = 256
@@ -65,7 +66,8 @@ func newOrderSearch(ctx context.Context, p *path, queues [][]step, prune bool) (
 		return nil, err
 	}
 	s := &orderSearch{stepper: stepper, queues: queues, prune: prune, seen: map[uint64]bool{}, lastReceipt: map[uint64][]int{}}
-	// Of two equally deep nodes, the one that advanced the file that lags is likelier to be what happened.
+	// Of two equally deep nodes, prefer the one that advanced the file that is furthest behind: that is
+	// more likely to be what happened.
 	s.frontiers[0].compare = func(a, b *node) int {
 		return cmp.Or(b.lines-a.lines, a.silent-b.silent, cmp.Compare(a.progress, b.progress))
 	}
@@ -206,8 +208,8 @@ func (s *orderSearch) takeSilent(from *node, action *eval.Action) {
 	}
 }
 
-// note keeps an error that leaves the search unable to say that no order exists.
-// Any other error only rules out the step in that state.
+// note remembers an error after which the search can no longer claim that no order exists. Any other
+// error only rules out the step in that state.
 func (s *orderSearch) note(err error) {
 	if s.unsupported == nil && eval.IsUnsupported(err) {
 		s.unsupported = err

@@ -40,7 +40,7 @@ type step struct {
 	observed []observation // what a Monitor was told of the state after the step
 }
 
-// borrow places a silent step at a line.
+// borrow gives a silent step the place of a logged line, since it has none of its own.
 func (s *step) borrow(line *step) {
 	s.Step, s.file = &trace.Step{Action: s.action.Name, Shard: line.Shard, Line: line.Line}, line.file
 }

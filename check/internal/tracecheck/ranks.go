@@ -75,7 +75,7 @@ func (r *ranks) collect(values ...trace.Value) {
 	}
 }
 
-// dense numbers each tag's texts from 1. Every verdict is reached with it.
+// dense returns a text's rank: its number, from 1, among the texts of its tag. All verdicts use these ranks.
 func (r *ranks) dense(tag, text string) value.Value {
 	return value.Int(r.places[tagged{tag, text}].inTag)
 }
@@ -84,9 +84,9 @@ const markedBase = 1_900_000_000
 
 var markedNumber = regexp.MustCompile(`\b19\d{8}\b`)
 
-// marked keeps the order of dense, in numbers that nothing else uses. A rank of
-// 3 could be anything, but a marked one can be turned back into its text, even
-// in a value that the specification computed.
+// marked returns a rank in the same order as dense, but from a range of numbers that nothing else
+// uses. A rank of 3 could be any number, but a marked one can be turned back into its text, even
+// inside a value that the specification computed.
 func (r *ranks) marked(tag, text string) value.Value {
 	return value.Int(markedBase + r.places[tagged{tag, text}].inAll)
 }

@@ -11,13 +11,12 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/tlc"
 )
 
-// routeWriter spells eval's routes in TLA+, from the specification's own text, so
-// that TLC evaluates Next without enumerating what a step's arguments give.
-//
-// For each definition that a route enters, it writes a copy that keeps only the
-// route's disjunct. The copy goes beside the original, where every name means the
-// same, even in a module that is instantiated. A step's arguments pass through the
-// copies as tr_args, a function whose domain is the positions that are given.
+// routeWriter writes eval's routes (the ways from Next down to an action) in TLA+, from the
+// specification's own text. TLC can then evaluate Next without enumerating the values that a step's
+// arguments already give. For each definition that a route enters, it writes a copy that keeps only
+// the route's disjunct. The copy goes beside the original, where every name means the same, even in
+// a module that is instantiated. A step's arguments pass through the copies as tr_args, a function
+// whose domain is the positions that are given.
 type routeWriter struct {
 	literals  *literals
 	copies    map[*syntax.Decl][]string // to go before each definition, in order
@@ -37,7 +36,7 @@ func inColumn(text string, pos syntax.Pos) string {
 	return "\n" + strings.Repeat(" ", max(0, pos.Col-1)) + text + "\n"
 }
 
-// join spells several routes as one formula.
+// join writes several routes as one formula.
 func (w *routeWriter) join(routes []eval.Route, operator string) string {
 	formulas := make([]string, len(routes))
 	for i := range routes {
@@ -81,7 +80,7 @@ func quoteAll(es []*syntax.Expr) []string {
 	return parts
 }
 
-// end spells the call of the action, held to the arguments that are given.
+// end writes the call of the action, constrained to the arguments that the step gives.
 func (w *routeWriter) end(route *eval.Route) string {
 	if route.Decl == nil {
 		return quote(route.End)
@@ -102,7 +101,7 @@ func (w *routeWriter) end(route *eval.Route) string {
 	return strings.Join(slices.Concat(before, []string{quote(route.End)}, after), ` /\ `)
 }
 
-// positions spells the set of an action's parameters that take a value.
+// positions writes the set of the positions of an action's parameters that take a value.
 func positions(action *syntax.Decl) string {
 	var numbers []string
 	for i, param := range action.Params {
@@ -210,7 +209,8 @@ func callerOf(hops []eval.Hop) (caller *syntax.Decl) {
 	return caller
 }
 
-// arguments does without parentheses, which an operator as an argument cannot have.
+// arguments returns the arguments' texts without parentheses, which TLA+ forbids around an operator
+// that is passed as an argument.
 func arguments(args []*syntax.Expr) []string {
 	parts := make([]string, len(args))
 	for i, arg := range args {

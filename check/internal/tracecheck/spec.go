@@ -149,8 +149,8 @@ func (s *spec) hasGuards() bool {
 	return slices.Contains(s.model.Constants, model.OffConstant) && (!configured || s.model.HasDefinition(guardsDefinition))
 }
 
-// names evaluates a set of strings that the module may define. Each must be one
-// of known, or a typing error would go unseen.
+// names evaluates a set of strings that the module may define. Each must be one of known, so that a
+// typo is noticed.
 func (s *spec) names(machine *eval.Machine, definition string, known []string) ([]string, error) {
 	if !s.model.HasDefinition(definition) {
 		return nil, nil

@@ -15,7 +15,7 @@ type Unchecked struct {
 	Partial []string `json:"partial,omitempty"`
 	// Arguments names the actions for which some line leaves an argument out.
 	Arguments []string `json:"arguments,omitempty"`
-	// Guards are off, so no step was held to them.
+	// Guards are those that were off, so no step was checked against them.
 	Guards []string `json:"guards,omitempty"`
 	// Actions are on no line of the trace, and are not silent.
 	Actions []string `json:"actions,omitempty"`

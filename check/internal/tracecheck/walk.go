@@ -32,7 +32,8 @@ type outcome struct{ refusal, violation *stop }
 
 const (
 	basePeriod = 100
-	// A longer history costs more to check, so the period is at least the steps so far divided by this.
+	// periodDivisor makes the period at least the number of steps so far divided by this, since a longer
+	// history costs more to check.
 	periodDivisor = 8
 	// Each pass that looks for a violation's line cuts the window into this many parts.
 	narrowing = 64
@@ -81,7 +82,7 @@ func walk(ctx context.Context, opts Options, paths []*path) ([]outcome, error) {
 	return outcomes, nil
 }
 
-// schedule returns an attempt's due.
+// schedule returns the value for attempt.due: after which steps the periodic invariants are checked.
 func schedule(steps, period int) []bool {
 	due := make([]bool, steps+1)
 	for n := 0; n < steps; {

@@ -10,7 +10,7 @@ type Pair struct{ Key, Value Value }
 // Seq returns a sequence, or tuple. It does not keep the slice.
 func Seq(items ...Value) Value { return FuncOn(Value{}, items) }
 
-// SeqProbe is Seq without the allocation, good only as an argument of Contains.
+// SeqProbe is like Seq but does not allocate. Its result may only be passed to Contains.
 func SeqProbe(items ...Value) Value { return Value{hash: int64(Fingerprint(items))} }
 
 // Record returns the function from field names to their values.

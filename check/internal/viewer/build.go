@@ -47,7 +47,7 @@ func build(name string, events []tracecheck.Event, states iter.Seq[state], proto
 		}
 		b.Steps = append(b.Steps, step)
 		for _, variable := range slices.Sorted(maps.Keys(after)) {
-			// A protocol's arrows say all there is to say of its network.
+			// With a protocol, the network is drawn as arrows, and needs no row.
 			if variable != netVariable || protocol.Module == "" {
 				b.compare(variable, before[variable], after[variable])
 			}

@@ -95,10 +95,10 @@ func parseStates(texts []model.State) (events []tracecheck.Event, states []state
 	return events[1:], states, nil
 }
 
-// findMessages reads the steps as a trace would tell them, if net is a set: a
-// step sends what is new there, and receives its last argument if that is there.
-// Without a protocol to vouch for this, every message must have addresses, and
-// some step must receive one; otherwise the arrows would be a guess.
+// findMessages infers sends and receipts from a counterexample's states, if net is a set: a step
+// sends what is new there, and receives its last argument if that is there. Unless a protocol says
+// that this is right, every message must have addresses, and some step must receive one; otherwise
+// the arrows would be a guess.
 func findMessages(events []tracecheck.Event, states []state, vouched bool) {
 	found := slices.Clone(events)
 	received := false

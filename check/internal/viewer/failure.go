@@ -5,7 +5,7 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
-// Two sets with more members than this are shown by how they differ.
+// Two sets with more members than this are shown as their difference.
 const comparableByEye = 4
 
 // violation explains a property that is false after a step.

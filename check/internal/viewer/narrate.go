@@ -2,7 +2,7 @@ package viewer
 
 import "slices"
 
-// narrate returns the note for a step, which is empty if the story needs none.
+// narrate returns the diagram's note for step n, or "" if the step is not worth one.
 func (d *diagram) narrate(n int) string {
 	failing := d.Failure != nil && d.Failure.Step == n
 	switch {
@@ -17,7 +17,8 @@ func (d *diagram) narrate(n int) string {
 	return d.narrator(n, failing)
 }
 
-// summarize writes out the indexes in the steps, for a protocol to read.
+// summarize returns the steps with their indexes replaced by the names that they stand for, for a
+// protocol to read.
 func (s *Shard) summarize() []Summary {
 	texts := func(items []int) (texts []string) {
 		for _, item := range items {

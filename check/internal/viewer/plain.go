@@ -8,8 +8,8 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
-// These limits keep a page's size in proportion to its trace, where a reference
-// of a few bytes may stand for a whole tree.
+// These limits keep the HTML page in proportion to its trace. Without them it could be far larger,
+// since a reference of a few bytes in a trace may stand for a whole tree.
 const (
 	maxText  = 1000 // characters of one value
 	maxParts = 500  // parts of one value; fewer than this many fit in maxText
@@ -69,7 +69,7 @@ func (p plain) Point(field string, key, result value.Value) string {
 	return p.Value(field, key) + " :> " + p.Value(field, result)
 }
 
-// Whole holds for the empty set too, which would otherwise leave its row blank.
+// Whole reports whether a value is shown as one item. The empty set is, or its row would be blank.
 func (p plain) Whole(field string, v value.Value) bool {
 	if v.Kind() == value.KindSet {
 		return v.Len() == 0
@@ -87,7 +87,7 @@ func (p plain) Action(name string, args []value.Value) (label string, details []
 	return Clip(name+"("+strings.Join(details, ", ")+")", maxLabel), details
 }
 
-// Message leaves out what the arrow shows.
+// Message formats a message without the fields that its arrow shows.
 func (p plain) Message(v value.Value) string {
 	if hasAddresses(v) && v.Len() > 2 {
 		v = v.Drop(value.String("from")).Drop(value.String("to"))

@@ -116,9 +116,9 @@ func (b *builder) item(text, hint string) int {
 	return b.items[item]
 }
 
-// findUnspread notes the variables that are not a function on the processes in
-// every state, because a row has a cell for each lane either always or never. A
-// protocol's variables keep their shape, and its long traces are spared the pass.
+// findUnspread notes the variables that cannot be spread over the lanes, because in some state they
+// are not a function on the processes. A row must be spread in all states or in none. This pass is
+// skipped for a protocol, whose variables keep their shape and whose traces are long.
 func (b *builder) findUnspread(states iter.Seq[state]) {
 	if b.protocol.Module != "" {
 		return

@@ -5,8 +5,8 @@ import (
 	"fmt"
 )
 
-// The limits on one write. Operations sit inside tree pages, and a page must
-// fit in a message however unlucky its number of entries is.
+// The limits on one write. Operations are stored inside the tree's pages, and a page must fit in a
+// message even if it happens to have far more entries than the average.
 const (
 	MaxKeySize     = 1 << 10
 	MaxElementSize = 4 << 10

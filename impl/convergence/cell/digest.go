@@ -9,7 +9,7 @@ import (
 // Digest is a checksum of all cells: the sum of their rows' hashes. So a change to one
 // row is a subtraction and an addition, and the order of changes does not matter.
 type Digest struct {
-	// Contents covers the elements' rows. Replicas with equal frontiers have equal ones.
+	// Contents covers the elements' rows. It is the same on replicas with equal frontiers.
 	Contents uint64
 	// Tallies covers the origins' rows. Those depend on the order of folding, so
 	// replicas do not compare it.

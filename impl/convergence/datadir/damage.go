@@ -11,10 +11,10 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/checkedbolt"
 )
 
-// A state file whose structure is damaged is never written to. The rows that are
-// intact go into a new one, and each shard then finds out at its boot whether it
-// has lost any. One that has discards the rest, and that may turn out to be the only
-// copy, so the node first sets the file aside.
+// A state file whose structure is damaged is never written to. Its intact rows are copied to a new
+// file, and each shard finds out at its boot whether it has lost any. A shard that has lost some
+// discards the rest of its cells. Those may turn out to be the only copy, so the node first keeps
+// the damaged file under another name.
 
 const (
 	// replacementFile is a complete new state file that is about to take the old one's place.
@@ -76,8 +76,8 @@ func (d *Dir) replaceStateFile(faults error) error {
 	return d.attach()
 }
 
-// finishReplacement puts a replacement in place, if there is one. The spare is the
-// old file's and goes first; after a crash the next start does the rest.
+// finishReplacement puts a replacement state file in place, if there is one. It first deletes the
+// spare, which belongs to the old file. After a crash midway, the next start does the rest.
 func (d *Dir) finishReplacement() error {
 	if _, err := os.Stat(d.path(replacementFile)); errors.Is(err, fs.ErrNotExist) {
 		return nil
@@ -102,8 +102,8 @@ func (d *Dir) TakeDamage() error {
 	return found
 }
 
-// KeepDamaged copies the state file aside, before a checkpoint deletes the cells
-// that a shard has discarded. Those that are intact are worth a Salvage.
+// KeepDamaged copies the state file aside, before a checkpoint deletes the cells that a shard has
+// discarded. Salvage can later recover the intact ones from the copy.
 func (d *Dir) KeepDamaged() error {
 	return d.createAtomically(damagedName(), func(temp string) error { return writeFile(temp, d.file.Copy) })
 }

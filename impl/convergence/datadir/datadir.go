@@ -169,7 +169,7 @@ func (d *Dir) create(owner Identity) error {
 	} else if found && first > 1 {
 		return errNoState
 	}
-	if _, err := os.Stat(d.path(SpareFile)); err == nil { // a backup's log is empty
+	if _, err := os.Stat(d.path(SpareFile)); err == nil { // the log cannot show this for a backup, whose log is empty
 		return errNoState
 	}
 	log, err := d.recoverLog()
@@ -219,8 +219,8 @@ func (d *Dir) createAtomically(name string, build func(temp string) error) error
 	return d.fs.SyncDir(d.dir)
 }
 
-// Reopen finds out what a failure has left, as Open does. Only rows may be read
-// meanwhile, and backups under way fail.
+// Reopen opens the directory again after a storage failure, and checks it as Open does. While it
+// runs, rows may still be read, but nothing else may be called. Backups under way fail.
 func (d *Dir) Reopen() error {
 	if d.Log != nil {
 		_ = d.Log.Close() // it has failed already, and opening it again reports what matters
@@ -230,7 +230,7 @@ func (d *Dir) Reopen() error {
 	return d.open(d.file.Spare(), func(meta) error { return nil })
 }
 
-// Stored returns what a node boots from. The rows that an earlier call gave out end here.
+// Stored returns what a node boots from. The readers of rows that an earlier call returned stop working.
 func (d *Dir) Stored() *scheduler.Stored {
 	if d.booted != nil && d.booted != d.file {
 		_ = d.booted.Close() // it is open for reading only

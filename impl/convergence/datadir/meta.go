@@ -32,7 +32,7 @@ type Identity struct {
 // meta is the part of the state file that belongs to no shard.
 type meta struct {
 	Identity
-	Start   replica.Start `json:"start"`    // what the next start is, to a trace
+	Start   replica.Start `json:"start"`    // how a trace is to name the next start
 	LogFrom uint64        `json:"log_from"` // the first log record that is still needed
 	// LogAt is where in its files the log can be read from, at or before that record. It may be nil.
 	LogAt  *wal.Position `json:"log_at"`
@@ -126,7 +126,7 @@ func readMeta(file *checkedbolt.File) (m meta, err error) {
 		found[i] = imageSum(image)
 	}
 	if m.Images == nil { // format 1
-		// Nothing tells a shard that was never written from one whose buckets a fault has cut off.
+		// Format 1 cannot tell a shard that was never written from one whose buckets were lost to damage.
 		if file.Faults() != nil && slices.Contains(found, 0) {
 			return m, fmt.Errorf("%w: %s may have lost a whole shard", ErrDamaged, StateFile)
 		}

@@ -27,8 +27,8 @@ func spaceOf(bucket string, shards int) (space kv.Space, ok bool) {
 	return space, shard < shards && space < kv.Spaces
 }
 
-// sealed reports whether a space's rows end in a checksum, which tells the rows
-// worth saving from a damaged file. A page of the tree needs none: its key is its hash.
+// sealed reports whether a space's rows end in a checksum, by which the intact rows of a damaged
+// file are recognized. A page of the tree needs none: its key is its hash.
 func sealed(space kv.Space) bool { return space != replica.PageSpace }
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)

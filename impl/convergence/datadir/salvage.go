@@ -51,7 +51,7 @@ func Salvage(dir string) (done Salvaged, err error) {
 			return done, fmt.Errorf("shard main/%d: %w, and no file was set aside for it: start the node once, stop it, and try again", i, err)
 		}
 	}
-	for _, name := range names { // or the next start would delete them
+	for _, name := range names { // otherwise the next start would delete them
 		err = errors.Join(err, os.Rename(d.path(name), d.path("salvaged-"+strings.TrimPrefix(name, damagedPrefix))))
 	}
 	return done, err

@@ -113,7 +113,8 @@ func (v Vector) AppendDelta(dst []byte, base Vector) []byte {
 // ReadDelta reads what Vector.AppendDelta wrote against the same base.
 func ReadDelta(r *codec.Reader, base Vector) Vector {
 	changed := make([]Dot, r.Count(MinDotSize)) // codec.List would move r to the heap
-	// To combine, 0 means that the delta does not list an origin, so a listed 0 needs another value.
+	// The function combine passes 0 for an origin that the delta does not list, so a listed 0 must be
+	// given another value first.
 	const removed = ^uint64(0)
 	for i := range changed {
 		dot := ReadDot(r)

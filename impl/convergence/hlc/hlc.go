@@ -12,9 +12,8 @@ const logicalBits = 16
 // Timestamp is 48 bits of Unix milliseconds above 16 logical bits.
 type Timestamp uint64
 
-// maxMillis, in the year 4199, is the highest wall time that a timestamp takes on.
-// Decoders refuse a timestamp with the top bit set, and this leaves the logical part
-// ample room below that.
+// maxMillis is the highest wall time that a timestamp can hold, in the year 4199. Decoders refuse a
+// timestamp with the top bit set, and this limit leaves the logical counter ample room below that.
 const maxMillis = 1 << 46
 
 // At returns the first timestamp of wall's millisecond.
@@ -22,8 +21,8 @@ func At(wall time.Time) Timestamp {
 	return Timestamp(min(max(wall.UnixMilli(), 0), maxMillis)) << logicalBits
 }
 
-// Precisely is At with the fraction of the millisecond in the logical bits. It
-// orders events by their wall clocks alone.
+// Precisely is like At, but keeps the fraction of the millisecond in the logical bits. Its
+// timestamps order events by their wall clocks alone.
 func Precisely(wall time.Time) Timestamp {
 	fraction := time.Duration(wall.Nanosecond()) % time.Millisecond
 	return At(wall) | Timestamp(fraction<<logicalBits/time.Millisecond)

@@ -33,7 +33,7 @@ type RecoveredState struct {
 	Tables  []string
 	Store   kv.Reader
 	Log     []oplog.Record // every operation that the checkpoint lacks, and perhaps some that it has
-	// Adoption is the last one that the log has, if any.
+	// Adoption is the log's last record of a snapshot install, if any.
 	Adoption Adoption
 	// Counters carry on from those of a replica that this one replaces in the same process.
 	Counters Counters

@@ -9,7 +9,7 @@ import (
 // Config tunes a replica. No setting can make it lose data.
 type Config struct {
 	Tree       mst.Options
-	Standalone bool // clustering is off, so an empty member list is the truth
+	Standalone bool // clustering is off, so an empty member list really means that the node is alone
 	Retention  Retention
 
 	LivePush   bool // send each write to every member as soon as it is durable (rule D3)

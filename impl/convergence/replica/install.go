@@ -72,7 +72,7 @@ func (r *Replica) unsharedTable(head *snapshotHead) (name string) {
 	}
 	for table := range r.cells.Live {
 		if !slices.Contains(head.tables, table) {
-			name = max(name, table) // the same one, whatever the map's order
+			name = max(name, table) // max makes the result independent of the map's order
 		}
 	}
 	return name
@@ -83,9 +83,8 @@ func (r *Replica) unsharedTable(head *snapshotHead) (name string) {
 // again.
 func (r *Replica) Install(from string) error { return r.install("Install", from, replace) }
 
-// MergeInstall joins a member's snapshot with the local state, as state-based CRDTs
-// merge (rule B12). It is for when each side has truncated something that the other
-// lacks.
+// MergeInstall joins a member's snapshot with the local state, as state-based CRDTs merge (rule
+// B12). It is needed when each side has truncated something that the other lacks.
 func (r *Replica) MergeInstall(from string) error { return r.install("MergeInstall", from, merge) }
 
 // install finishes staging the new cells and switches to them. It is Swap in TLA+.
@@ -181,8 +180,8 @@ func (r *Replica) stageSome(choice installChoice) (done bool, err error) {
 	return false, replaceAll(d.staging.cells, elements)
 }
 
-// nextLocalElements returns the next local elements, joined as if the snapshot lacked
-// them. Any that it does have are replaced when its own turn comes.
+// nextLocalElements returns the next local elements, joined as if the snapshot lacked them. Any that
+// the snapshot does have are overwritten later, when its own elements are staged.
 func (r *Replica) nextLocalElements(d *download) ([]cell.Element, error) {
 	elements, err := r.cells.Next(&d.staging.local, r.frameBytes())
 	for i, e := range elements {

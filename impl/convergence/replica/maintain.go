@@ -13,7 +13,7 @@ import (
 // that is worth a walk over the tree, and notes the holes.
 func (r *Replica) Maintain() error {
 	if r.installing() {
-		return nil // see staging
+		return nil // nothing may be truncated while a snapshot's cells are being staged
 	}
 	stalled := r.stalled()
 	if stalled && !r.warnedOfStall {
@@ -49,7 +49,8 @@ func (r *Replica) sweepIsWorthwhile() bool {
 	return muchGarbage || onlyGarbage
 }
 
-// tryCompact takes Compact at the highest point that it allows, as the next two take their actions.
+// tryCompact takes the step Compact at the highest point at which it is enabled. The next two
+// functions do the same for their steps.
 func (r *Replica) tryCompact() error {
 	var silent []string
 	if !r.on(guard.AllWitnesses) {

@@ -34,11 +34,11 @@ type peer struct {
 	// scheduled and not yet done. Checkpoints keep it.
 	owed bool
 
-	// What only the policy and the status go by.
+	// The rest is used only by the policy and the status.
 
 	heardAt      time.Duration // when witness last came
 	struckAt     time.Duration // when the last strike or refusal came
-	served       lease         // on the root last reported to it, so that a sweep cannot starve its pull
+	served       lease         // keeps the pages of the root last reported to the member, so that a sweep cannot take them during its pull
 	unguided     int           // rounds left in which to ask for no guided pull; see unguidedRounds
 	skippedPulls int           // rounds in a row that ended without a page pull
 	waitingAsk   *wire.Ask     // its Ask, kept until this replica is open

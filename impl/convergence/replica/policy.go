@@ -12,8 +12,8 @@ import (
 const (
 	// pagesPerRequest keeps a page answer near one message.
 	pagesPerRequest = 256
-	// maxSkippedPulls is how many rounds in a row may skip the page pull (rule S9). It
-	// must run now and then, because a guided pull leaves out what the peer only holds.
+	// maxSkippedPulls is how many rounds in a row may skip the page pull (rule S9). It must run now and
+	// then, because a guided pull leaves out the operations that the peer has received but not applied.
 	maxSkippedPulls = 7
 	// unguidedRounds is how many rounds go without a guided pull after one that brought
 	// only operations which are held here already. The peer would push them each time.
@@ -114,8 +114,8 @@ func (r *Replica) continueRound(p *peer) error {
 	if round.stage == pulling {
 		part := r.config.OpsPerStep
 		if !r.on(guard.Door) {
-			// Without the door a part may drop new operations, and the specification lets
-			// the last part leave out only known ones. So there is just one part.
+			// With the guard door off, a merge may drop new operations, but the specification lets the last part
+			// of a merge leave out only known ones. So merge everything in one part.
 			part = math.MaxInt
 		}
 		merged, err := machine.Taken(r.Integrate(p.name, part))

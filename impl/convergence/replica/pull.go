@@ -214,7 +214,7 @@ func (r *Replica) takeNextPart(round *round, maxOps int) ([]oplog.Record, error)
 	for ; round.merged < len(round.Got) && len(ops) < maxOps; round.merged++ {
 		h := round.Got[round.merged].Hash
 		if !r.pulled[h] {
-			continue // swept, which only the whole-tree guard would have noticed
+			continue // the page was swept, which is possible here only with the guard whole-tree off
 		}
 		page, err := r.page(h)
 		if err != nil {

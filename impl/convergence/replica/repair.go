@@ -86,9 +86,9 @@ func (r *Replica) CheckpointLacksCells() bool { return r.saved.lost != nil }
 // lost cells takes part in rounds, but its values would be older than ones it has given.
 func (r *Replica) Serves() bool { return r.Open() && r.lost == nil }
 
-// Repaired lets a replica that lost its cells serve again, once it has applied all that
-// they held (rule R8). The writes that it made after that must have folded too, so
-// nothing may be ready.
+// Repaired lets a replica that lost its cells serve again, once it has applied all that they held
+// (rule R8). Its later writes must have been folded again too, so no operation may still be ready to
+// fold.
 func (r *Replica) Repaired() error {
 	openAndLost := r.Open() && r.lost != nil
 	if !openAndLost {

@@ -68,8 +68,8 @@ type Replica struct {
 	seq uint64
 	// clock is at or above the timestamp of every operation that has been here.
 	clock hlc.Clock
-	// news is the other origins that have advanced since this origin's last write.
-	// The next write names their bounds as its causal dependencies.
+	// news is the other origins that have advanced since this origin's last write. The next write lists
+	// their entries of the frontier as its causal dependencies.
 	news map[frontier.Origin]bool
 	// queue is the log batches that are not yet durable, oldest first. None is empty.
 	queue []batch
@@ -97,12 +97,12 @@ type Replica struct {
 	// It is the frontier that a checkpoint must cover before it opens: the snapshot's,
 	// or an empty one after a boot.
 	mark *frontier.Vector
-	// damage is about the history: it is set from the loss of pages of the tree until
-	// Rebuild, to the frontier at the loss. The cells are not affected and clients are
-	// served, but the tree is not offered to peers, truncated or swept (rule R5).
+	// damage is set from the loss of pages of the tree until Rebuild, and holds the frontier at the time
+	// of the loss. The cells are not affected and clients are served, but the tree is not offered to
+	// peers, truncated or swept (rule R5).
 	damage *frontier.Vector
-	// lost is about the values: it is set from the loss of cells until Repaired, to the
-	// frontier that they had. Rounds go on, but no client is served (rules R7 and R8).
+	// lost is set from the loss of cells until Repaired, and holds the frontier that those cells had
+	// reached. Rounds go on, but no client is served (rules R7 and R8).
 	lost *frontier.Vector
 
 	// The bookkeeping that the specification leaves out.
@@ -119,7 +119,7 @@ type Replica struct {
 	effects     Effects
 	tracer      *tracer // nil unless tracing; its methods allow that
 
-	// What only the policy goes by.
+	// The rest is used only by the policy.
 
 	dirty         dirtyFlags
 	gc            sweepStats

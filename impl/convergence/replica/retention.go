@@ -25,8 +25,8 @@ func (r Retention) enabled() bool { return r != Retention{} }
 
 // retentionState is what retention knows about the history in the tree.
 type retentionState struct {
-	// bytes is an upper bound on the history's size. Truncation leaves it as it is, so
-	// that it need not read what it drops. highestOversize counts afresh when it matters.
+	// bytes is an upper bound on the history's size. Truncation does not lower it, so that it need not
+	// read what it drops. highestOversize recounts when the bound passes the limit.
 	bytes int
 	// readings tell how long an operation has been here, oldest first. Its own timestamp
 	// cannot: one wrong clock carries every later timestamp into the future.
@@ -39,7 +39,8 @@ type clockReading struct {
 	highest hlc.Timestamp
 }
 
-// lagAllowance keeps a burst of writes from costing healthy members a snapshot.
+// lagAllowance multiplies MaxBytes for members that answer but lag, so that a burst of writes does
+// not force a snapshot on them.
 const lagAllowance = 8
 
 // readingsPerAge bounds the readings kept. An operation may outstay MaxAge by
@@ -118,7 +119,7 @@ func (r *Replica) highestOversize() (oplog.Key, error) {
 	if size > lagAllowance*maxBytes {
 		answering = nil // wait for nobody
 	}
-	// Going down to half of the limit makes it a long time until the tree is counted again.
+	// Go down to half of the limit, so that the tree need not be counted again soon.
 	limit, err := r.endOfOldest(size-maxBytes/2, historyCost)
 	if err != nil {
 		return oplog.Key{}, err

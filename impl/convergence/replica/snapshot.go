@@ -22,7 +22,7 @@ type upload struct {
 	cursor cell.Cursor   // how far the stored cells have been copied
 	hash   *xxh3.Hasher  // of all that has been spooled
 	size   uint64        // of the same
-	err    error         // the spool's first; the snapshot is then not sent
+	err    error         // the first error from the spool; the snapshot is then not sent
 	until  time.Duration // when the file is removed, unless the peer reads on
 }
 

@@ -29,7 +29,7 @@ func (r *Replica) Answer(from string, m wire.Ask, guided []oplog.Record, more bo
 		report.Root = r.flushTree()
 	}
 	if p.served.root != report.Root {
-		r.gc.garbage++ // the lease moves off the old root
+		r.gc.garbage++ // the old root's pages are no longer leased, and may now be garbage
 	}
 	p.served = r.lease(report.Root)
 	if len(guided) > 0 {

@@ -77,7 +77,8 @@ func vector(v frontier.Vector) trace.Value {
 	return trace.Fn(pairs...)
 }
 
-// vector names a long frontier, which many lines will repeat.
+// vector returns a frontier as a value of the trace. A long one is given a name, since many lines
+// will repeat it.
 func (t *tracer) vector(v frontier.Vector) trace.Value {
 	const short = 2
 	if len(v) <= short {

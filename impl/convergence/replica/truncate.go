@@ -53,7 +53,7 @@ func (r *Replica) orphan(key oplog.Key) (bool, error) {
 // and durable here, and confirmed by each of the rule's witnesses.
 func (r *Replica) stableUnder(rule truncationRule) frontier.Vector {
 	if rule.unchecked {
-		return nil // so that each operation is looked at, and orphans are found
+		return nil // nothing counts as stable, so that planTruncation looks at each operation and finds the orphans
 	}
 	stable := frontier.Lowest(r.frontier.Bounds(), r.saved.frontier)
 	for _, p := range rule.witnesses {
@@ -100,9 +100,9 @@ func (r *Replica) planTruncation(rule truncationRule, upTo oplog.Key) (truncatio
 	return plan, nil
 }
 
-// truncateThrough removes the tree's operations through point, except orphans. It holds
-// the last two conjuncts of the three actions: it is not enabled unless point is zero or
-// the key of an operation that goes, and the rule lets all of them go (Truncatable in TLA+).
+// truncateThrough removes the tree's operations through point, except orphans. It checks the last
+// two conjuncts that Compact, Retain and Rebuild share: point is zero or the key of an operation
+// that is removed, and the rule allows each removal (Truncatable in TLA+).
 func (r *Replica) truncateThrough(point oplog.Key, rule truncationRule) error {
 	plan, err := r.planTruncation(rule, point)
 	if err != nil {

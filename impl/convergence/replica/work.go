@@ -107,7 +107,8 @@ func (r *Replica) workOnInstall() (more bool, err error) {
 			err = r.MergeInstall(from)
 		}
 		if done && err == nil {
-			// The source's empty tables too: a member that later fetches from here may have cells in them.
+			// Register the source's empty tables too: a member that later fetches a snapshot from here may have
+			// cells in them.
 			r.MeetTables(tables...)
 		}
 		return true, machine.IfEnabled(err)

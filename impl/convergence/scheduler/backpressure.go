@@ -11,13 +11,13 @@ func (sc *Scheduler) congested(s *shard) bool {
 	return s.Congested() || (s.memory == nil && logIsFull)
 }
 
-// RefuseHistory stops or resumes the durable shards' intake of operations, from
-// clients and members alike. A host whose disk is full keeps its last room
-// for the steps that free some.
+// RefuseHistory makes the durable shards refuse new operations, from clients and members alike, or
+// accept them again. A host whose disk is full uses it to keep its last room for the steps that free
+// space.
 func (sc *Scheduler) RefuseHistory(refuse bool) { sc.refusesHistory = refuse }
 
-// announce stands in for the rounds that are due with a member while history is
-// refused. Compaction at both ends still needs the evidence that rounds carry (rule W3).
+// announce sends a member this node's durable frontiers, in place of the rounds that are due while
+// new operations are refused. Compaction at both ends still needs that evidence (rule W3).
 func (sc *Scheduler) announce(name string) (err error) {
 	if !sc.refusesHistory {
 		return nil

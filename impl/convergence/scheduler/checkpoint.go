@@ -106,8 +106,8 @@ func (sc *Scheduler) checkpointDurable(force bool) error {
 				unsaved = false
 			}
 		}
-		// A write that is stored but not folded would have its only copy in a page of the
-		// tree, and no frontier would show it missing. The log keeps a second one meanwhile.
+		// A write that is stored but not folded would have its only copy in a page of the tree, and no
+		// frontier would show its loss. So its log record is kept as a second copy until it is folded.
 		if !unsaved && !s.holdsUnfoldedWrite() {
 			s.keepFrom = persisted + 1
 		}

@@ -35,8 +35,8 @@ type Config struct {
 	SyncInterval time.Duration
 	// Fanout is the number of members that each interval syncs with.
 	Fanout int
-	// MaxConcurrency caps the rounds with any one member, so that a dead member
-	// cannot take another's turn. It also caps the snapshots being fetched.
+	// MaxConcurrency limits the rounds with any one member, so that a dead member cannot take another's
+	// turn. It also limits the snapshots being fetched.
 	MaxConcurrency int
 	// CompactionInterval is how often every shard truncates its history and is checkpointed.
 	CompactionInterval time.Duration

@@ -22,7 +22,8 @@ func (s *shard) undelivered() (count uint64) {
 	return count
 }
 
-// undelivered counts the operations that would go with a node that has left, and those of them that are only in memory.
+// undelivered counts the operations that would be lost with this node once it has left, and those of
+// them that are only in memory.
 func (sc *Scheduler) undelivered() (total, inMemory uint64) {
 	if !sc.roster.removed() {
 		return 0, 0

@@ -8,9 +8,8 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// A Query asks another node what it has applied. A witness record cannot say
-// that: it trails by a checkpoint, may date from an earlier run, and is not kept
-// by a node that has left.
+// A Query asks another node what it has applied. Its witness record cannot tell: that is a
+// checkpoint behind, may date from an earlier run, and is not kept by a node that has left.
 
 // queryInterval is how often a Query is repeated, whatever the sync interval.
 const queryInterval = 250 * time.Millisecond
@@ -40,7 +39,8 @@ func (sc *Scheduler) query(name string) {
 	}
 }
 
-// answerQuery says nothing for a closed shard, whose frontier is about to rise.
+// answerQuery tells the sender what a shard has applied. A closed shard does not answer, since its
+// frontier is about to rise.
 func (sc *Scheduler) answerQuery(from string, s *shard, m wire.Query) {
 	if s.Open() && !sc.roster.removed() {
 		sc.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier(), HasData: sc.hasData(s)})

@@ -29,8 +29,8 @@ type catchUp struct {
 	// goals has what each member that has answered had applied then.
 	goals map[string]goal
 
-	// caughtUp says that the shard has all that a member with the data had, or all
-	// that anybody had. It is never taken back, and reached is the frontier of that moment.
+	// caughtUp says that the shard has everything that one member with data had or, if there is no such
+	// member, everything that any member had. It is never unset. reached is the frontier of that moment.
 	caughtUp bool
 	reached  frontier.Vector
 	// complete says that no other member can add anything either. It is never taken back.
@@ -41,7 +41,7 @@ type catchUp struct {
 
 // goal is what one member has told a shard that is catching up.
 type goal struct {
-	applied frontier.Vector // what the shard must cover to have all that the member had
+	applied frontier.Vector // the member's frontier, which the shard must cover
 	hasData bool            // the member was not itself waiting for its data
 }
 
@@ -101,7 +101,7 @@ func (sc *Scheduler) updateCatchUp(s *shard) (waiting bool) {
 			waiting = true
 		}
 	}
-	// Without a stored list, there may be members that this node learns of only when they dial it.
+	// If the directory listed no members, there may be some that this node learns of only when they dial it.
 	listIsWhole := len(sc.readiness.storedMembers) > 0 || sc.waited(c) >= sc.config.CatchUpTimeout/2
 	fromEverybody := covered > 0 && covered == len(peers) && listIsWhole
 	if !c.caughtUp && (fromHolder || fromEverybody) {
@@ -189,7 +189,7 @@ func (sc *Scheduler) registryIsAtRisk(s *shard) bool {
 	}
 	expected := false
 	for _, name := range sc.readiness.storedMembers {
-		// Once it has caught up it may have stopped asking, so then any message counts.
+		// A shard that has caught up may have stopped asking, so any message from the member then counts as an answer.
 		if _, answered := c.goals[name]; answered || (c.caughtUp && sc.link(name).heard) {
 			return false
 		}

@@ -77,7 +77,7 @@ func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (
 	return table, sc.rosterChanged()
 }
 
-// carry has the shards fold and store a table, whether or not it is open here (rule P6).
+// carry makes the shards fold and store a table, whether or not it is open here (rule P6).
 func (sc *Scheduler) carry(table *Table) error {
 	for _, s := range sc.shardsOf(table.Registry) {
 		if s.MeetTables(table.id) {
@@ -93,8 +93,8 @@ func (sc *Scheduler) carries(table *Table) bool {
 	return slices.ContainsFunc(sc.shardsOf(table.Registry), func(s *shard) bool { return s.HasTable(table.id) })
 }
 
-// inUse reports whether a database is worth syncing: it has a table, or a
-// member has applied something in it, of a table that this node has yet to meet.
+// inUse reports whether a database is worth syncing: it has a table here, or a member has applied
+// operations in it, for a table that this node does not know yet.
 func (sc *Scheduler) inUse(registry bool) bool {
 	return slices.ContainsFunc(sc.shardsOf(registry), func(s *shard) bool { return s.HasTables() || s.usedElsewhere })
 }

@@ -8,7 +8,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 )
 
-// audit holds one node of a converged cluster to the oracle.
+// audit compares one node of a converged cluster with the oracle.
 func (c *cluster) audit(h *host) {
 	audited := map[cell.ID]bool{}
 	for _, w := range c.oracle.writes {

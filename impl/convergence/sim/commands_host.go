@@ -121,7 +121,8 @@ func (h *host) leave(args []string) error {
 	leaver, err := h.c.host(args[0])
 	if err == nil {
 		h.call(func() error {
-			// Whether this node has heard of the member yet is part of the run.
+			// Whether this node has heard of the member yet depends on the run, so an unknown member is no error
+			// in the script.
 			err := h.scheduler.Leave(args[0])
 			if errors.Is(err, scheduler.ErrNoMember) {
 				return nil

@@ -12,8 +12,8 @@ import (
 // convergenceTimeout is over ten times what a healed cluster needs.
 const convergenceTimeout = 5 * time.Minute
 
-// healAndConverge ends every fault, waits for the cluster to converge, and holds each
-// replica to the oracle.
+// healAndConverge ends every fault, waits for the cluster to converge, and compares each replica
+// with the oracle.
 func (c *cluster) healAndConverge() {
 	c.network.Heal()
 	c.network.Faults = world.Faults{Latency: min(c.network.Faults.Latency, 10*time.Millisecond)}
@@ -46,7 +46,7 @@ func (c *cluster) restartAsMember(h *host) {
 		h.restart(nil)
 		return
 	}
-	// One that started from its stored members must find them by itself.
+	// A node that started from its stored member list must find the others without help.
 	needsMembers := !h.launch.listsNobody || h.scheduler.Removed() != nil
 	if needsMembers && len(h.scheduler.Status().Members) == 0 && len(c.hosts) > 1 {
 		h.restart(nil)
@@ -90,5 +90,5 @@ func (c *cluster) whyNotConverged() string {
 	return ""
 }
 
-// sameFrontier leaves the contents to the audit, which can say whose are wrong.
+// sameFrontier compares frontiers only. The audit compares the contents, since it can say whose are wrong.
 func sameFrontier(a, b scheduler.ShardStatus) bool { return a.FrontierHash == b.FrontierHash }

@@ -47,7 +47,7 @@ func (h *host) damageCells(args []string) error {
 		damage.Put(space, key, spoil(h, row))
 		store.Apply(&damage)
 	}
-	h.restart(nil) // so the oracle still holds it to every write that it acknowledged
+	h.restart(nil) // no tamper function, so the oracle still requires every write that the node acknowledged
 	return nil
 }
 

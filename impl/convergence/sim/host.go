@@ -185,7 +185,7 @@ func (h *host) open(table tableSpec) {
 	})
 }
 
-// endIncarnation notes what the shards that are about to be dropped would forget.
+// endIncarnation saves the counters and origins of the shards that are about to be dropped.
 func (h *host) endIncarnation(registryToo bool) {
 	for _, s := range h.scheduler.Status().Shards {
 		if registryToo || !s.ID.Registry {
@@ -212,8 +212,8 @@ func (h *host) stop() {
 	h.c.oracle.releasePromises(h.name, true)
 }
 
-// restart stops the node, and starts it as an ordinary member. tamper, unless it is nil,
-// changes the disk in between, which releases the node from what it has acknowledged.
+// restart stops the node, and starts it as an ordinary member. If tamper is not nil, it changes the
+// disk in between, and the oracle then no longer requires the writes that the node acknowledged.
 func (h *host) restart(tamper func()) {
 	h.stop()
 	if tamper != nil {

@@ -21,7 +21,7 @@ type write struct {
 	at      time.Time         // when it was issued, by its writer's clock
 	receipt scheduler.Receipt // its shard and dot
 	applied frontier.Vector   // what its writer had applied then
-	ackedBy string            // the node that acknowledged it, for as long as that has kept its storage
+	ackedBy string            // the node that acknowledged it; cleared if that node loses its storage
 }
 
 func (w *write) change(id cell.ID) cell.Change { return tableTypes[w.kind].change(w, id) }
@@ -51,8 +51,8 @@ func (o *oracle) acknowledge(receipt scheduler.Receipt, by string) {
 	}
 }
 
-// releasePromises stops holding a node to the writes that it acknowledged in the
-// registry, or in the main database, because its memory or its disk is gone.
+// releasePromises stops requiring the writes that a node acknowledged in the registry, or in the
+// main database, because its memory or its disk is gone.
 func (o *oracle) releasePromises(name string, registry bool) {
 	for _, w := range o.writes {
 		if w.ackedBy == name && w.receipt.Shard.Registry == registry {

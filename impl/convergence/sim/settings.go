@@ -16,7 +16,8 @@ type clusterSettings struct {
 	config scheduler.Config // of every node, but for its name and members
 	seed   int
 	memory bool // the default tables are in the registry
-	// checkReadiness holds a node that starts without its data to catching up before it serves.
+	// checkReadiness makes the simulator check that a node which starts without its data catches up
+	// before it serves.
 	checkReadiness bool
 	overlap        bool          // a command does not wait for the one before it
 	disk           time.Duration // the longest sync of the log

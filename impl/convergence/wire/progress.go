@@ -4,7 +4,7 @@ import "github.com/tidemark-project/tidemark/impl/convergence/frontier"
 
 // Query asks what a shard has applied.
 type Query struct {
-	Run uint64 // the Member.Run of the node that asks, so that it can tell an answer to its earlier self
+	Run uint64 // the Member.Run of the node that asks, so that it can ignore answers meant for an earlier run
 }
 
 // Progress answers a Query. Applied need not be durable, so it is no evidence for

@@ -53,7 +53,7 @@ const (
 // one of its two forms, and exactly one of the other fields.
 type Write struct {
 	Table     string  `json:"table"`
-	Key       *string `json:"key,omitzero"` // it may be empty, and so must be given
+	Key       *string `json:"key,omitzero"` // a pointer, since the empty key is valid and differs from none
 	KeyBase64 *[]byte `json:"key_base64,omitzero"`
 	Edit      *Edit   `json:"edit,omitzero"`
 	Put       *string `json:"put,omitzero"`
@@ -114,7 +114,7 @@ type Alarm struct {
 type Shard struct {
 	Instance     string `json:"instance"`
 	FrontierHash string `json:"frontier_hash"`
-	// ContentHash sums up the cells. Equal frontiers give equal ones.
+	// ContentHash is a digest of the cells. Shards with equal frontiers have equal hashes.
 	ContentHash string `json:"content_hash"`
 	// Frontier has, for each origin, how many of its operations are applied.
 	Frontier map[string]uint64 `json:"frontier"`

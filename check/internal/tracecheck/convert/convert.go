@@ -147,7 +147,7 @@ func (c *Converter) combine(v *trace.Value, items []value.Value) value.Value {
 	return function
 }
 
-// union halves the list, so that many small sets cost n log n and not n squared.
+// union merges sets by divide and conquer, so that many small sets cost n log n and not n squared.
 func (c *Converter) union(sets []value.Value) value.Value {
 	switch {
 	case len(sets) == 0:
