@@ -25,8 +25,8 @@ Operation == [
     level   : Nat,                 \* in the tree; derived from the key's hash
     table   : STRING, key : Nat,
     touches : SUBSET Nat, puts : SUBSET (Nat \X Nat),
-    context : SUBSET Dot,          \* for the compact test
-    after   : SUBSET Dot]          \* for the hold
+    context : SUBSET Dot,          \* the cell's dots that its writer saw
+    after   : SUBSET Dot]          \* what must be applied before it
 
 Frontier == UNION {[origins -> Nat] : origins \in SUBSET Nat}
 

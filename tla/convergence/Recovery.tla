@@ -142,7 +142,8 @@ LoseCells(r, setup, saved, log) ==
         /\ Unsaved(disk[r].log, whole) \subseteq log
         /\ log = Unsaved(log, saved)
         /\ Boot(r, setup, saved, log)
-        \* With its tree whole, r still owes its clients every write that it acknowledged.
+        \* If no page is missing, r must still recover every write that it
+        \* acknowledged.
         /\ ghost' = IF missing = {} THEN [noted EXCEPT !.acked = ghost.acked] ELSE noted
 
 (***************************************************************************)

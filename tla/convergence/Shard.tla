@@ -50,8 +50,8 @@ NewPeer == [
     witness  |-> EmptyFrontier,  \* the durable frontier that it last reported
     round    |-> NoRound,
     pin      |-> {},             \* the root whose pulled pages the sweep spares
-    strikes  |-> 0,              \* gap verdicts in a row
-    refusals |-> 0]              \* unservable roots in a row
+    strikes  |-> 0,              \* complete rounds in a row that left a gap
+    refusals |-> 0]              \* its reports in a row of a damaged tree
 
 \* A replica with no data. `setup` is its configuration and stored membership.
 Blank(setup) == [

@@ -43,7 +43,8 @@ Reported(me) ==
     LET evidence == IF On("durable-witness") THEN me.durable ELSE me.frontier
     IN IF On("drain") THEN evidence ELSE Raise(evidence, me.origin, me.seq)
 
-\* A report replaces the record, so a member that comes back with less lowers it.
+\* Records p's durable frontier. The new one replaces the old, so the record
+\* falls if p comes back with less.
 Witness(me, p, frontier) == [me EXCEPT !.peer[p].witness = frontier]
 
 ConfirmedBy(me, members, op) == \A p \in members : Covers(me.peer[p].witness, DotOf(op))
@@ -61,9 +62,9 @@ Orphan(me, op) ==
 Through(me, point) == {op \in me.tree : AtOrBelow(KeyOf(op), point) /\ ~Orphan(me, op)}
 
 (***************************************************************************)
-(* op is locally durable: the replica's own checkpoint holds its effect.   *)
-(* The cap is that an operation which it has not folded is never spent     *)
-(* (rule W6).                                                              *)
+(* Spent means locally durable: the replica's own checkpoint holds op's    *)
+(* effect, so it no longer needs op. The guard cap adds that an operation  *)
+(* which it has not folded is never spent (rule W6).                       *)
 (***************************************************************************)
 Spent(me, op) == IF Applied(me, DotOf(op)) THEN Covers(me.durable, DotOf(op)) ELSE ~On("cap")
 

@@ -21,7 +21,7 @@ func (n *Node) validate(request *replica.Message) replica.Code {
 	return ""
 }
 
-// refusedError is what the joiner reports when that check fails.
+// refusedError is the error that a joiner reports when the leader's validate has refused it.
 func (n *Node) refusedError() error {
 	return fmt.Errorf("%s: the leader will not register %q. If a member has that name, remove it and start again; the fetched data is kept",
 		n.scheduler.Startup, n.config.Name)

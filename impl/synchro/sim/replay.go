@@ -33,7 +33,7 @@ func (m Move) String() string {
 	return text
 }
 
-// Replay steps Go replicas through moves, in a network that only they control.
+// Replay takes Go replicas through a model's moves. Its network delivers a message only when a move says so.
 type Replay struct {
 	*cluster
 	inFlight []*replica.Message

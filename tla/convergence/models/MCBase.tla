@@ -62,7 +62,8 @@ Anyone(edits) == Replica \X edits
 \* The elements are interchangeable, so the first write may as well add 1.
 AnyWrites == <<Anyone({Add(1)}), Anyone({Add(1), Add(2), Remove(1), Remove(2)})>>
 
-\* Where the movement of operations matters more than what they do.
+\* Three fixed writes, for models that are about how operations travel, not
+\* what they do.
 AddAddRemove == <<Anyone({Add(1)}), Anyone({Add(2)}), Anyone({Remove(1)})>>
 
 Plain == [
@@ -145,8 +146,9 @@ FairSpec ==
 Symmetry == Permutations(Replica)
 
 (***************************************************************************)
-(* For plans with no start and no CheckpointRest. Only those read the rest *)
-(* of a checkpoint: everything else asks what it Knows, or for its cells.  *)
+(* The part of a checkpoint that matters in plans with no restart and no   *)
+(* CheckpointRest. Every other move only asks which dots a checkpoint      *)
+(* knows, or reads its cells.                                              *)
 (***************************************************************************)
 Essence(image) ==
     <<image.frontier, image.pending, image.cells, {op \in image.tree : ~Applied(image, DotOf(op))}>>
@@ -160,8 +162,9 @@ NoRestartView ==
 ScriptRuns == line \in DOMAIN Plan.script => ENABLED MCNext
 
 (***************************************************************************)
-(* A guard's model names the property that shows the real harm, and this.  *)
-(* With a guard off, the search then goes on past the first symptom.       *)
+(* The model for a guard checks this, and the one property that shows the  *)
+(* real harm. This is true whenever a guard is off, so the search does not *)
+(* stop at the first symptom.                                              *)
 (***************************************************************************)
 SafeWithAllGuards ==
     Off = {} =>

@@ -10,7 +10,8 @@ Retention == [Plain EXCEPT !.setups = Retaining]
 Gaps == [Retention EXCEPT
     !.free = By("a", {"Write", "Retain"}) \cup By("b", {"Ask", "ExpireStrikes", "RequestSnapshot"})]
 
-\* b owes an install, and writes and truncates before, during and after it.
+\* b needs a snapshot, and writes and truncates before, during and after its
+\* install.
 OwnWrites == [Retention EXCEPT
     !.script = Forgets("a") \o TwoRounds("b", "a"),
     !.free   = By("b", {"Write", "Persist", "Fold", "Retain", "Checkpoint", "RequestSnapshot",
@@ -31,11 +32,13 @@ MutualRefusal == [Retention EXCEPT
     !.script = Forgets("a") \o Forgets("b"),
     !.free   = ByAll({"Ask", "RequestSnapshot"})]
 
-\* Anyone may truncate, owe and install, and a snapshot may be stale when it lands.
+\* Anyone may truncate, need a snapshot and install one, which may be stale
+\* when it arrives.
 AnyGaps == [Retention EXCEPT
     !.free = ByAll({"Write", "Retain", "Ask", "RequestSnapshot", "Install", "MergeInstall"})]
 
-\* Both have 1. Each then changes the set and truncates, so the merge must tell removed from unseen.
+\* Both have the element 1. Each then changes the set and truncates, so the
+\* merge must tell a removed element from one not yet seen.
 MergedRemoval == [MutualRefusal EXCEPT
     !.writes = <<Only("a", Add(1)), Anyone({Add(1), Add(2), Remove(1)})>>,
     !.script = <<Move("Write", "a"), Move("Ask", "b")>> \o @]

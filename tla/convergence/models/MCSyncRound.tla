@@ -28,7 +28,8 @@ StaleMessages == [Plain EXCEPT
 \* a answers while its write still waits for the disk.
 QueuedWrite == [Plain EXCEPT !.free = By("a", {"Write", "Persist"}) \cup By("b", {"Ask"})]
 
-\* What two strikes rely on: the cause of a passing gap is gone before the next round.
+\* The rule of two strikes assumes this: what caused a transient gap is gone
+\* before the next round.
 DiskKeepsUp ==
     \A r \in Replica : \A p \in Members(replica[r]) :
         replica[r].peer[p].strikes > 0 /\ replica'[r].peer[p].round.stage = "asked"

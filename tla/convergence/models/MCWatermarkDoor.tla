@@ -5,7 +5,7 @@
 (***************************************************************************)
 EXTENDS MCBase
 
-\* The gap between a report and its merge is open to writes and truncation.
+\* Replicas may write and truncate between a round's report and its merge.
 LateArrival == [Plain EXCEPT !.free = ByAll({"Write", "Ask", "Integrate", "Compact"})]
 
 \* A live push can also bring an operation that has been truncated already.

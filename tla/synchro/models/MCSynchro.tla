@@ -217,7 +217,8 @@ MCNext ==
     ELSE IF Scripted THEN RunScript /\ UNCHANGED <<spent, cut>>
     ELSE Explore /\ UNCHANGED pc
 
-\* A constraint: stop at the second leader, whose log the invariants still see.
+\* A constraint that stops the search once there is a second leader. The
+\* invariants still check that leader's log.
 FirstTermOnly == Cardinality(history.leaders) <= 1
 
 MCSpec == MCInit /\ [][MCNext]_<<View, move>> /\ WF_View(MCNext)
