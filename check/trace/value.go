@@ -108,7 +108,7 @@ func RankedUint(tag string, n uint64) Value {
 	return Value{kind: KindRanked, num: int64(len(tag)), text: string(text)}
 }
 
-// RankedBytes is Ranked for bytes that need not be text. It spells them in hex.
+// RankedBytes is Ranked for bytes that need not be text. It writes them in hex.
 func RankedBytes(tag string, b []byte) Value { return Ranked(tag, hex.EncodeToString(b)) }
 
 // Map converts each element of a slice, for Seq, Set, Union and Change.

@@ -45,7 +45,7 @@ func Append(path string, header Header) (*Writer, error) {
 	return w, nil
 }
 
-// endTornLine keeps what a crash left behind off the next header's line.
+// endTornLine ends a line that a crash left unfinished, so that the next header starts on a line of its own.
 func endTornLine(file *os.File) error {
 	info, err := file.Stat()
 	if err != nil || info.Size() == 0 {

@@ -21,8 +21,8 @@ type Protocol struct {
 	// Properties says in words what it means for each property to be false.
 	Properties map[string]string
 
-	// These actions are bookkeeping, which a reader can hide: Boots while the
-	// process has done nothing else, and WritesDisk unless one of ReadsDisk follows.
+	// These actions are bookkeeping, which a reader can hide. One of Boots counts as such while its
+	// process has done nothing else, and one of WritesDisk unless one of ReadsDisk follows it.
 	Boots, WritesDisk, ReadsDisk []string
 	// Drops take a message in order to lose it. Peeks look at one that a later step handles.
 	Drops, Peeks []string

@@ -2,7 +2,7 @@
 // fencing tokens. Fencing.tla specifies it.
 package fencing
 
-// Nobody holds a lease that is free.
+// Nobody is the holder of a lease that is free.
 const Nobody = "nobody"
 
 // Bug is a fault that the tests seed, to show that they can fail.

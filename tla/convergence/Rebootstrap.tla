@@ -9,7 +9,7 @@ EXTENDS SyncRound
 \* An operation that is held in the tree is no gap: it has arrived.
 Gap(me, frontier) == \E dot \in Beyond(frontier, me.frontier) : ~Known(me, dot)
 
-\* Schedules a re-bootstrap from p, which is a state transfer.
+\* Schedules a re-bootstrap (a state transfer) from p.
 Owe(me, p) == [me EXCEPT !.owed = @ \cup {p}, !.peer[p].strikes = 0, !.peer[p].refusals = 0]
 
 (***************************************************************************)

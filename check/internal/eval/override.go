@@ -56,8 +56,8 @@ func (o *overrides) of(s *symbol) *syntax.Constant {
 
 func givesValue(entry *syntax.Constant) bool { return entry.Override.Text == "" }
 
-// markOverrides notes the entries of the configuration that name this module,
-// or name none if module is "". Of two for one name, <- beats =, and else the later wins.
+// markOverrides notes the entries of the configuration that name this module, or that name no module
+// if module is "". Of two entries for one name, <- wins over =; otherwise the later one wins.
 func (c *compiler) markOverrides(names *scope, module string) {
 	for i := range c.model.Config.Constants {
 		entry := &c.model.Config.Constants[i]

@@ -38,8 +38,8 @@ func (f *frame) serves(target callee, how mode) bool {
 // withinAction reports whether f, which may be nil, is a recursive action or inside one.
 func (f *frame) withinAction() bool { return f != nil && (f.isAction || f.parent.withinAction()) }
 
-// call compiles a call with args evaluated first. If no enclosing frame
-// serves, it makes one, and define compiles that frame's parameters and body.
+// call compiles a call whose arguments are evaluated first. Unless it can reuse an enclosing frame,
+// it makes one, and define compiles that frame's parameters and body.
 func (c *compiler) call(target callee, e *syntax.Expr, en env, args []code, define func(*frame, env)) code {
 	c.reads.loops = true
 	f := en.frame
@@ -128,7 +128,7 @@ func (c *compiler) functionDefinition(e *syntax.Expr, en env) *symbol {
 // infinite and whose body may apply it again.
 func (c *compiler) functionCall(s *symbol, e *syntax.Expr, en env) (run code) {
 	args := c.values(e.Args[1:], en)
-	var defined *frame // nil if an enclosing frame serves
+	var defined *frame // nil if an enclosing frame is reused
 	r := c.measure(func() {
 		run = c.call(callee{of: s}, e, en, args, func(f *frame, en env) {
 			defined = f

@@ -120,7 +120,7 @@ func (c *compiler) route(name string, route *Route, params []*binder) *plan {
 	}}
 }
 
-// routeEnd compiles the call of the action, held to the arguments that are given.
+// routeEnd compiles the call of the action, constrained to the arguments that are given.
 func (c *compiler) routeEnd(route *Route, params []*binder) (*plan, []code) {
 	var before, after []*plan
 	args := make([]code, len(route.Primed))

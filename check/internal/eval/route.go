@@ -66,7 +66,7 @@ type router struct {
 	leaves   []string // calls that are known to be actions, which saves compiling them to find out
 }
 
-// coverage says what a formula holds.
+// coverage says whether a formula assigns variables, and how.
 type coverage struct {
 	acts    bool // it may give a variable its value
 	unnamed bool // it may do so without passing through a named action
@@ -130,7 +130,7 @@ func (r *router) step(e *syntax.Expr, en env, hops []Hop) (*syntax.Expr, env, []
 	return body, inner, extend(hops, hop), true
 }
 
-// open steps as far as it can.
+// open repeats step until e is neither a LET nor such a call.
 func (r *router) open(e *syntax.Expr, en env, hops []Hop) (*syntax.Expr, env, []Hop) {
 	for more := true; more; {
 		e, en, hops, more = r.step(e, en, hops)
@@ -138,11 +138,11 @@ func (r *router) open(e *syntax.Expr, en env, hops []Hop) (*syntax.Expr, env, []
 	return e, en, hops
 }
 
-// extend copies, because the routes through a disjunction share their start.
+// extend appends to a copy of hops, because the routes through a disjunction share their first hops.
 func extend(hops []Hop, hop Hop) []Hop { return append(slices.Clip(hops), hop) }
 
-// next routes a next-state action. A disjunct that is written out has no name of
-// its own, so it goes by that of the whole.
+// next collects the routes of a next-state action. A disjunct that is written out has no name of its
+// own, so it takes the name of the whole action.
 func (r *router) next(e *syntax.Expr, en env, hops []Hop) {
 	body, inner, inside, _ := r.step(e, en, hops)
 	name := nextName
