@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// Each mutation first reads every page it needs and only then changes the
-// tree, so a failed one leaves no trace.
+// Each mutation first reads every page it needs and only then changes the tree, so a failed one
+// changes nothing.
 
 // Insert sets the value of key, copying both, and reports whether key is new.
 func (t *Tree) Insert(key, value []byte) (added bool, err error) {

@@ -33,7 +33,7 @@ func Checks(specs fs.FS) []Check {
 		{"actions of Convergence", convergence.coverage("Convergence")},
 		{"guards off", convergence.controls("hold", "door", "all-witnesses")},
 		{"histories", histories(20)},
-		{"leader-based clusters", synchro.seeds(40)},
+		{"leader-based clusters", synchro.seeds(40)}, // Synchro's; --json shows this name, so it stays
 	}
 }
 

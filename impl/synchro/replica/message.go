@@ -35,7 +35,7 @@ const (
 // whether it is allowed, so the specification and the traces leave them out.
 const (
 	HintProbe      MessageType = "probe"       // who leads?
-	HintLeader     MessageType = "leader"      // the one member in Configuration does; if it is empty, I know of no leader
+	HintLeader     MessageType = "leader"      // answers a probe: Configuration holds the leader, or is empty if I know of none
 	HintTransfer   MessageType = "transfer"    // I am asked to lead: hold your writes until I have caught up
 	HintTimeoutNow MessageType = "timeout-now" // you have my whole log: campaign now
 	HintUnlisted   MessageType = "unlisted"    // the configuration that is committed at Index lacks you
