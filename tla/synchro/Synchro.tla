@@ -264,8 +264,9 @@ Rollback(n) ==
 
 Electors(n) == IF On("voter-votes") THEN Voters(n) ELSE Registered(node[n])
 
-\* A node may not have heard of its own promotion or demotion.  So it votes and
-\* campaigns whatever it takes itself for, and the candidate decides who counts.
+\* A node may not have heard of its own promotion or demotion. So it votes and
+\* campaigns even if it thinks that it is a learner, and the candidate decides
+\* whose votes count.
 TakesPart(n) == node[n].data = "disk" /\ (On("always-vote") \/ n \in Voters(n))
 
 \* A node that wants to lead begins a new term, votes for itself, and asks the

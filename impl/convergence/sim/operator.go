@@ -88,9 +88,9 @@ func (h *host) mistype() {
 	h.relaunch(launch{mistyped: true, moves: h.launch.moves})
 }
 
-// twin starts a copy of a running host at another address. The members hear
-// its roster, as they would if the first were slow to answer their challenge, and
-// then it stops. The challenge itself is the transport's, which is not simulated.
+// twin starts a copy of a running host at another address. The copy sends the members its roster,
+// and then stops. A real twin gets that far if the original is slow to answer the transport's
+// challenge, which is not simulated.
 func (h *host) twin() {
 	config := h.c.settings.config
 	config.Name, config.Address = h.name, "twin of "+h.name

@@ -20,7 +20,8 @@ type Position struct {
 	Salt    uint64 `json:"salt"`
 }
 
-// boundaries has the positions since the log was opened that may still be asked for, in order.
+// boundaries has, in order, the positions that the log has passed since it was opened.
+// PositionBefore drops those that are no longer needed.
 type boundaries struct {
 	mu   sync.Mutex
 	list []Position
