@@ -66,7 +66,8 @@ func (d *DB) untilStored(ctx context.Context, call func() (bool, error)) error {
 	})
 }
 
-// untilCovered notes what each shard has applied once it is open, and waits until covered holds for that.
+// untilCovered waits for each shard to open, notes its frontier at that moment, and then waits
+// until covered returns true for that frontier.
 func (d *DB) untilCovered(ctx context.Context, shards []wire.ShardID, covered func(wire.ShardID, frontier.Vector) bool) error {
 	goals := map[wire.ShardID]frontier.Vector{}
 	return d.until(ctx, func() (bool, error) {

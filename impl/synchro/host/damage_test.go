@@ -154,7 +154,7 @@ func TestDamageToTheOnlyCopyIsHarmlessOrRefused(t *testing.T) {
 		if err != nil {
 			require.ErrorIs(t, err, datadir.ErrDamaged, how)
 			left, stop := readFiles(t, config.Dir), datadir.LogDir+"/"+wal.CleanStopFile
-			left[stop] = damaged[stop] // closing an intact log brings this one up to date
+			left[stop] = damaged[stop] // not compared: closing an intact log rewrites its record of a clean stop
 			require.Equal(t, damaged, left, "%s: a refusal changes nothing", how)
 			refused++
 			continue
