@@ -67,8 +67,8 @@ func (c *Config) keys() settings.Fields {
 // Set changes the field with a key such as "db.aae.interval".
 func (c *Config) Set(key, value string) error { return c.keys().Set("config key", key, value) }
 
-// Load reads lines of the form "key = value", in which "#" starts a comment.
-// name is for errors. After one, the Config is as it was.
+// Load reads lines of the form "key = value", in which "#" starts a comment. Errors refer to the
+// file as name. After an error, the Config is unchanged.
 func (c *Config) Load(name string, file io.Reader) error {
 	loaded := *c
 	if err := settings.Read(name, file, loaded.Set); err != nil {

@@ -21,7 +21,8 @@ func (n *Node) post(event func()) {
 	}
 }
 
-// maxEvents bounds a batch, and the queue beyond which senders wait.
+// maxEvents is the most events in one batch. It is also the size of their queue: when that is
+// full, senders wait.
 const maxEvents = 4096
 
 func (n *Node) loop() {
