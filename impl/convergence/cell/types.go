@@ -27,7 +27,7 @@ const (
 // descriptor, the constructors of its changes, and the function that gives its value.
 var descriptors = map[Type]*descriptor{Set: &setType, Register: &registerType, Counter: &counterType}
 
-// descriptor is all that code which works on any type needs to know about one.
+// descriptor describes one type of table, for the code that works on any type.
 type descriptor struct {
 	// name is what users call the type. It is stored, as part of a table's name in operations.
 	name string
