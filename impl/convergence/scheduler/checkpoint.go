@@ -82,7 +82,7 @@ func (sc *Scheduler) FinalCheckpoint() (flushed bool, err error) {
 // The arguments of checkpointDurable.
 const (
 	ifChanged = false
-	forced    = true // even with no shard's changes, for the roster and the release of the log
+	forced    = true // write one even if no shard has changed, to store the roster and release the log
 )
 
 // checkpointDurable starts a checkpoint of the durable shards, or notes that one
