@@ -89,7 +89,8 @@ func (r *reference) actions() (entries []string, sets []*syntax.Expr) {
 	return entries, sets
 }
 
-// setOfArgument returns the set of the bound variable that an argument is, or nil.
+// setOfArgument returns the set that an argument ranges over, if the argument is a bound variable,
+// or else nil.
 func setOfArgument(route eval.Route, arg int) *syntax.Expr {
 	for _, hop := range route.Hops {
 		for i, binding := range hop.Bindings {
