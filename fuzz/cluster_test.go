@@ -72,8 +72,8 @@ func TestShortInputsFindAMissingGuard(t *testing.T) {
 	}
 }
 
-// The fuzzer found this script. With the guard door off, the code's merge in several parts once
-// differed from the specification's: it left out the operations that had been dropped on entry.
+// The fuzzer found this script. With the guard door off, a merge in several parts must still
+// conform to the specification, although it drops new operations.
 func TestMergeWithoutTheDoorConforms(t *testing.T) {
 	script, err := sim.Parse("finding", `cluster a b c guided=off overlap=on peers=1 push=off seed=29231 slice=1
 		b add z

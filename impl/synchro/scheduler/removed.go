@@ -9,8 +9,8 @@ import "github.com/tidemark-project/tidemark/impl/synchro/replica"
 // that confirmed the row, and the others may still need its vote or its log. It leaves
 // once another leader has said that it is not listed.
 type ownMembership struct {
-	wasMember bool // its committed configuration has had it at some time; never unset
-	removed   bool // it was a member, and a leader does not list it; never unset
+	wasMember bool // the node has at some time been in its own committed configuration; never unset
+	removed   bool // the node was a member, and a leader no longer lists it; never unset
 }
 
 // WasMember reports whether the node has ever seen its registration commit. The host
