@@ -11,7 +11,7 @@ import (
 // leader, reads its ballot, makes a request, and takes in what comes back.
 type Link string
 
-// The states of a link. While a request is under way, the link bears its name.
+// The states of a link. While a request is under way, the state has the name of that request.
 const (
 	LinkIdle       Link = "idle"
 	LinkConnecting Link = "connecting" // it awaits the ballot

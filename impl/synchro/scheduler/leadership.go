@@ -152,7 +152,7 @@ func (s *Scheduler) advanceTransfer() {
 	if session != nil && s.now < s.holdWritesUntil && session.At == s.End() && len(s.Limbo()) == 0 {
 		s.sendHint(replica.HintTimeoutNow, s.transferee)
 		s.transferee = ""
-		s.campaignDue = s.now + s.config.LinkTimeout // leave it time to win
+		s.campaignDue = s.now + s.config.LinkTimeout // leave the transferee time to win
 	}
 }
 
