@@ -43,8 +43,8 @@ func prepareDiff(p *Pair) (Trial, error) {
 	}}, nil
 }
 
-// preparePull boots the lagging replica. With the shape Scatter, the pull's time includes applying
-// the operations that were waiting for the missing ones, which are most of the n.
+// preparePull boots the lagging replica. With the shape Scatter, most of its operations wait for
+// the missing ones, so the pull's time includes applying them.
 func preparePull(p *Pair, guided bool) (Trial, error) {
 	source, err := p.source.member()
 	if err != nil {

@@ -12,11 +12,11 @@ import (
 )
 
 // routeWriter writes eval's routes (the ways from Next down to an action) in TLA+, from the
-// specification's own text. TLC can then evaluate Next without enumerating the values that a step's
-// arguments already give. For each definition that a route enters, it writes a copy that keeps only
-// the route's disjunct. The copy goes beside the original, where every name means the same, even in
-// a module that is instantiated. A step's arguments pass through the copies as tr_args, a function
-// whose domain is the positions that are given.
+// specification's own text. TLC can then evaluate Next without enumerating the values that a
+// step's arguments already give. Each definition that a route enters gets a copy that keeps only
+// the route's disjunct. The copy goes beside the original, where every name means the same, even
+// in a module that is instantiated. A step's arguments pass through the copies as tr_args, a
+// function whose domain is the positions that are given.
 type routeWriter struct {
 	literals  *literals
 	copies    map[*syntax.Decl][]string // to go before each definition, in order
