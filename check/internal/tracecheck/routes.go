@@ -89,7 +89,7 @@ func (w *routeWriter) end(route *eval.Route) string {
 	var after []string
 	for i, arg := range route.End.Args {
 		if route.Decl.Params[i].Arity > 0 || setOfArgument(*route, i) != nil {
-			continue // an operator cannot be given, and a bound variable took the given value
+			continue // nothing to compare: a trace cannot give an operator, and a bound variable already has the given value
 		}
 		matches := fmt.Sprintf(`(IF %d \in DOMAIN tr_args THEN tr_args[%[1]d] = %s ELSE TRUE)`, i+1, quote(arg))
 		if route.Primed[i] {
