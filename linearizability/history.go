@@ -34,13 +34,13 @@ const (
 	Read      Kind = "read"      // returns Elements, Siblings or Count
 )
 
-// What happens to a replica. These take place At one moment.
+// What happens to a replica. Each takes place at one moment, Op.At.
 const (
-	Issue   Kind = "issue"   // it fixes what its write ID has seen; by default when it applies it
-	Apply   Kind = "apply"   // the write ID, its own or another's, becomes visible
-	Install Kind = "install" // a snapshot leaves it with Holds
-	Restart Kind = "restart" // it starts again from its disk, with Holds
-	Wipe    Kind = "wipe"    // it starts again from an empty disk or an old copy, with Holds
+	Issue   Kind = "issue"   // it fixes what its write Op.ID has seen; with no Issue, its Apply does that
+	Apply   Kind = "apply"   // the write Op.ID, its own or another's, becomes visible
+	Install Kind = "install" // it installs a snapshot, and then has the writes in Op.Holds
+	Restart Kind = "restart" // it starts again from its disk, with the writes in Op.Holds
+	Wipe    Kind = "wipe"    // it starts again from an empty disk or an old copy, with the writes in Op.Holds
 )
 
 // Op is one line of a history.

@@ -104,7 +104,7 @@ func withCell(cmd *cobra.Command, run func(context.Context, cellArgs) error) *co
 	})
 }
 
-// wrote reports the end of a write.
+// wrote returns a write's error or, if it succeeded, emits the table and key that it wrote.
 func (a *app) wrote(c cellArgs, err error) error {
 	if err != nil {
 		return err

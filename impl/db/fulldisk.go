@@ -19,7 +19,8 @@ const (
 	// roomPerLogged is how many bytes of disk one logged byte may need until its checkpoint is done:
 	// once in the log, and then in both the cells and the tree, whose pages may be half empty.
 	roomPerLogged = 6
-	// reopenTimeout is how long a leave waits for a full node to free its reserve.
+	// reopenTimeout is how long Leave waits for a node whose disk has just filled up to free its
+	// reserve and reopen its storage.
 	reopenTimeout = 3 * maxReopenDelay
 )
 

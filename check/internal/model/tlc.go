@@ -19,7 +19,8 @@ import (
 // there was no way or no time to find out which.
 const UnnamedProperty = "a temporal property"
 
-// runTLC runs TLC, and then once more for each thing that its verdict leaves open.
+// runTLC runs TLC, and runs it again where its output leaves a question open, such as which
+// temporal property was violated.
 func (m *Model) runTLC(ctx context.Context, opts Options) (*Result, error) {
 	if err := m.requireTLCValues(); err != nil {
 		return nil, err

@@ -64,7 +64,7 @@ func (st *stepper) endsInDeadlock(trace []Step) bool {
 }
 
 func (st *stepper) within(from, to eval.State) bool {
-	excluding, _ := st.excludedBy(from, to) // it returns a constraint that it cannot evaluate, too
+	excluding, _ := st.excludedBy(from, to) // a constraint that cannot be evaluated also excludes the step
 	return excluding == nil
 }
 

@@ -162,7 +162,8 @@ func (s *simulation) run(ctx context.Context, stop func(), machine *eval.Machine
 	stop()
 	workers.Wait()
 	if interrupted && failure != nil && !failure.found.isFault() {
-		return cmp.Or(anyFault.Load(), failure) // a later walk may have failed before an earlier one ended
+		// The interruption cut this walk short, but a later walk may already have found a fault.
+		return cmp.Or(anyFault.Load(), failure)
 	}
 	return failure
 }

@@ -77,7 +77,8 @@ func (t *Timeline) Untag(v value.Value) (tag, text string, rank int) {
 }
 
 // States yields the logged variables at the start and after each event, as the
-// trace has them, allowed or not. A change that does not fit is left out.
+// trace has them, whether or not the specification allows it. It skips a logged
+// change that cannot be applied to the variable's current value.
 func (t *Timeline) States() (iter.Seq[map[string]value.Value], error) {
 	p := t.path
 	w, _, err := attempt{path: p}.start(context.Background())

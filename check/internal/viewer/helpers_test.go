@@ -122,7 +122,7 @@ func contents(tb testing.TB, drawn interface{ WriteHTML(io.Writer) error }) *Run
 	return &run
 }
 
-// shown returns a lane's items in a row after a step.
+// shown returns the items that the viewer's table shows after a step, in one row and one lane.
 func shown(s *Shard, step, lane int, row string) []string {
 	var texts []string
 	for _, st := range s.Steps[:step+1] {

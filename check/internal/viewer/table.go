@@ -145,7 +145,7 @@ func (b *builder) isPerLane(v value.Value) bool {
 	return !slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return b.lane(key.Text()) == noLane })
 }
 
-// ofProcess applies a function to a name, which is a string or a model value.
+// ofProcess returns a process's entry in the TLA+ function v, whose keys may be strings or model values.
 func ofProcess(v value.Value, name string) value.Value {
 	if result, found := v.Get(value.Model(name)); found {
 		return result

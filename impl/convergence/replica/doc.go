@@ -6,8 +6,9 @@
 // Every action of tla/convergence/Convergence.tla is a method of that name, which takes
 // exactly that step or returns machine.ErrNotEnabled. It cites its rule in
 // spec/convergence, and names its conditions in the order of the action's
-// conjuncts. Only the five starts differ: they are all Boot, since there is no
-// replica yet. The files follow the TLA+ modules:
+// conjuncts. The exceptions are the five actions that start a replica, such as
+// Recover: the function Boot implements them all, since there is no replica yet
+// to call a method on. The files follow the TLA+ modules:
 //
 //	PrefixClosure      write.go, fold.go, tables.go                      writes and causal delivery
 //	WitnessCompaction  checkpoint.go, compact.go, truncate.go, peer.go   causal stability

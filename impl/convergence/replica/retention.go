@@ -16,8 +16,8 @@ type Retention struct {
 	MaxAge time.Duration
 	// MaxEvents is how many operations the tree may hold.
 	MaxEvents int
-	// MaxBytes bounds the history, as historyCost counts it, that is kept for
-	// silent members. One that answers and only lags may have lagAllowance times as much.
+	// MaxBytes bounds the history that is kept for silent members, as measured by historyCost.
+	// For a member that answers but lags, lagAllowance times as much is kept.
 	MaxBytes int
 }
 
@@ -33,7 +33,7 @@ type retentionState struct {
 	readings []clockReading
 }
 
-// clockReading says that at a time, no operation here had a higher timestamp.
+// clockReading pairs a moment with the highest timestamp that the replica had seen by then.
 type clockReading struct {
 	at      time.Duration
 	highest hlc.Timestamp
@@ -64,7 +64,7 @@ func (r *Replica) retentionLimit() (oplog.Key, error) {
 	return slices.MaxFunc([]oplog.Key{r.highestExpired(), surplus, oversize}, oplog.Key.Compare), errors.Join(errCount, errSize)
 }
 
-// endOfOldest returns the last key of the oldest operations that weigh this much together.
+// endOfOldest takes the oldest operations until their weights add up to amount, and returns the last one's key.
 func (r *Replica) endOfOldest(amount int, weight func(oplog.Record) int) (last oplog.Key, err error) {
 	if amount > 0 {
 		err = r.eachRecord(r.tree, func(record oplog.Record) bool {
@@ -76,7 +76,7 @@ func (r *Replica) endOfOldest(amount int, weight func(oplog.Record) int) (last o
 	return last, err
 }
 
-// highestExpired returns a key above all that has been here for MaxAge.
+// highestExpired returns a key above every operation that has been here for MaxAge.
 func (r *Replica) highestExpired() (limit oplog.Key) {
 	maxAge, readings := r.config.Retention.MaxAge, r.retention.readings
 	if maxAge == 0 {
@@ -96,7 +96,7 @@ func (r *Replica) highestExpired() (limit oplog.Key) {
 	return limit
 }
 
-// highestOversize returns the highest key that MaxBytes lets go.
+// highestOversize returns the highest key that may be truncated to keep within MaxBytes.
 func (r *Replica) highestOversize() (oplog.Key, error) {
 	maxBytes := r.config.Retention.MaxBytes
 	if maxBytes == 0 || r.retention.bytes <= maxBytes {

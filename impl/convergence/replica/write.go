@@ -72,8 +72,8 @@ func (r *Replica) predecessors() frontier.Vector {
 	return after
 }
 
-// resetNews makes the next write depend on the whole frontier. After a boot or an
-// install, no earlier write of this origin implies any of it.
+// resetNews makes the next write depend on the whole frontier. It is for after a boot or an
+// install, when no earlier write of this origin can be relied on to carry those dependencies.
 func (r *Replica) resetNews() {
 	r.news = map[frontier.Origin]bool{}
 	for _, dot := range r.frontier.Bounds() {

@@ -1,9 +1,9 @@
 // Package datadir is a Synchro node's data directory. spec/synchro/formats.md gives the bytes.
 //
-//	identity.json     who the node is, and what has become of it (identity.go)
+//	identity.json     the node's id, and whether it has joined or been removed (identity.go)
 //	log/              a record for each batch of steps (log.go)
 //	snapshot-*/       the store as of some row (snapshot.go)
-//	damaged/          the files that the node last gave up
+//	damaged/          the log and snapshots that were last set aside, for an operator to examine
 //
 // The last record of the log names the snapshot in use, so one sync switches to a new one.
 package datadir

@@ -20,9 +20,9 @@ import (
 // replica has forgotten the rows up to i, no earlier record is needed.
 type layout struct {
 	cluster        string // the founder's id, or one that Recover drew
-	baseAnchor     uint64 // the number of the anchor for the replica's Base, where recovery starts
+	baseAnchor     uint64 // the record number of the anchor for the replica's Base, where recovery starts
 	snapshot       Snapshot
-	snapshotAnchor uint64 // that of the anchor for snapshot.Index, which is never below Base
+	snapshotAnchor uint64 // the record number of the anchor for snapshot.Index; that index is never below Base
 }
 
 // TraceLines are the lines of a batch of steps, and where in the trace file they belong.

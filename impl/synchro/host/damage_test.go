@@ -89,7 +89,7 @@ func (f files) damaged(random *rand.Rand, wholePage bool, older files) (damaged 
 	default:
 		copy(page, older[name][min(start, len(older[name])):])
 		if len(f[name]) <= pageSize && len(older[name]) > 0 {
-			damaged[name] = older[name] // such a file is replaced whole
+			damaged[name] = older[name] // a file of one page rolls back whole, its length included
 		}
 		return damaged, how + " rolled back"
 	}

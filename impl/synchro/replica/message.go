@@ -20,7 +20,7 @@ const (
 const (
 	MsgBallot   MessageType = "ballot" // answers a connect
 	MsgSnapshot MessageType = "snapshot"
-	MsgTail     MessageType = "tail" // the rows that end a registration
+	MsgTail     MessageType = "tail" // the rows with which the leader answers a registration
 	MsgRows     MessageType = "rows" // Raft's AppendEntries
 	MsgError    MessageType = "error"
 )

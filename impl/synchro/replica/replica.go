@@ -43,7 +43,7 @@ type Replica struct {
 	outbox    []Message      // sent since the last TakeEffects, in order
 	steps     uint64         // how many steps this process has taken
 	saved     durableVersion // the durable state as of the last update handed to the host
-	savedUpTo uint64         // the rows up to here are the same on the host's disk
+	savedUpTo uint64         // up to this index, the rows handed to the host for its disk match the log
 }
 
 // Step describes a step just taken.

@@ -75,7 +75,7 @@ type persistent struct {
 	digests   []uint64         // of its data after row i, at i-1
 	book      scheduler.AddressBook
 	wasMember bool
-	retired   bool    // it does not start again: it was removed, or stopped for its history
+	retired   bool    // it does not start again: it was removed, its history conflicts with its leader's, or it lost a vote or term
 	moves     int     // how often its address has changed
 	backup    *backup // under amnesia, an older disk to come back to
 }

@@ -16,7 +16,7 @@ const (
 	Clients        = 16                   // writes that may wait in the limbo
 	SnapshotTime   = 10 * time.Second
 	CheckpointTime = 5 * time.Second
-	Horizon        = 2 * time.Minute // from the start of the join
+	Horizon        = 2 * time.Minute // how long the simulation runs once the join has started
 )
 
 // Join is a join to be timed.

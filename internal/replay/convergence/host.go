@@ -154,7 +154,7 @@ func (h *host) crash(before, saved, log check.Value) {
 	if h.saving != nil && !saved.Equal(before.Get("saved")) {
 		h.disk.applyCheckpoint(h.saving)
 	}
-	records, _ := h.cluster.records(log) // those that the code never wrote cannot reach its log
+	records, _ := h.cluster.records(log) // an error only means that some were left out: operations that the code never wrote
 	for _, wanted := range records {
 		isWanted := func(record oplog.Record) bool { return record.Key == wanted.Key }
 		if !slices.ContainsFunc(h.disk.log, isWanted) {
