@@ -71,7 +71,7 @@ func (f Frontier) internal() frontier.Vector { return convertAll(f, Dot.internal
 
 func publicFrontier(v frontier.Vector) Frontier { return convertAll(v, publicDot) }
 
-// Receipt names a write. One that fails with ErrInDoubt has a receipt too.
+// Receipt names a write. A write that fails with ErrInDoubt has a receipt too.
 type Receipt struct {
 	Shard ShardID // the shard that holds its key
 	Dot   Dot     // its operation there

@@ -38,7 +38,7 @@ func Open(name string, fsys fs.FS, module, config string, library ...eval.Dir) (
 }
 
 // OpenFile opens a user's module. An empty config means the .cfg file beside it.
-// The library is directories to search for the modules that are not.
+// library lists the directories to search for any module that is not beside it.
 func OpenFile(module, config string, library ...string) (*Model, error) {
 	dirs, err := DiskLibrary(library)
 	if err != nil {

@@ -133,7 +133,8 @@ func (c *cycles) examine(component []node, allowed edgeSet) {
 	}
 }
 
-// tour returns the choices of a cycle from the entry that meets every demand.
+// tour returns a cycle that starts at c.entry and meets all of the goal's demands, as the
+// successor chosen at each step.
 func (c *cycles) tour() (choices []uint32) {
 	demands := slices.Clone(c.often)
 	for _, pair := range c.strong {

@@ -102,7 +102,8 @@ func (p *parser) citedDefinition() *Expr {
 	return p.reference(true)
 }
 
-// seesWord is sees for a word that is a keyword only inside proofs.
+// seesWord reports whether the next token is word. It is for the words that are keywords only
+// inside proofs, which the lexer reads as names.
 func (p *parser) seesWord(word string) bool {
 	return p.peek().kind == tokName && p.peek().text == word
 }

@@ -53,7 +53,7 @@ type node struct {
 	taken []int      // lines, by file
 
 	lines, silent int     // the steps of each kind on the way here
-	progress      float64 // the part of its file that the last line completes
+	progress      float64 // how far through its file the last line taken is, from 0 to 1
 
 	parent   *node
 	step     *step // from parent to here

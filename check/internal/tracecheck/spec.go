@@ -64,8 +64,8 @@ func (c *Checker) spec(name string, unset ...string) (*spec, error) {
 	return s, nil
 }
 
-// specFor returns the specification of a header. A constant that the header gives
-// must take a value, even if the configuration replaces it with a definition.
+// specFor returns the specification that a header names. If the header gives a constant's
+// value, that value wins, even where the configuration replaces the constant with a definition.
 func (c *Checker) specFor(header trace.Header) (*spec, error) {
 	s, err := c.spec(header.Spec)
 	if err != nil {

@@ -90,8 +90,8 @@ func runBatch(ctx context.Context, tool *tlc.Tool, probes []*probe, progress fun
 	return slices.Delete(probes, current, current+1), nil
 }
 
-// recordRefusals reads a search that found nothing wrong. That alone accepts no trace:
-// TLC must have said that it took the last step.
+// recordRefusals handles a TLC run that reported no violation. That is not enough to accept a
+// trace: unless TLC said that it took the last step, the first step not taken counts as refused.
 func recordRefusals(probes []*probe) error {
 	for _, p := range probes {
 		switch {

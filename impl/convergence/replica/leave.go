@@ -4,8 +4,8 @@ import "github.com/tidemark-project/tidemark/impl/convergence/frontier"
 
 // LeaveImpact is what would follow if a member left.
 type LeaveImpact struct {
-	Truncatable uint64 // retained operations that only it is holding back
-	OnlyThere   uint64 // operations that it has reported, and nobody else is known to have
+	Truncatable uint64 // retained operations that only it keeps from being truncated
+	OnlyThere   uint64 // operations that it is known to have, and no other member is
 }
 
 // ImpactOfLeave works out what would follow if a member, or this replica, left. It changes nothing.

@@ -11,12 +11,12 @@ import (
 // ErrOtherCheckpoint says that a damaged store is not the one whose cells a shard lost.
 var ErrOtherCheckpoint = errors.New("the damaged file is of another checkpoint")
 
-// Salvage ends a loss of cells by accepting the rows that survive in the damaged store
-// as all that there were. It is no step of the protocol, since a member would read each
+// Salvage repairs a shard that has lost its cells, by treating the rows that survive in the
+// damaged store as complete. It is not a step of the protocol, since a member would read each
 // missing entry as a removal. So it is only for a replica that has no other member.
 //
-// It returns the changes to make to stored, or nil if that has lost no cells, and how
-// many live entries are gone.
+// It returns the changes to make to stored, and how many live entries are gone. The changes
+// are nil if stored has lost no cells.
 func Salvage(stored, damaged kv.Reader) (changes *kv.Changes, gone uint64, err error) {
 	current, err := loadImage(stored)
 	if err != nil || current.lost == nil {

@@ -78,8 +78,9 @@ func (sc *Scheduler) OwnAddresses() []string {
 	return slices.Compact(addresses)
 }
 
-// ForgetFormerAddress says that no twin was found at any of OwnAddresses. Until then the address
-// of the last run is stored, so that a copy of a running node's directory is refused at every start.
+// ForgetFormerAddress drops the address of the last run. The host calls it once it has found no
+// twin at any of OwnAddresses. Until then the address stays stored, so that
+// a copy of a running node's directory is refused at every start.
 func (sc *Scheduler) ForgetFormerAddress() {
 	if sc.roster.formerAddress != "" {
 		sc.roster.formerAddress = ""

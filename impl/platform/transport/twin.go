@@ -11,7 +11,7 @@ import (
 )
 
 // A twin is a second process under the name of one that is running, such as one started on a copy of
-// its directory. To prove that the first still runs, it must answer a challenge: a connection that
+// its directory. The first process must answer a challenge to prove that it still runs: a connection that
 // merely looks open may belong to a process that has died.
 
 // ErrTwin says that this process is a twin, and must stop.

@@ -6,8 +6,8 @@ import (
 )
 
 var (
-	// ErrPoisoned is matched, along with its cause, by the first failed write
-	// or sync and by every later call. Reopen the log to learn what it holds.
+	// ErrPoisoned is returned, wrapped together with its cause, by the first write
+	// or sync that fails and by every later call. Reopen the log to learn what it holds.
 	ErrPoisoned = errors.New("log is unusable until it is reopened")
 	// ErrClosed is returned by a closed log.
 	ErrClosed = errors.New("log is closed")

@@ -73,9 +73,9 @@ type Table struct {
 type Leave struct {
 	Member string `json:"member"`
 	DryRun bool   `json:"dry_run"`
-	// Truncatable counts the operations that only this member holds back.
+	// Truncatable counts the operations that only this member keeps from being truncated.
 	Truncatable uint64 `json:"truncatable"`
-	// OnlyThere counts those that it has reported, and nobody else is known to have.
+	// OnlyThere counts the operations that this member is known to have, and no other is.
 	OnlyThere uint64 `json:"only_there"`
 }
 

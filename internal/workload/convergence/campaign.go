@@ -69,7 +69,8 @@ func Run(ctx context.Context, options Options, report func(Outcome) error) error
 	return group.Wait()
 }
 
-// source makes one history after another. Processes are kept from one to the next, with new keys.
+// source makes one history after another. A cluster of real processes is reused for the next
+// history, which writes to new keys.
 type source struct {
 	binary  string
 	made    int

@@ -162,7 +162,8 @@ func (l *library) id(dot db.Dot) string {
 	return fmt.Sprintf("%d.%d", l.origins[dot.Origin], dot.Seq)
 }
 
-// observe runs under the database's lock, so no read falls between an event and its time.
+// observe records a database's event in the history. It runs under the database's lock, so no
+// read can come between the event and the time recorded for it.
 func (l *library) observe(name string, start linearizability.Kind, event db.Event) {
 	op := linearizability.Op{Replica: name, At: l.journal.now()}
 	switch event.Kind {

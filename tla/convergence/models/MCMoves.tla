@@ -14,7 +14,8 @@ CONSTANT MaxRounds  \* sync rounds in flight at once, in the whole cluster
 
 Table == "t"
 
-\* Two operations already make two pages, and three make a fork.
+\* A key's level in the Merkle tree, chosen so that two operations already make
+\* two pages, and three make a root with two children.
 LevelOf(hlc) == <<2, 0, 1, 0>>[(hlc % 4) + 1]
 
 Add(element) == [touches |-> {element}, puts |-> {<<element, 1>>}]

@@ -28,7 +28,7 @@ LostCells == [Plain EXCEPT
     !.free   = By("a", {"Write", "LoseCells", "Recover", "Ask", "RequestSnapshot", "Install"})
                    \cup By("b", {"Write", "Ask", "Compact"})]
 
-\* The same, with only the moves that a fair run needs to end well.
+\* LostCells for checking liveness: only the moves that a fair run needs to converge.
 Repair == [LostCells EXCEPT
     !.writes = <<Only("a", Add(1)), Only("a", Add(2))>>,
     !.free   = By("a", {"Write", "LoseCells", "RequestSnapshot"}) \cup ByAll({"Ask", "Compact"})]
