@@ -37,7 +37,7 @@ type Change struct {
 	To     Value   // the new value; the last key may be new to its function
 	Add    []Value // elements that enter the set, after Remove has left it
 	Remove []Value
-	Drop   bool // the last key leaves the function's domain
+	Drop   bool // removes the last key of At from its function's domain
 }
 
 // Sink takes the steps of a run in order, and may keep them.

@@ -52,7 +52,7 @@ func (d *DB) storeFinalCheckpoint(ctx context.Context) error {
 	})
 }
 
-// untilStored repeats a call of the scheduler that may start a checkpoint, until it reports that none is needed.
+// untilStored repeats call, which may start a checkpoint, until call reports that no checkpoint is needed.
 func (d *DB) untilStored(ctx context.Context, call func() (bool, error)) error {
 	return d.until(ctx, func() (bool, error) {
 		if d.disk.failure != nil {

@@ -42,8 +42,8 @@ func (p *Pull) Explore(local *Tree, fetched map[Hash]bool, root Hash) error {
 	return nil
 }
 
-// Receive moves wanted pages, which are now stored and in fetched, to Got and
-// explores their children. Check them with DecodePage before storing them.
+// Receive moves the pages that have arrived from Want to Got, and explores their children.
+// The caller must first check each with DecodePage, store it, and add it to fetched.
 func (p *Pull) Receive(local *Tree, fetched map[Hash]bool, arrived []Hash) error {
 	here := make(map[Hash]bool, len(arrived))
 	for _, h := range arrived {

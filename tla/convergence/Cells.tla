@@ -20,9 +20,10 @@ EntriesOf(op) ==
       origin |-> op.origin, seq |-> op.seq] : put \in op.puts}
 
 (***************************************************************************)
-(* The compact test. An operation does not list what its writer saw: its   *)
-(* context holds one dot per origin, which stands for all lower ones too.  *)
-(* That is exact only if the writer had applied those lower ones.          *)
+(* The compact test of whether op's writer had seen an entry. An operation *)
+(* does not list all that its writer saw: its context holds one dot per    *)
+(* origin, which stands for all lower ones too. That is exact only if the  *)
+(* writer had applied those lower ones.                                    *)
 (***************************************************************************)
 Observed(op, entry) ==
     IF entry.origin = op.origin THEN entry.seq < op.seq

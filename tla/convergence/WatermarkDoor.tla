@@ -12,7 +12,7 @@ EXTENDS WitnessCompaction
 
 BelowWatermark(me, op) == AtOrBelow(KeyOf(op), me.watermark)
 
-\* The operations of `ops` that get in, when `Redundant` tells which may be dropped.
+\* The operations of `ops` that the replica admits. It drops those for which `Redundant` holds.
 Door(me, ops, Redundant(_)) ==
     {op \in ops \ me.tree : ~Redundant(op) /\ (On("door") \/ ~BelowWatermark(me, op))}
 

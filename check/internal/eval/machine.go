@@ -20,7 +20,7 @@ type Machine struct {
 	own       [2]State // the storage of cur and next, which ENABLED replaces
 
 	slots []slot
-	tick  uint64         // the source of stamps
+	tick  uint64         // a counter that gives each binding of a slot a new stamp
 	clock [levels]uint64 // for each level, it advances whenever the states that the level reads may have changed
 	stack []value.Value  // parts of the values being built
 	saved []slot         // the slots of suspended recursive calls

@@ -11,8 +11,8 @@ import (
 )
 
 // Go's fuzzer discards what its workers print, and reports a worker that crashed just like one that
-// it ended for being slow, which a busy machine can cause. To tell them apart, this file is added to
-// a package's tests. It makes each process write its crash output to a file of its own.
+// it ended for being slow, which a busy machine can cause. To tell them apart, the source in crashRecorder
+// is added to a package's tests. It makes each process write its crash output to a file of its own.
 const (
 	crashVariable = "TIDEMARK_FUZZ_CRASHES"
 	crashRecorder = `package %s_test

@@ -24,9 +24,9 @@ const emptyStartAlarmDuration = time.Minute
 
 // catchUp is the state of a shard that started without its data.
 type catchUp struct {
-	// since is when the wait began. It is nil until the first Tick, so that a slow boot does not use it up.
+	// since is when the wait began. It is nil until the first Tick, so that a slow boot does not count as waiting.
 	since *time.Duration
-	// goals has what each member that has answered had applied then.
+	// goals has, for each member that has answered, what it had applied when it answered.
 	goals map[string]goal
 
 	// caughtUp says that the shard has everything that one member with data had or, if there is no such

@@ -41,7 +41,7 @@ type host struct {
 	skew        time.Duration // of its wall clock
 	disk        *disk
 	backup      *disk // nil until a script takes one
-	// lossSeenAt is since when the operator has seen the alarm data_lost.
+	// lossSeenAt is when the simulated operator first saw the alarm data_lost; nil while it is not raised.
 	lossSeenAt *time.Duration
 
 	tables  []tableSpec // what its application opens

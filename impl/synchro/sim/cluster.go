@@ -72,7 +72,7 @@ type host struct {
 // persistent is the part of a host that outlives its process.
 type persistent struct {
 	disk      *replica.Durable // nil before the initial checkpoint
-	digests   []uint64         // of its data after row i, at i-1
+	digests   []uint64         // digests[i-1] is the digest of its data after row i
 	book      scheduler.AddressBook
 	wasMember bool
 	retired   bool    // it does not start again: it was removed, its history conflicts with its leader's, or it lost a vote or term
