@@ -191,7 +191,7 @@ func (e encoder) record(x reflect.Value) (none value.Value, err error) {
 	}
 }
 
-// recordField is a field of a struct that is also one of its record.
+// recordField is a struct's field that becomes a field of the TLA+ record.
 type recordField struct {
 	index int
 	name  value.Value

@@ -24,7 +24,7 @@ Admit(me, ops) ==
         !.clock = Largest({@} \cup {op.hlc : op \in ops}),
         !.queue = IF new = {} THEN @ ELSE Append(@, [ops |-> new, local |-> FALSE])]
 
-\* From a push, an applied operation is a duplicate.
+\* A pushed operation that is already applied is a duplicate, and is dropped.
 AdmitPushed(me, ops) == Admit(me, Door(me, ops, LAMBDA op : Applied(me, DotOf(op))))
 
 \* From a peer's tree, only what compaction would remove again at once is dropped (rule D5).

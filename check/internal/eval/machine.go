@@ -260,7 +260,7 @@ func (m *Machine) Explain(step Step) (*Refusal, error) {
 	return &Refusal{m.trace.blamed.Pos, m.trace.blamed.Text}, nil
 }
 
-// Call is an action with its arguments. One that has no value is zero.
+// Call is an action with its arguments. An argument that has no value is the zero Value.
 type Call struct {
 	Name string
 	Args []value.Value

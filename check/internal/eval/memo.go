@@ -42,7 +42,8 @@ func addInput(inputs []input, in input) []input {
 	return append(slices.DeleteFunc(inputs, in.covers), in)
 }
 
-// widen shortens each input to the part before its first dropped key.
+// widen cuts each input's path of keys at the first one for which dropped is true, so that the
+// input covers more of its variable: x[a][b] becomes x[a].
 func widen(inputs []input, dropped func(depth int, key inputKey) bool) (wider []input) {
 	for _, in := range inputs {
 		for depth, key := range in.keys {

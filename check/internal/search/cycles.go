@@ -161,8 +161,8 @@ func (c *cycles) tour() (choices []uint32) {
 
 func (e edge) in(set edgeSet) bool { return set[e.class] }
 
-// pathFrom returns a shortest path within the best component whose last edge
-// is wanted. There must be one.
+// pathFrom returns a shortest path that stays within the best component and ends
+// with a wanted edge. There must be such a path.
 func (c *cycles) pathFrom(start node, wanted func(edge) bool) (path []edge) {
 	type step struct {
 		edge

@@ -20,8 +20,8 @@ func newStepper(model *eval.Model, m *eval.Machine) *stepper {
 	return st
 }
 
-// setLevel gives the number of states on the path to the one whose steps come
-// next, or 0 for the initial states. TLCGet("level") returns it.
+// setLevel sets what TLCGet("level") returns: the number of states on the path to the
+// state about to be expanded, or 0 while the initial states are generated.
 func (st *stepper) setLevel(level int) {
 	st.generator.SetLevel(level)
 	st.onState.SetLevel(level)

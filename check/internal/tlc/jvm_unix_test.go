@@ -19,7 +19,7 @@ import (
 )
 
 // The test runs itself again, as the process that gets killed. A script stands
-// in for Java. It holds a named pipe, which closes when it ends.
+// in for Java. The script holds a named pipe open, so the pipe closes when the script ends.
 func TestTheJVMEndsWhenWeAreKilled(t *testing.T) {
 	const javaVariable = "TIDEMARK_TEST_JAVA"
 	if java := os.Getenv(javaVariable); java != "" {

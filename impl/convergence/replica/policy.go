@@ -144,7 +144,8 @@ func (r *Replica) Syncing(name string) bool {
 	return syncing
 }
 
-// Persisted takes Persist, and pushes the writes that it makes durable, a message's worth at a time.
+// Persisted takes the step Persist, and then pushes the writes that became durable to the
+// peers, in as many messages as they need.
 func (r *Replica) Persisted(batches int) error {
 	own, err := r.Persist(batches)
 	if err != nil || !r.config.LivePush || len(r.peers) == 0 {

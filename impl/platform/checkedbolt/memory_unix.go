@@ -29,7 +29,7 @@ func newMemoryMap(file *os.File) *memoryMap {
 }
 
 // ReadAt implements io.ReaderAt. Where the file has shrunk or the disk fails, the
-// copy faults, and that is its error.
+// copy causes a memory fault, which ReadAt returns as an error.
 func (m *memoryMap) ReadAt(buffer []byte, offset int64) (n int, err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {

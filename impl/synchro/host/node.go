@@ -51,7 +51,7 @@ type Node struct {
 	applied   uint64 // the last row that the store includes; never past the commit index
 	unsaved   bool   // opening or a batch has failed, so some steps may not be on disk
 
-	forked map[string]bool // members that this node, as leader, has stopped for their history
+	forked map[string]bool // members that this node, as leader, has stopped because their history conflicts with its own
 	network
 	clients
 	transfers

@@ -151,7 +151,7 @@ func TestAJoinThroughAFollowerAndAHandover(t *testing.T) {
 	c.checkTraces()
 }
 
-// The refusal also leaves the node between its checkpoint and its registration.
+// The node is refused after its checkpoint and before its registration, so this also tests a restart from there.
 func TestAWipedNodeIsRefusedLateAndReusesWhatItFetched(t *testing.T) {
 	c := newCluster(t)
 	a := c.voter("a", nil)
