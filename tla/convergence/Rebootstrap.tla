@@ -198,8 +198,9 @@ Resume(r) ==
 ----------------------------------------------------------------------------
 (***************************************************************************)
 (* A snapshot repairs many faults, and so hides them. A cluster is healthy *)
-(* while nobody has lost stored data, or truncated by retention or with a  *)
-(* replica missing from its member list. Crashes and load are healthy.     *)
+(* while no replica has lost stored data, truncated by retention, or       *)
+(* truncated while some replica was missing from its member list. Crashes  *)
+(* and load leave a cluster healthy.                                       *)
 (***************************************************************************)
 HealthyNeedsNoSnapshot == ghost.healthy => \A r \in Replica : replica[r].owed = {}
 

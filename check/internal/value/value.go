@@ -175,7 +175,7 @@ func (v Value) HashAfter(list uint64) uint64 { return uint64(pairHash(int64(list
 // Equal reports whether a and b are the same value.
 func Equal(a, b Value) bool { return a.hash == b.hash && (a.obj == nil) == (b.obj == nil) }
 
-// Fingerprint hashes a list of values, such as a state, as their sequence would.
+// Fingerprint hashes a list of values, such as a state, to the hash of the TLA+ sequence of those values.
 func Fingerprint(vs []Value) uint64 {
 	sum := int64(seedFunc)
 	for i, v := range vs {

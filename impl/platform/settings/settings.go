@@ -71,7 +71,7 @@ func OneOf(choose func(choice string), choices ...string) Field {
 	}}
 }
 
-// OnOff takes on, off, true or false, in any case.
+// OnOff takes on, off, true or false, in upper or lower case.
 func OnOff(into *bool) Field {
 	return Field{"on or off", func(text string) bool {
 		switch strings.ToLower(text) {
