@@ -15,7 +15,8 @@ import (
 // Survey is what the statuses of several nodes mean when taken together.
 type Survey struct {
 	// Converged says that every node answered, that all have applied the same operations and hold
-	// the same contents, and that none has lost cells. One node that has other members cannot show that.
+	// the same contents, and that none has lost cells. It is false for a survey of just one node,
+	// if that node has other members.
 	Converged bool       `json:"converged"`
 	Nodes     []Node     `json:"nodes"`
 	Holding   []Holdback `json:"holding_compaction"`

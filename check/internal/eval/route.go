@@ -37,10 +37,10 @@ type Hop struct {
 	patterns []*pattern // by Expr.Bounds
 }
 
-// Binding says how a bound of \E gets its value on a route.
+// Binding says how one bound of an \E, such as x \in S, gets its value on a route.
 type Binding struct {
-	// Places holds, for each name of the bound, where the action's arguments show
-	// its value. If they do not show them all, it is nil, and the set is enumerated.
+	// Places holds, for each variable of the bound, where its value is in the action's
+	// arguments. If some variable's is not there, Places is nil, and the set is enumerated.
 	Places []Place
 	// Unused is set if nothing on the route reads the bound, and its set cannot be empty.
 	Unused bool

@@ -50,7 +50,7 @@ type Options struct {
 	KeepGoing bool
 
 	// Period is the number of steps between checks of PeriodicInvariants. With 1
-	// no passing violation is missed. With 0 it is 100, and grows with the trace.
+	// no transient violation is missed. With 0 it is 100, and grows with the trace.
 	Period int
 
 	// Silent names actions that may happen without a line, besides those that

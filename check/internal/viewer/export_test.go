@@ -1,6 +1,6 @@
 package viewer
 
-// For the tests that draw Tidemark's own protocols, which must be outside the package.
+// These are exported for the tests that draw Tidemark's own protocols. Those tests must be outside the package.
 const (
 	NoLane    = noLane
 	MaxEvents = maxEvents

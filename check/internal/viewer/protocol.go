@@ -36,7 +36,7 @@ type Notation interface {
 // Untag is Timeline.Untag.
 type Untag = func(value.Value) (tag, text string, rank int)
 
-// untagged is the Untag of a model, whose numbers are all its own.
+// untagged is the Untag for a model's own behaviour. Only in a trace can a number stand for a tagged text.
 func untagged(value.Value) (tag, text string, rank int) { return "", "", 0 }
 
 // Summary is view.Step.

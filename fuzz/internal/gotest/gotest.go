@@ -122,8 +122,8 @@ type Result struct {
 	Wall, CPU time.Duration
 }
 
-// Run runs the binary, and interrupts it when ctx ends. It leaves out of the
-// result the lines of output that consume, if set, takes.
+// Run runs the binary, and interrupts it when ctx ends. If consume is set, it is called
+// with each line of output, and a line for which it returns true is left out of the result.
 func (b Binary) Run(ctx context.Context, consume func(line string) bool, args ...string) (Result, error) {
 	cmd := exec.CommandContext(ctx, b.Path, args...)
 	cmd.Dir, cmd.Env = b.Dir, append(os.Environ(), b.Env...)

@@ -43,8 +43,8 @@ type Survivor struct {
 	Members  []Member `json:"members"`
 }
 
-// Recover describes a stopped node's directory. With force, it also makes the node's
-// next start found a new cluster, with the data that it holds and no other member.
+// Recover describes a stopped node's directory. With force, it also arranges that the
+// node founds a new cluster when it next starts, with the data that it holds and no other member.
 // Members of the old cluster cannot connect to the new one, so the two never mix.
 func Recover(ctx context.Context, path, name string, force bool) (s Survivor, err error) {
 	if _, err := os.Stat(path); err != nil { // or Lock would make it
