@@ -58,7 +58,8 @@ func (p *plan) dispatches() bool {
 	return onlyCalls && chooses
 }
 
-// shape reports whether p assigns variables only through calls, and whether it has a choice of them.
+// shape reports whether p assigns variables only through calls, and whether it chooses
+// among several calls, as a disjunction does.
 func (p *plan) shape() (onlyCalls, chooses bool) {
 	acting := p.acting()
 	switch {

@@ -195,7 +195,7 @@ func (m *Monitor) Path() []search.Step {
 // call finds the arguments that a step between two states left out.
 func (s *stepper) call(st *step, from, to eval.State) eval.Call {
 	call := eval.Call{Name: st.action.Name, Args: st.args}
-	// After an error the arguments stay as they were given, which is all that is lost.
+	// An error can be ignored: the call then keeps its arguments as they were given.
 	_ = s.machine.Transitions(eval.Step{Action: st.action, Args: st.args, From: from, Bound: to}, func(_ eval.State, chain []eval.Call) bool {
 		call.Args = chain[0].Args
 		return false

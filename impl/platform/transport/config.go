@@ -38,7 +38,7 @@ type Config struct {
 	// Admit, if set, may refuse a peer for a further reason, which both log.
 	Admit func(peer Hello) error
 
-	// OnConnect is called when Send starts to reach a peer, before any message
+	// OnConnect is called once Send can reach a peer, before any message
 	// from it is handled, and again whenever Send moves to another connection:
 	// what was queued on the old one is lost. Calls run one at a time, may use
 	// Send and SetPeers, and must not block.
