@@ -123,7 +123,7 @@ func (c *compiler) difference(e *syntax.Expr, en env) code {
 	return func(m *Machine) value.Value { return value.Difference(a.set(m), b.set(m)) }
 }
 
-// filterByMembership returns the members of a set whose membership of another is as wanted.
+// filterByMembership keeps the members of from that are in another set or, if want is false, those that are not.
 func filterByMembership(from *operand, in member, want bool) code {
 	return func(m *Machine) value.Value {
 		set, base := from.set(m), len(m.stack)

@@ -87,8 +87,8 @@ func (r *Replica) CheckpointLacksCells() bool { return r.saved.lost != nil }
 func (r *Replica) Serves() bool { return r.Open() && r.lost == nil }
 
 // Repaired lets a replica that lost its cells serve again, once it has applied all that they held
-// (rule R8). Its later writes must have been folded again too, so no operation may still be ready to
-// fold.
+// (rule R8). The writes that it made after those must be folded again too, so it also waits until no
+// operation is ready to fold.
 func (r *Replica) Repaired() error {
 	openAndLost := r.Open() && r.lost != nil
 	if !openAndLost {
