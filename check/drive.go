@@ -92,7 +92,7 @@ func (m *Model) Replay(run Run, start Start) error {
 	return err
 }
 
-// driver takes behaviours of one model on programs.
+// driver makes programs follow the behaviours of one model.
 type driver struct {
 	model    *Model
 	compiled *eval.Model

@@ -34,7 +34,7 @@ type transfer struct {
 type transferFrame struct {
 	transfer string
 	cluster  string // in an offer
-	data     []byte // the message, nothing, or the chunk
+	data     []byte // the snapshot's message in an offer, and the bytes in a chunk; otherwise empty
 }
 
 func (p transferFrame) frame(kind byte) []byte {
