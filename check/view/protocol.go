@@ -43,8 +43,8 @@ type Event struct {
 	Args            []check.Value
 }
 
-// Untag returns the tagged text of a trace that a number stands for, and its
-// rank among the texts with that tag, from 1. For any other value the rank is 0.
+// Untag undoes the trace checker's replacement of tagged texts by numbers. It returns a number's tag
+// and text, and the text's rank among those with that tag, from 1. For any other value the rank is 0.
 type Untag func(check.Value) (tag, text string, rank int)
 
 // Notation writes values for a reader. The parameter field is the name of the

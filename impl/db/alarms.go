@@ -37,7 +37,7 @@ const (
 	AlarmDataLost = scheduler.AlarmDataLost
 	// AlarmContentsDiffer says that a member has applied the same operations and holds other values.
 	AlarmContentsDiffer = scheduler.AlarmContentsDiffer
-	// AlarmDamageFound says that stored bytes were wrong within the last hour.
+	// AlarmDamageFound says that damage to stored bytes was found within the last hour.
 	AlarmDamageFound = "damage_found"
 	// AlarmRemoved says that this member has left the cluster.
 	AlarmRemoved = scheduler.AlarmRemoved

@@ -1,7 +1,7 @@
 package search
 
-// ActionCount says how often an action fired: the steps generated, in a search,
-// or taken, in a simulation, that bear its name.
+// ActionCount says how often an action fired. A search counts the action's steps
+// that it generates, and a simulation those that it takes.
 type ActionCount struct {
 	Name  string `json:"name"`
 	Count int64  `json:"count"`

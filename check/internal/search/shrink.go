@@ -101,8 +101,8 @@ func smallerRun(size int) int { return max(size/2, min(size-1, 4)) }
 
 func (s *shrinker) exhausted(ctx context.Context) bool { return s.budget <= 0 || ctx.Err() != nil }
 
-// try keeps the first states of best, and then takes the given steps, as nearly
-// as it still can. It adopts the result if that fails too.
+// try builds a candidate from the first unchanged states of best, followed by the closest
+// enabled match for each of steps. If the candidate still shows the failure, it becomes best.
 func (s *shrinker) try(unchanged int, steps []Step) bool {
 	candidate := slices.Clone(s.best[:unchanged])
 	for _, original := range steps {

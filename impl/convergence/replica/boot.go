@@ -42,9 +42,9 @@ type RecoveredState struct {
 	Origin frontier.Origin
 }
 
-// Boot starts a replica from what its host recovered. It is the actions Recover (rule R2),
-// Wipe and Restore (rule R4), LosePages (rule R5) and LoseCells (rule R7), whose conjuncts
-// say what a disk may hold and so are not for the replica to test.
+// Boot starts a replica from what its host recovered. It implements the actions Recover (rule R2),
+// Wipe and Restore (rule R4), LosePages (rule R5) and LoseCells (rule R7). Their conjuncts
+// only say what a disk may hold, so Boot does not test them.
 //
 // The replica starts closed. Work folds the log's operations and opens it.
 func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
