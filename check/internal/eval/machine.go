@@ -186,7 +186,7 @@ func (m *Machine) HoldsStep(op *Operator, from, to State, args ...value.Value) (
 
 // Alias returns the fields that the configuration's ALIAS shows in place of a state,
 // in alphabetical order. next is the following state, or nil for the last. As in TLC,
-// an alias that cannot be evaluated is no error: ok is false, as it is without one.
+// an alias that cannot be evaluated is no error: ok is false, as it is if there is no ALIAS.
 func (m *Machine) Alias(state, next State) (names []string, values []value.Value, ok bool) {
 	if m.model.alias == nil {
 		return nil, nil, false

@@ -58,7 +58,8 @@ func (p *path) marked(ctx context.Context) *path {
 	return marked
 }
 
-// explain fills in f, and returns false if step n is allowed, or an earlier one is not.
+// explain fills in f with why step n is refused. It returns false if there is nothing to explain
+// there: step n is allowed, or the path stops at an earlier step.
 func (p *path) explain(ctx context.Context, n int, f *Fault) (bool, error) {
 	w, stop, err := attempt{path: p, length: n - 1}.follow(ctx, ignoreProgress)
 	if err != nil || stop != nil {

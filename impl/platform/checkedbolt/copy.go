@@ -20,7 +20,7 @@ var ErrCopyOvertaken = errors.New("the copy was given up, as the file was closed
 
 // Copy writes out the last commit as a file of its own, checking every page. Later
 // commits go on meanwhile, but cannot reuse the space that they free. Free pages
-// are written as zeros, so deleted rows stay behind.
+// are written as zeros, so their deleted rows do not reach the copy.
 func (f *File) Copy(w io.Writer) error {
 	v, pin, err := f.pin()
 	if err != nil {
