@@ -55,7 +55,8 @@ func TestDriveFollowsEveryTransitionOnce(t *testing.T) {
 		return nil
 	}), check.Options{})
 	require.NoError(t, err)
-	// Each of 5 values of taken has 7 queues, with 6 puts among them. Four have 6 takes too.
+	// For each of the 5 values of taken there are 7 queues, with 6 Put transitions between them.
+	// For 4 of those values there are also 6 Take transitions.
 	assert.Len(t, seen, 5*6+4*6)
 	assert.EqualValues(t, len(seen), result.Transitions)
 	assert.EqualValues(t, 35, result.States)

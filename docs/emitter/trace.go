@@ -52,7 +52,7 @@ func (m push) value() value {
 	return record{"type": "push", "from": m.from, "to": m.to, "ops": set(m.op.value())}
 }
 
-// changes reads the two fields that the header lists from the replica's real state.
+// changes reads, from the replica's real state, the two fields that the header lists.
 // Listing a field that has not changed does no harm.
 func (r *replica) changes() tuple {
 	frontier := tuple{}

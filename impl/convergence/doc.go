@@ -26,8 +26,8 @@
 //	sim        the simulated host, for deterministic runs of whole clusters under faults
 //
 // The real host is package db, and the Merkle search tree is package mst. The rules are
-// in spec/convergence and the TLA+ is in tla/convergence. They and the code use some terms
-// of the design that they follow, which spec/glossary.md lists. The main ones are:
+// in spec/convergence and the TLA+ is in tla/convergence. All three borrow some terms from
+// Bondy, whose design they follow. spec/glossary.md lists those terms. The main ones are:
 //
 //	origin     an actor id: one shard of one replica, between two starts
 //	frontier   a version vector

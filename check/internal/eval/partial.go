@@ -12,7 +12,7 @@ import (
 // its end first, and collects in Machine.partials each partly assigned state that
 // it can reach. The rest of the action then resumes from each of those.
 
-// collectPartial ends a part that collects its results.
+// collectPartial is the continuation of such a part: it saves the state reached, and asks for the next.
 func collectPartial(m *Machine) bool {
 	m.partials = append(m.partials, slices.Clone(m.next))
 	return false

@@ -62,7 +62,7 @@ func List[L ~[]T, T comparable](d *Diff, last *Last[L], now L, format func(L) tr
 	ListFunc(d, last, now, func(a, b T) bool { return a == b }, format, path...)
 }
 
-// ListFunc is [List] for elements that equal compares.
+// ListFunc is like [List], but compares the elements with the function equal.
 func ListFunc[L ~[]T, T any](d *Diff, last *Last[L], now L, equal func(a, b T) bool, format func(L) trace.Value, path ...string) {
 	if !last.Known || !slices.EqualFunc(last.Value, now, equal) {
 		*last = Last[L]{Value: slices.Clone(now), Known: true}
