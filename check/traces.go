@@ -132,7 +132,7 @@ func (c *TraceChecker) failure(fault *tracecheck.Fault, opts TraceOptions, files
 	f.explain(fault)
 	opts.Engine, opts.Progress = Embedded, nil
 	f.draw = func() (*viewer.Run, error) {
-		// The page is of the first fault, which the embedded checker finds again.
+		// The viewer's page shows the first fault, which the embedded checker finds again.
 		return viewer.FromTrace(context.Background(), c.internal(), opts.internal(), files, nil)
 	}
 	return f

@@ -16,7 +16,7 @@ func dotAt(origin, seq int) frontier.Dot {
 
 type dotSet map[frontier.Dot]bool
 
-// prefixes returns each origin's last dot before the first that is not a member.
+// prefixes returns, for each origin, the end of its unbroken run of dots for which member is true.
 func prefixes(member func(frontier.Dot) bool) (bounds frontier.Vector) {
 	for origin := range originCount {
 		seq := 0

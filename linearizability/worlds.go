@@ -121,7 +121,8 @@ func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
 	}
 }
 
-// guessedView shows the rule a set of writes, each with the past that a world gives it.
+// guessedView is the input to the value rule under one guess: the visible writes, and what
+// each of them saw in that world.
 type guessedView struct {
 	writes mask
 	world  *world

@@ -13,7 +13,7 @@ type Alarm struct {
 	Detail string // for people to read
 }
 
-// The names of the alarms. docs/cluster.md says what to do about each.
+// The names of the alarms. docs/configuration.md says what to do about each.
 const (
 	// AlarmHole says that an operation has waited a long time for an earlier one.
 	AlarmHole = scheduler.AlarmHole

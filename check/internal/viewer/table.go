@@ -139,7 +139,7 @@ func (b *builder) isPerLane(v value.Value) bool {
 		return true
 	case v.Kind() != value.KindFunc:
 		return false
-	case v.Len() == 0: // it may as well be an empty sequence
+	case v.Len() == 0: // an empty function cannot be told from an empty sequence
 		return b.protocol.Module != ""
 	}
 	return !slices.ContainsFunc(v.Keys(), func(key value.Value) bool { return b.lane(key.Text()) == noLane })

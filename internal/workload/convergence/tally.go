@@ -43,7 +43,7 @@ func (t *Tally) Add(o Outcome) {
 	t.InDoubt += o.InDoubt
 }
 
-// Explain says what went wrong. A seed does not replay, so it also keeps the
+// Explain says what went wrong. Running a seed again does not give the same history, so Explain also saves the
 // history, and porcupine's picture of it, in a new directory under parent ("" for the temporary one).
 func (o Outcome) Explain(ctx context.Context, parent string) (string, error) {
 	lines := []string{fmt.Sprintf("seed %d: %s", o.Seed, o.Verdict)}
