@@ -83,7 +83,7 @@ func (c *Client) URL() string { return c.url }
 // Close frees the idle connections.
 func (c *Client) Close() { c.http.CloseIdleConnections() }
 
-// do makes a request. If it succeeds, do calls use, unless that is nil, with the answer's body.
+// do makes a request. If it succeeds and use is not nil, the answer's body is passed to use.
 func (c *Client) do(ctx context.Context, method, path string, body []byte, use func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+"/v1"+path, bytes.NewReader(body))
 	if err != nil {

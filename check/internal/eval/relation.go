@@ -214,8 +214,8 @@ func (b Binding) given(m *Machine, params []*binder, tuple bool) (_ value.Value,
 	return value.Seq(parts...), parts != nil
 }
 
-// candidates lists the set of a bound. If that cannot be done, the error tells
-// the author of the step what is missing.
+// candidates enumerates S in a bound such as x \in S. If S cannot be enumerated, the error
+// says which variables the step's arguments must give instead.
 func (c *compiler) candidates(bound syntax.Bound, en env, described *syntax.Expr) members {
 	unlistable := &syntax.Error{
 		Pos: described.Pos, Unsupported: true,

@@ -25,7 +25,7 @@ type bases struct {
 	latest   digest         // of the last frontier received, which we acknowledge
 }
 
-// cachedVectors is how many frontiers sent and received each keep.
+// cachedVectors is how many frontiers are kept in each of the lists sent and received.
 const cachedVectors = 6
 
 type digest [16]byte
