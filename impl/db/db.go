@@ -128,8 +128,8 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 		d.stop() // so that Close waits for nothing
 		return nil, errors.Join(err, d.Close())
 	}
-	// Wait for the shards to open. A disk that takes no writes is no reason to
-	// refuse reads, so that is no error here.
+	// Wait for the shards to open. The error is ignored, because a disk that
+	// takes no writes is no reason to refuse reads.
 	_ = d.untilCovered(d.life, d.mainShards(), func(wire.ShardID, frontier.Vector) bool { return true })
 	return d, nil
 }

@@ -112,7 +112,7 @@ func (r *Replica) reported() frontier.Vector {
 }
 
 // witness records a member's evidence (rule W4). It replaces the old record, so a
-// member that comes back with less holds compaction again.
+// member that comes back with less data blocks compaction again.
 func (r *Replica) witness(p *peer, evidence frontier.Vector) {
 	r.dirty.unsaved = r.dirty.unsaved || !slices.Equal(p.witness, evidence)
 	p.witness, p.heardAt = evidence, r.now()
