@@ -20,8 +20,8 @@ type Config struct {
 	File string
 	// Constants replace those of the file, or add to them. See [ValueOf].
 	Constants map[string]any
-	// Off adds names to the constant Off, a set of strings by which a
-	// specification can switch off some of those in its set Guards.
+	// Off names guards to switch off. They must be in the specification's set
+	// Guards, and are added to its constant Off, a set of strings.
 	Off []string
 	// Library holds modules that are not beside the loaded one, each at the top of its FS.
 	Library []fs.FS

@@ -158,7 +158,7 @@ func (c *Client) Set(ctx context.Context, table, key string) (api.Set, error) {
 }
 
 // Register reads a register. Its Values are the siblings as they were written.
-// One with no value is an error with status 404.
+// A register with no value is an error with status 404.
 func (c *Client) Register(ctx context.Context, table, key string) (api.Register, error) {
 	return ask[api.Register](ctx, c, http.MethodGet, httpapi.Path("registers", table, key))
 }

@@ -61,7 +61,7 @@ func DropBefore(fsys vfs.FS, dir string, at Position) error {
 	}
 	split, _ := slices.BinarySearch(firsts, at.Index)
 	older, newer := firsts[:split], firsts[split:]
-	var kept []byte // a new segment that starts at the position; nil if an earlier call has made it
+	var kept []byte // a new segment that starts at the position; nil if none is needed
 	if at.Segment == at.Index || !slices.Contains(newer, at.Index) {
 		newer = slices.DeleteFunc(newer, func(first uint64) bool { return first == at.Index })
 		kept, err = l.segmentFrom(at, newer)

@@ -23,8 +23,8 @@ type Snapshot struct {
 
 var errCutShort = errors.New("the snapshot is cut short")
 
-// WriteSnapshot stores chunks, which must end with the empty one. The snapshot is not
-// in use until Rebase or FinishCheckpoint, and a Save after that.
+// WriteSnapshot stores chunks, which must end with the empty one. The snapshot comes
+// into use only once Rebase or FinishCheckpoint has been called, followed by Save.
 func (d *Dir) WriteSnapshot(ctx context.Context, index uint64, chunks iter.Seq[[]byte]) (s Snapshot, err error) {
 	s = Snapshot{name: fmt.Sprintf("%s%d-%s", SnapshotPrefix, index, RandomText()), Index: index}
 	log, err := wal.Open(vfs.OS, filepath.Join(d.path, s.name), wal.Options{})
