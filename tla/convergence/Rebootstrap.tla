@@ -85,7 +85,7 @@ RequestSnapshot(r, p) ==
 (***************************************************************************)
 (* Taken by the source r when a member asks for its snapshot, which is its *)
 (* last checkpoint (rule B6). It notes that checkpoint's frontier now, and *)
-(* copies the cells bit by bit, while writes go on in memory.              *)
+(* copies the cells a few at a time, while writes go on in memory.         *)
 (***************************************************************************)
 BeginSnapshot(r, m) ==
     LET me == replica[r] IN

@@ -75,7 +75,7 @@ Blank(setup) == [
     owed       |-> {},                \* the peers whose snapshot is needed
     serving    |-> None,              \* the head of the snapshot being spooled
     mark       |-> None,              \* while closed: what a checkpoint must cover to open
-    damage     |-> None,              \* the tree has lost pages: the frontier then
+    damage     |-> None,              \* if the tree has lost pages: the frontier when that was found
     lost       |-> None]              \* the cells are lost: the frontier that they had
 
 NoSetup == [members |-> {}, tables |-> {}, standalone |-> FALSE, retains |-> FALSE]

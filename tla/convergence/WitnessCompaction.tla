@@ -27,8 +27,8 @@ Unsaved(log, image) == {op \in log : ~Known(image, DotOf(op))}
 
 (***************************************************************************)
 (* Taken by r when its checkpoint is on disk (rule W2). Only now does its  *)
-(* durable frontier rise, and is the log that the checkpoint holds         *)
-(* released.                                                               *)
+(* durable frontier rise. The part of the log that the checkpoint covers   *)
+(* is released.                                                            *)
 (***************************************************************************)
 CheckpointDone(r) ==
     LET image == The(disk[r].saving) IN
