@@ -26,11 +26,13 @@ LastPerOrigin(dots) == {dot \in dots : \A other \in dots : other[1] = dot[1] => 
 
 ContextOf(me) == LastPerOrigin({DotOf(entry) : entry \in {e \in me.cells : e.origin # me.origin}})
 
-\* All writes go to one cell. Origins are numbered in the order of their first writes.
+\* Origins are numbered in the order of their first writes, so a minted origin is new.
+NewOrigin == 1 + Largest({0} \cup {op.origin : op \in Written})
+
+\* All writes go to one cell.
 NewOperation(me, edit) ==
     [hlc     |-> me.clock + 1,
-     origin  |-> IF me.origin # 0 THEN me.origin
-                 ELSE 1 + Largest({0} \cup {op.origin : op \in Written}),
+     origin  |-> IF me.origin # 0 THEN me.origin ELSE NewOrigin,
      seq     |-> me.seq + 1,
      level   |-> LevelOf(me.clock + 1),
      table   |-> Table, key |-> 1, touches |-> edit.touches, puts |-> edit.puts,
