@@ -14,7 +14,7 @@ type replica struct {
 	queue      []batch // on its way to the log
 	history    []op
 	frontier   map[int]int  // a version vector: for each origin (actor), how many operations are applied
-	news       map[int]bool // the origins that have advanced since the last write
+	news       map[int]bool // the origins of the applied operations that no other applied one follows
 	entries    []entry
 }
 
@@ -61,9 +61,10 @@ func (r *replica) write(element string, adds bool) push {
 		}
 	}
 	for origin := range r.news {
-		o.after = append(o.after, dot{origin, r.frontier[origin]})
+		if origin != r.id {
+			o.after = append(o.after, dot{origin, r.frontier[origin]})
+		}
 	}
-	clear(r.news)
 	r.queue = append(r.queue, batch{o, true})
 	r.trace.write(r, o)
 
@@ -117,10 +118,12 @@ func (r *replica) fold(o op) {
 	if o.adds {
 		r.entries = append(r.entries, entry{o.dot, o.element})
 	}
-	r.frontier[o.origin] = o.seq
-	if o.origin != r.id {
-		r.news[o.origin] = true
+	for _, d := range o.after {
+		if d.seq == r.frontier[d.origin] {
+			delete(r.news, d.origin)
+		}
 	}
+	r.frontier[o.origin], r.news[o.origin] = o.seq, true
 	r.trace.fold(r, o)
 }
 

@@ -94,8 +94,8 @@ var catalogue = []fault{
 		`slices.Clone(r.frontier.Bounds())`,
 		`r.frontier.Bounds()`,
 	}, {
-		"no-predecessors", "A write does not name what it saw of other origins", "convergence/replica/fold.go",
-		`r.news[op.Dot.Origin] = true`,
+		"no-predecessors", "A write does not name what it saw of other origins", "convergence/replica/heads.go",
+		`after = append(after, head)`,
 		``,
 	}, {
 		"deaf-clock", "The clock ignores the timestamps that it receives", "convergence/replica/write.go",

@@ -33,6 +33,7 @@ var convergence = view.Protocol{
 		"EventuallyConverged":           "The replicas never come to agree for good, although every step is taken fairly.",
 		"EventuallyTreesAreEmpty":       "Some history is never truncated for good, although every step is taken fairly.",
 		"FrontierIsHonest":              "A replica's frontier does not describe the operations that it folded.",
+		"HeadsCoverFolded":              "A replica has folded an operation that none of its heads follows.",
 		"HealthyHasNoGaps":              "A replica reported a gap in a cluster where nothing went wrong.",
 		"HealthyNeedsNoSnapshot":        "A replica needs a snapshot in a cluster where nothing went wrong.",
 		"InstallsLoseNothing":           "A replica lost a folded operation that its tree cannot bring back.",

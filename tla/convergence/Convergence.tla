@@ -35,9 +35,9 @@ Setup == [members : SUBSET Replica, tables : SUBSET STRING, standalone : BOOLEAN
 Entry == [table : STRING, key : Nat, element : Nat, value : Nat, origin : Nat, seq : Nat]
 
 Saved == [
-    tree : SUBSET Operation, frontier : Frontier, pending : SUBSET Dot, cells : SUBSET Entry,
-    clock : Nat, watermark : Key, owed : SUBSET Replica, damage : SUBSET Frontier,
-    lost : SUBSET Frontier, witnesses : SUBSET (Replica \X Frontier)]
+    tree : SUBSET Operation, frontier : Frontier, pending : SUBSET Dot, news : SUBSET Nat,
+    cells : SUBSET Entry, clock : Nat, watermark : Key, owed : SUBSET Replica,
+    damage : SUBSET Frontier, lost : SUBSET Frontier, witnesses : SUBSET (Replica \X Frontier)]
 
 Init == StartedWith([r \in Replica |-> NoSetup])
 

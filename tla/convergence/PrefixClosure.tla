@@ -9,33 +9,36 @@
 (***************************************************************************)
 EXTENDS Shard
 
-(***************************************************************************)
-(* A write's causal dependencies: the bounds of the origins that have      *)
-(* advanced since this origin's last write. The others follow from that    *)
-(* write.                                                                  *)
-(***************************************************************************)
-Predecessors(me) == {<<o, me.frontier[o]>> : o \in me.news \cap DOMAIN me.frontier}
-
 \* A dot stands for the lower ones of its origin too.
 Implies(dots, dot) == \E named \in dots : named[1] = dot[1] /\ named[2] >= dot[2]
 
-\* `dots`, and all that the operations `ops` show them to wait for, directly or not.
-RECURSIVE Awaited(_, _)
-Awaited(ops, dots) ==
-    LET reached == {op \in ops : Implies(dots, DotOf(op))}
-    IN IF reached = {} THEN dots
-       ELSE Awaited(ops \ reached, dots \cup UNION {op.after : op \in reached})
+(***************************************************************************)
+(* The causal heads of what is folded: the operations that no other folded *)
+(* operation follows. Each is the last of its origin, so `news` need only  *)
+(* name the origin. Waiting for the heads is waiting for all that is       *)
+(* folded, however many origins there have been.                           *)
+(***************************************************************************)
+Heads(me) == {<<o, me.frontier[o]>> : o \in me.news \cap DOMAIN me.frontier}
+
+OpsIn(queue, n) == UNION {queue[i].ops : i \in 1..n}
+
+\* A write follows its origin's earlier writes, and so all that they wait for.
+AlreadyAwaited(me, dot) ==
+    LET NamedIn(ops) == \E op \in ops : op.origin = me.origin /\ Implies(op.after, dot)
+    IN dot[1] = me.origin \/ NamedIn(OpsIn(me.queue, Len(me.queue))) \/ NamedIn(me.tree)
+
+\* The causal dependencies that the next write has to name.
+Predecessors(me) == {dot \in Heads(me) : ~AlreadyAwaited(me, dot)}
 
 (***************************************************************************)
-(* Predecessors is one safe choice for op.after; a whole version vector    *)
-(* and a transitive reduction are others. A write may wait only for what   *)
-(* its writer has applied or written, and must wait, directly or through   *)
-(* operations that the writer still has, for all that it has applied.      *)
+(* Predecessors is the least choice for op.after, and a whole version      *)
+(* vector is another. A write may wait only for what its writer has        *)
+(* applied or written, and must wait for every head.                       *)
 (***************************************************************************)
 SafePredecessors(me, op) ==
-    /\ \A dot \in op.after \ Predecessors(me) :
+    /\ \A dot \in op.after :
           IF dot[1] = op.origin THEN dot[2] < op.seq ELSE Covers(me.frontier, dot)
-    /\ \A dot \in Predecessors(me) \ op.after : Implies(Awaited(me.tree, op.after), dot)
+    /\ \A dot \in Heads(me) : Implies(op.after, dot) \/ AlreadyAwaited(me, dot)
 
 (***************************************************************************)
 (* Taken by r when a client writes there (rule P1). The operation's        *)
@@ -55,14 +58,12 @@ Write(r, op) ==
     /\ \A entry \in me.cells : Touches(op, entry) => Observed(op, entry)
     /\ \A dot \in op.context : Applied(me, dot)
     /\ Become(r, [me EXCEPT
-          !.origin = op.origin, !.seq = op.seq, !.clock = op.hlc, !.news = {},
+          !.origin = op.origin, !.seq = op.seq, !.clock = op.hlc,
           !.queue = Append(@, [ops |-> {op}, local |-> TRUE])])
     /\ LET past == ghost.folded[r] \cup {own \in Written : own.origin = op.origin}
        IN ghost' = [ghost EXCEPT
               !.saw = [w \in Written \cup {op} |-> IF w = op THEN past ELSE @[w]]]
     /\ UNCHANGED <<disk, net>>
-
-OpsIn(queue, n) == UNION {queue[i].ops : i \in 1..n}
 
 (***************************************************************************)
 (* Taken by r when the first n batches of its queue reach its disk         *)
@@ -109,7 +110,8 @@ Advance(me, op) ==
 (***************************************************************************)
 (* Taken by r to apply an operation of its tree that is ready (rule P4).   *)
 (* This is the only way into the cells for an operation, wherever it came  *)
-(* from. Folding its own write lets r acknowledge it.                      *)
+(* from. It becomes a head in place of those that it follows. Folding its  *)
+(* own write lets r acknowledge it.                                        *)
 (***************************************************************************)
 Fold(r, op) ==
     LET me  == replica[r]
@@ -119,7 +121,7 @@ Fold(r, op) ==
     /\ Ready(me, op)
     /\ Become(r, [Advance(me, op) EXCEPT
           !.cells = IF op.table \in me.tables THEN FoldInto(@, op) ELSE @,
-          !.news  = IF own THEN @ ELSE @ \cup {op.origin}])
+          !.news  = {o \in @ : ~Implies(op.after, <<o, Bound(me.frontier, o)>>)} \cup {op.origin}])
     /\ ghost' = [ghost EXCEPT
           !.folded[r] = @ \cup {op},
           !.acked[r]  = IF own THEN @ \cup {op} ELSE @]
@@ -144,6 +146,13 @@ NothingPending == \A r \in Replica : replica[r].pending = {}
 
 CausallyClosed ==
     \A r \in Replica : \A op \in ghost.folded[r] : ghost.saw[op] \subseteq ghost.folded[r]
+
+\* Everything that is folded is a head, or in the true causal past of one.
+HeadsCoverFolded ==
+    \A r \in Replica :
+        LET dots  == Heads(replica[r])
+            heads == {op \in ghost.folded[r] : DotOf(op) \in dots}
+        IN ghost.folded[r] \subseteq heads \cup UNION {ghost.saw[op] : op \in heads}
 
 \* A replica claims exactly what it has folded.
 FrontierIsHonest == \A r \in Replica : ghost.folded[r] = WrittenWithin(replica[r])

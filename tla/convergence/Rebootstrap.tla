@@ -92,7 +92,8 @@ BeginSnapshot(r, m) ==
     /\ Arrives(m, "fetch", r)
     /\ Open(me) /\ ~me.saving /\ me.serving = None
     /\ Become(r, [me EXCEPT !.serving =
-          {[to |-> m.from, frontier |-> me.durable, tables |-> me.tables, clock |-> me.clock]}])
+          {[to |-> m.from, frontier |-> me.durable, news |-> disk[r].saved.news,
+            tables |-> me.tables, clock |-> me.clock]}])
     /\ UNCHANGED <<disk, ghost>>
     /\ Take(m)
 
@@ -105,7 +106,8 @@ SendSnapshot(r) ==
     LET head == The(replica[r].serving) IN
     /\ replica[r].serving # None
     /\ Become(r, [replica[r] EXCEPT !.serving = None])
-    /\ Send({[type |-> "snapshot", from |-> r, to |-> head.to, frontier |-> head.frontier,
+    /\ Send({[type |-> "snapshot", from |-> r, to |-> head.to,
+              frontier |-> head.frontier, news |-> head.news,
               tables |-> head.tables, clock |-> head.clock, cells |-> disk[r].saved.cells]})
     /\ UNCHANGED <<disk, ghost>>
 
@@ -131,10 +133,14 @@ Shipped(me, m) == {entry \in m.cells : entry.table \in me.tables}
 
 InSnapshot(m) == {op \in Written : Covers(m.frontier, DotOf(op))}
 
-\* Cells and frontier change in one step, and the mark closes the replica until Resume.
-Swap(me, m, cells, frontier) ==
-    [me EXCEPT !.cells = cells, !.frontier = frontier, !.pending = {},
-               !.news  = DOMAIN frontier \ {me.origin},
+\* A head that one side lacks although its frontier covers it is followed by another there.
+JoinNews(a, b) ==
+    {dot[1] : dot \in {head \in Heads(a) : head \in Heads(b) \/ ~Covers(b.frontier, head)}
+                          \cup {head \in Heads(b) : ~Covers(a.frontier, head)}}
+
+\* Cells, frontier and heads change in one step, and the mark closes the replica until Resume.
+Swap(me, m, cells, frontier, news) ==
+    [me EXCEPT !.cells = cells, !.frontier = frontier, !.pending = {}, !.news = news,
                !.clock = Larger(@, m.clock),
                !.owed  = {},
                !.mark  = IF On("refold-mark") THEN {frontier} ELSE None]
@@ -149,7 +155,7 @@ Install(r, m) ==
     LET me == replica[r] IN
     /\ Offered(r, m) /\ TablesMatch(me, m) /\ ~SourceIsBehind(me, m)
     /\ Become(r, Swap(me, m, Shipped(me, m),
-                      IF On("refold") THEN m.frontier ELSE Highest(me.frontier, m.frontier)))
+                      IF On("refold") THEN m.frontier ELSE Highest(me.frontier, m.frontier), m.news))
     /\ ghost' = [ghost EXCEPT !.folded[r] = InSnapshot(m)]
     /\ UNCHANGED disk
     /\ Take(m)
@@ -165,7 +171,7 @@ MergeInstall(r, m) ==
     /\ On("merge-install")
     /\ Offered(r, m) /\ TablesMatch(me, m) /\ SourceIsBehind(me, m)
     /\ Become(r, Swap(me, m, JoinCells(me.cells, me.frontier, Shipped(me, m), m.frontier),
-                      Highest(me.frontier, m.frontier)))
+                      Highest(me.frontier, m.frontier), JoinNews(me, m)))
     /\ ghost' = [ghost EXCEPT !.folded[r] = @ \cup InSnapshot(m)]
     /\ UNCHANGED disk
     /\ Take(m)

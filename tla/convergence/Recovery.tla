@@ -26,7 +26,7 @@ Booted(r, setup, saved, log) ==
         !.seq       = Largest({Bound(saved.frontier, origin)}
                                   \cup {op.seq : op \in {own \in tree : own.origin = origin}}),
         !.clock     = Largest({saved.clock} \cup {op.hlc : op \in log}),
-        !.news      = DOMAIN saved.frontier \ {origin},
+        !.news      = saved.news,
         !.tree      = tree,
         !.frontier  = saved.frontier,
         !.pending   = saved.pending,
@@ -122,7 +122,8 @@ Rebuild(r, point) ==
 (* as lost.                                                                *)
 (***************************************************************************)
 Discarded(image) ==
-    [image EXCEPT !.cells = {}, !.frontier = EmptyFrontier, !.pending = {}, !.lost = {Reached(image)}]
+    [image EXCEPT !.cells = {}, !.frontier = EmptyFrontier, !.pending = {}, !.news = {},
+                  !.lost = {Reached(image)}]
 
 (***************************************************************************)
 (* Taken by r when it starts and finds that its cells do not match their   *)

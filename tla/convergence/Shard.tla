@@ -62,7 +62,7 @@ Blank(setup) == [
     origin     |-> 0,                 \* its actor id, drawn by the first write after a start
     seq        |-> 0,                 \* of that origin's last write
     clock      |-> 0,                 \* the highest timestamp seen
-    news       |-> {},                \* other origins folded since its last write
+    news       |-> {},                \* the origins of the causal heads of what is folded
     queue      |-> <<>>,              \* log batches issued and not yet persisted
     tree       |-> {},                \* the history that is retained
     frontier   |-> EmptyFrontier,     \* the version vector of what is applied
@@ -87,6 +87,7 @@ Image(me) == [
     tree      |-> me.tree,
     frontier  |-> me.frontier,
     pending   |-> me.pending,
+    news      |-> me.news,
     cells     |-> me.cells,
     clock     |-> me.clock,
     watermark |-> me.watermark,

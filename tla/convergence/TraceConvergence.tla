@@ -48,6 +48,6 @@ RecoveryActions == {"Recover", "Wipe", "Restore", "LosePages", "LoseCells"}
 PeriodicInvariants == {
     "PrefixClosed", "CausallyClosed", "FrontierIsHonest", "EqualFrontiersAgree", "AddWins",
     "ReadsOwnWrites", "OwnWritesAreNeverHeld", "LackedIsRetained", "DotsAreUnique",
-    "SnapshotsAreOneMoment"}
+    "SnapshotsAreOneMoment", "HeadsCoverFolded"}
 
 =============================================================================

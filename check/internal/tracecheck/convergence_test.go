@@ -58,9 +58,10 @@ func TestAnOutsidersTraceOfConvergence(t *testing.T) {
 	wrongCell[len(start)-1] = strings.Replace(start[len(start)-1], `"value":7`, `"value":8`, 1)
 	verdicts := map[string]verdict{
 		"all that advanced":           expect(fork.write(3, operation(3, "[1,1],[2,1]")), ""),
+		"more than the heads":         expect(chain.write(3, operation(3, "[1,1],[2,1]")), ""),
 		"a transitive reduction":      expect(chain.write(3, operation(3, "[2,1]")), ""),
-		"a concurrent write left out": expect(fork.write(3, operation(3, "[2,1]")), "Awaited"),
-		"the later write left out":    expect(chain.write(3, operation(3, "[1,1]")), "Awaited"),
+		"a concurrent write left out": expect(fork.write(3, operation(3, "[2,1]")), "AlreadyAwaited"),
+		"the later write left out":    expect(chain.write(3, operation(3, "[1,1]")), "AlreadyAwaited"),
 		"a write that it never saw":   expect(fork.write(3, operation(3, "[1,1],[2,2]")), "Covers"),
 		"the write itself":            expect(fork.write(3, operation(3, "[1,1],[2,1],[3,1]")), "dot[2] < op.seq"),
 		"a whole version vector": expect(fork.write(3, operation(3, "[1,1],[2,1]")).step(`{"action":"Write","args":["r3",%s]}`,

@@ -57,8 +57,8 @@ func ReadKey(r *codec.Reader) Key {
 type Operation struct {
 	Time hlc.Timestamp
 	cell.Update
-	// After is its causal dependencies: what the writer had applied from other origins
-	// since its previous operation. A replica applies those first (rule P3).
+	// After is its causal dependencies: the heads of what its writer had applied, but for
+	// those that its origin's earlier operations name. A replica applies them first (rule P3).
 	After frontier.Vector
 }
 

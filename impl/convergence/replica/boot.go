@@ -88,7 +88,6 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	if !r.on(guard.FreshOrigin) {
 		r.reuseOrigin(recovered.Origin)
 	}
-	r.resetNews()
 	if env.Trace != nil {
 		r.tracer = newTracer(r)
 		r.tracer.boot(recovered.Start.action(!intact, pagesLost), savedTree, replayed)
@@ -125,6 +124,7 @@ func fromImage(config Config, env Env, recovered RecoveredState, saved image) *R
 		overlay:   kv.NewOverlay(recovered.Store),
 		counters:  recovered.Counters,
 	}
+	r.setHeads(saved.heads)
 	r.cells = cell.NewStore(r.overlay, saved.cellSpace)
 	r.cells.Digest = saved.digest
 	maps.Copy(r.cells.Live, saved.live)

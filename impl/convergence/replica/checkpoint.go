@@ -23,6 +23,7 @@ func (r *Replica) Checkpoint() error {
 		live:      maps.Clone(r.cells.Live),
 		frontier:  slices.Clone(r.frontier.Bounds()),
 		pending:   r.frontier.Pending(),
+		heads:     r.Heads(),
 		clock:     r.clock.Last(),
 		watermark: r.watermark,
 		damage:    r.damage,

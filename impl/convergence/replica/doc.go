@@ -10,7 +10,7 @@
 // Recover: the function Boot implements them all, since there is no replica yet
 // to call a method on. The files follow the TLA+ modules:
 //
-//	PrefixClosure      write.go, fold.go, tables.go                      writes and causal delivery
+//	PrefixClosure      write.go, fold.go, heads.go, tables.go            writes and causal delivery
 //	WitnessCompaction  checkpoint.go, compact.go, truncate.go, peer.go   causal stability
 //	WatermarkDoor      door.go                                           admitting peers' operations
 //	SyncRound          round.go, pull.go, source.go, pages.go            anti-entropy

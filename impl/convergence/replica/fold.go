@@ -73,6 +73,7 @@ func (r *Replica) Fold(key oplog.Key) error {
 			return err
 		}
 	}
+	r.advanceHeads(op)
 	if r.on(guard.PrefixBound) {
 		r.frontier.Add(op.Dot)
 	} else {
@@ -80,8 +81,6 @@ func (r *Replica) Fold(key oplog.Key) error {
 	}
 	if op.Dot.Origin == r.origin {
 		r.writer.Folded(&op.Update)
-	} else {
-		r.news[op.Dot.Origin] = true
 	}
 	r.dirty.unsaved = true
 	r.tracer.withKey("Fold", key)

@@ -38,6 +38,7 @@ type image struct {
 	digest    cell.Digest                // of the rows in cellSpace
 	frontier  frontier.Vector            // the bounds of the replica's frontier
 	pending   []frontier.Dot             // and its dots above a hole
+	heads     frontier.Vector            // of the operations in frontier
 	owed      []string                   // the members whose snapshot is needed
 	witnesses map[string]frontier.Vector // of the members that have confirmed anything
 
@@ -58,7 +59,7 @@ type image struct {
 // operations, and has no cells. It lets a benchmark boot a replica with millions of
 // operations without folding them first.
 func ImageOf(root mst.Hash, applied frontier.Vector) []byte {
-	return (&image{root: root, cellSpace: cellSpaceA, frontier: applied}).encode()
+	return (&image{root: root, cellSpace: cellSpaceA, frontier: applied, heads: applied}).encode()
 }
 
 func (m *image) encode() []byte {
@@ -74,7 +75,8 @@ func (m *image) encode() []byte {
 	dst = binary.AppendUvarint(dst, m.digest.Contents)
 	dst = binary.AppendUvarint(dst, m.digest.Tallies)
 	dst = appendOptional(dst, m.lost)
-	return binary.AppendUvarint(dst, m.installs)
+	dst = binary.AppendUvarint(dst, m.installs)
+	return m.heads.AppendTo(dst)
 }
 
 func appendOptional(dst []byte, v *frontier.Vector) []byte {
@@ -118,6 +120,10 @@ func loadImage(stored kv.Reader) (image, error) {
 		m.digest = cell.Digest{Contents: r.Uvarint(), Tallies: r.Uvarint()}
 		m.lost = readOptional(r)
 		m.installs = r.Uvarint()
+	}
+	m.heads = m.frontier // formats 1 and 2 have no heads, and too many are safe
+	if r.More() {
+		m.heads = frontier.ReadVector(r)
 	}
 	if err := r.Finish(); err != nil {
 		return m, fmt.Errorf("checkpoint: %w", err)

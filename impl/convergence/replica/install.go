@@ -102,8 +102,9 @@ func (r *Replica) install(action, from string, want installChoice) error {
 		}
 	}
 	d := r.download
-	adopted := d.head.frontier
+	adopted, heads := d.head.frontier, d.head.heads
 	if want == merge {
+		heads = joinHeads(r.Heads(), r.frontier.Bounds(), heads, adopted)
 		r.noteRefusal(RefusalBehind, "merging instead")
 	}
 	if want == merge || !r.on(guard.Refold) {
@@ -112,7 +113,7 @@ func (r *Replica) install(action, from string, want installChoice) error {
 	r.overlay.Clear(r.cells.Space)
 	r.cells, r.frontier = d.staging.cells, frontier.From(adopted)
 	d.staging = nil
-	r.resetNews()
+	r.setHeads(heads)
 	r.clock.Observe(d.head.clock)
 	for _, p := range r.peers {
 		p.owed = false

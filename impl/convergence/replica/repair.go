@@ -60,7 +60,7 @@ func (m *image) reached() frontier.Vector {
 // stays, and has every write that a member may lack.
 func (m *image) discardCells() {
 	m.lost = new(m.reached())
-	m.frontier, m.pending = nil, nil
+	m.frontier, m.pending, m.heads = nil, nil, nil
 	m.live, m.digest = nil, cell.Digest{}
 	m.discarded = true
 }

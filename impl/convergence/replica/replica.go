@@ -68,9 +68,9 @@ type Replica struct {
 	seq uint64
 	// clock is at or above the timestamp of every operation that has been here.
 	clock hlc.Clock
-	// news is the other origins that have advanced since this origin's last write. The next write lists
-	// their entries of the frontier as its causal dependencies.
-	news map[frontier.Origin]bool
+	// news is the origins of the causal heads, sorted: those whose last folded operation no other
+	// folded operation is known to follow. A write waits for the heads, and so for all the rest.
+	news []frontier.Origin
 	// queue is the log batches that are not yet durable, oldest first. None is empty.
 	queue []batch
 	// tree is the history that has not been truncated, whether applied or held.
@@ -112,9 +112,10 @@ type Replica struct {
 	index       oplog.Index     // finds the tree's operations by dot
 	readyOp     oplog.Operation // what ready returns a pointer to, which saves an allocation
 	writer      cell.Writer
-	download    *download // the snapshot that is arriving or being installed, or nil
-	installs    uint64    // how many there have been in the life of the store; see Adoption
-	savedTables int       // how many of the tables the store lists
+	awaited     frontier.Vector // the heads at origin's last write, which its next need not name again
+	download    *download       // the snapshot that is arriving or being installed, or nil
+	installs    uint64          // how many there have been in the life of the store; see Adoption
+	savedTables int             // how many of the tables the store lists
 	counters    Counters
 	effects     Effects
 	tracer      *tracer // nil unless tracing; its methods allow that

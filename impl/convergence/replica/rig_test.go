@@ -26,6 +26,8 @@ type testReplica struct {
 	store  kv.Memory
 	spools replica.MemorySpools
 	outbox []wire.Message
+	config replica.Config
+	env    replica.Env
 }
 
 func newTestReplica(t *testing.T, name string, tune func(*replica.Config), members ...string) *testReplica {
@@ -38,8 +40,17 @@ func newTestReplica(t *testing.T, name string, tune func(*replica.Config), membe
 	env := replica.Env{Name: name, Now: &r.now, Spools: r.spools, Random: rand.New(rand.NewPCG(uint64(name[0]), 0)).Uint64}
 	var err error
 	r.Replica, err = replica.Boot(config, env, replica.RecoveredState{Start: replica.Wipe, Members: members, Tables: []string{"t"}, Store: &r.store})
+	r.config, r.env = config, env
 	r.do(err)
 	return r
+}
+
+// restart stops the replica cleanly, and boots it from its store.
+func (r *testReplica) restart() {
+	r.do(r.Checkpoint())
+	var err error
+	r.Replica, err = replica.Boot(r.config, r.env, replica.RecoveredState{Start: replica.Recover, Members: r.Members(), Tables: []string{"t"}, Store: &r.store})
+	r.do(err)
 }
 
 // do checks a call's result, and then lets the replica and its disk finish.

@@ -46,7 +46,7 @@ func Salvage(stored, damaged kv.Reader) (changes *kv.Changes, gone uint64, err e
 	for table, count := range atLoss.live {
 		gone += count - min(count, cells.Live[table])
 	}
-	current.frontier, current.lost = atLoss.frontier, nil
+	current.frontier, current.heads, current.lost = atLoss.frontier, atLoss.heads, nil
 	current.live, current.digest = cells.Live, cells.Digest
 	overlay.Put(ImageSpace, ImageKey, current.encode())
 	return overlay.Freeze(), gone, nil

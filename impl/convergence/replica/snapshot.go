@@ -52,6 +52,7 @@ func (r *Replica) BeginSnapshot(from string) error {
 	r.snapshotBegun = true
 	r.serving = &upload{to: from, hash: xxh3.New(), head: snapshotHead{
 		frontier: r.saved.frontier,
+		heads:    r.saved.heads,
 		clock:    r.clock.Last(),
 		tables:   slices.Sorted(maps.Keys(r.tables)),
 		nonEmpty: slices.Sorted(maps.Keys(r.saved.live)),

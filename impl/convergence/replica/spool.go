@@ -65,6 +65,7 @@ const frameHeaderSize = 4
 // snapshotHead says which moment a snapshot's cells belong to.
 type snapshotHead struct {
 	frontier frontier.Vector // exactly what the cells reflect
+	heads    frontier.Vector // of the operations in frontier
 	clock    hlc.Timestamp   // the source's, so at or above all of that
 	tables   []string        // registered at the source
 	nonEmpty []string        // those of them that have cells
@@ -79,6 +80,7 @@ func frame(appendBody func([]byte) []byte) []byte {
 func (h snapshotHead) frame() []byte {
 	return frame(func(dst []byte) []byte {
 		dst = h.frontier.AppendTo(dst)
+		dst = h.heads.AppendTo(dst)
 		dst = binary.AppendUvarint(dst, uint64(h.clock))
 		dst = codec.AppendNames(dst, h.tables)
 		return codec.AppendNames(dst, h.nonEmpty)
@@ -140,6 +142,7 @@ func (s *spoolReader) head() (h snapshotHead, err error) {
 	err = s.frame(func(r *codec.Reader) {
 		h = snapshotHead{
 			frontier: frontier.ReadVector(r),
+			heads:    frontier.ReadVector(r),
 			clock:    hlc.Timestamp(r.Uvarint()),
 			tables:   r.Names(),
 			nonEmpty: r.Names(),

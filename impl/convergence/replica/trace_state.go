@@ -57,7 +57,6 @@ func (t *tracer) noteChanges() {
 		}
 	}
 	pulled := slices.SortedFunc(maps.Keys(r.pulled), func(a, b mst.Hash) int { return bytes.Compare(a[:], b[:]) })
-	news := slices.SortedFunc(maps.Keys(r.news), frontier.Origin.Compare)
 
 	tracediff.List(t.diff, &s.tables, slices.Sorted(maps.Keys(r.tables)), names, "tables")
 	tracediff.Value(t.diff, &s.standalone, r.config.Standalone, trace.Bool, "standalone")
@@ -66,7 +65,7 @@ func (t *tracer) noteChanges() {
 	tracediff.Value(t.diff, &s.origin, r.origin, origin, "origin")
 	tracediff.Value(t.diff, &s.seq, r.seq, trace.Int, "seq")
 	tracediff.Value(t.diff, &s.clock, r.clock.Last(), timestamp, "clock")
-	tracediff.List(t.diff, &s.news, news, func(o []frontier.Origin) trace.Value { return trace.Set(trace.Map(o, origin)...) }, "news")
+	tracediff.List(t.diff, &s.news, r.news, origins, "news")
 	tracediff.ListFunc(t.diff, &s.queue, r.queue, func(a, b batch) bool { return &a.ops[0] == &b.ops[0] }, t.queue, "queue")
 	t.noteTree()
 	t.noteFrontier()

@@ -195,6 +195,7 @@ func (t *tracer) boot(action string, savedTree *mst.Tree, log []oplog.Record) {
 		trace.F("tree", t.tree(savedTree)),
 		trace.F("frontier", t.vector(r.saved.frontier)),
 		trace.F("pending", dots(r.saved.pending)),
+		trace.F("news", news(r.saved.heads)),
 		trace.F("cells", t.cells(r.savedCells())),
 		trace.F("clock", timestamp(r.saved.clock)),
 		trace.F("watermark", point(r.saved.watermark)),

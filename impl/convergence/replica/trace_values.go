@@ -61,6 +61,13 @@ func origin(o frontier.Origin) trace.Value {
 	return trace.RankedBytes("origin", o[:])
 }
 
+func origins(list []frontier.Origin) trace.Value { return trace.Set(trace.Map(list, origin)...) }
+
+// news gives heads as the specification keeps them: by their origins alone.
+func news(heads frontier.Vector) trace.Value {
+	return trace.Set(trace.Map(heads, func(head frontier.Dot) trace.Value { return origin(head.Origin) })...)
+}
+
 func point(key oplog.Key) trace.Value { return trace.Seq(timestamp(key.Time), origin(key.Origin)) }
 
 func dots(list []frontier.Dot) trace.Value {
@@ -193,7 +200,8 @@ func envelope(kind, from, to string, fields ...trace.Field) trace.Value {
 
 func (h snapshotHead) fields() []trace.Field {
 	return []trace.Field{
-		trace.F("frontier", vector(h.frontier)), trace.F("tables", names(h.tables)), trace.F("clock", timestamp(h.clock)),
+		trace.F("frontier", vector(h.frontier)), trace.F("news", news(h.heads)),
+		trace.F("tables", names(h.tables)), trace.F("clock", timestamp(h.clock)),
 	}
 }
 

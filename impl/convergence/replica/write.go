@@ -2,7 +2,6 @@ package replica
 
 import (
 	"encoding/binary"
-	"maps"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
@@ -32,7 +31,7 @@ func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
 	// The action's other conjuncts are about the operation, which is built to meet them.
 	dot := r.nextDot()
 	timestamp := r.clock.Next(r.env.Now.Wall)
-	after := r.predecessors()
+	after, awaited := r.predecessors()
 	update, err := r.writer.Prepare(r.cells.Reader, change, dot, r.env.Now.Wall)
 	if err != nil {
 		return frontier.Dot{}, err
@@ -42,7 +41,7 @@ func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
 
 	r.origin, r.seq = dot.Origin, dot.Seq
 	r.clock.Observe(op.Time)
-	clear(r.news)
+	r.awaited = awaited
 	r.enqueue(batch{ops: []oplog.Record{record}, local: true})
 	r.tracer.withOp("Write", record)
 	return dot, nil
@@ -56,31 +55,6 @@ func (r *Replica) nextDot() frontier.Dot {
 		binary.BigEndian.PutUint64(dot.Origin[8:], r.env.Random())
 	}
 	return dot
-}
-
-// predecessors returns the next write's causal dependencies: the frontier's entry for each origin
-// in news, which are the origins that have advanced since this replica's last write. That write
-// already depends on the rest.
-func (r *Replica) predecessors() frontier.Vector {
-	if len(r.news) == 0 {
-		return nil
-	}
-	var after frontier.Vector
-	for _, origin := range slices.SortedFunc(maps.Keys(r.news), frontier.Origin.Compare) {
-		after = after.Raise(frontier.Dot{Origin: origin, Seq: r.frontier.Bounds().Bound(origin)})
-	}
-	return after
-}
-
-// resetNews makes the next write depend on the whole frontier. It is for after a boot or an
-// install, when no earlier write of this origin can be relied on to carry those dependencies.
-func (r *Replica) resetNews() {
-	r.news = map[frontier.Origin]bool{}
-	for _, dot := range r.frontier.Bounds() {
-		if dot.Origin != r.origin {
-			r.news[dot.Origin] = true
-		}
-	}
 }
 
 // enqueue asks the host to append a batch to the log.

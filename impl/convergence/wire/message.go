@@ -17,7 +17,7 @@ import (
 )
 
 // Version changes whenever two builds could no longer understand each other.
-const Version = 2
+const Version = 3
 
 // MaxMessageSize bounds an encoded message.
 const MaxMessageSize = 64 << 20

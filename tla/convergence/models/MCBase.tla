@@ -148,10 +148,11 @@ Symmetry == Permutations(Replica)
 (***************************************************************************)
 (* The part of a checkpoint that matters in plans with no restart and no   *)
 (* CheckpointRest. Every other move only asks which dots a checkpoint      *)
-(* knows, or reads its cells.                                              *)
+(* knows, or reads its cells and heads.                                    *)
 (***************************************************************************)
 Essence(image) ==
-    <<image.frontier, image.pending, image.cells, {op \in image.tree : ~Applied(image, DotOf(op))}>>
+    <<image.frontier, image.pending, image.news, image.cells,
+      {op \in image.tree : ~Applied(image, DotOf(op))}>>
 
 NoRestartView ==
     <<replica, net, ghost, line, left,
@@ -171,7 +172,7 @@ SafeWithAllGuards ==
         /\ PrefixClosed /\ NothingPending /\ CausallyClosed /\ FrontierIsHonest
         /\ EqualFrontiersAgree /\ AddWins /\ ReadsOwnWrites /\ OwnWritesAreNeverHeld
         /\ LackedIsRetained /\ CompleteRoundsDeliver /\ HealthyNeedsNoSnapshot /\ HealthyHasNoGaps
-        /\ SnapshotsAreOneMoment /\ DotsAreUnique
+        /\ SnapshotsAreOneMoment /\ DotsAreUnique /\ HeadsCoverFolded
 
 EventuallyConverged == <>[]Converged
 
