@@ -47,13 +47,16 @@ func (m *Model) Drive(ctx context.Context, start Start, opts Options) (Result, e
 	if opts.Engine == TLC {
 		return Result{}, errors.New("only the embedded checker can drive a program")
 	}
+	if len(opts.Sometimes) > 0 && !opts.Sampled() {
+		return Result{}, errors.New("the option Sometimes needs random walks in Drive, so set Walks or Steps too")
+	}
 	d, err := m.newDriver(ctx, start)
 	if err != nil {
 		return Result{}, err
 	}
 	began := time.Now()
-	if opts.Walks > 0 {
-		err = d.followWalks(ctx, opts.walks())
+	if opts.Sampled() {
+		err = d.followWalks(ctx, opts)
 	} else {
 		err = d.followEveryTransition(ctx)
 		d.result.Narrowed, d.result.Unchecked = d.space.Narrowed(), d.propertyNames()
@@ -120,7 +123,8 @@ func (m *Model) newDriver(ctx context.Context, start Start) (*driver, error) {
 	return d, nil
 }
 
-func (d *driver) followWalks(ctx context.Context, walks search.Walks) error {
+func (d *driver) followWalks(ctx context.Context, opts Options) error {
+	walks := opts.walks()
 	var stopped error
 	walks.Each = func(walk []search.Step) error {
 		var reached int
@@ -128,7 +132,7 @@ func (d *driver) followWalks(ctx context.Context, walks search.Walks) error {
 		d.count(walk, 1, reached, stopped)
 		return stopped
 	}
-	found, err := search.Simulate(ctx, d.compiled, search.Options{}, walks)
+	found, err := search.Simulate(ctx, d.compiled, search.Options{Sometimes: opts.Sometimes}, walks)
 	switch {
 	case stopped != nil:
 		return stopped

@@ -24,6 +24,7 @@ const (
 	Safety    Cause = "safety"    // a PROPERTY is false of the run
 	Liveness  Cause = "liveness"  // a PROPERTY is false of the run that repeats its Cycle for ever
 	Deadlock  Cause = "deadlock"  // no step is possible in the last state
+	Unreached Cause = "unreached" // the check never reached one of Options.Sometimes; there is no run
 	Refused   Cause = "refused"   // the specification does not allow the program's last step
 	Diverged  Cause = "diverged"  // the program does not follow the model's last step
 )
@@ -31,7 +32,7 @@ const (
 // Failure is a fault that a check found, with the run that shows it.
 type Failure struct {
 	Cause    Cause
-	Property string // the one that is violated, if any
+	Property string // the one that is violated, or the first that was not reached
 	Action   string // of the failing step; empty if the initial state fails
 
 	// Run ends with the failing step. It is empty for a trace in files, which has
@@ -80,6 +81,8 @@ func (m *Model) violation(found *model.Result) *Failure {
 	switch {
 	case found.Verdict == search.Deadlock:
 		f.Cause, f.headline = Deadlock, "deadlock"
+	case found.Verdict == search.Unreached:
+		f.Cause, f.headline = Unreached, "never reached: "+strings.Join(found.Unreached, ", ")
 	case found.Loop != nil:
 		f.Cause = Liveness
 		if loop := found.Loop; loop.To != len(behaviour)-1 {

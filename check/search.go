@@ -27,24 +27,34 @@ const (
 type Options struct {
 	// Walks, if positive, asks for this many random walks instead.
 	Walks int
+	// Steps, if positive, asks for random walks until they have taken this many
+	// steps in all. If Walks is set too, the first limit that is met ends them.
+	Steps int64
 	// Depth is the most steps in one walk. It is 100 by default.
 	Depth int
 	// Seed picks the walks. The same seed gives the same result.
 	Seed uint64
+	// Sometimes names what the check must reach, or else fail: actions of the model, and
+	// definitions without parameters that must be true of some state or step.
+	// Drive takes it only with random walks, and TLC only warns that it is not checked.
+	Sometimes []string
 
 	// The rest concern only Check.
-	Coverage bool // count each action's steps in an exhaustive search too, which slows it
+	Coverage bool // count each action's steps in an exhaustive search too, and fill Result.Sometimes; it slows the check
 	Workers  int  // 0 means one for each core
 	Engine   Engine
 	Progress func(states int64) // called about once a second, from another goroutine
 }
 
+// Sampled reports whether the options ask for random walks.
+func (o Options) Sampled() bool { return o.Walks > 0 || o.Steps > 0 }
+
 func (o Options) validate() error {
 	switch {
-	case o.Walks < 0 || o.Depth < 0 || o.Workers < 0:
-		return errors.New("the options Walks, Depth and Workers must not be negative")
-	case o.Walks == 0 && (o.Depth != 0 || o.Seed != 0):
-		return errors.New("the options Depth and Seed concern random walks, so set Walks too")
+	case o.Walks < 0 || o.Steps < 0 || o.Depth < 0 || o.Workers < 0:
+		return errors.New("the options Walks, Steps, Depth and Workers must not be negative")
+	case !o.Sampled() && (o.Depth != 0 || o.Seed != 0):
+		return errors.New("the options Depth and Seed concern random walks, so set Walks or Steps too")
 	}
 	return o.Engine.validate()
 }
@@ -57,7 +67,7 @@ func (e Engine) validate() error {
 }
 
 func (o Options) walks() search.Walks {
-	return search.Walks{Seed: o.Seed, Count: o.Walks, Depth: o.Depth}
+	return search.Walks{Seed: o.Seed, Count: o.Walks, Steps: o.Steps, Depth: o.Depth}
 }
 
 // Result says how much was checked.
@@ -67,6 +77,8 @@ type Result struct {
 	Runs        int64 // random walks, or the times that Drive started the program
 	Elapsed     time.Duration
 	Actions     Coverage
+	// Sometimes counts the steps that reached each of Options.Sometimes, if Options.Coverage is set.
+	Sometimes Coverage
 
 	// Avoided counts the transitions of Drive on which the program went to
 	// another state that the same action allows. What only they lead to is not checked.
@@ -83,6 +95,17 @@ type Result struct {
 // Coverage counts steps by action. It has every action of the model, taken or not.
 type Coverage map[string]int
 
+func coverageOf(counts []search.ActionCount) Coverage {
+	if counts == nil {
+		return nil
+	}
+	coverage := Coverage{}
+	for _, action := range counts {
+		coverage[action.Name] = int(action.Count)
+	}
+	return coverage
+}
+
 // Never lists the actions that were not taken. A pass says nothing about them.
 func (c Coverage) Never() []string {
 	return slices.DeleteFunc(slices.Sorted(maps.Keys(c)), func(action string) bool { return c[action] > 0 })
@@ -98,8 +121,8 @@ func (m *Model) Check(ctx context.Context, opts Options) (Result, error) {
 	if err := opts.validate(); err != nil {
 		return Result{}, err
 	}
-	run := model.Options{Engine: model.Engine(opts.Engine), Workers: opts.Workers, Coverage: opts.Coverage}
-	if opts.Walks > 0 {
+	run := model.Options{Engine: model.Engine(opts.Engine), Workers: opts.Workers, Coverage: opts.Coverage, Sometimes: opts.Sometimes}
+	if opts.Sampled() {
 		run.Walks = new(opts.walks())
 	}
 	if opts.Progress != nil {
@@ -112,12 +135,7 @@ func (m *Model) Check(ctx context.Context, opts Options) (Result, error) {
 	result := Result{
 		States: found.Distinct, Transitions: found.Generated, Runs: found.Walks, Elapsed: found.Elapsed,
 		Narrowed: found.Narrowed, Unchecked: found.Unchecked, Warnings: found.Warnings,
-	}
-	if found.Actions != nil {
-		result.Actions = Coverage{}
-	}
-	for _, action := range found.Actions {
-		result.Actions[action.Name] = int(action.Count)
+		Actions: coverageOf(found.Actions), Sometimes: coverageOf(found.Sometimes),
 	}
 	return result, m.verdict(ctx, found)
 }

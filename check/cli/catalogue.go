@@ -29,14 +29,20 @@ type Entry struct {
 	Library        []string          // folders within [App.Specs], for the modules that are not beside Module
 	Constants      map[string]string // values in TLA+
 	Off            []string
+	// Depth and Steps, if not zero, are the size of the model's walks unless a flag gives another.
+	Depth int
+	Steps int64
+	// Sometimes is as in check.Options. To miss one is only a warning if a flag has
+	// changed the model, or if it is walked less than Steps and Depth say.
+	Sometimes []string
 	// Judge is given the result, unless a flag has changed the model.
 	Judge func(Finding) (Judgement, error)
 }
 
 // Finding is what a check of a named model found.
 type Finding struct {
-	Verdict  string // ok, violated, deadlock or incomplete
-	Property string // the one that is violated
+	Verdict  string // ok, violated, deadlock, unreached or incomplete
+	Property string // the one that is violated, or was not reached
 	States   int64
 	Sampled  bool   // it comes from random walks
 	Hash     string // as check.Model.Hash gives it
@@ -55,7 +61,7 @@ type Judgement struct {
 // subject is a model to check.
 type subject struct {
 	*model.Model
-	judge func(Finding) (Judgement, error) // nil for a user's file or a changed model
+	Entry // zero for a user's file; Judge is nil for a changed model too
 }
 
 func (c *modelCheck) selectModels(cmd *cobra.Command, args []string) ([]string, error) {
@@ -90,18 +96,18 @@ func (c *modelCheck) openOne(name string) (subject, error) {
 	}
 	if c.config != "" {
 		m, err = m.WithConfig(c.config)
-		return subject{Model: m}, err
+		return subject{m, Entry{Depth: entry.Depth, Steps: entry.Steps}}, err
 	}
 	m, err = m.With(model.Changes{Constants: entry.Constants, Off: entry.Off})
-	return subject{m, entry.Judge}, err
+	return subject{m, entry}, err
 }
 
 // judgement asks the catalogue to judge a named model's result. Any other model passes only if it
 // violates nothing.
 func (s subject) judgement(r *model.Result) (Judgement, error) {
 	switch {
-	case s.judge != nil:
-		return s.judge(Finding{
+	case s.Judge != nil:
+		return s.Judge(Finding{
 			Verdict: string(r.Verdict), Property: r.Property, States: r.Distinct, Sampled: r.Sampled, Hash: s.Hash(), TLCVersion: r.Version,
 			Conclusive: r.Verdict != search.Incomplete && !r.Sampled && r.Property != model.UnnamedProperty,
 		})

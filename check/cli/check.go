@@ -27,7 +27,7 @@ type modelCheck struct {
 	off        []string
 	timeout    time.Duration
 	simulate   bool
-	walks      search.Walks
+	walks      search.Walks // as the flags give them; zero where there is none
 	serve      string
 	minWorkers int
 	itf        string
@@ -62,8 +62,10 @@ should find, and expects some to fail. Your own file, or a model that --const,
 	flags.DurationVar(&c.timeout, "timeout", 0, "give up on a model after this long, such as 90s")
 	flags.BoolVar(&c.simulate, "simulate", false, "take random walks, in place of a search")
 	flags.Uint64Var(&c.walks.Seed, "seed", 1, "the seed `N` of the walks")
-	flags.IntVar(&c.walks.Count, "walks", search.DefaultWalks, "take `N` walks")
-	flags.IntVar(&c.walks.Depth, "depth", search.DefaultDepth, "end a walk after `N` steps")
+	flags.IntVar(&c.walks.Count, "walks", 0, fmt.Sprintf("take `N` walks (default %d, or as the manifest says)", search.DefaultWalks))
+	flags.Int64Var(&c.walks.Steps, "steps", 0, "take walks until they have `N` steps in all")
+	flags.IntVar(&c.walks.Depth, "depth", 0, fmt.Sprintf("end a walk after `N` steps (default %d, or as the manifest says)", search.DefaultDepth))
+	flags.StringSliceVar(&c.options.Sometimes, "sometimes", nil, "fail unless the action or predicate `NAME` is reached")
 	flags.BoolVar(&c.options.Coverage, "coverage", false, "show how often each action fired, and which never did")
 	flags.StringVar(&c.itf, "itf", "", "write the counterexample to `FILE`, in the Informal Trace Format")
 	flags.StringVar(&c.serve, "serve", "", "with --engine tlc, leave the search to workers that join at `HOST:PORT`")
@@ -97,17 +99,16 @@ func (c *modelCheck) readFlags(cmd *cobra.Command, args []string) error {
 		return errors.New("--timeout must not be negative")
 	case len(args) != 1 && slices.ContainsFunc([]string{"config", "itf", "serve"}, given):
 		return errors.New("--config, --itf and --serve need exactly one model or FILE.tla")
-	case !c.simulate && slices.ContainsFunc([]string{"seed", "walks", "depth"}, given):
-		return errors.New("--seed, --walks and --depth need --simulate")
-	case min(c.walks.Count, c.walks.Depth, c.minWorkers) < 1:
+	case !c.simulate && slices.ContainsFunc([]string{"seed", "walks", "steps", "depth"}, given):
+		return errors.New("--seed, --walks, --steps and --depth need --simulate")
+	case (given("walks") && c.walks.Count < 1) || (given("depth") && c.walks.Depth < 1) || c.minWorkers < 1:
 		return errors.New("--walks, --depth and --min-workers must be positive")
+	case given("steps") && c.walks.Steps < 1:
+		return errors.New("--steps must be positive")
 	case given("min-workers") && !given("serve"):
 		return errors.New("--min-workers needs --serve")
 	case given("serve") && c.options.Engine != model.TLC:
 		return errors.New("--serve needs --engine tlc")
-	}
-	if c.simulate {
-		c.options.Walks = &c.walks
 	}
 	if given("serve") {
 		address, err := tlc.ResolveAddress(c.serve)
@@ -196,7 +197,7 @@ func (c *modelCheck) open(names []string) (models []subject, err error) {
 			return nil, err
 		}
 		if changed != m.Model {
-			*m = subject{Model: changed}
+			m.Model, m.Judge = changed, nil
 		}
 	}
 	return models, nil
@@ -207,10 +208,11 @@ func (c *modelCheck) check(ctx context.Context, m subject, named bool) error {
 	c.Printf("%s\n  source  %s\n  bounds  %s\n", m.Name, c.sourceOf(m.Model), cmp.Or(strings.Join(m.Bounds(), ", "), "none"))
 	ctx, cancel := WithTimeout(ctx, c.timeout)
 	defer cancel()
-	result, err := c.runModel(ctx, m.Model, c.options)
+	result, err := c.runModel(ctx, m.Model, c.optionsFor(m))
 	if err != nil {
 		return err
 	}
+	c.excuseUnreached(m, result)
 	judgement, err := m.judgement(result)
 	if err != nil {
 		return err

@@ -58,6 +58,8 @@ type modelReport struct {
 	Unchecked      []string         `json:"unchecked,omitempty"`
 	Warnings       []string         `json:"warnings,omitempty"`
 	Actions        map[string]int64 `json:"actions,omitempty"`
+	Sometimes      map[string]int64 `json:"sometimes,omitempty"`
+	Unreached      []string         `json:"unreached,omitempty"`
 	Counterexample []model.Step     `json:"counterexample,omitempty"`
 
 	Behaviour *model.Behaviour `json:"behaviour,omitempty"` // the counterexample in full, for trace view
@@ -68,7 +70,7 @@ func (c *modelCheck) reportModel(m subject, r *model.Result, judgement Judgement
 		Model: m.Name, Engine: r.Engine, Verdict: r.Verdict, Property: r.Property,
 		Distinct: r.Distinct, Generated: r.Generated, Steps: len(r.Trace), Seconds: Seconds(r.Elapsed),
 		Held: judgement.Fault == nil, Record: judgement.Record, Source: c.sourceOf(m.Model), Bounds: m.Bounds(),
-		Constraints: r.Narrowed, Unchecked: r.Unchecked, Warnings: r.Warnings,
+		Constraints: r.Narrowed, Unchecked: r.Unchecked, Warnings: r.Warnings, Unreached: r.Unreached,
 	}
 	if judgement.Fault != nil {
 		report.Reason = judgement.Fault.Error()
@@ -76,13 +78,13 @@ func (c *modelCheck) reportModel(m subject, r *model.Result, judgement Judgement
 	if r.Sampled {
 		report.Walks, report.Seed = &r.Walks, &c.walks.Seed
 		c.Printf("  walks   %s with seed %d, %s steps in all, up to %s each, %s (%s)\n",
-			Count(r.Walks), c.walks.Seed, Count(r.Generated), Count(c.walks.Depth), Elapsed(r.Elapsed), r.Engine)
+			Count(r.Walks), c.walks.Seed, Count(r.Generated), Count(c.walksFor(m).Depth), Elapsed(r.Elapsed), r.Engine)
 	} else {
 		c.Printf("  search  %s distinct states, %s generated, depth %d, %s (%s)\n",
 			Count(r.Distinct), Count(r.Generated), r.Depth, Elapsed(r.Elapsed), r.Engine)
 	}
 	if c.options.Coverage {
-		report.Actions = c.reportCoverage(r)
+		report.Actions, report.Sometimes = c.reportCoverage(r), c.reportReached(r)
 	}
 	for _, warning := range r.Warnings {
 		c.Printf("  warning %s\n", warning)
@@ -112,13 +114,25 @@ func (a *App) reportCoverage(r *model.Result) map[string]int64 {
 	return counts
 }
 
+// reportReached prints how often each "sometimes" was reached, and returns the counts for --json.
+func (a *App) reportReached(r *model.Result) map[string]int64 {
+	counts := map[string]int64{}
+	for _, target := range r.Sometimes {
+		counts[target.Name] = target.Count
+		a.Printf("  reached %13s  %s\n", Count(target.Count), target.Name)
+	}
+	return counts
+}
+
 const reportWidth = 100
 
 func describeResult(m subject, r *model.Result, judgement Judgement) string {
 	switch fault := judgement.Fault; {
 	case errors.Is(fault, ErrIncomplete):
 		return "incomplete: nothing was violated in the states reached"
-	case fault != nil && m.judge != nil:
+	case r.Verdict == search.Unreached:
+		return "FAILED: nothing was violated, but the run never reached " + strings.Join(r.Unreached, ", ")
+	case fault != nil && m.Judge != nil:
 		return "FAILED: " + fault.Error()
 	case len(r.Trace) > 0:
 		return fmt.Sprintf("%s at state %d%s", r.Outcome(), len(r.Trace), judgement.Remark)

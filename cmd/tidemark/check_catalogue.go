@@ -27,7 +27,7 @@ func (c *manifest) AddFlags(cmd *cobra.Command) {
 		"the models to check when none is named (default quick, or free with --simulate)")
 	flags.BoolVar(&c.list, "list", false, "list the models")
 	flags.BoolVar(&c.record, "record", false, "run TLC and write its result to the manifest")
-	for _, other := range []string{"config", "const", "off", "list", "simulate"} {
+	for _, other := range []string{"config", "const", "off", "list", "simulate", "sometimes"} {
 		cmd.MarkFlagsMutuallyExclusive("record", other)
 	}
 }
@@ -66,8 +66,10 @@ func (c *manifest) Entry(name string) (cli.Entry, error) {
 		return cli.Entry{}, err
 	}
 	module, config := m.Files(c.Specs())
+	options := m.Options(0)
 	return cli.Entry{
 		Module: module, Config: config, Library: []string{m.Dir}, Constants: m.Constants, Off: m.Off,
+		Sometimes: options.Sometimes, Depth: options.Depth, Steps: options.Steps,
 		Judge: func(found cli.Finding) (cli.Judgement, error) { return c.judge(m.Entry, found) },
 	}, nil
 }

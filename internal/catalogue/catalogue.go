@@ -3,6 +3,7 @@
 package catalogue
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -77,6 +78,18 @@ func Models(specs fs.FS, tier Tier) ([]*Model, error) {
 	return models, nil
 }
 
+// Options returns the check that the entry asks for: for a model of the free tier,
+// walks of its own size from the seed, and for any other a search.
+func (e *Entry) Options(seed uint64) check.Options {
+	if e.Tier != Free {
+		return check.Options{Sometimes: e.Sometimes}
+	}
+	return check.Options{Seed: seed, Depth: e.Depth, Steps: cmp.Or(e.Steps, defaultSteps), Sometimes: e.Sometimes}
+}
+
+// defaultSteps is how far a model of the free tier is walked, unless its entry says otherwise.
+const defaultSteps = 100_000
+
 // Result is the finished check of a model.
 type Result struct {
 	Outcome
@@ -89,7 +102,7 @@ type Result struct {
 // Run checks the model. A fault that it finds is in the result, and is not an error.
 func (m *Model) Run(ctx context.Context, opts check.Options) (Result, error) {
 	checked, err := m.Check(ctx, opts)
-	result := Result{States: checked.States, Sampled: opts.Walks > 0, Inputs: m.Hash(), Failure: check.AsFailure(err)}
+	result := Result{States: checked.States, Sampled: opts.Sampled(), Inputs: m.Hash(), Failure: check.AsFailure(err)}
 	switch {
 	case err == nil:
 		result.Verdict = OK
@@ -97,6 +110,8 @@ func (m *Model) Run(ctx context.Context, opts check.Options) (Result, error) {
 		return Result{}, err
 	case result.Failure.Cause == check.Deadlock:
 		result.Verdict = Deadlock
+	case result.Failure.Cause == check.Unreached:
+		result.Verdict, result.Property = Unreached, result.Failure.Property
 	default:
 		result.Verdict, result.Property = Violated, result.Failure.Property
 	}

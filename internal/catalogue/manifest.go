@@ -28,11 +28,12 @@ const (
 // Verdict is how a finished check of a model ends.
 type Verdict string
 
-// The verdicts.
+// The verdicts. Unreached means that the check missed one of Entry.Sometimes, which no model may expect.
 const (
-	OK       Verdict = "ok"
-	Violated Verdict = "violated"
-	Deadlock Verdict = "deadlock"
+	OK        Verdict = "ok"
+	Violated  Verdict = "violated"
+	Deadlock  Verdict = "deadlock"
+	Unreached Verdict = "unreached"
 )
 
 // Outcome is a verdict, with the property if one is violated.
@@ -42,8 +43,8 @@ type Outcome struct {
 }
 
 func (o Outcome) String() string {
-	if o.Verdict == Violated {
-		return o.Property + " violated"
+	if o.Verdict == Violated || o.Verdict == Unreached {
+		return o.Property + " " + string(o.Verdict)
 	}
 	return string(o.Verdict)
 }
@@ -58,6 +59,9 @@ type Entry struct {
 	Summary   string            `json:"summary"`
 	Off       []string          `json:"off,omitempty"`
 	Constants map[string]string `json:"constants,omitempty"` // values in TLA+
+	Depth     int               `json:"depth,omitzero"`      // the most steps in one walk of a free model
+	Steps     int64             `json:"steps,omitzero"`      // how many steps its walks take in all
+	Sometimes []string          `json:"sometimes,omitempty"` // as in check.Options
 	Expect    Outcome           `json:"expect"`
 	Record    *Record           `json:"tlc,omitzero"`
 }
@@ -142,6 +146,10 @@ func (e *Entry) validate() error {
 		return errors.New(`"module", "cfg" and "summary" are required`)
 	case e.Tier != Quick && e.Tier != Full && e.Tier != Free:
 		return fmt.Errorf(`"tier" is %q, and must be %q, %q or %q`, e.Tier, Quick, Full, Free)
+	case e.Depth < 0 || e.Steps < 0:
+		return errors.New(`"depth" and "steps" must be positive`)
+	case e.Tier != Free && (e.Depth != 0 || e.Steps != 0):
+		return errors.New(`"depth" and "steps" are for the tier "free"`)
 	case verdict != OK && verdict != Violated && verdict != Deadlock:
 		return fmt.Errorf(`the "verdict" in "expect" is %q, and must be "ok", "violated" or "deadlock"`, verdict)
 	case (verdict == Violated) != (e.Expect.Property != ""):

@@ -15,10 +15,11 @@ import (
 type planKind uint8
 
 const (
-	otherPlan planKind = iota
-	allPlan            // /\
-	anyPlan            // \/
-	somePlan           // \E
+	otherPlan  planKind = iota
+	allPlan             // /\
+	anyPlan             // \/
+	somePlan            // \E
+	branchPlan          // IF, CASE and =>
 	callPlan
 )
 
@@ -28,9 +29,21 @@ type plan struct {
 	parts   []*plan
 	name    string // of a call
 	assigns bool   // it may give a variable its value; if not, it is a guard
-	// link returns code that runs rest for each way to satisfy the part. Traced
-	// code also keeps Machine.trace.
-	link func(rest test, traced bool) test
+	// link returns code that runs rest for each way to satisfy the part.
+	link func(rest test, how linking) test
+}
+
+// linking says what linked code does beside generating states. The zero value asks for nothing more.
+type linking struct {
+	calls     bool // it keeps the chain of calls in Machine.trace
+	blames    bool // it keeps there how far it got, for Machine.Explain
+	conjoined bool // the part is inside a conjunction or a branch, so its calls are not whole disjuncts
+	move      move // if not nil, it takes only this move, and tries its alternatives in random order
+}
+
+func (how linking) inside() linking {
+	how.conjoined = true
+	return how
 }
 
 func (c *compiler) action(e *syntax.Expr, en env) *plan {
@@ -63,10 +76,13 @@ func (c *compiler) action(e *syntax.Expr, en env) *plan {
 	case syntax.Square:
 		p = disjoin(c.action(e.Args[0], en), c.unchangedAction(e, e.Args[1], en))
 	case syntax.Exists:
-		l, inner := c.loop(e, en)
+		l, inner := c.loopOver(e, en, c.keptMembers)
 		body := c.action(e.Args[0], inner)
-		p = &plan{kind: somePlan, parts: []*plan{body}, assigns: body.assigns, link: func(rest test, traced bool) test {
-			return attempt(e, l.until(true, body.link(rest, traced)), traced)
+		p = &plan{kind: somePlan, parts: []*plan{body}, assigns: body.assigns, link: func(rest test, how linking) test {
+			if how.move != nil {
+				return l.inRandomOrder(body.link(rest, how))
+			}
+			return attempt(e, l.until(true, body.link(rest, how)), how)
 		}}
 	case syntax.Forall:
 		p = c.everyAction(e, en)
@@ -134,12 +150,12 @@ func (c *compiler) target(e *syntax.Expr, en env) (int, bool) {
 }
 
 // conjunct makes the plan of an indivisible part of an action.
-func conjunct(e *syntax.Expr, assigns bool, link func(rest test) test) *plan {
-	return &plan{assigns: assigns, link: func(rest test, traced bool) test { return attempt(e, link(rest), traced) }}
+func conjunct(e *syntax.Expr, assigns bool, link func(rest test, how linking) test) *plan {
+	return &plan{assigns: assigns, link: func(rest test, how linking) test { return attempt(e, link(rest, how), how) }}
 }
 
 func guard(e *syntax.Expr, holds test) *plan {
-	return conjunct(e, false, func(rest test) test {
+	return conjunct(e, false, func(rest test, _ linking) test {
 		return func(m *Machine) bool { return holds(m) && rest(m) }
 	})
 }
@@ -155,7 +171,7 @@ func (m *Machine) with(variable int, v value.Value, rest test) bool {
 }
 
 func assign(e *syntax.Expr, variable int, to code) *plan {
-	return conjunct(e, true, func(rest test) test {
+	return conjunct(e, true, func(rest test, _ linking) test {
 		return func(m *Machine) bool {
 			v := to(m)
 			if old := m.next[variable]; !old.IsZero() {
@@ -167,17 +183,13 @@ func assign(e *syntax.Expr, variable int, to code) *plan {
 }
 
 func assignEach(e *syntax.Expr, variable int, list members, in member) *plan {
-	return conjunct(e, true, func(rest test) test {
+	return conjunct(e, true, func(rest test, how linking) test {
 		return func(m *Machine) bool {
 			if old := m.next[variable]; !old.IsZero() {
 				return in(m, old) && rest(m)
 			}
-			for _, v := range list(m) {
-				if m.with(variable, v, rest) {
-					return true
-				}
-			}
-			return false
+			values := list(m)
+			return m.tryEach(len(values), how.move != nil, func(i int) bool { return m.with(variable, values[i], rest) })
 		}
 	})
 }
@@ -199,10 +211,10 @@ func anyAssigns(parts []*plan) bool {
 	return slices.ContainsFunc(parts, func(p *plan) bool { return p.assigns })
 }
 
-func linkEach(parts []*plan, rest test, traced bool) []test {
+func linkEach(parts []*plan, rest test, how linking) []test {
 	linked := make([]test, len(parts))
 	for i, p := range parts {
-		linked[i] = p.link(rest, traced)
+		linked[i] = p.link(rest, how)
 	}
 	return linked
 }
@@ -211,11 +223,11 @@ func conjoin(parts ...*plan) *plan {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	return &plan{kind: allPlan, parts: parts, assigns: anyAssigns(parts), link: func(rest test, traced bool) test {
+	return &plan{kind: allPlan, parts: parts, assigns: anyAssigns(parts), link: func(rest test, how linking) test {
 		for _, p := range slices.Backward(parts) {
-			rest = p.link(rest, traced)
+			rest = p.link(rest, how.inside())
 		}
-		return inside(rest, traced)
+		return rest
 	}}
 }
 
@@ -223,16 +235,36 @@ func disjoin(parts ...*plan) *plan {
 	if len(parts) == 1 {
 		return parts[0]
 	}
-	return &plan{kind: anyPlan, parts: parts, assigns: anyAssigns(parts), link: func(rest test, traced bool) test {
-		return junction(linkEach(parts, rest, traced), true)
-	}}
+	p := &plan{kind: anyPlan, parts: parts, assigns: anyAssigns(parts)}
+	p.link = func(rest test, how linking) test {
+		if chosen, split := how.move[p]; split {
+			return parts[chosen[0]].link(rest, how)
+		}
+		linked := linkEach(parts, rest, how)
+		if how.move == nil {
+			return junction(linked, true)
+		}
+		return func(m *Machine) bool { return m.tryEach(len(linked), true, func(i int) bool { return linked[i](m) }) }
+	}
+	return p
 }
 
 func branch(pick func(*Machine) int, arms ...*plan) *plan {
-	return &plan{parts: arms, assigns: anyAssigns(arms), link: func(rest test, traced bool) test {
-		linked := linkEach(arms, rest, traced)
-		return inside(func(m *Machine) bool { return linked[pick(m)](m) }, traced)
-	}}
+	p := &plan{kind: branchPlan, parts: arms, assigns: anyAssigns(arms)}
+	p.link = func(rest test, how linking) test {
+		chosen, split := how.move[p]
+		linked := make([]test, len(arms)) // nil for the arms of other moves
+		for i, arm := range arms {
+			if !split || slices.Contains(chosen, i) {
+				linked[i] = arm.link(rest, how.inside())
+			}
+		}
+		return func(m *Machine) bool {
+			arm := linked[pick(m)]
+			return arm != nil && arm(m)
+		}
+	}
+	return p
 }
 
 // finish is the end of every action: it hands over the completed state.

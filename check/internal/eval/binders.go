@@ -85,6 +85,19 @@ func (c *compiler) members(e *syntax.Expr, en env) members {
 	return func(m *Machine) []value.Value { return set.set(m).Elems() }
 }
 
+// keptMembers is members for an \E of an action. Each move inside it lists the set
+// again, so one that takes a loop to build is cached.
+func (c *compiler) keptMembers(e *syntax.Expr, en env) members {
+	if name := c.standard(e, en); name == ".." || name == "DOMAIN" {
+		return c.members(e, en)
+	}
+	var set *operand
+	if r := c.measure(func() { set = c.operand(e, en) }); r.loops && r.effects == 0 && r.level < stepLevel {
+		set.run = c.cached(set.run, r)
+	}
+	return func(m *Machine) []value.Value { return set.set(m).Elems() }
+}
+
 // loop is the bounds of a quantifier, outermost first.
 type loop []loopBound
 
@@ -94,7 +107,10 @@ type loopBound struct {
 }
 
 // loop compiles the bounds of e and returns the environment of its body.
-func (c *compiler) loop(e *syntax.Expr, en env) (loop, env) {
+func (c *compiler) loop(e *syntax.Expr, en env) (loop, env) { return c.loopOver(e, en, c.members) }
+
+// loopOver is loop with the given way to list a bound's set.
+func (c *compiler) loopOver(e *syntax.Expr, en env, membersOf func(*syntax.Expr, env) members) (loop, env) {
 	var l loop
 	inner := en
 	for i, b := range e.Bounds {
@@ -104,7 +120,7 @@ func (c *compiler) loop(e *syntax.Expr, en env) (loop, env) {
 			list = func(m *Machine) []value.Value { return fail(m).Elems() }
 		} else {
 			en.loop = inner.loop
-			list = c.members(b.Set, en)
+			list = membersOf(b.Set, en)
 		}
 		var p *pattern
 		p, inner = c.pattern(e.Bounds[i:i+1], inner)

@@ -94,8 +94,9 @@ func (c *compiler) application(name syntax.Name) (call *syntax.Expr, en env, par
 
 func (c *compiler) namedOperator(name syntax.Name) *Operator {
 	call, en, params := c.application(name)
-	run := c.value(call, en)
-	return &Operator{Name: name.Text, Arity: len(params), Pos: call.Pos, entry: entry{params, c.slots}, run: run}
+	var run code
+	primed := c.measure(func() { run = c.value(call, en) }).level == stepLevel
+	return &Operator{Name: name.Text, Arity: len(params), Primed: primed, Pos: call.Pos, entry: entry{params, c.slots}, run: run}
 }
 
 func (c *compiler) predicate(name string, pos syntax.Pos, holds test) *Operator {
@@ -117,7 +118,8 @@ func (c *compiler) namedAction(name syntax.Name, initial bool) *Action {
 
 func (c *compiler) newAction(name string, pos syntax.Pos, p *plan) *Action {
 	a := &Action{Name: name, Pos: pos, entry: entry{slots: c.slots}, plan: p}
-	a.run, a.traced = p.link(c.finish(a), false), p.link(c.finish(a), true)
+	a.finish = c.finish(a)
+	a.run, a.traced = p.link(a.finish, linking{}), p.link(a.finish, linking{calls: true, blames: true})
 	if p.kind == callPlan {
 		p = p.parts[0]
 	}

@@ -1,6 +1,9 @@
 package eval
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // Labeller generates a model's steps under the names that Model.Label gives
 // them, and can skip the actions that its caller does not want. It belongs to
@@ -20,9 +23,10 @@ func (m *Machine) Labeller() *Labeller {
 			l.leaves[name] = name != "Next"
 		}
 	}
+	linked := sync.OnceValue(func() test { return m.model.Next.plan.link(m.model.Next.finish, linking{calls: true}) })
 	l.run = func(m *Machine) bool {
 		m.trace.labeller = l
-		return m.model.Next.traced(m)
+		return linked()(m)
 	}
 	return l
 }
@@ -58,10 +62,10 @@ func (l *Labeller) label() (label tracedCall, isLeaf bool) {
 	label.name = "Next"
 	for _, call := range l.machine.trace.calls {
 		if l.leaves[call.name] {
-			return call, true
+			return *call, true
 		}
 		if call.disjunct {
-			label = call
+			label = *call
 		}
 	}
 	return label, false
@@ -100,7 +104,7 @@ func (l *Labeller) Actions() []string {
 		}
 		var after []string
 		for _, part := range p.acting() {
-			after = appendNew(after, visit(part, names, conjoined || p.kind == otherPlan)...)
+			after = appendNew(after, visit(part, names, conjoined || p.kind == branchPlan)...)
 		}
 		return after
 	}

@@ -65,7 +65,7 @@ func (p *plan) shape() (onlyCalls, chooses bool) {
 	switch {
 	case p.kind == callPlan:
 		return true, p.dispatches()
-	case p.kind == otherPlan, p.kind == allPlan && len(acting) != 1:
+	case p.kind == otherPlan, p.kind == branchPlan, p.kind == allPlan && len(acting) != 1:
 		return false, false
 	}
 	onlyCalls, chooses = true, p.kind != allPlan

@@ -145,7 +145,7 @@ func (c *compiler) enabled(action *syntax.Expr, en env) test {
 	if a := en.scope.assembly; a.variables > 0 {
 		en.enabling, size = a, size+a.variables
 	}
-	run := c.action(action, en).link(func(*Machine) bool { return true }, false)
+	run := c.action(action, en).link(func(*Machine) bool { return true }, linking{})
 	c.reads.level = max(outer, stateLevel)
 	if primed {
 		c.reads.level = stepLevel

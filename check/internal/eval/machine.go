@@ -39,6 +39,8 @@ type Machine struct {
 	yield    func(State) bool
 	partials []State // see collecting
 	trace    trace
+	dice     Dice    // of the Sampler that is running
+	untried  []int32 // of each random order in progress; see tryEach
 }
 
 // slot holds a bound variable, stamped when it was bound, or a cached value,
@@ -232,7 +234,7 @@ func (m *Machine) take(step Step, run test, yield func(State) bool) (err error) 
 	a := step.Action
 	checkArity(a.Pos, a.Name, len(a.Params), len(step.Args))
 	m.begin(&a.entry, step.From, step.Bound, step.Args)
-	m.yield, m.trace = yield, trace{}
+	m.yield, m.trace, m.untried = yield, trace{calls: m.trace.calls[:0]}, m.untried[:0]
 	run(m)
 	return nil
 }

@@ -63,9 +63,10 @@ type Model struct {
 
 // Operator is a definition compiled for its value.
 type Operator struct {
-	Name  string
-	Arity int
-	Pos   syntax.Pos
+	Name   string
+	Arity  int
+	Primed bool // it reads the next state
+	Pos    syntax.Pos
 
 	entry
 	run code
@@ -79,6 +80,7 @@ type Action struct {
 
 	entry
 	run, traced test
+	finish      test // what they end with
 	leaves      []string
 	plan        *plan
 }

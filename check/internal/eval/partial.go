@@ -20,14 +20,14 @@ func collectPartial(m *Machine) bool {
 
 // collecting makes a plan of such a part. The part is given the state so far.
 func collecting(e *syntax.Expr, assigns bool, part func(m *Machine, before State)) *plan {
-	return conjunct(e, assigns, func(rest test) test {
+	return conjunct(e, assigns, func(rest test, how linking) test {
 		return func(m *Machine) bool {
 			outer, before := m.partials, slices.Clone(m.next)
 			m.partials = nil
 			part(m, before)
 			partials := m.partials
 			m.partials = outer
-			stop := m.resume(partials, rest)
+			stop := m.tryEach(len(partials), how.move != nil, func(i int) bool { return m.resume(partials[i:i+1], rest) })
 			copy(m.next, before)
 			m.expire(stepLevel)
 			return stop
@@ -48,7 +48,7 @@ func (m *Machine) resume(partials []State, rest test) bool {
 func (c *compiler) everyAction(e *syntax.Expr, en env) *plan {
 	l, inner := c.loop(e, en)
 	body := c.action(e.Args[0], inner)
-	extend := body.link(collectPartial, false)
+	extend := body.link(collectPartial, linking{})
 	all := l.until(false, func(m *Machine) bool {
 		partials := m.partials
 		m.partials = nil
@@ -66,7 +66,7 @@ func (c *compiler) everyAction(e *syntax.Expr, en env) *plan {
 func (c *compiler) recursiveAction(s *symbol, e *syntax.Expr, en env) *plan {
 	assignments, target := c.assignments, callee{of: s, isAction: true}
 	compileBody := func(body *syntax.Expr, inner env) code {
-		return boolean(c.action(body, inner).link(collectPartial, false))
+		return boolean(c.action(body, inner).link(collectPartial, linking{}))
 	}
 	var call code
 	if e.Kind == syntax.Index {
@@ -87,8 +87,8 @@ func (c *compiler) composition(e *syntax.Expr, en env) *plan {
 		fail := refused(e.Pos, `\cdot in an initial predicate, or under the ENABLED of an instance`)
 		return guard(e, func(m *Machine) bool { return fail(m).Bool() })
 	}
-	first := c.action(e.Args[0], en).link(collectPartial, false)
-	second := c.action(e.Args[1], en).link(collectPartial, false)
+	first := c.action(e.Args[0], en).link(collectPartial, linking{})
+	second := c.action(e.Args[1], en).link(collectPartial, linking{})
 	c.reads.add(reads{level: stepLevel})
 	return collecting(e, true, func(m *Machine, before State) {
 		clear(m.next)
@@ -113,5 +113,5 @@ func (c *compiler) composition(e *syntax.Expr, en env) *plan {
 
 // composed compiles A \cdot B for its truth on a given step.
 func (c *compiler) composed(e *syntax.Expr, en env) test {
-	return c.composition(e, en).link(func(*Machine) bool { return true }, false)
+	return c.composition(e, en).link(func(*Machine) bool { return true }, linking{})
 }

@@ -108,13 +108,14 @@ func (c *compiler) route(name string, route *Route, params []*binder) *plan {
 			}
 		}
 	}
-	return &plan{assigns: true, link: func(rest test, traced bool) test {
-		run := p.link(rest, traced)
-		if !traced {
+	return &plan{assigns: true, link: func(rest test, how linking) test {
+		run := p.link(rest, how)
+		if !how.calls {
 			return run
 		}
+		call := &tracedCall{name: name, args: args}
 		return func(m *Machine) bool {
-			m.trace.calls = append(m.trace.calls[:0], tracedCall{name: name, args: args})
+			m.trace.calls = append(m.trace.calls[:0], call)
 			return run(m)
 		}
 	}}
@@ -162,7 +163,7 @@ func (c *compiler) binding(hop *Hop, index int, params []*binder) *plan {
 		}
 	}
 	list := c.candidates(bound, hop.env, described)
-	return conjunct(described, false, func(rest test) test {
+	return conjunct(described, false, func(rest test, _ linking) test {
 		return func(m *Machine) bool {
 			if v, given := binding.given(m, params, bound.Tuple); given {
 				if v.IsZero() || !in(m, v) {

@@ -7,9 +7,8 @@ import (
 
 // trace is what the traced code of an action records as it runs.
 type trace struct {
-	calls     []tracedCall
-	conjoined bool      // the path has entered a conjunction
-	labeller  *Labeller // if one is running the action
+	calls    []*tracedCall
+	labeller *Labeller // if one is running the action
 
 	passed, furthest int          // conjuncts on this path, and on the longest
 	blamed           *syntax.Expr // the last on the longest path
@@ -21,10 +20,10 @@ type tracedCall struct {
 	disjunct bool
 }
 
-// attempt wraps the code of the conjunct e so that, when traced, it records how far
+// attempt wraps the code of the conjunct e so that, if asked, it records how far
 // the action got. Machine.Explain blames the conjunct that ends the longest path.
-func attempt(e *syntax.Expr, run test, traced bool) test {
-	if !traced {
+func attempt(e *syntax.Expr, run test, how linking) test {
+	if !how.blames {
 		return run
 	}
 	return func(m *Machine) bool {
@@ -35,21 +34,6 @@ func attempt(e *syntax.Expr, run test, traced bool) test {
 		}
 		stop := run(m)
 		t.passed--
-		return stop
-	}
-}
-
-// inside wraps a conjunction or a branch so that, when traced, the calls within it
-// are not taken for whole disjuncts of the action.
-func inside(run test, traced bool) test {
-	if !traced {
-		return run
-	}
-	return func(m *Machine) bool {
-		outer := m.trace.conjoined
-		m.trace.conjoined = true
-		stop := run(m)
-		m.trace.conjoined = outer
 		return stop
 	}
 }
@@ -66,17 +50,18 @@ func (c *compiler) actionCall(e *syntax.Expr, en env, body *plan) *plan {
 			args[i] = c.value(e.Args[i], en)
 		}
 	}
-	return &plan{kind: callPlan, name: name, parts: []*plan{body}, assigns: true, link: func(rest test, traced bool) test {
-		run := body.link(rest, traced)
-		if !traced {
+	return &plan{kind: callPlan, name: name, parts: []*plan{body}, assigns: true, link: func(rest test, how linking) test {
+		run := body.link(rest, how)
+		if !how.calls {
 			return run
 		}
+		call := &tracedCall{name, args, !how.conjoined}
 		return func(m *Machine) bool {
 			t := &m.trace
 			if t.labeller.skips(name) {
 				return false
 			}
-			t.calls = append(t.calls, tracedCall{name, args, !t.conjoined})
+			t.calls = append(t.calls, call)
 			stop := run(m)
 			t.calls = t.calls[:len(t.calls)-1]
 			return stop

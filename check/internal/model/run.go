@@ -3,6 +3,7 @@ package model
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/tidemark-project/tidemark/check/internal/search"
 	"github.com/tidemark-project/tidemark/check/internal/tlc"
@@ -19,10 +20,11 @@ const (
 
 // Options adjust a run. The zero value is ready to use.
 type Options struct {
-	Engine   Engine
-	Workers  int                // 0 means one per core
-	Progress func(search.Stats) // optional
-	Coverage bool               // count the steps of each action, in Result.Actions
+	Engine    Engine
+	Workers   int                // 0 means one per core
+	Progress  func(search.Stats) // optional
+	Coverage  bool               // count the steps of each action, in Result.Actions
+	Sometimes []string           // as in search.Options; TLC leaves them unchecked
 
 	Walks  *search.Walks // take random walks, in place of a search
 	Server *tlc.Server   // leave TLC's search to the workers that join this server
@@ -58,8 +60,8 @@ type Outcome struct {
 }
 
 func (o Outcome) String() string {
-	if o.Verdict == search.Violated {
-		return o.Property + " violated"
+	if o.Verdict == search.Violated || o.Verdict == search.Unreached {
+		return o.Property + " " + string(o.Verdict)
 	}
 	return string(o.Verdict)
 }
@@ -87,6 +89,9 @@ func (m *Model) Run(ctx context.Context, opts Options) (*Result, error) {
 		return nil, err
 	}
 	result.Sampled = opts.Walks != nil
+	if opts.Engine == TLC && len(opts.Sometimes) > 0 {
+		result.Warnings = append(result.Warnings, "TLC does not check that these are sometimes reached: "+strings.Join(opts.Sometimes, ", "))
+	}
 	if result.Verdict == search.OK && result.Distinct == 0 && !result.Sampled {
 		result.Warnings = append(result.Warnings, "the configuration names no behaviour, so only the assumptions were checked")
 	}
@@ -98,7 +103,7 @@ func (m *Model) runEmbedded(ctx context.Context, opts Options) (*Result, error) 
 	if err != nil {
 		return nil, err
 	}
-	options := search.Options{Workers: opts.Workers, Progress: opts.Progress, Coverage: opts.Coverage}
+	options := search.Options{Workers: opts.Workers, Progress: opts.Progress, Coverage: opts.Coverage, Sometimes: opts.Sometimes}
 	var found *search.Result
 	if opts.Walks != nil {
 		found, err = search.Simulate(ctx, compiled, options, *opts.Walks)

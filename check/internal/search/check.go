@@ -23,6 +23,10 @@ type Options struct {
 	From      []eval.State           // start here in place of Init
 	Progress  func(Stats)            // called about once a second, never concurrently
 	Coverage  bool                   // makes Check count the steps of each action, as Simulate always does
+
+	// Sometimes names what the run must reach: an action of the model, or a definition
+	// without parameters that is true of some state or step within the constraints.
+	Sometimes []string
 }
 
 func (o Options) workers(model *eval.Model) int {
@@ -38,12 +42,14 @@ func (o Options) workers(model *eval.Model) int {
 // Verdict is the outcome of a search.
 type Verdict string
 
-// The verdicts. Incomplete means that the search was stopped first.
+// The verdicts. Incomplete means that the search was stopped first, and Unreached
+// that it violated nothing but missed one of Options.Sometimes.
 const (
 	OK         Verdict = "ok"
 	Violated   Verdict = "violated"
 	Deadlock   Verdict = "deadlock"
 	Incomplete Verdict = "incomplete"
+	Unreached  Verdict = "unreached"
 )
 
 // Stats measure a search.
@@ -64,11 +70,13 @@ type Step struct {
 type Result struct {
 	Stats
 	Verdict  Verdict
-	Property string // the violated INVARIANT, PROPERTY or POSTCONDITION
+	Property string // the violated INVARIANT, PROPERTY or POSTCONDITION, or the first of Unreached
 	Trace    []Step // the counterexample; none for a postcondition, or if ctx ended before it was rebuilt
 	Loop     *Loop  // how a liveness counterexample goes on for ever
 
 	Actions   []ActionCount // see Options.Coverage
+	Sometimes []ActionCount // with Options.Coverage, how often each of Options.Sometimes was reached
+	Unreached []string      // those never reached, if that is the verdict
 	Narrowed  []string      // the constraints that kept the search from some state
 	Unchecked []string      // the liveness properties, which a simulation cannot check
 	Warnings  []string
@@ -91,7 +99,9 @@ func Check(ctx context.Context, model *eval.Model, opts Options) (*Result, error
 	}
 	if onlyAssumes(model) {
 		result := &Result{Verdict: OK}
-		return result, result.conclude(model, postconditionViolation(model, machine))
+		err := result.conclude(model, postconditionViolation(model, machine))
+		result.requireReached(opts, nil, nil)
+		return result, err
 	}
 	s, err := newSearch(model, machine, opts)
 	if err != nil {
@@ -109,10 +119,11 @@ func Check(ctx context.Context, model *eval.Model, opts Options) (*Result, error
 		found = postconditionViolation(model, machine)
 	}
 	result := &Result{Stats: s.snapshot(), Verdict: OK, Narrowed: s.narrowed.names(model)}
-	if s.coverage != nil {
+	if opts.Coverage {
 		result.Actions = s.coverage.counts
 	}
 	fault := result.conclude(model, found)
+	result.requireReached(opts, s.coverage, s.reached)
 	if found == nil || found.path == nil || (found.verdict == Incomplete && fault == nil) {
 		return result, fault
 	}

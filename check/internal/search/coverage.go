@@ -41,4 +41,19 @@ func (c *coverage) entry(action string) *ActionCount {
 	return &c.counts[i]
 }
 
-func (c *coverage) add(action string) { c.entry(action).Count++ }
+func (c *coverage) add(actions ...string) {
+	for _, action := range actions {
+		c.entry(action).Count++
+	}
+}
+
+// of returns an action's count. A nil coverage has counted nothing.
+func (c *coverage) of(action string) int64 {
+	if c == nil {
+		return 0
+	}
+	if i, known := c.index[action]; known {
+		return c.counts[i].Count
+	}
+	return 0
+}

@@ -61,7 +61,8 @@ type search struct {
 	committed int
 	waiting   map[int]*report
 	stats     Stats
-	coverage  *coverage // nil unless it was asked for
+	coverage  *coverage // nil unless it was asked for, or Options.Sometimes names an action
+	reached   *coverage // counts the targets
 	narrowed  constraintSet
 	found     *finding
 }
@@ -94,11 +95,19 @@ func newSearch(model *eval.Model, m *eval.Machine, opts Options) (_ *search, err
 		return nil, err
 	}
 	s.seen = newSeenSet(s.behaviours != nil || model.Stateful)
-	for range opts.workers(model) {
-		s.workers = append(s.workers, newWorker(s, m, group))
+	actions := m.Labeller().Actions()
+	targets, err := findTargets(model, opts.Sometimes, actions)
+	if err != nil {
+		return nil, err
 	}
-	if opts.Coverage {
-		s.coverage = newCoverage(s.workers[0].labeller.Actions())
+	s.reached = newCoverage(nil)
+	if opts.Coverage || len(targets) < len(opts.Sometimes) {
+		s.coverage = newCoverage(actions)
+	}
+	for range opts.workers(model) {
+		w := newWorker(s, m, group)
+		w.lookFor(targets, opts.Coverage)
+		s.workers = append(s.workers, w)
 	}
 	return s, nil
 }
@@ -186,12 +195,9 @@ func (s *search) submit(r *report) {
 func (s *search) commit(r *report) *finding {
 	before := s.stats.Generated
 	s.narrowed.add(r.narrowed...)
+	s.reached.add(r.reached...)
 	// A fault ends the commit early, and the steps after it must not count.
-	defer func() {
-		for _, action := range r.actions[:min(int64(len(r.actions)), s.stats.Generated-before)] {
-			s.coverage.add(action)
-		}
-	}()
+	defer func() { s.coverage.add(r.actions[:min(int64(len(r.actions)), s.stats.Generated-before)]...) }()
 	for i := range r.arrivals {
 		a := &r.arrivals[i]
 		s.stats.Generated = before + a.generated

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -24,8 +25,9 @@ const walksAhead = 8
 // Walks describe a simulation. The zero value is ready to use.
 type Walks struct {
 	Seed  uint64
-	Count int // 0 means DefaultWalks
-	Depth int // the most steps in one walk; 0 means DefaultDepth
+	Count int   // 0 means DefaultWalks, or as many as Steps needs
+	Steps int64 // if positive, no walk starts once this many steps have been taken in all
+	Depth int   // the most steps in one walk; 0 means DefaultDepth
 
 	// Each, if set, receives every walk that violates nothing, in order and never
 	// concurrently. It may keep the walk. Its error ends the simulation.
@@ -34,6 +36,9 @@ type Walks struct {
 
 // WithDefaults fills in the count and the depth.
 func (w Walks) WithDefaults() Walks {
+	if w.Steps > 0 {
+		w.Count = cmp.Or(w.Count, int(min(w.Steps, math.MaxInt32))) // ends even if no walk takes a step
+	}
 	w.Count, w.Depth = cmp.Or(w.Count, DefaultWalks), cmp.Or(w.Depth, DefaultDepth)
 	return w
 }
@@ -45,8 +50,8 @@ func (w Walks) WithDefaults() Walks {
 // The result depends on the seed, and not on the number of workers. Generated
 // counts the steps taken, and Distinct is zero, because no states are kept.
 func Simulate(ctx context.Context, model *eval.Model, opts Options, walks Walks) (*Result, error) {
-	if walks.Count < 0 || walks.Depth < 0 {
-		return nil, errors.New("the number of walks and their depth must not be negative")
+	if walks.Count < 0 || walks.Depth < 0 || walks.Steps < 0 {
+		return nil, errors.New("the number of walks, their depth and their steps must not be negative")
 	}
 	s := &simulation{model: model, opts: opts, walks: walks.WithDefaults(), started: time.Now()}
 	if err := validate(model, opts); err != nil {
@@ -65,7 +70,13 @@ func Simulate(ctx context.Context, model *eval.Model, opts Options, walks Walks)
 		return notStarted(err)
 	}
 	first := newStepper(model, machine)
-	s.coverage = newCoverage(first.labeller.Actions())
+	actions := first.labeller.Actions()
+	s.coverage, s.reached = newCoverage(actions), newCoverage(nil)
+	s.targets, err = findTargets(model, opts.Sometimes, actions)
+	if err != nil {
+		return nil, err
+	}
+	first.lookFor(s.targets, opts.Coverage)
 
 	stopProgress := reportProgress(opts.Progress, s.snapshot)
 	failure := s.findInitialStates(ctx, first)
@@ -76,10 +87,11 @@ func Simulate(ctx context.Context, model *eval.Model, opts Options, walks Walks)
 
 	result := &Result{Stats: s.snapshot(), Verdict: OK, Actions: s.coverage.counts, Narrowed: s.narrowed.names(model), Unchecked: unchecked}
 	if failure == nil {
-		return result, result.conclude(model, postconditionViolation(model, machine))
+		failure = &walk{found: postconditionViolation(model, machine)}
 	}
 	err = result.conclude(model, failure.found)
-	if failure.found.isFault() {
+	result.requireReached(opts, s.coverage, s.reached)
+	if failure.found.isFault() && failure.steps != nil {
 		result.Trace = first.shrinkCounterexample(ctx, failure.steps, failure.found)
 		result.Elapsed = time.Since(s.started)
 	} else if err != nil {
@@ -95,7 +107,10 @@ type simulation struct {
 	started time.Time
 	initial []eval.State // those within the constraints
 
+	targets  []target
 	coverage *coverage
+	reached  *coverage // counts the targets
+	ballast  []byte    // see ballastSize
 	narrowed constraintSet
 
 	mu    sync.Mutex // guards stats
@@ -110,7 +125,13 @@ func (s *simulation) findInitialStates(ctx context.Context, st *stepper) (failur
 			return false
 		}
 		excluding, err := st.excludedBy(nil, state)
-		if found := cmp.Or(failed(err), st.violation(nil, state)); found != nil {
+		found := cmp.Or(failed(err), st.violation(nil, state))
+		if found == nil && excluding == nil {
+			reached, err := st.reached(nil, nil, state)
+			s.reached.add(reached...)
+			found = failed(err)
+		}
+		if found != nil {
 			failure = &walk{steps: []Step{{State: slices.Clone(state)}}, found: found}
 			return false
 		}
@@ -170,6 +191,9 @@ func (s *simulation) run(ctx context.Context, stop func(), machine *eval.Machine
 
 func (s *simulation) collect(ctx context.Context, finished []chan *walk) *walk {
 	for number := range s.walks.Count {
+		if s.walks.Steps > 0 && s.snapshot().Generated >= s.walks.Steps {
+			break
+		}
 		w, ok := <-finished[number%len(finished)]
 		if !ok {
 			return &walk{found: cancelled(ctx)}
@@ -193,11 +217,15 @@ func (s *simulation) count(w *walk) {
 		s.coverage.add(step.Action.Name)
 	}
 	s.narrowed.add(w.narrowed...)
+	s.reached.add(w.reached...)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stats.Walks++
 	s.stats.Generated += int64(len(w.steps) - 1)
 	s.stats.Depth = max(s.stats.Depth, len(w.steps))
+	if s.ballast == nil && s.stats.Generated > longSearch {
+		s.ballast = make([]byte, ballastSize)
+	}
 }
 
 func (s *simulation) snapshot() Stats {

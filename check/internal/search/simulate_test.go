@@ -89,6 +89,12 @@ func TestWalksDependOnTheSeedAlone(t *testing.T) {
 	assert.NotEqual(t, outcome(1, 1), outcome(2, 1))
 }
 
+func TestWalksEndAtATotalOfSteps(t *testing.T) {
+	model := buffer(t, "")
+	assert.EqualValues(t, 2001, simulate(t, model, search.Walks{Steps: 4001, Depth: 2}).Walks)
+	assert.EqualValues(t, 5, simulate(t, model, search.Walks{Steps: 4001, Count: 5}).Walks)
+}
+
 func TestACallerCanEndASimulation(t *testing.T) {
 	enough := errors.New("enough")
 	result, err := search.Simulate(t.Context(), buffer(t, ""), search.Options{}, search.Walks{Each: func([]search.Step) error { return enough }})

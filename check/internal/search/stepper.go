@@ -12,6 +12,9 @@ type stepper struct {
 	// These are separate machines, so that each keeps its cache about its own state.
 	generator, onState, onStep *eval.Machine
 	labeller                   *eval.Labeller // runs on generator
+
+	targets       []target // see lookFor
+	countsTargets bool
 }
 
 func newStepper(model *eval.Model, m *eval.Machine) *stepper {

@@ -30,6 +30,7 @@ type report struct {
 	arrivals  []arrival
 	generated int64
 	actions   []string // of each step generated, if coverage is counted
+	reached   []string // a target for each time that one held
 	narrowed  constraintSet
 	fault     *finding
 	at        link
@@ -39,15 +40,16 @@ var reports = sync.Pool{New: func() any { return new(report) }}
 
 func (r *report) release() {
 	clear(r.arrivals)
-	*r = report{arrivals: r.arrivals[:0], actions: r.actions[:0]}
+	*r = report{arrivals: r.arrivals[:0], actions: r.actions[:0], reached: r.reached[:0]}
 	reports.Put(r)
 }
 
 type worker struct {
 	*stepper
-	opts       Options
-	seen       *seenSet
-	behaviours *behaviours
+	opts          Options
+	countsActions bool
+	seen          *seenSet
+	behaviours    *behaviours
 
 	symmetry *value.Symmetry
 	// recent caches keys that this worker has reported. Batches are committed in
@@ -59,7 +61,7 @@ type worker struct {
 }
 
 func newWorker(s *search, m *eval.Machine, group []value.Value) *worker {
-	w := &worker{stepper: newStepper(s.model, m), opts: s.opts, seen: s.seen, behaviours: s.behaviours}
+	w := &worker{stepper: newStepper(s.model, m), opts: s.opts, countsActions: s.coverage != nil, seen: s.seen, behaviours: s.behaviours}
 	w.generator.Deduplicate()
 	if s.model.Stateful {
 		w.kept = map[link]keptStep{}
@@ -130,11 +132,11 @@ func (w *worker) expand(ctx context.Context, b *batch) *report {
 }
 
 func (w *worker) successors(from eval.State, visit func(eval.State) bool) error {
-	if !w.opts.Coverage && w.kept == nil {
+	if !w.countsActions && w.kept == nil {
 		return w.generator.Successors(eval.Step{Action: w.model.Next, From: from}, visit)
 	}
 	return w.labeller.Successors(from, nil, func(to eval.State, action string) bool {
-		if w.opts.Coverage {
+		if w.countsActions {
 			w.report.actions = append(w.report.actions, action)
 		}
 		return visit(to)
@@ -169,7 +171,11 @@ func (w *worker) examine(a *arrival, from queued, to eval.State) *finding {
 	if err := w.admit(a, from, to); err != nil {
 		return failed(err)
 	}
-	return w.stepViolation(from.state, to)
+	if found := w.stepViolation(from.state, to); found != nil || a.fault != nil {
+		return found
+	}
+	w.report.reached, err = w.reached(w.report.reached, from.state, to)
+	return failed(err)
 }
 
 // admit fills in the arrival at a state within the constraints.

@@ -23,7 +23,11 @@ func (job Job) printingSteps() Job {
 // default is one worker, because with more a seed does not fix the result.
 func (job Job) walkShares() (workers, each int) {
 	workers = max(job.Workers, 1)
-	return workers, (job.Walks.WithDefaults().Count-1)/workers + 1
+	walks := job.Walks.WithDefaults()
+	if walks.Steps > 0 { // TLC can only count walks, so they are taken to be of full length
+		walks.Count = int(min(int64(walks.Count), (walks.Steps-1)/int64(walks.Depth)+1))
+	}
+	return workers, (walks.Count-1)/workers + 1
 }
 
 func (job Job) simulationOptions() []string {

@@ -13,5 +13,8 @@ Jam == used < 0 /\ UNCHANGED <<used, noise>>
 Next == Put \/ Take \/ Clear \/ Jam \/ \E n \in 1..20 : Hum(n)
 
 Fits == used <= Size
+Brimming == used = Size
+Spilt == used = 2 /\ used' = 0
+Above(n) == used > n
 Small == used <= 2 /\ noise = 0
 =============================================================================
