@@ -20,6 +20,7 @@ func (in member) all(m *Machine, vs []value.Value) bool {
 }
 
 var infiniteSets = map[string]member{
+	"Any":    func(*Machine, value.Value) bool { return true },
 	"Nat":    func(_ *Machine, v value.Value) bool { return v.IsInt() && v.Int() >= 0 },
 	"Int":    func(_ *Machine, v value.Value) bool { return v.IsInt() },
 	"STRING": func(_ *Machine, v value.Value) bool { return v.Kind() == value.KindString },

@@ -24,7 +24,7 @@ func tlcOperators() []builtin {
 		withEffects(readsSearch|needsOneWorker, binary("TLCSet", tlcSet)),
 		withEffects(drawsRandom, unary("RandomElement", randomElement)),
 		unsupported("JavaTime", 0, "JavaTime"),
-		unsupported("Any", 0, "Any"),
+		unlistable("Any", 0),
 	}
 }
 

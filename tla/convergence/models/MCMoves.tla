@@ -8,7 +8,7 @@
 (* way to choose the parameters. A move only adds conditions to its        *)
 (* action, so whatever a model does is a behaviour of Convergence!Spec.    *)
 (***************************************************************************)
-EXTENDS Convergence, FiniteSets
+EXTENDS MCSteps, FiniteSets
 
 CONSTANT MaxRounds  \* sync rounds in flight at once, in the whole cluster
 
@@ -51,9 +51,6 @@ PagesOf(tree) == IF tree = {} THEN {} ELSE {tree} \cup UNION {PagesOf(c) : c \in
 
 \* What only a snapshot can supply, and p has not confirmed.
 Gone(me, p) == LastPerOrigin({dot \in Beyond(me.frontier, me.peer[p].witness) : ~InTree(me, dot)})
-
-SetupOf(me) ==
-    [members |-> Members(me), tables |-> me.tables, standalone |-> me.standalone, retains |-> me.retains]
 
 InFlight(type, from, to) == \E m \in net : m.type = type /\ m.from = from /\ m.to = to
 

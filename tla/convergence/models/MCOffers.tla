@@ -41,9 +41,8 @@ Levels == 0..2
 \* The operation that the Go replica would write.
 Usual(me, cell, edit, hlc, level) ==
     LET entries == {entry \in me.cells : entry.table = cell[1] /\ entry.key = cell[2]} IN
-    [NewOperation(me, edit) EXCEPT
-        !.table = cell[1], !.key = cell[2], !.hlc = hlc, !.level = level,
-        !.context = ContextOf([me EXCEPT !.cells = entries])]
+    [NewOperation([me EXCEPT !.cells = entries], edit) EXCEPT
+        !.table = cell[1], !.key = cell[2], !.hlc = hlc, !.level = level]
 
 \* In place of `dots`: too few, all that are applied, or one more, which may not be.
 OtherDots(me, op, dots) ==
