@@ -33,6 +33,7 @@ func FuzzMessage(f *testing.F) {
 		wire.Fetch{},
 		wire.Chunk{ID: wire.SnapshotID{1}, Offset: 1, Size: 5, Data: []byte("data")},
 		wire.Continue{ID: wire.SnapshotID{1}, Offset: 4},
+		wire.Prompt{Dot: frontier.Dot{Seq: 1}},
 		wire.Query{Run: 1},
 		wire.Progress{Run: 1, HasData: true},
 		wire.Roster{Members: []wire.Member{{Name: "a", Address: "b", Version: 2}}, Tables: []wire.Table{{Name: "t", Type: 1}}},

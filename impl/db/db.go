@@ -13,9 +13,11 @@
 //	fulldisk.go    going on, from a reserve, when the disk is full
 //	damage.go      the scrub, and what follows when stored bytes are wrong
 //	network.go     messages, and whom to dial
-//	membership.go  waiting for the other members, and leaving
+//	wait.go        waiting for the other members to have a write
+//	membership.go  leaving
 //	ready.go       waiting for this one to catch up
 //	table.go       reads of any type of table
+//	view.go        reads of large cells, a page at a time
 //	write.go       writes to any type of table
 //	set.go, register.go, counter.go  the methods of each type
 package db
@@ -33,7 +35,6 @@ import (
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
@@ -57,6 +58,7 @@ type DB struct {
 	stop    context.CancelFunc
 	running sync.WaitGroup // the goroutines
 	moreDue signal         // the scheduler has work left
+	workDue *time.Timer    // raises moreDue at the time that the scheduler has asked for
 	close   func() error   // shutDown, run once
 
 	mu        sync.Mutex    // guards the fields below
@@ -68,8 +70,10 @@ type DB struct {
 	damage    damageFound
 	net       network
 	waiting   map[scheduler.Receipt]chan<- error // writes that are not acknowledged yet
+	waits     map[*scheduler.Wait]chan<- error   // for operations to be applied or replicated
 	progress  chan struct{}                      // closed when those who wait should look again
 	watchers  []*watcher
+	views     map[*view]bool // the open ones that did not fit in a page
 	traffic   Traffic
 
 	// The stages of Close, in order.
@@ -105,11 +109,13 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 		options: options, config: options.config(), started: time.Now(), reserve: reserve{fsys, dir}, room: room{checkDue: newSignal()},
 		logger:  cmp.Or(options.Logger, slog.Default()).With("node", options.Name),
 		moreDue: newSignal(), disk: newDisk(), waiting: map[scheduler.Receipt]chan<- error{},
+		waits: map[*scheduler.Wait]chan<- error{}, views: map[*view]bool{},
 	}
 	if err := options.validate(); err != nil {
 		return nil, err
 	}
 	d.life, d.stop = context.WithCancel(context.Background())
+	d.workDue = time.AfterFunc(time.Hour, d.moreDue.raise)
 	d.close = sync.OnceValue(d.shutDown)
 	d.lock()
 	err := d.start(fsys, dir)
@@ -130,7 +136,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	}
 	// Wait for the shards to open. The error is ignored, because a disk that
 	// takes no writes is no reason to refuse reads.
-	_ = d.untilCovered(d.life, d.mainShards(), func(wire.ShardID, frontier.Vector) bool { return true })
+	_ = d.untilOpen(d.life, d.mainShards(), func(wire.ShardID) {})
 	return d, nil
 }
 
@@ -224,6 +230,7 @@ func (d *DB) shutDown() error {
 	d.lock()
 	d.closed = true
 	d.abandonWrites(ErrClosed)
+	d.abandonWaits(ErrClosed)
 	for len(d.watchers) > 0 {
 		d.unwatch(d.watchers[0])
 	}
@@ -237,6 +244,7 @@ const closeTimeout = 15 * time.Second
 // says that the state file holds all that the log does.
 func (d *DB) releaseResources(flushed bool) (err error) {
 	d.stop()
+	d.workDue.Stop()
 	if d.net.transport != nil {
 		err = d.net.transport.Close()
 	}

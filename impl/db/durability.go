@@ -25,12 +25,18 @@ func (d *DB) loggedSoFar() func() (bool, error) {
 
 // checkpoint waits until the state file holds all that is applied now.
 func (d *DB) checkpoint(ctx context.Context) error {
-	return d.untilCovered(ctx, d.mainShards(), func(id wire.ShardID, applied frontier.Vector) bool {
-		if d.scheduler.Shard(id).Durable().CoversAll(applied) {
-			return true
+	goals := map[wire.ShardID]frontier.Vector{}
+	err := d.untilOpen(ctx, d.mainShards(), func(id wire.ShardID) { goals[id] = slices.Clone(d.scheduler.Shard(id).Heads()) })
+	if err != nil {
+		return err
+	}
+	return d.untilStored(ctx, func() (bool, error) {
+		for id, goal := range goals {
+			if slices.ContainsFunc(goal, func(dot frontier.Dot) bool { return !d.scheduler.Shard(id).Durable().Covers(dot) }) {
+				return false, d.scheduler.Checkpoint()
+			}
 		}
-		d.advance(d.scheduler.Checkpoint())
-		return false
+		return true, nil
 	})
 }
 
@@ -66,22 +72,16 @@ func (d *DB) untilStored(ctx context.Context, call func() (bool, error)) error {
 	})
 }
 
-// untilCovered waits for each shard to open, notes its frontier at that moment, and then waits
-// until covered returns true for that frontier.
-func (d *DB) untilCovered(ctx context.Context, shards []wire.ShardID, covered func(wire.ShardID, frontier.Vector) bool) error {
-	goals := map[wire.ShardID]frontier.Vector{}
+// untilOpen calls visit once for each shard, under the lock, as soon as that shard is open.
+func (d *DB) untilOpen(ctx context.Context, shards []wire.ShardID, visit func(wire.ShardID)) error {
 	return d.until(ctx, func() (bool, error) {
-		for _, id := range shards {
-			if _, noted := goals[id]; !noted && d.scheduler.Shard(id).Open() {
-				goals[id] = slices.Clone(d.scheduler.Shard(id).Frontier())
+		shards = slices.DeleteFunc(shards, func(id wire.ShardID) bool {
+			open := d.scheduler.Shard(id).Open()
+			if open {
+				visit(id)
 			}
-		}
-		for len(shards) > 0 && d.disk.failure == nil {
-			if goal, noted := goals[shards[0]]; !noted || !covered(shards[0], goal) {
-				break
-			}
-			shards = shards[1:]
-		}
+			return open
+		})
 		return len(shards) == 0, d.disk.failure
 	})
 }

@@ -18,11 +18,17 @@ var (
 	// ErrInDoubt comes with another error, and says that the write or leave had
 	// been issued by then: it may yet take effect. Any other failed write has none.
 	ErrInDoubt = errors.New("the write may or may not take effect")
+	// ErrNotReplicated comes with the cause when a wait for replication ends early. The write
+	// is not undone, and goes on spreading, so it must not be repeated.
+	ErrNotReplicated = errors.New("the write has taken effect, but not all the copies that were waited for are confirmed")
 	// ErrNotReady says that a member is still catching up after its start.
 	ErrNotReady = scheduler.ErrNotReady
 	// ErrTwin says that an older process runs under this member's name, so this one
 	// has stopped. Open returns it, unless the other could not be reached then.
 	ErrTwin = transport.ErrTwin
+	// ErrOvertaken ends the streaming of a value whose moment the database can no longer show. What has
+	// been read is right, but incomplete. A new read can go on from there, at a later moment.
+	ErrOvertaken = errors.New("the read was overtaken")
 	// ErrNotFound is returned by a read of a register that has no value.
 	ErrNotFound = errors.New("register has no value")
 )
@@ -34,7 +40,10 @@ var (
 	ErrBadName   = scheduler.ErrBadName
 	ErrTableType = scheduler.ErrTableType
 	ErrNoMember  = scheduler.ErrNoMember
-	ErrInMemory  = errors.New("database is in memory")
+	ErrBadCopies = errors.New("the number of copies must be at least 1")
+	// ErrTooFewMembers refuses more copies than there are members to hold them.
+	ErrTooFewMembers = scheduler.ErrTooFewMembers
+	ErrInMemory      = errors.New("database is in memory")
 	// ErrRemoved is returned by writes, and by the waits for replication, at a member that knows it has
 	// left the cluster. Reads still work. The member rejoins when it is opened again.
 	ErrRemoved = scheduler.ErrRemoved

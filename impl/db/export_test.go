@@ -1,8 +1,33 @@
 package db
 
-import "github.com/tidemark-project/tidemark/impl/platform/vfs"
+import (
+	"context"
+
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/vfs"
+)
 
 // OpenOn is Open with the log on another file system.
 func OpenOn(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	return openDir(fsys, dir, options)
+}
+
+// Waits counts the waits for operations that are under way.
+func Waits(d *DB) int {
+	d.lock()
+	defer d.unlock()
+	return len(d.waits)
+}
+
+// WaitApplied waits until a write, which may be another member's, is applied at d.
+func WaitApplied(ctx context.Context, d *DB, write Receipt) error {
+	op := write.internal()
+	return d.waitApplied(ctx, op.Shard, []frontier.Dot{op.Dot})
+}
+
+// Views counts the reads of large cells that are under way.
+func Views(d *DB) int {
+	d.lock()
+	defer d.unlock()
+	return len(d.views)
 }

@@ -70,6 +70,7 @@ func (d *DB) advance(err error) {
 		d.fail(err)
 		return
 	}
+	d.reviewViews()
 	if more {
 		d.moreDue.raise()
 	}
@@ -84,6 +85,12 @@ func (d *DB) carryOutEffects() {
 	d.send(effects.Messages)
 	if effects.MembersChanged {
 		d.dialMembers()
+	}
+	if effects.WorkAt != 0 {
+		d.workDue.Reset(effects.WorkAt - time.Since(d.started))
+	}
+	for _, wait := range effects.Ended {
+		d.endWait(wait, wait.Err)
 	}
 	for _, receipt := range effects.Acknowledged {
 		if done := d.waiting[receipt]; done != nil {

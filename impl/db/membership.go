@@ -1,14 +1,10 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"slices"
+	"sync"
 	"time"
-
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
-	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
 const (
@@ -19,34 +15,6 @@ const (
 	// handOverTimeout is how long Close waits for a member to receive the writes that are only in memory.
 	handOverTimeout = 3 * time.Second
 )
-
-// WaitReplicated waits until every other member has stored the given write in a checkpoint. A
-// silent member keeps it waiting until that member leaves. With clustering on, it also waits while
-// there is no other member. Once this member has left, it returns ErrRemoved.
-func (d *DB) WaitReplicated(ctx context.Context, write Receipt) error {
-	return d.until(ctx, func() (bool, error) {
-		receipt := write.internal()
-		return d.scheduler.Shard(receipt.Shard) != nil && d.scheduler.Confirmed(receipt), d.outOfCluster()
-	})
-}
-
-func (d *DB) outOfCluster() error { return cmp.Or(d.net.twin, d.scheduler.Removed()) }
-
-// WaitAllReplicated is WaitReplicated for all that is applied here now, whoever wrote it.
-func (d *DB) WaitAllReplicated(ctx context.Context) error {
-	return d.untilAllReplicated(ctx, d.outOfCluster)
-}
-
-// untilAllReplicated ends early if giveUp, which runs under the lock, returns an error.
-func (d *DB) untilAllReplicated(ctx context.Context, giveUp func() error) error {
-	var gaveUp error
-	err := d.untilCovered(ctx, d.allShards(), func(id wire.ShardID, applied frontier.Vector) bool {
-		gaveUp = cmp.Or(gaveUp, giveUp())
-		unconfirmed := slices.ContainsFunc(applied, func(dot frontier.Dot) bool { return !d.scheduler.Shard(id).Confirmed(dot) })
-		return gaveUp != nil || (d.scheduler.HasMembers() && !unconfirmed)
-	})
-	return cmp.Or(err, gaveUp)
-}
 
 // LeaveImpact is what follows when a member leaves.
 type LeaveImpact struct {
@@ -128,12 +96,7 @@ var errLastMember = errors.New("no other member is left")
 func (d *DB) leaveOnClose() {
 	ctx, cancel := context.WithTimeout(d.life, leaveTimeout)
 	defer cancel()
-	err := d.untilAllReplicated(ctx, func() error {
-		if err := d.outOfCluster(); err != nil || d.scheduler.HasMembers() {
-			return err
-		}
-		return errLastMember
-	})
+	err := d.untilOthersHaveAll(ctx)
 	if err == nil {
 		_, err = d.Leave(ctx, d.options.Name)
 	}
@@ -146,4 +109,22 @@ func (d *DB) leaveOnClose() {
 	}
 	d.logger.Info("left the cluster")
 	time.Sleep(leaveLinger)
+}
+
+// untilOthersHaveAll is WaitAllReplicated, except that it gives up when no other member is left.
+func (d *DB) untilOthersHaveAll(ctx context.Context) error {
+	ctx, giveUp := context.WithCancelCause(ctx)
+	var watching sync.WaitGroup
+	defer watching.Wait()
+	defer giveUp(nil)
+	watching.Go(func() {
+		if d.until(ctx, func() (bool, error) { return !d.scheduler.HasMembers(), nil }) == nil {
+			giveUp(errLastMember)
+		}
+	})
+	err := d.WaitAllReplicated(ctx)
+	if errors.Is(err, context.Canceled) {
+		return context.Cause(ctx)
+	}
+	return err
 }

@@ -15,6 +15,7 @@ func (d *DB) stopAsTwin(cause error) {
 	defer d.unlock()
 	d.net.twin = cause
 	close(d.net.stopped)
+	d.abandonWaits(cause)
 	d.announceProgress()
 }
 

@@ -19,6 +19,7 @@ type Store struct {
 	Changed func(before, after Element)
 
 	overlay *kv.Overlay
+	views   map[ID][]*View // those that are open
 }
 
 // NewStore returns the Store of a space. Its caller restores Live and Digest if
@@ -65,6 +66,9 @@ func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) err
 		if s.Live[id.Table] == 0 {
 			delete(s.Live, id.Table)
 		}
+	}
+	for _, view := range s.views[id] {
+		view.noteChange(element, before, after)
 	}
 	if s.Changed != nil {
 		s.Changed(Element{id, element, before}, Element{id, element, after})

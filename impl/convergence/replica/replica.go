@@ -154,6 +154,9 @@ func (r *Replica) Open() bool { return r.mark == nil }
 // Cells returns a reader of the cells, valid until the next step.
 func (r *Replica) Cells() cell.Reader { return r.cells.Reader }
 
+// Store returns the cells, for views of them. An install replaces it.
+func (r *Replica) Store() *cell.Store { return r.cells }
+
 // on reports whether a guard is on. In a real node all are.
 func (r *Replica) on(g guard.Guard) bool { return r.env.Guards.On(g) }
 

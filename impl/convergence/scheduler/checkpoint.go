@@ -25,15 +25,20 @@ type ShardChanges struct {
 
 // Checkpoint stores every shard that has changed, now or when the checkpoint
 // being written is done (rule W1).
-func (sc *Scheduler) Checkpoint() error {
+func (sc *Scheduler) Checkpoint() error { return sc.checkpointShards(everyShard) }
+
+func everyShard(*shard) bool { return true }
+
+// checkpointShards is Checkpoint for some of the shards.
+func (sc *Scheduler) checkpointShards(chosen func(*shard) bool) error {
 	for _, s := range sc.shards {
-		if unsaved, _ := s.NeedsCheckpoint(); unsaved && s.memory != nil {
+		if unsaved, _ := s.NeedsCheckpoint(); unsaved && s.memory != nil && chosen(s) {
 			if err := sc.checkpointInMemory(s); err != nil {
 				return err
 			}
 		}
 	}
-	return sc.checkpointDurable(ifChanged)
+	return sc.checkpointDurable(ifChanged, chosen)
 }
 
 // startCheckpoint returns a shard's changes, or nil if it cannot checkpoint now.
@@ -59,7 +64,7 @@ func (sc *Scheduler) CheckpointAfter(record uint64) (stored bool, err error) {
 	if saved := sc.storage.saved; saved != nil && saved.issued >= record {
 		return true, nil
 	}
-	return false, sc.checkpointDurable(forced)
+	return false, sc.checkpointDurable(forced, everyShard)
 }
 
 // FinalCheckpoint reports whether the state file holds everything, so that the log is not
@@ -76,7 +81,7 @@ func (sc *Scheduler) FinalCheckpoint() (flushed bool, err error) {
 	if saved := sc.storage.saved; saved != nil && saved.Release == issued+1 && !unsaved {
 		return true, nil
 	}
-	return false, sc.checkpointDurable(forced)
+	return false, sc.checkpointDurable(forced, everyShard)
 }
 
 // The arguments of checkpointDurable.
@@ -85,9 +90,9 @@ const (
 	forced    = true // write one even if no shard has changed, to store the roster and release the log
 )
 
-// checkpointDurable starts a checkpoint of the durable shards, or notes that one
-// is to follow the checkpoint being written.
-func (sc *Scheduler) checkpointDurable(force bool) error {
+// checkpointDurable starts a checkpoint of the chosen durable shards, or notes that one
+// of them all is to follow the checkpoint being written.
+func (sc *Scheduler) checkpointDurable(force bool, chosen func(*shard) bool) error {
 	sc.storage.again = sc.storage.saving != nil
 	if sc.storage.again || !sc.storage.durable {
 		return nil
@@ -96,7 +101,7 @@ func (sc *Scheduler) checkpointDurable(force bool) error {
 	c := &Checkpoint{Release: persisted + 1, issued: issued}
 	for _, s := range sc.main {
 		unsaved, _ := s.NeedsCheckpoint()
-		if unsaved {
+		if unsaved && chosen(s) {
 			changes, err := startCheckpoint(s)
 			if err != nil {
 				return err

@@ -23,6 +23,7 @@ type link struct {
 
 	rosterAt time.Duration // when its last roster came
 	tables   []wire.Table  // the tables that it had opened by then
+	inMemory bool          // it has no disk
 	skew     skew
 }
 
@@ -67,6 +68,11 @@ func (sc *Scheduler) Deliver(from string, data []byte) error {
 			sc.receiveProgress(from, s, m)
 			return nil
 		}
+	case wire.Prompt:
+		if s != nil {
+			sc.receivePrompt(from, s, m)
+			return nil
+		}
 	case wire.Ask:
 		if s != nil && len(m.Applied) > 0 {
 			s.usedElsewhere = true
@@ -108,6 +114,7 @@ func (sc *Scheduler) Connected(name string) error {
 	l.codec = wire.Link{}
 	sc.send(name, wire.ShardID{}, sc.roster.message())
 	sc.query(name)
+	sc.promptAgain(name)
 	for _, s := range l.syncing {
 		abandoned, err := machine.Taken(s.AbandonRound(name))
 		if abandoned || err != nil {

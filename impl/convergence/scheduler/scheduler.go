@@ -65,6 +65,10 @@ type Effects struct {
 	// Acknowledged are the writes that are now durable and readable here, in
 	// each shard's order.
 	Acknowledged []Receipt
+	// Ended are the waits that are over.
+	Ended []*Wait
+	// WorkAt, unless it is zero, is when Work will have something to do that should not wait for a Tick.
+	WorkAt time.Duration
 	// MembersChanged says that Addresses or FormerAddresses may have changed.
 	MembersChanged bool
 }
@@ -107,6 +111,9 @@ type Scheduler struct {
 	refusesHistory bool
 	effects        Effects // since the last TakeEffects
 
+	waitsBegun uint64 // numbers the waits
+	prompting  prompting
+
 	readiness readiness
 	// handingOver says that the node is about to stop (rule M8). It is never taken back.
 	handingOver bool
@@ -133,6 +140,9 @@ type shard struct {
 	unacked []frontier.Dot
 	// newlyPersisted counts its batches during LogPersisted, and is zero at other times.
 	newlyPersisted int
+
+	waitQueues []*waitQueue     // of this node's callers
+	prompts    []receivedPrompt // from the members' callers, oldest first
 
 	queued bool // it is in the run queue
 	midJob bool // its last call of Work left more to do
@@ -165,12 +175,6 @@ func (sc *Scheduler) shard(id wire.ShardID) *shard {
 		return shards[id.Index]
 	}
 	return nil
-}
-
-// Confirmed reports whether every other member has a write in a checkpoint. With
-// clustering on, there must be such a member (rule M9).
-func (sc *Scheduler) Confirmed(write Receipt) bool {
-	return sc.HasMembers() && sc.shard(write.Shard).Confirmed(write.Dot)
 }
 
 // TakeEffects returns the effects of the calls since the last one.

@@ -36,7 +36,10 @@ func (sc *Scheduler) Work() (more bool, err error) {
 		sc.wake(s)
 	}
 	if mustCheckpoint || sc.storage.again {
-		err = sc.checkpointDurable(ifChanged)
+		err = sc.checkpointDurable(ifChanged, everyShard)
+	}
+	if err == nil {
+		err = sc.checkpointPrompted()
 	}
 	for _, name := range sc.roster.peers() {
 		err = cmp.Or(err, sc.announce(name), sc.startRounds(name))
@@ -53,6 +56,10 @@ func (sc *Scheduler) runShard(s *shard) (mustCheckpoint bool, err error) {
 		return false, err
 	}
 	sc.acknowledge(s)
+	sc.reviewWaits(s)
+	if err := sc.answerPrompts(s); err != nil {
+		return false, err
+	}
 	s.midJob = more
 	_, urgent := s.NeedsCheckpoint()
 	if urgent && s.memory != nil {

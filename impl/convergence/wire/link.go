@@ -63,6 +63,8 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 		dst = binary.AppendUvarint(dst, m.Run)
 		dst = m.Applied.AppendTo(dst)
 		dst = codec.AppendBool(dst, m.HasData)
+	case Prompt:
+		dst = m.Dot.AppendTo(dst)
 	case Roster:
 		dst = m.AppendTo(dst)
 	}
@@ -116,6 +118,8 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 		message = Query{r.Uvarint()}
 	case kindProgress:
 		message = Progress{Run: r.Uvarint(), Applied: frontier.ReadVector(r), HasData: r.Bool()}
+	case kindPrompt:
+		message = Prompt{frontier.ReadDot(r)}
 	default:
 		r.Fail(fmt.Sprintf("unknown message kind %d", kind))
 	}

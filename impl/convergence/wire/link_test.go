@@ -41,6 +41,7 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 			Tables:  []wire.Table{{Name: "t", Type: 2, Registry: true}}, Answer: true,
 			Removals: []wire.Removal{{Name: "b", ID: 4, Run: 5, UnixMilli: 6, Lifted: true}},
 		},
+		wire.Prompt{Dot: dot(1, 2)},
 		wire.Query{Run: 7},
 		wire.Progress{Run: 7, Applied: v, HasData: true},
 	} {

@@ -1,11 +1,12 @@
 // Package wire holds the messages of Convergence, and their encoding, which
-// spec/convergence/wire-format.md describes. They make up five exchanges:
+// spec/convergence/wire-format.md describes. They make up six exchanges:
 //
 //	Push                               operations, sent unasked
 //	Ask, Report, Request, Pages, Miss  a round of anti-entropy
 //	Fetch, Chunk, Continue             a state transfer
 //	Roster, Clock                      gossip about members, tables and wall clocks
 //	Query, Progress                    how far a member has come, for readiness
+//	Prompt                             a request to confirm a write soon
 package wire
 
 import (
@@ -111,6 +112,7 @@ const (
 	kindClock
 	kindQuery
 	kindProgress
+	kindPrompt
 )
 
 func (Push) kind() kind     { return kindPush }
