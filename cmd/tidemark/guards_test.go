@@ -25,7 +25,7 @@ func TestGuardsPrintsOneObjectPerGuard(t *testing.T) {
 	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	assert.Equal(t, []row{
 		{"two-strikes", []string{"drain"}, "HealthyNeedsNoSnapshot", 6, true},
-		{"no-members", []string{}, "NothingUnconfirmedIsTruncated", 7, true},
+		{"no-members", []string{}, "NoSnapshot", 16, true},
 	}, jsonLines[row](t, got))
 }
 

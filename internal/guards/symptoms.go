@@ -19,6 +19,12 @@ var symptoms = map[string]func(*convergence.Inspection) string{
 	"NothingUnappliedIsTruncated":   atAnyWrite(truncatedUnapplied),
 	"NothingUnconfirmedIsTruncated": atAnyWrite(truncatedUnconfirmed),
 	"DamageNeverSpreads":            atAnyReplica(spreadDamage),
+	"NoLostWrite":                   atAnyWrite(lostWrite),
+	"NoWrongRead":                   atAnyReplica(wrongRead),
+	"NoSnapshot":                    atAnyReplica(owedSnapshot),
+	"KeysFollowCausality":           atAnyWrite(keyOutOfOrder),
+	"ClosedNeverWaitsForSpool":      atAnyReplica(closedBehindSpool),
+	"RebuildsHideNothing":           atAnyWrite(hiddenLoss),
 	"EventuallyConverged":           atAnyPair(lastingDivergence),
 }
 
@@ -59,14 +65,72 @@ func surviving(add *convergence.Write, writes []*convergence.Write) []string {
 	})
 }
 
+// valueOf returns the set that some writes make.
+func valueOf(writes []*convergence.Write) (elements []string) {
+	for _, w := range writes {
+		elements = append(elements, surviving(w, writes)...)
+	}
+	slices.Sort(elements)
+	return slices.Compact(elements)
+}
+
+func wrongRead(end *convergence.Inspection, r convergence.Reading) string {
+	var owed []*convergence.Write
+	for _, w := range end.Writes {
+		if r.Applied[w.Key.Dot] || (w.By == r.Name && w.Acknowledged) {
+			owed = append(append(owed, w), w.Saw...)
+		}
+	}
+	want := valueOf(owed)
+	if !r.Serves || !r.HasTable || slices.Equal(r.Elements, want) {
+		return ""
+	}
+	return fmt.Sprintf("%s reads %v, and its clients are owed %v", r.Name, r.Elements, want)
+}
+
+func lostWrite(end *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {
+	isGone := func(element string) bool {
+		return !slices.ContainsFunc(end.Replicas, func(q convergence.Reading) bool {
+			return q.InTree[w.Key.Dot] || slices.Contains(q.Elements, element)
+		})
+	}
+	if w.By != r.Name || !w.Acknowledged || !slices.ContainsFunc(surviving(w, end.Writes), isGone) {
+		return ""
+	}
+	return fmt.Sprintf("%s was acknowledged, and is in no replica's cells or tree", w)
+}
+
+func keyOutOfOrder(_ *convergence.Inspection, _ convergence.Reading, w *convergence.Write) string {
+	return first(w.Saw, func(earlier *convergence.Write) string {
+		if earlier.Key.Time < w.Key.Time {
+			return ""
+		}
+		return fmt.Sprintf("%s is stamped no later than %s, which its writer had seen", w, earlier)
+	})
+}
+
+func closedBehindSpool(_ *convergence.Inspection, r convergence.Reading) string {
+	if r.Open || !r.Spooling {
+		return ""
+	}
+	return r.Name + " is closed, and cannot take the checkpoint that would open it while it spools"
+}
+
+func hiddenLoss(end *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {
+	if r.Counters.Rebuilds == 0 || !r.Applied[w.Key.Dot] || r.InTree[w.Key.Dot] {
+		return ""
+	}
+	return first(end.Replicas, func(q convergence.Reading) string {
+		if q.OnDisk[w.Key.Dot] {
+			return ""
+		}
+		return fmt.Sprintf("%s offers its tree as whole without %s, which %s lacks", r.Name, w, q.Name)
+	})
+}
+
 func wrongValue(end *convergence.Inspection, r convergence.Reading) string {
 	applied := slices.DeleteFunc(slices.Clone(end.Writes), func(w *convergence.Write) bool { return !r.Applied[w.Key.Dot] })
-	var want []string
-	for _, w := range applied {
-		want = append(want, surviving(w, applied)...)
-	}
-	slices.Sort(want)
-	want = slices.Compact(want)
+	want := valueOf(applied)
 	if !r.HasTable || slices.Equal(r.Elements, want) {
 		return ""
 	}

@@ -9,11 +9,12 @@
 (*   SyncRound          frontiers, roots, pages, pins and the sweep        *)
 (*   Rebootstrap        gaps, snapshots and the re-fold                    *)
 (*   Recovery           crashes, lost data, and repair                     *)
+(*   Harms              what a user would see go wrong                     *)
 (*                                                                         *)
 (* Next cannot be enumerated. A model takes the same actions with          *)
 (* parameters from small sets, and a trace takes them with its own.        *)
 (***************************************************************************)
-EXTENDS Recovery
+EXTENDS Harms
 
 Dot == Nat \X Nat
 

@@ -59,6 +59,7 @@ Write(r, op) ==
     /\ \A dot \in op.context : Applied(me, dot)
     /\ Become(r, [me EXCEPT
           !.origin = op.origin, !.seq = op.seq, !.clock = op.hlc,
+          !.tree  = IF On("durable-write") THEN @ ELSE @ \cup {op},
           !.queue = Append(@, [ops |-> {op}, local |-> TRUE])])
     /\ LET past == ghost.folded[r] \cup {own \in Written : own.origin = op.origin}
        IN ghost' = [ghost EXCEPT
@@ -153,6 +154,9 @@ HeadsCoverFolded ==
         LET dots  == Heads(replica[r])
             heads == {op \in ghost.folded[r] : DotOf(op) \in dots}
         IN ghost.folded[r] \subseteq heads \cup UNION {ghost.saw[op] : op \in heads}
+
+\* So folding in key order never has to skip an operation and come back to it.
+KeysFollowCausality == \A op \in Written : \A earlier \in ghost.saw[op] : earlier.hlc < op.hlc
 
 \* A replica claims exactly what it has folded.
 FrontierIsHonest == \A r \in Replica : ghost.folded[r] = WrittenWithin(replica[r])

@@ -7,7 +7,9 @@
 EXTENDS SyncRound
 
 \* An operation that is held in the tree is no gap: it has arrived.
-Gap(me, frontier) == \E dot \in Beyond(frontier, me.frontier) : ~Known(me, dot)
+Gap(me, frontier) ==
+    \E dot \in Beyond(frontier, me.frontier) :
+        IF On("held-is-no-gap") THEN ~Known(me, dot) ELSE ~Applied(me, dot)
 
 \* Schedules a re-bootstrap (a state transfer) from p.
 Owe(me, p) == [me EXCEPT !.owed = @ \cup {p}, !.peer[p].strikes = 0, !.peer[p].refusals = 0]
@@ -45,7 +47,7 @@ ReceiveRefusal(r, m) ==
     /\ Arrives(m, "report", r) /\ ~m.servable
     /\ Stage(r, p) = "asked"
     /\ Become(r, IF ~third THEN [me EXCEPT !.peer[p].refusals = @ + 1]
-                 ELSE IF Gap(me, m.frontier) THEN Owe(me, p) ELSE me)
+                 ELSE IF On("refusal-snapshot") /\ Gap(me, m.frontier) THEN Owe(me, p) ELSE me)
     /\ UNCHANGED <<disk, ghost>>
     /\ Take(m)
 
@@ -90,7 +92,8 @@ RequestSnapshot(r, p) ==
 BeginSnapshot(r, m) ==
     LET me == replica[r] IN
     /\ Arrives(m, "fetch", r)
-    /\ Open(me) /\ ~me.saving /\ me.serving = None
+    /\ Open(me) /\ me.serving = None
+    /\ On("spool-exclusion") => ~me.saving
     /\ Become(r, [me EXCEPT !.serving =
           {[to |-> m.from, frontier |-> me.durable, news |-> disk[r].saved.news,
             tables |-> me.tables, clock |-> me.clock]}])
@@ -112,7 +115,8 @@ SendSnapshot(r) ==
     /\ UNCHANGED <<disk, ghost>>
 
 ----------------------------------------------------------------------------
-\* A snapshot that r needs has arrived, and r is free to take it.
+\* A snapshot that r needs has arrived, and r is free to take it. An install closes
+\* r until its next checkpoint, which would have to wait for a spool (rule B7).
 Offered(r, m) ==
     LET me == replica[r] IN
     /\ Arrives(m, "snapshot", r)
@@ -123,11 +127,13 @@ Offered(r, m) ==
 \* Both sides have every table that holds data on either.
 TablesMatch(me, m) ==
     /\ On("full-claim") => \A entry \in m.cells : entry.table \in me.tables
-    /\ \A entry \in me.cells : entry.table \in m.tables
+    /\ On("source-tables") => \A entry \in me.cells : entry.table \in m.tables
 
 \* Something applied here is in neither the snapshot nor the tree.
 SourceIsBehind(me, m) ==
     On("source-check") /\ \E dot \in Beyond(me.frontier, m.frontier) : ~InTree(me, dot)
+
+MustMerge(me, m) == SourceIsBehind(me, m) \/ ~On("replace-install")
 
 Shipped(me, m) == {entry \in m.cells : entry.table \in me.tables}
 
@@ -140,10 +146,11 @@ JoinNews(a, b) ==
 
 \* Cells, frontier and heads change in one step, and the mark closes the replica until Resume.
 Swap(me, m, cells, frontier, news) ==
-    [me EXCEPT !.cells = cells, !.frontier = frontier, !.pending = {}, !.news = news,
-               !.clock = Larger(@, m.clock),
+    [me EXCEPT !.cells = cells, !.frontier = frontier, !.pending = {},
+               !.news  = IF On("install-predecessors") THEN news ELSE {},
+               !.clock = IF On("install-clock") THEN Larger(@, m.clock) ELSE @,
                !.owed  = {},
-               !.mark  = IF On("refold-mark") THEN {frontier} ELSE None]
+               !.mark  = {frontier}]
 
 (***************************************************************************)
 (* Taken by r when the snapshot that it needs has arrived, to replace its  *)
@@ -153,7 +160,7 @@ Swap(me, m, cells, frontier, news) ==
 (***************************************************************************)
 Install(r, m) ==
     LET me == replica[r] IN
-    /\ Offered(r, m) /\ TablesMatch(me, m) /\ ~SourceIsBehind(me, m)
+    /\ Offered(r, m) /\ TablesMatch(me, m) /\ ~MustMerge(me, m)
     /\ Become(r, Swap(me, m, Shipped(me, m),
                       IF On("refold") THEN m.frontier ELSE Highest(me.frontier, m.frontier), m.news))
     /\ ghost' = [ghost EXCEPT !.folded[r] = InSnapshot(m)]
@@ -169,7 +176,7 @@ Install(r, m) ==
 MergeInstall(r, m) ==
     LET me == replica[r] IN
     /\ On("merge-install")
-    /\ Offered(r, m) /\ TablesMatch(me, m) /\ SourceIsBehind(me, m)
+    /\ Offered(r, m) /\ TablesMatch(me, m) /\ MustMerge(me, m)
     /\ Become(r, Swap(me, m, JoinCells(me.cells, me.frontier, Shipped(me, m), m.frontier),
                       Highest(me.frontier, m.frontier), JoinNews(me, m)))
     /\ ghost' = [ghost EXCEPT !.folded[r] = @ \cup InSnapshot(m)]
@@ -184,7 +191,7 @@ MergeInstall(r, m) ==
 RefuseInstall(r, m) ==
     LET me == replica[r] IN
     /\ Offered(r, m)
-    /\ ~TablesMatch(me, m) \/ (SourceIsBehind(me, m) /\ ~On("merge-install"))
+    /\ ~TablesMatch(me, m) \/ (MustMerge(me, m) /\ ~On("merge-install"))
     /\ UNCHANGED <<replica, disk, ghost>>
     /\ Take(m)
 
@@ -194,10 +201,12 @@ RefuseInstall(r, m) ==
 (* checkpoint must hold it before a new write may depend on it.            *)
 (***************************************************************************)
 Resume(r) ==
-    LET me == replica[r] IN
+    LET me    == replica[r]
+        guard == IF me.mark = {EmptyFrontier} THEN "boot-mark" ELSE "refold-mark"
+    IN
     /\ ~Open(me)
-    /\ ~\E op \in me.tree : Ready(me, op)
-    /\ CoversAll(me.durable, The(me.mark))
+    /\ On(guard) => ~\E op \in me.tree : Ready(me, op)
+    /\ On("durable-install") => CoversAll(me.durable, The(me.mark))
     /\ Become(r, [me EXCEPT !.mark = None])
     /\ UNCHANGED <<disk, net, ghost>>
 
@@ -216,6 +225,9 @@ HealthyHasNoGaps ==
 InstallsLoseNothing ==
     [][NoBoot => \A r \in Replica :
           ghost.folded[r] \ ghost'.folded[r] \subseteq replica'[r].tree]_vars
+
+\* The time for which an install closes a replica never includes the copying of a snapshot.
+ClosedNeverWaitsForSpool == \A r \in Replica : replica[r].serving # None => Open(replica[r])
 
 SnapshotsAreOneMoment ==
     \A m \in net : m.type = "snapshot" => m.cells = AddWinsValue(InSnapshot(m), ghost.saw)

@@ -25,8 +25,8 @@ Booted(r, setup, saved, log) ==
         !.origin    = origin,
         !.seq       = Largest({Bound(saved.frontier, origin)}
                                   \cup {op.seq : op \in {own \in tree : own.origin = origin}}),
-        !.clock     = Largest({saved.clock} \cup {op.hlc : op \in log}),
-        !.news      = saved.news,
+        !.clock     = Largest({IF On("boot-clock") THEN saved.clock ELSE 0} \cup {op.hlc : op \in log}),
+        !.news      = IF On("boot-predecessors") THEN saved.news ELSE {},
         !.tree      = tree,
         !.frontier  = saved.frontier,
         !.pending   = saved.pending,
@@ -109,9 +109,8 @@ Rebuild(r, point) ==
     /\ Open(me) /\ me.damage # None
     /\ HasWitnesses(me)
     /\ point = LowestKey \/ \E op \in Through(me, point) : KeyOf(op) = point
-    /\ On("rebuild-cover") =>
-          /\ \A p \in Members(me) : CoversAll(me.peer[p].witness, The(me.damage))
-          /\ Truncatable(me, Members(me), point)
+    /\ On("rebuild-cover") => \A p \in Members(me) : CoversAll(me.peer[p].witness, The(me.damage))
+    /\ Truncatable(me, IF On("rebuild-witnesses") THEN Members(me) ELSE {}, point)
     /\ Become(r, [Truncate(me, point) EXCEPT !.damage = None])
     /\ ghost' = [ghost EXCEPT !.stranded[r] = {}]
     /\ UNCHANGED <<disk, net>>
@@ -155,7 +154,7 @@ Repaired(r) ==
     LET me == replica[r] IN
     /\ Open(me) /\ me.lost # None
     /\ On("repair-wait") => CoversAll(me.frontier, The(me.lost))
-    /\ ~\E op \in me.tree : Ready(me, op)
+    /\ On("repair-refold") => ~\E op \in me.tree : Ready(me, op)
     /\ Become(r, [me EXCEPT !.lost = None])
     /\ UNCHANGED <<disk, net, ghost>>
 
@@ -169,5 +168,11 @@ DotsAreUnique ==
 DamageNeverSpreads ==
     [][NoBoot => \A r \in Replica :
           replica'[r].damage # None => ghost'.stranded[r] = ghost.stranded[r]]_vars
+
+\* A tree counts as whole again only when no member can lack what its lost pages held.
+RebuildsHideNothing ==
+    [][NoBoot => \A r \in Replica : \A reached \in replica[r].damage \ replica'[r].damage :
+          \A p \in Members(replica[r]) \ ghost.regressed : \A op \in Written :
+              Covers(reached, DotOf(op)) => SurvivesCrash(p, op)]_vars
 
 =============================================================================

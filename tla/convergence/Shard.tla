@@ -19,7 +19,12 @@ Guards == {
     "all-witnesses", "durable-witness", "no-members", "cap",
     "pin", "whole-tree", "sweep-abort", "drain", "two-strikes", "no-adoption",
     "full-claim", "refold", "refold-mark", "serve-exclusion", "source-check",
-    "rebuild-cover", "fresh-origin", "merge-install", "cell-check", "repair-wait"}
+    "rebuild-cover", "fresh-origin", "merge-install", "cell-check", "repair-wait",
+    "durable-write", "shared-log", "durable-truncation", "capped-round", "held-is-no-gap",
+    "refusal-snapshot", "checkpoint-exclusion", "spool-exclusion", "source-tables",
+    "durable-install", "install-predecessors", "install-clock",
+    "boot-mark", "boot-predecessors", "boot-clock", "rebuild-witnesses", "repair-refold",
+    "replace-install"}  \* a switch that guards nothing: with it off, every install merges (rule B13)
 
 ASSUME Off \subseteq Guards
 

@@ -135,7 +135,7 @@ ReceivePages(r, m) ==
 (***************************************************************************)
 CapRound(r, p) ==
     /\ Stage(r, p) = "pulling" /\ Round(r, p).want # {}
-    /\ Become(r, IF On("whole-tree")
+    /\ Become(r, IF On("capped-round")
                  THEN [replica[r] EXCEPT !.peer[p].round.stage = "capped"]
                  ELSE [replica[r] EXCEPT !.peer[p].round.want = {}])
     /\ UNCHANGED <<disk, net, ghost>>

@@ -22,7 +22,7 @@ Admit(me, ops) ==
     [me EXCEPT
         !.tree  = @ \cup ops,
         !.clock = Largest({@} \cup {op.hlc : op \in ops}),
-        !.queue = IF new = {} THEN @ ELSE Append(@, [ops |-> new, local |-> FALSE])]
+        !.queue = IF new = {} \/ ~On("shared-log") THEN @ ELSE Append(@, [ops |-> new, local |-> FALSE])]
 
 \* A pushed operation that is already applied is a duplicate, and is dropped.
 AdmitPushed(me, ops) == Admit(me, Door(me, ops, LAMBDA op : Applied(me, DotOf(op))))

@@ -11,13 +11,12 @@ EXTENDS PrefixClosure
 (***************************************************************************)
 (* Taken by r to start storing its state, which will let it release its    *)
 (* log and give its peers evidence (rule W1). A snapshot is spooled from   *)
-(* the stored cells, so a checkpoint waits for that, unless r needs it to  *)
-(* open.                                                                   *)
+(* the stored cells, so a checkpoint waits for that (rule B6).             *)
 (***************************************************************************)
 Checkpoint(r) ==
     LET me == replica[r] IN
     /\ ~me.saving
-    /\ me.serving = None \/ ~Open(me)
+    /\ On("checkpoint-exclusion") => me.serving = None
     /\ Become(r, [me EXCEPT !.saving = TRUE])
     /\ disk' = [disk EXCEPT ![r].saving = {Image(me)}]
     /\ UNCHANGED <<net, ghost>>
@@ -66,7 +65,9 @@ Through(me, point) == {op \in me.tree : AtOrBelow(KeyOf(op), point) /\ ~Orphan(m
 (* effect, so it no longer needs op. The guard cap adds that an operation  *)
 (* which it has not folded is never spent (rule W6).                       *)
 (***************************************************************************)
-Spent(me, op) == IF Applied(me, DotOf(op)) THEN Covers(me.durable, DotOf(op)) ELSE ~On("cap")
+Spent(me, op) ==
+    IF Applied(me, DotOf(op)) THEN On("durable-truncation") => Covers(me.durable, DotOf(op))
+    ELSE ~On("cap")
 
 Truncatable(me, members, point) ==
     \A op \in Through(me, point) : Spent(me, op) /\ ConfirmedBy(me, members, op)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
 	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/mst"
@@ -77,6 +78,9 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
+	if !r.on(guard.BootClock) {
+		r.clock = hlc.Clock{}
+	}
 	savedTree := r.tree.Clone()
 	replayed, err := r.replay(recovered.Log)
 	if err != nil {
@@ -87,6 +91,9 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	}
 	if !r.on(guard.FreshOrigin) {
 		r.reuseOrigin(recovered.Origin)
+	}
+	if !r.on(guard.BootPredecessors) {
+		r.setHeads(nil)
 	}
 	if env.Trace != nil {
 		r.tracer = newTracer(r)

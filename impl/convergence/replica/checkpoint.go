@@ -5,15 +5,15 @@ import (
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
 // Checkpoint starts to store everything in memory (rule W1). A snapshot is spooled from
-// the stored cells, so a checkpoint waits for that, unless the replica needs it to
-// open.
+// the stored cells, so a checkpoint waits for that (rule B6).
 func (r *Replica) Checkpoint() error {
 	noneInFlight := r.saving == nil
-	cellsMayChange := r.serving == nil || !r.Open()
+	cellsMayChange := !r.on(guard.CheckpointExclusion) || r.serving == nil
 	if !noneInFlight || !cellsMayChange {
 		return machine.ErrNotEnabled
 	}

@@ -77,5 +77,8 @@ func (r *Replica) Rebuild(point oplog.Key) error {
 }
 
 func (r *Replica) rebuildRule() truncationRule {
-	return truncationRule{witnesses: r.peers, unchecked: !r.on(guard.RebuildCover)}
+	if !r.on(guard.RebuildWitnesses) {
+		return truncationRule{}
+	}
+	return truncationRule{witnesses: r.peers}
 }

@@ -35,7 +35,7 @@ func (r *Replica) admit(ops []oplog.Record, redundant func(oplog.Key) bool) (int
 			}
 		}
 	}
-	if len(unapplied) > 0 {
+	if len(unapplied) > 0 && r.on(guard.SharedLog) {
 		r.enqueue(batch{ops: unapplied})
 	}
 	return len(unapplied), nil
@@ -46,7 +46,7 @@ func (r *Replica) admit(ops []oplog.Record, redundant func(oplog.Key) bool) (int
 // member may still need them.
 func (r *Replica) admitPulled(ops []oplog.Record) error {
 	_, err := r.admit(ops, func(key oplog.Key) bool {
-		return r.belowWatermark(key) && r.Applied(key.Dot) && r.locallyDurable(key.Dot) && r.Confirmed(key.Dot)
+		return r.belowWatermark(key) && r.Applied(key.Dot) && r.saved.frontier.Covers(key.Dot) && r.Confirmed(key.Dot)
 	})
 	return err
 }

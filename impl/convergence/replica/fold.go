@@ -144,12 +144,18 @@ func (r *Replica) Resume() error {
 		return machine.ErrNotEnabled
 	}
 	// The action's last conjunct is tested first, because the other reads the tree.
-	markIsDurable := r.saved.frontier.CoversAll(*r.mark)
+	markIsDurable := !r.on(guard.DurableInstall) || r.saved.frontier.CoversAll(*r.mark)
 	if !markIsDurable {
 		return machine.ErrNotEnabled
 	}
-	if err := r.requireNothingReady(); err != nil {
-		return err
+	foldsFirst := guard.RefoldMark
+	if len(*r.mark) == 0 {
+		foldsFirst = guard.BootMark
+	}
+	if r.on(foldsFirst) {
+		if err := r.requireNothingReady(); err != nil {
+			return err
+		}
 	}
 	r.mark = nil
 	r.tracer.step("Resume")

@@ -17,6 +17,9 @@ const refusalsToOwe = 3
 // (rule B1). One that is held in the tree has arrived.
 func (r *Replica) gap(theirs frontier.Vector) bool {
 	return slices.ContainsFunc(theirs, func(dot frontier.Dot) bool {
+		if !r.on(guard.HeldIsNoGap) {
+			return !r.Applied(dot)
+		}
 		dot = r.index.HighestAbsent(dot)
 		for r.Applied(dot) && !r.frontier.Bounds().Covers(dot) { // pending, above a hole
 			dot = r.index.HighestAbsent(frontier.Dot{Origin: dot.Origin, Seq: dot.Seq - 1})
@@ -80,7 +83,7 @@ func (r *Replica) ReceiveRefusal(from string, m wire.Report) error {
 	p.round, p.struckAt = round{}, r.now()
 	if p.refusals < refusalsToOwe-1 {
 		p.refusals++
-	} else if r.gap(m.Frontier) {
+	} else if r.on(guard.RefusalSnapshot) && r.gap(m.Frontier) {
 		r.owe(p, TriggerUnservable)
 	}
 	r.tracer.receive("ReceiveRefusal", from, m)

@@ -39,12 +39,11 @@ func (r *Replica) chooseInstall(from string) installChoice {
 	}
 	head := r.download.head
 	tablesMatch := r.unsharedTable(head) == ""
-	// Something applied here is in neither the snapshot nor the tree (rule B9).
-	sourceIsBehind := r.on(guard.SourceCheck) && len(r.goneBeyond(head.frontier)) > 0
+	mustMerge := r.sourceIsBehind(head) || !r.on(guard.ReplaceInstall)
 	switch {
 	case !tablesMatch:
 		return refuseTables
-	case !sourceIsBehind:
+	case !mustMerge:
 		return replace
 	case r.on(guard.MergeInstall):
 		return merge
@@ -52,7 +51,13 @@ func (r *Replica) chooseInstall(from string) installChoice {
 	return refuseBehind
 }
 
-// offered reports whether a member's snapshot is here, and may be taken now.
+// sourceIsBehind reports whether something applied here is in neither the snapshot nor the tree (rule B9).
+func (r *Replica) sourceIsBehind(head *snapshotHead) bool {
+	return r.on(guard.SourceCheck) && len(r.goneBeyond(head.frontier)) > 0
+}
+
+// offered reports whether a member's snapshot is here, and may be taken now. An install closes
+// the replica until its next checkpoint, which would have to wait for a spool (rule B7).
 func (r *Replica) offered(from string) bool {
 	p, d := r.peer(from), r.download
 	arrived := p != nil && d != nil && d.from == from && d.head != nil
@@ -71,7 +76,7 @@ func (r *Replica) unsharedTable(head *snapshotHead) (name string) {
 		}
 	}
 	for table := range r.cells.Live {
-		if !slices.Contains(head.tables, table) {
+		if !slices.Contains(head.tables, table) && r.on(guard.SourceTables) {
 			name = max(name, table) // max makes the result independent of the map's order
 		}
 	}
@@ -105,6 +110,8 @@ func (r *Replica) install(action, from string, want installChoice) error {
 	adopted, heads := d.head.frontier, d.head.heads
 	if want == merge {
 		heads = joinHeads(r.Heads(), r.frontier.Bounds(), heads, adopted)
+	}
+	if r.sourceIsBehind(d.head) {
 		r.noteRefusal(RefusalBehind, "merging instead")
 	}
 	if want == merge || !r.on(guard.Refold) {
@@ -113,14 +120,17 @@ func (r *Replica) install(action, from string, want installChoice) error {
 	r.overlay.Clear(r.cells.Space)
 	r.cells, r.frontier = d.staging.cells, frontier.From(adopted)
 	d.staging = nil
+	if !r.on(guard.InstallPredecessors) {
+		heads = nil
+	}
 	r.setHeads(heads)
-	r.clock.Observe(d.head.clock)
+	if r.on(guard.InstallClock) {
+		r.clock.Observe(d.head.clock)
+	}
 	for _, p := range r.peers {
 		p.owed = false
 	}
-	if r.on(guard.RefoldMark) {
-		r.mark = &adopted
-	}
+	r.mark = &adopted
 	r.dirty.unsaved, r.dirty.foldable = true, true
 	r.installs++
 	r.counters.Installs++

@@ -15,8 +15,11 @@ func (r *Replica) assertInvariants() {
 		hasOrigin := r.origin != frontier.Origin{}
 		machine.Assert(hasOrigin == (r.seq > 0), "a replica has an origin exactly when it has written")
 	}
+	if r.serving != nil && r.on(guard.CheckpointExclusion) && r.on(guard.SpoolExclusion) {
+		machine.Assert(r.saving == nil, "no checkpoint runs while a snapshot is spooled")
+	}
 	if r.serving != nil && r.on(guard.ServeExclusion) {
-		machine.Assert(r.saving == nil && r.Open(), "no checkpoint or install runs while a snapshot is spooled")
+		machine.Assert(r.Open(), "no install runs while a snapshot is spooled")
 	}
 	if r.installing() {
 		machine.Assert(r.download.head != nil, "only a complete snapshot is staged")

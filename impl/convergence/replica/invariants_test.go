@@ -17,7 +17,10 @@ func TestEachAssertionCanFail(t *testing.T) {
 	somePages := mst.Pull{Want: []mst.Hash{{1}}}
 	for invariant, corrupt := range map[string]func(*Replica){
 		"a replica has an origin exactly when it has written": func(r *Replica) { r.seq = 1 },
-		"no checkpoint or install runs while a snapshot is spooled": func(r *Replica) {
+		"no install runs while a snapshot is spooled": func(r *Replica) {
+			r.serving, r.mark = &upload{}, new(frontier.Vector)
+		},
+		"no checkpoint runs while a snapshot is spooled": func(r *Replica) {
 			r.serving, r.saving = &upload{}, &image{}
 		},
 		"only a complete snapshot is staged": func(r *Replica) { r.download = &download{staging: &staging{}} },

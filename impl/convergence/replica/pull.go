@@ -161,7 +161,7 @@ func (r *Replica) CapRound(name string) error {
 	if !wantsMore {
 		return machine.ErrNotEnabled
 	}
-	if r.on(guard.WholeTree) {
+	if r.on(guard.CappedRound) {
 		p.round.stage = capped
 	} else {
 		p.round.Want = nil

@@ -98,8 +98,10 @@ func (r *Replica) Repaired() error {
 	if !hasAllAgain {
 		return machine.ErrNotEnabled
 	}
-	if err := r.requireNothingReady(); err != nil {
-		return err
+	if r.on(guard.RepairRefold) {
+		if err := r.requireNothingReady(); err != nil {
+			return err
+		}
 	}
 	r.lost = nil
 	r.dirty.unsaved = true

@@ -9,6 +9,7 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
@@ -43,8 +44,9 @@ func (r *Replica) spool(u *upload, frame []byte) {
 func (r *Replica) BeginSnapshot(from string) error {
 	p := r.peer(from)
 	fromMember := p != nil
-	openAndIdle := r.Open() && r.saving == nil && r.serving == nil
-	if !fromMember || !openAndIdle {
+	openAndIdle := r.Open() && r.serving == nil
+	cellsAreSettled := !r.on(guard.SpoolExclusion) || r.saving == nil
+	if !fromMember || !openAndIdle || !cellsAreSettled {
 		return machine.ErrNotEnabled
 	}
 	r.dropUpload(p)

@@ -19,8 +19,6 @@ var highestKey = oplog.Key{Time: math.MaxUint64}
 type truncationRule struct {
 	// witnesses must each have confirmed an operation, as this replica itself must.
 	witnesses []*peer
-	// unchecked lets anything go. Only a Rebuild without its guard sets it.
-	unchecked bool
 }
 
 // truncationPlan is the longest prefix of the tree that a rule lets go.
@@ -35,7 +33,7 @@ type truncationPlan struct {
 // effect, so that it no longer needs the operation. It is Spent in TLA+ (rule W6).
 func (r *Replica) locallyDurable(dot frontier.Dot) bool {
 	if r.Applied(dot) {
-		return r.saved.frontier.Covers(dot)
+		return !r.on(guard.DurableTruncation) || r.saved.frontier.Covers(dot)
 	}
 	return !r.on(guard.Cap)
 }
@@ -52,9 +50,6 @@ func (r *Replica) orphan(key oplog.Key) (bool, error) {
 // stableUnder returns the version vector of what is causally stable under a rule: applied
 // and durable here, and confirmed by each of the rule's witnesses.
 func (r *Replica) stableUnder(rule truncationRule) frontier.Vector {
-	if rule.unchecked {
-		return nil // nothing counts as stable, so that planTruncation looks at each operation and finds the orphans
-	}
 	stable := frontier.Lowest(r.frontier.Bounds(), r.saved.frontier)
 	for _, p := range rule.witnesses {
 		stable = frontier.Lowest(stable, p.witness)
@@ -81,7 +76,7 @@ func (r *Replica) planTruncation(rule truncationRule, upTo oplog.Key) (truncatio
 				return plan, err
 			case orphan:
 				plan.hasOrphans = true
-			case rule.unchecked || (r.locallyDurable(key.Dot) && confirmedBy(rule.witnesses, key.Dot)):
+			case r.locallyDurable(key.Dot) && confirmedBy(rule.witnesses, key.Dot):
 				removable = removable.Raise(key.Dot)
 			default:
 				limit = key
@@ -112,7 +107,7 @@ func (r *Replica) truncateThrough(point oplog.Key, rule truncationRule) error {
 	if !truncatable {
 		return machine.ErrNotEnabled
 	}
-	if r.on(guard.Hold) && r.on(guard.Cap) && !rule.unchecked {
+	if r.on(guard.Hold) && r.on(guard.Cap) {
 		r.assertAllApplied(plan)
 	}
 	if err := r.removeFromTree(plan); err != nil {

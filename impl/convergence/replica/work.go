@@ -1,6 +1,9 @@
 package replica
 
-import "github.com/tidemark-project/tidemark/impl/platform/machine"
+import (
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
+	"github.com/tidemark-project/tidemark/impl/platform/machine"
+)
 
 // Work does a bounded piece of what needs no message and no timer, and reports
 // whether there may be more. It does nothing while it waits for a checkpoint.
@@ -13,6 +16,9 @@ func (r *Replica) Work() (more bool, err error) {
 		// Checkpoints wait for the spooling, so it must go on even when congested.
 		more = true
 		err = r.workOnSnapshot()
+		if err == nil && !r.on(guard.ServeExclusion) && r.download != nil && r.download.head != nil {
+			_, err = r.workOnInstall()
+		}
 	case r.Congested():
 		return false, nil
 	case r.download != nil && r.download.head != nil:
@@ -33,9 +39,13 @@ func (r *Replica) Work() (more bool, err error) {
 // if it may. It reports whether the replica has just opened.
 func (r *Replica) workOnFolds() (opened bool, err error) {
 	if r.dirty.foldable {
-		if err := r.foldSome(); err != nil || r.dirty.foldable {
+		if err := r.foldSome(); err != nil {
 			return false, err
 		}
+	}
+	// Resume and Repaired would look through the backlog only to refuse.
+	if r.dirty.foldable && r.on(guard.RefoldMark) && r.on(guard.BootMark) && r.on(guard.RepairRefold) {
+		return false, nil
 	}
 	if !r.Open() {
 		opened, err = machine.Taken(r.Resume())

@@ -6,6 +6,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
@@ -43,6 +44,11 @@ func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
 	r.clock.Observe(op.Time)
 	r.awaited = awaited
 	r.enqueue(batch{ops: []oplog.Record{record}, local: true})
+	if !r.on(guard.DurableWrite) {
+		if _, err := r.insert(record); err != nil {
+			return frontier.Dot{}, err
+		}
+	}
 	r.tracer.withOp("Write", record)
 	return dot, nil
 }

@@ -67,7 +67,7 @@ func TestDriveCatchesCodeThatDiffersFromTheModel(t *testing.T) {
 		off   []string
 		want  string
 	}{
-		{"own-writes", []string{"refold-mark"}, "replica.b.mark"},
+		{"own-writes", []string{"refold"}, "replica.b.frontier"},
 		{"queued-write", []string{"drain"}, "net"},
 		{"without-hold", nil, "the code does not take this step"},
 	} {

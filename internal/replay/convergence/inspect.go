@@ -44,6 +44,7 @@ type Inspection struct {
 type Reading struct {
 	Name string
 	replica.Status
+	Spooling bool
 	HasTable bool
 	Elements []string // of the one set that the models write to
 
@@ -68,7 +69,7 @@ func (c *Cluster) Inspect() (*Inspection, error) {
 }
 
 func (h *host) read() (r Reading, err error) {
-	r = Reading{Name: h.name, Status: h.Status(), Logged: h.logged, Applied: map[frontier.Dot]bool{}}
+	r = Reading{Name: h.name, Status: h.Status(), Spooling: h.Spooling(), Logged: h.logged, Applied: map[frontier.Dot]bool{}}
 	restarted := newHost(h.cluster, h.name)
 	restarted.setup, restarted.disk = h.setup, h.disk.clone()
 	restarted.Replica, err = restarted.boot(replica.Recover, restarted.disk, h.cluster.env)
