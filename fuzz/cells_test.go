@@ -15,15 +15,17 @@ import (
 )
 
 var (
-	theSet, theRegister, theCounter = cell.ID{Table: "set"}, cell.ID{Table: "register"}, cell.ID{Table: "counter"}
-	setElements                     = []string{"x", "y", "z"}
+	theSet, theRegister = cell.ID{Table: "set"}, cell.ID{Table: "register"}
+	theCounter, theMap  = cell.ID{Table: "t=counter"}, cell.ID{Table: "map"}
+	setElements         = []string{"x", "y", "z"}
 )
 
 // intent is a write as the declarative rule sees it: what was meant, and what the writer had seen.
 // Only the code under test reads its encoded update.
 type intent struct {
 	add, remove []string // of the set
-	put         []string // the register's value, if any
+	put         []string // the value for the register or the map's field, if any
+	field       string   // of the map
 	delta       int64
 	saw         dotSet
 	update      cell.Update
@@ -75,7 +77,7 @@ func (r *cellReplica) write(t *testing.T, c *choices, number int) *intent {
 	w := &intent{saw: maps.Clone(r.applied)}
 	element := func() []string { return setElements[c.IntN(len(setElements)):][:1] }
 	var change cell.Change
-	switch kind := c.IntN(8); kind {
+	switch kind := c.IntN(11); kind {
 	case 0:
 		w.put = []string{strconv.Itoa(number)}
 		change = cell.PutRegister(theRegister, []byte(w.put[0]))
@@ -84,6 +86,12 @@ func (r *cellReplica) write(t *testing.T, c *choices, number int) *intent {
 	case 2:
 		w.delta = int64(c.IntN(9) - 3)
 		change = cell.Increment(theCounter, w.delta)
+	case 8, 9:
+		w.field, w.put = element()[0], []string{strconv.Itoa(number)}
+		change = cell.Edit(cell.Map, theMap, []cell.Effect{{Element: w.field, Put: true, Value: []byte(w.put[0])}})
+	case 10:
+		w.field = element()[0]
+		change = cell.Edit(cell.Map, theMap, []cell.Effect{{Element: w.field}})
 	default:
 		if kind <= 5 {
 			w.add = element()
@@ -143,16 +151,19 @@ func allElements(t *testing.T, cells cell.Reader) (all []cell.Element) {
 // audit applies the rule: an add or a put stands unless a write that saw it undid it.
 func (r *cellReplica) audit(t *testing.T, history []*intent) {
 	history = slices.DeleteFunc(slices.Clone(history), func(w *intent) bool { return !r.applied[w.update.Dot] })
-	members, siblings, total := []string{}, [][]byte(nil), int64(0)
+	members, total := []string{}, int64(0)
+	siblings := map[string][][]byte{} // of each field, and under "" of the register
 	for _, w := range history {
 		total += w.delta
-		if !slices.ContainsFunc(history, func(later *intent) bool {
-			return later.saw[w.update.Dot] &&
-				((w.put != nil && later.update.Cell == theRegister) || (slices.Equal(later.remove, w.add) && w.add != nil))
-		}) {
+		undoes := func(later *intent) bool {
+			replaces := w.put != nil && later.update.Cell == w.update.Cell && later.field == w.field
+			removes := w.add != nil && slices.Equal(later.remove, w.add)
+			return later.saw[w.update.Dot] && (replaces || removes)
+		}
+		if !slices.ContainsFunc(history, undoes) {
 			members = append(members, w.add...)
 			for _, value := range w.put {
-				siblings = append(siblings, []byte(value))
+				siblings[w.field] = append(siblings[w.field], []byte(value))
 			}
 		}
 	}
@@ -163,10 +174,16 @@ func (r *cellReplica) audit(t *testing.T, history []*intent) {
 	}
 	slices.Sort(members)
 	require.Equal(t, slices.Compact(members), cell.SetValue(read(theSet)))
-	values, err := cell.RegisterValue(read(theRegister))
-	require.NoError(t, err)
-	require.Equal(t, siblings, values)
-	sum, err := cell.CounterValue(read(theCounter))
+	got := map[string][][]byte{}
+	for _, id := range []cell.ID{theRegister, theMap} {
+		for _, element := range read(id) {
+			values, err := cell.Siblings(element.Entries)
+			require.NoError(t, err)
+			got[element.Name] = values
+		}
+	}
+	require.Equal(t, siblings, got)
+	sum, err := r.store.Total(theCounter)
 	require.NoError(t, err)
 	require.Equal(t, total, sum)
 }

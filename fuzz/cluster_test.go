@@ -75,7 +75,7 @@ func TestShortInputsFindAMissingGuard(t *testing.T) {
 // The fuzzer found this script. With the guard door off, a merge in several parts must still
 // conform to the specification, although it drops new operations.
 func TestMergeWithoutTheDoorConforms(t *testing.T) {
-	script, err := sim.Parse("finding", `cluster a b c guided=off overlap=on peers=1 push=off seed=29231 slice=1
+	script, err := sim.Parse("finding", `cluster a b c guided=off overlap=on peers=1 push=off seed=29232 slice=1
 		b add z
 		c open late
 		c add y table=late

@@ -32,7 +32,7 @@ func bootLoneReplica(tb testing.TB, origin uint64, stored *kv.Memory) *loneRepli
 		Now: &machine.Clock{Wall: time.Unix(1e9, 0)}, Spools: replica.MemorySpools{},
 		Random: func() uint64 { return origin },
 	}
-	booted, err := replica.Boot(replica.DefaultConfig(), env, replica.RecoveredState{Members: []string{thePeer}, Tables: []string{"set", "counter"}, Store: stored})
+	booted, err := replica.Boot(replica.DefaultConfig(), env, replica.RecoveredState{Members: []string{thePeer}, Tables: []string{theSet.Table, theCounter.Table, theMap.Table}, Store: stored})
 	require.NoError(tb, err)
 	r := &loneReplica{Replica: booted, t: tb, stored: stored}
 	r.finishWork()
@@ -108,7 +108,8 @@ func FuzzSnapshot(f *testing.F) {
 	source := bootLoneReplica(f, 1, &kv.Memory{})
 	f.Add(source.serve())
 	source.write(cell.EditSet(theSet, setElements, nil))
-	source.write(cell.Increment(cell.ID{Table: "counter", Key: "a\x00b"}, 5))
+	source.write(cell.Increment(cell.ID{Table: theCounter.Table, Key: "a\x00b"}, 5))
+	source.write(cell.Edit(cell.Map, theMap, []cell.Effect{{Element: "f", Put: true, Value: []byte("v")}}))
 	f.Add(source.serve())
 	require.True(f, bootLoneReplica(f, 2, &kv.Memory{}).install(source.serve()))
 

@@ -1,7 +1,9 @@
 package db
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
@@ -31,4 +33,15 @@ func Increment(c *Counter, key string, delta int64) Write {
 }
 
 // Get returns a counter's value, or ErrOverflow while the sum does not fit.
-func (c *Counter) Get(ctx context.Context, key string) (int64, error) { return c.get(ctx, key) }
+func (c *Counter) Get(ctx context.Context, key string) (int64, error) {
+	var sum int64
+	var overflow error
+	err := c.db.read(ctx, c.shardFor(key), func(cells cell.Reader) (err error) {
+		sum, err = cells.Total(c.id(key))
+		if errors.Is(err, ErrOverflow) {
+			overflow, err = err, nil
+		}
+		return err
+	})
+	return sum, cmp.Or(err, overflow)
+}

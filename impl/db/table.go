@@ -34,7 +34,7 @@ const (
 
 // TableTypes lists all the types.
 func TableTypes() []TableType {
-	return convertAll(cell.Types(), func(t cell.Type) TableType { return TableType(t) })
+	return []TableType{SetType, RegisterType, CounterType}
 }
 
 // String returns the type's name, such as "set".

@@ -61,7 +61,7 @@ func TestSpecificationCodeAndManifestListTheSameGuards(t *testing.T) {
 func TestWithoutTheHoldARemoveTakesAnElementThatItNeverSaw(t *testing.T) {
 	rows, err := New(tla.Files).Rows(t.Context(), []string{"hold"}, nil)
 	require.NoError(t, err)
-	assert.Contains(t, rows[0].Symptom, "reads [2], and the writes that it has applied make [1 2]")
+	assert.Contains(t, rows[0].Symptom, "reads [], and the writes that it has applied make [1]")
 	assert.Equal(t, "Fold", rows[0].Defence.Action)
 	assert.True(t, rows[0].Defence.Refused)
 }

@@ -3,7 +3,9 @@ package cell_test
 import (
 	"maps"
 	"math"
+	"math/big"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -21,6 +23,8 @@ import (
 func TestMain(m *testing.M) { seeded.Main(m) }
 
 var id = cell.ID{Table: "t", Key: "k"}
+
+var hits = cell.ID{Table: "hits=counter", Key: "k"}
 
 // site is a minimal replica: just enough state to use this package.
 type site struct {
@@ -88,7 +92,7 @@ func addWins(history []edit, applied frontier.Vector) []string {
 }
 
 func TestFoldAndJoinFollowTheAddWinsRule(t *testing.T) {
-	names := []string{"", "y", "z"} // the empty one has no origin rows
+	names := []string{"", "y", "z"}
 	elements := rapid.SliceOfN(rapid.SampledFrom(names), 0, 2)
 	rapid.Check(t, func(t *rapid.T) {
 		sites := []*site{newSite(1), newSite(2), newSite(3)}
@@ -171,12 +175,132 @@ func TestCounterBuildsOnWritesThatAreNotFoldedYet(t *testing.T) {
 
 func TestCounterNeverWraps(t *testing.T) {
 	a, b := newSite(1), newSite(2)
-	a.write(t, cell.Increment(id, math.MaxInt64))
-	_, err := a.writer.Prepare(a.Reader, new(cell.Increment(id, 1)), frontier.Dot{Origin: a.last.Origin, Seq: 2}, time.Time{})
+	a.write(t, cell.Increment(hits, math.MaxInt64))
+	_, err := a.writer.Prepare(a.Reader, new(cell.Increment(hits, 1)), frontier.Dot{Origin: a.last.Origin, Seq: 2}, time.Time{})
 	require.ErrorIs(t, err, cell.ErrOverflow)
-	a.fold(t, b.write(t, cell.Increment(id, 1)))
-	_, err = cell.CounterValue(a.read(t))
+	a.fold(t, b.write(t, cell.Increment(hits, 1)))
+	_, err = a.Total(hits)
 	require.ErrorIs(t, err, cell.ErrOverflow)
+	require.ErrorContains(t, err, "9223372036854775808")
+}
+
+func TestTallyIsTheExactSumWhateverOverflowsOnTheWay(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		s, want := newSite(1), new(big.Int)
+		for i, delta := range rapid.SliceOfN(rapid.Int64(), 1, 8).Draw(t, "deltas") {
+			s.fold(t, newSite(byte(i+2)).write(t, cell.Increment(hits, delta)))
+			want.Add(want, big.NewInt(delta))
+			got, err := s.Total(hits)
+			if want.IsInt64() {
+				require.NoError(t, err)
+				require.Equal(t, want.Int64(), got)
+			} else {
+				require.ErrorContains(t, err, want.String())
+			}
+		}
+	})
+}
+
+// countedRows counts the rows that are read from it.
+type countedRows struct {
+	kv.Reader
+	count int
+}
+
+func (c *countedRows) Get(space kv.Space, key string) ([]byte, error) {
+	c.count++
+	return c.Reader.Get(space, key)
+}
+
+func (c *countedRows) Scan(space kv.Space, from string, visit func(string, []byte) bool) error {
+	return c.Reader.Scan(space, from, func(key string, row []byte) bool {
+		c.count++
+		return visit(key, row)
+	})
+}
+
+func TestCostsDoNotGrowWithTheOriginsThatWrote(t *testing.T) {
+	register := cell.ID{Table: "r"}
+	costAfter := func(starts int) (rowsRead, contextDots int) {
+		s := newSite(0)
+		restart := func(n int) {
+			s.last = frontier.Dot{Origin: frontier.Origin{byte(n >> 8), byte(n), 1}}
+		}
+		for n := range starts {
+			restart(n)
+			s.write(t, cell.EditSet(id, []string{"shared", strconv.Itoa(n)}, nil))
+			s.write(t, cell.PutRegister(register, nil))
+			s.write(t, cell.Increment(hits, 1))
+		}
+		restart(starts)
+		rows := &countedRows{Reader: s.overlay}
+		s.Rows = rows
+		for _, change := range []cell.Change{
+			cell.EditSet(id, []string{"shared", "new"}, []string{"0"}), cell.PutRegister(register, nil), cell.Increment(hits, 1),
+		} {
+			contextDots += len(s.write(t, change).Context)
+		}
+		total, err := s.Total(hits)
+		require.NoError(t, err)
+		require.EqualValues(t, starts+1, total)
+		_, err = s.Cell(register)
+		require.NoError(t, err)
+		return rows.count, contextDots
+	}
+	fewRows, fewDots := costAfter(2)
+	manyRows, manyDots := costAfter(2000)
+	assert.Equal(t, fewRows, manyRows)
+	assert.Equal(t, fewDots, manyDots)
+}
+
+func TestWideContextOfAnEarlierReleaseFoldsToTheSameCells(t *testing.T) {
+	a, b, narrow, wide := newSite(1), newSite(2), newSite(3), newSite(4)
+	adds := []*cell.Update{a.write(t, cell.EditSet(id, []string{"x"}, nil)), b.write(t, cell.EditSet(id, []string{"y"}, nil))}
+	narrow.fold(t, adds...)
+	wide.fold(t, adds...)
+	remove := *narrow.write(t, cell.EditSet(id, nil, []string{"x"}))
+	require.Equal(t, frontier.Vector{adds[0].Dot}, remove.Context)
+	remove.Context = frontier.Vector{adds[0].Dot, adds[1].Dot}
+	wide.fold(t, &remove)
+	assert.Equal(t, narrow.Digest, wide.Digest)
+}
+
+func TestUpgradeLeavesTheRowsOfANewStore(t *testing.T) {
+	want, old := newSite(1), newSite(1)
+	for n := range 5000 { // more than one of its scans takes
+		want.last = frontier.Dot{Origin: frontier.Origin{byte(n >> 8), byte(n), 1}}
+		want.write(t, cell.Increment(hits, int64(n)))
+	}
+	want.write(t, cell.EditSet(id, []string{"x"}, nil))
+	require.NoError(t, want.overlay.Scan(0, "", func(key string, row []byte) bool {
+		if cellRows, element, isElement := strings.Cut(key, "\x00\x01x"); isElement {
+			old.overlay.Put(0, key, slices.Clone(row))
+			old.overlay.Put(0, cellRows+"\x00\x01o"+element, []byte{1, 1})
+		}
+		return true
+	}))
+	digest, outdated, err := old.ScanDigest()
+	require.NoError(t, err)
+	require.True(t, outdated)
+	old.Digest = digest
+	require.NoError(t, old.Upgrade())
+	digest, outdated, err = old.ScanDigest()
+	require.NoError(t, err)
+	assert.False(t, outdated)
+	assert.Equal(t, want.Digest, digest)
+	assert.Equal(t, want.Digest, old.Digest)
+}
+
+func TestChangeThatDoesNotFitItsTypeIsRefused(t *testing.T) {
+	for cause, change := range map[string]cell.Change{
+		"only be added to":  cell.Edit(cell.Counter, id, []cell.Effect{{}}),
+		"no named elements": cell.Edit(cell.Register, id, []cell.Effect{{Element: "x"}}),
+		"holds no values":   cell.Edit(cell.Set, id, []cell.Effect{{Put: true, Value: []byte("v")}}),
+		"no number":         cell.Add(cell.Map, id, 1),
+	} {
+		require.ErrorIs(t, change.Validate(), cell.ErrMisfit)
+		require.ErrorContains(t, change.Validate(), cause)
+	}
 }
 
 func TestAnyBytesMakeAKey(t *testing.T) {

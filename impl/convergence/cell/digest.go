@@ -11,8 +11,7 @@ import (
 type Digest struct {
 	// Contents covers the elements' rows. It is the same on replicas with equal frontiers.
 	Contents uint64
-	// Tallies covers the origins' rows. Those depend on the order of folding, so
-	// replicas do not compare it.
+	// Tallies covers the other rows, which follow from those.
 	Tallies uint64
 }
 
@@ -24,8 +23,9 @@ func rowHash(key string, row []byte) uint64 {
 	return xxh3.HashSeed(row, xxh3.HashString(key))
 }
 
-// ScanDigest works out the digest from the rows themselves.
-func (r Reader) ScanDigest() (digest Digest, err error) {
+// ScanDigest works out the digest from the rows themselves. It also reports whether they
+// are of an earlier format, and need Store.Upgrade.
+func (r Reader) ScanDigest() (digest Digest, outdated bool, err error) {
 	err = r.Rows.Scan(r.Space, "", func(key string, row []byte) bool {
 		_, rest, _ := strings.Cut(key, terminator)
 		_, rest, _ = strings.Cut(rest, terminator)
@@ -34,9 +34,10 @@ func (r Reader) ScanDigest() (digest Digest, err error) {
 		} else {
 			digest.Tallies += rowHash(key, row)
 		}
+		outdated = outdated || (rest != "" && rest[0] == originRow)
 		return true
 	})
-	return digest, err
+	return digest, outdated, err
 }
 
 // ScanLive counts each table's live entries from the rows themselves.

@@ -1,12 +1,12 @@
 // Package cell has the CRDTs. A cell is the value under one key of a table: an add-wins
-// set, a register or a counter.
+// set, a register, a counter or a map.
 //
-// All three are one dot store: a set of entries (element, dot, value). kernel.go has
+// All of them are one dot store: a set of entries (element, dot, value). kernel.go has
 // its two operations. Fold applies an update, as in an operation-based CRDT, and Join
 // merges two states, as in a state-based one. They are the Go side of
-// tla/convergence/Cells.tla. types.go lists the types, each of which only says how to
-// write and read entries. rows.go, reader.go and store.go keep cells in a key-value
-// store.
+// tla/convergence/Cells.tla. A type only says how to write and read entries, in a
+// Definition; map.go is the shortest example. rows.go, reader.go and store.go keep cells
+// in a key-value store.
 package cell
 
 import (
@@ -37,7 +37,7 @@ type Effect struct {
 type Update struct {
 	Cell    ID
 	Dot     frontier.Dot
-	Context frontier.Vector // the causal context: the cell's live dots, as the writer read them
+	Context frontier.Vector // the causal context: the touched elements' dots, as the writer read them
 	Effects []Effect
 }
 

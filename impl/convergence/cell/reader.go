@@ -23,21 +23,6 @@ func (r Reader) Entries(id ID, element string) ([]Entry, error) {
 	return decodeEntries(row)
 }
 
-// causalContext returns a version vector that covers a cell's live dots, from its
-// origin rows.
-func (r Reader) causalContext(id ID) (frontier.Vector, error) {
-	var context frontier.Vector
-	prefix := rowKey(id, originRow, "")
-	err := r.scan(prefix, prefix, func(key string, row []byte) (bool, error) {
-		t, err := decodeTally(row)
-		dot := frontier.Dot{Seq: t.highest}
-		copy(dot.Origin[:], key[len(prefix):])
-		context = append(context, dot)
-		return true, err
-	})
-	return context, err
-}
-
 // Cell returns a cell's live elements, sorted by name.
 func (r Reader) Cell(id ID) ([]Element, error) {
 	var elements []Element

@@ -1,7 +1,6 @@
 package cell
 
 import (
-	"encoding/binary"
 	"fmt"
 	"strings"
 
@@ -10,24 +9,23 @@ import (
 )
 
 // A cell takes one row for each live element, so that a write costs the same
-// in a cell of any size, and one row for each origin with a live entry, from
-// which a writer reads its context. A row's key is
+// in a cell of any size. A counter also has a row for its tally. A row's key is
 //
-//	table 00 01 key 00 01 kind (origin | element)
+//	table 00 01 key 00 01 kind [element]
 //
 // with every 00 inside table or key written as 00 FF. Cells then sort by key,
 // and a prefix of a key is a prefix of its rows.
 const (
-	originRow  = 'o'
+	originRow  = 'o' // only in formats 1 and 2
+	tallyRow   = 's'
 	elementRow = 'x'
 
 	terminator = "\x00\x01"
 	escapedNul = "\x00\xff"
-
-	// soleElement is a register's only element. A writer can read its context from that
-	// one row, so the origin rows do not count its entries.
-	soleElement = ""
 )
+
+// SoleElement is the only element of a type that is not Named.
+const SoleElement = ""
 
 func escape(text string) string { return strings.ReplaceAll(text, "\x00", escapedNul) }
 
@@ -97,24 +95,4 @@ func decodeEntries(row []byte) ([]Entry, error) {
 	r := codec.NewReader(row)
 	entries := readEntries(r)
 	return entries, r.Finish()
-}
-
-// tally is an origin's row: how many live entries it has in the cell, and the highest
-// sequence number that it has had there since that count was last zero.
-type tally struct{ live, highest uint64 }
-
-func (t tally) encode() []byte {
-	if t.live == 0 {
-		return nil
-	}
-	return binary.AppendUvarint(binary.AppendUvarint(make([]byte, 0, 8), t.live), t.highest)
-}
-
-func decodeTally(row []byte) (tally, error) {
-	if row == nil {
-		return tally{}, nil
-	}
-	r := codec.NewReader(row)
-	t := tally{r.Uvarint(), r.Uvarint()}
-	return t, r.Finish()
 }

@@ -1,20 +1,9 @@
 package cell
 
-import (
-	"slices"
-	"strings"
+// Set is an add-wins set: a remove undoes only the adds that it saw.
+const Set Type = 1
 
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
-)
-
-var setType = descriptor{
-	name: "set",
-	removes: func(c Change) bool {
-		return slices.ContainsFunc(c.effects, func(effect Effect) bool { return !effect.Put })
-	},
-	prepare: prepareSet,
-	texts:   func(elements []Element) ([]string, error) { return SetValue(elements), nil },
-}
+func init() { Define(Set, Definition{Name: "set", Named: true, Holds: Nothing}) }
 
 // EditSet adds and removes elements of a set in one operation. An element in
 // both lists is added.
@@ -26,25 +15,7 @@ func EditSet(id ID, add, remove []string) Change {
 	for _, element := range add {
 		effects = append(effects, Effect{Element: element, Put: true})
 	}
-	return Change{Cell: id, Type: Set, effects: lastPerElement(effects)}
-}
-
-// lastPerElement sorts effects by element and keeps the last one of each.
-func lastPerElement(effects []Effect) []Effect {
-	slices.Reverse(effects)
-	slices.SortStableFunc(effects, func(a, b Effect) int { return strings.Compare(a.Element, b.Element) })
-	return slices.CompactFunc(effects, func(a, b Effect) bool { return a.Element == b.Element })
-}
-
-// prepareSet takes the context from the cell's origin rows, so that it need not read the elements.
-func prepareSet(p preparation) ([]Effect, frontier.Vector, error) {
-	effects := p.change.effects
-	context, err := p.cells.causalContext(p.change.Cell)
-	// The origin rows leave out the empty element, which sorts first.
-	if err == nil && len(effects) > 0 && effects[0].Element == soleElement {
-		context, err = p.observeSoleElement(context)
-	}
-	return effects, context, err
+	return Edit(Set, id, effects)
 }
 
 // SetValue returns a set's members, sorted.

@@ -1,11 +1,6 @@
 package cell
 
-import (
-	"slices"
-
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
-	"github.com/tidemark-project/tidemark/impl/platform/kv"
-)
+import "github.com/tidemark-project/tidemark/impl/platform/kv"
 
 // Store reads and writes the cells in one space of an overlay. After an error
 // the overlay may hold half a change, and must be thrown away.
@@ -45,7 +40,7 @@ func (s *Store) Replace(e Element) error {
 }
 
 // rewrite changes an element's entries, and with them the digest, the counts and the
-// origin rows.
+// tally.
 func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) error {
 	key := rowKey(id, elementRow, element)
 	row, err := s.overlay.Get(s.Space, key)
@@ -73,61 +68,11 @@ func (s *Store) rewrite(id ID, element string, change func([]Entry) []Entry) err
 	if s.Changed != nil {
 		s.Changed(Element{id, element, before}, Element{id, element, after})
 	}
-	if element == soleElement {
-		return nil
-	}
-	return s.updateTallies(id, before, after)
-}
-
-// updateTallies goes through an element's old and new entries origin by origin, and
-// updates the row of each origin whose entries have changed.
-func (s *Store) updateTallies(id ID, before, after []Entry) error {
-	for len(before)+len(after) > 0 {
-		origin := leastOrigin(before, after)
-		was, is := leadingRun(before, origin), leadingRun(after, origin)
-		if !slices.EqualFunc(was, is, func(a, b Entry) bool { return a.Dot == b.Dot }) {
-			if err := s.updateTally(id, origin, was, is); err != nil {
-				return err
-			}
-		}
-		before, after = before[len(was):], after[len(is):]
-	}
-	return nil
+	return s.updateTally(id, before, after)
 }
 
 // put replaces a row, and its hash in one of the digest's sums.
 func (s *Store) put(sum *uint64, key string, old, row []byte) {
 	*sum += rowHash(key, row) - rowHash(key, old)
 	s.overlay.Put(s.Space, key, row)
-}
-
-func leastOrigin(a, b []Entry) frontier.Origin {
-	if len(a) == 0 || (len(b) > 0 && b[0].Dot.Compare(a[0].Dot) < 0) {
-		a = b
-	}
-	return a[0].Dot.Origin
-}
-
-func leadingRun(entries []Entry, origin frontier.Origin) []Entry {
-	n := 0
-	for n < len(entries) && entries[n].Dot.Origin == origin {
-		n++
-	}
-	return entries[:n]
-}
-
-// updateTally keeps an origin's row in step with a change to its entries in one element.
-func (s *Store) updateTally(id ID, origin frontier.Origin, was, is []Entry) error {
-	key := rowKey(id, originRow, string(origin[:]))
-	row, err := s.overlay.Get(s.Space, key)
-	if err != nil {
-		return err
-	}
-	t, err := decodeTally(row)
-	t.live += uint64(len(is) - len(was))
-	if len(is) > 0 {
-		t.highest = max(t.highest, is[len(is)-1].Dot.Seq)
-	}
-	s.put(&s.Digest.Tallies, key, row, t.encode())
-	return err
 }

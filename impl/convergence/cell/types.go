@@ -4,54 +4,85 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
-
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 )
 
 // Type is how a table's cells are written and read: which CRDT they are (rule C7).
-// The fold and the join are the same for all types.
+// The fold and the join are the same for all types. Each type has a file of its own,
+// which gives it a number and a Definition. The number and the name are stored.
 type Type uint8
 
-// The table types. Their numbers are stored.
+// Content is what the elements of a type hold.
+type Content uint8
+
+// The kinds of content.
 const (
-	// Set is an add-wins set: a remove undoes only the adds that it saw.
-	Set Type = 1 + iota
-	// Register has one element, and keeps all concurrently written values.
-	Register
-	// Counter has one element per origin, holding that origin's running total.
-	Counter
+	// Nothing: an element is only present or absent.
+	Nothing Content = iota
+	// Bytes: a put gives an element a value, in place of those that its writer can see.
+	Bytes
+	// Total: a write adds a number to the cell, and a read gives the sum. Nothing is ever removed.
+	Total
 )
 
-// descriptors is the one list of the types. Each has a file of its own, with its
-// descriptor, the constructors of its changes, and the function that gives its value.
-var descriptors = map[Type]*descriptor{Set: &setType, Register: &registerType, Counter: &counterType}
+// Definition is all that the product knows about a type. The library, the HTTP API, its
+// client, the commands and the checkers derive all that they do from it.
+type Definition struct {
+	// Name is what users call the type, in lowercase letters. Its routes are under /v1/NAMEs.
+	Name string
+	// Named says that a cell has any number of elements, which writers name. Otherwise it has one.
+	Named bool
+	// Holds is what an element holds. One that holds Nothing must be Named, and a Total cannot be.
+	Holds Content
 
-// descriptor describes one type of table, for the code that works on any type.
-type descriptor struct {
-	// name is what users call the type. It is stored, as part of a table's name in operations.
-	name string
-	// removes reports whether a change undoes anything that its writer can see.
-	removes func(Change) bool
-	// prepare returns a change's effects, and its context: the dots that it has observed.
-	prepare func(preparation) ([]Effect, frontier.Vector, error)
-	// texts formats a cell's value.
-	texts func([]Element) ([]string, error)
+	// Resolve returns the one value that stands for an element's siblings, which were put concurrently
+	// and come with the last writer's last. It must depend on nothing else. If it is nil, the last
+	// writer wins. Only a type that holds Bytes may have it.
+	Resolve func(siblings [][]byte) []byte
+}
+
+var definitions = map[Type]*Definition{}
+
+// Define adds a type. It may be called only from an init function, and panics on a definition
+// that is unsound or already taken.
+func Define(t Type, d Definition) {
+	_, err := ParseType(d.Name)
+	switch {
+	case t == 0 || t.Valid() || err == nil:
+		panic(fmt.Sprintf("cell: the number %d or the name %q is taken", t, d.Name))
+	case d.Name == "" || strings.Trim(d.Name, "abcdefghijklmnopqrstuvwxyz") != "":
+		panic(fmt.Sprintf("cell: the name %q is not a word in lowercase letters", d.Name))
+	case d.Resolve != nil && d.Holds != Bytes:
+		panic("cell: " + d.Name + " holds no Bytes, so it has nothing to Resolve")
+	case d.Holds != Bytes && d.Named != (d.Holds == Nothing):
+		panic("cell: " + d.Name + " must be Named if it holds Nothing, and not if it holds a Total")
+	}
+	definitions[t] = &d
+	if d.Holds == Total {
+		totalSuffixes = append(totalSuffixes, "="+d.Name)
+	}
 }
 
 // Types returns all the types, in the order of their numbers.
-func Types() []Type { return slices.Sorted(maps.Keys(descriptors)) }
+func Types() []Type { return slices.Sorted(maps.Keys(definitions)) }
 
 // Valid reports whether t is one of Types.
-func (t Type) Valid() bool { return descriptors[t] != nil }
+func (t Type) Valid() bool { return definitions[t] != nil }
 
 // String returns the type's name, or "" if it is not valid.
 func (t Type) String() string {
 	if !t.Valid() {
 		return ""
 	}
-	return descriptors[t].name
+	return definitions[t].Name
 }
+
+// Named is that field of a valid type's Definition.
+func (t Type) Named() bool { return definitions[t].Named }
+
+// Holds is that field of a valid type's Definition.
+func (t Type) Holds() Content { return definitions[t].Holds }
 
 // ParseType returns the type with this name.
 func ParseType(name string) (Type, error) {
@@ -62,10 +93,39 @@ func ParseType(name string) (Type, error) {
 		}
 		names = append(names, t.String())
 	}
-	last := len(names) - 1
-	return 0, fmt.Errorf("unknown table type %q; the types are %s and %s", name, strings.Join(names[:last], ", "), names[last])
+	return 0, fmt.Errorf("unknown table type %q; the types are %s", name, strings.Join(names, ", "))
 }
 
-// Texts returns the value of a cell of a valid type as text: a set's members, a
-// register's values with the last writer's last, or a counter's sum.
-func (t Type) Texts(elements []Element) ([]string, error) { return descriptors[t].texts(elements) }
+// Resolve returns the value that stands for one or more Siblings.
+func (t Type) Resolve(siblings [][]byte) []byte {
+	if resolve := definitions[t].Resolve; resolve != nil {
+		return resolve(siblings)
+	}
+	return siblings[len(siblings)-1]
+}
+
+// Texts returns the value of a cell of a valid type as text: a set's members, a register's
+// siblings, a map's as FIELD:VALUE, or a counter's sum.
+func (t Type) Texts(elements []Element) (texts []string, err error) {
+	if t.Holds() == Nothing {
+		return SetValue(elements), nil
+	}
+	if t.Holds() == Total {
+		sum, err := CounterValue(elements)
+		return []string{strconv.FormatInt(sum, 10)}, err
+	}
+	for _, element := range elements {
+		values, err := Siblings(element.Entries)
+		if err != nil {
+			return nil, err
+		}
+		prefix := ""
+		if t.Named() {
+			prefix = element.Name + ":"
+		}
+		for _, value := range values {
+			texts = append(texts, prefix+string(value))
+		}
+	}
+	return texts, nil
+}

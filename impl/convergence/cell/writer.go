@@ -14,30 +14,48 @@ type Writer struct {
 	unfolded map[ID]runningTotal
 }
 
-// preparation is what a type makes an update from.
-type preparation struct {
-	writer *Writer
-	cells  Reader       // as the writer sees them
-	change Change       // a copy, since a pointer given to a descriptor would move every change to the heap
-	dot    frontier.Dot // of the new operation
-	wall   time.Time
-}
-
 // Prepare returns the update that carries out a change as the operation dot (rule C7).
-func (w *Writer) Prepare(cells Reader, c *Change, dot frontier.Dot, wall time.Time) (Update, error) {
-	effects, context, err := descriptors[c.Type].prepare(preparation{w, cells, *c, dot, wall})
-	// An origin always observes its own earlier operations, so the context need not say so.
-	context = slices.DeleteFunc(context, func(d frontier.Dot) bool { return d.Origin == dot.Origin })
-	return Update{Cell: c.Cell, Dot: dot, Context: context, Effects: effects}, err
+// The reader has the cells as the writer sees them.
+func (w *Writer) Prepare(cells Reader, c *Change, dot frontier.Dot, wall time.Time) (u Update, err error) {
+	u = Update{Cell: c.Cell, Dot: dot, Effects: c.effects}
+	if c.adds {
+		err = w.addToTotal(cells, c, &u)
+		return u, err
+	}
+	if c.Type.Holds() == Bytes {
+		u.Effects = slices.Clone(c.effects) // the change may be prepared again
+		for i, effect := range u.Effects {
+			if effect.Put {
+				u.Effects[i].Value = stamp(effect.Value, wall)
+			}
+		}
+	}
+	u.Context, err = cells.causalContext(&u)
+	return u, err
 }
 
-// observeSoleElement adds the live dots of the cell's soleElement to a context.
-func (p preparation) observeSoleElement(context frontier.Vector) (frontier.Vector, error) {
-	entries, err := p.cells.Entries(p.change.Cell, soleElement)
-	for _, entry := range entries {
-		context = context.Raise(entry.Dot)
+// causalContext returns the least vector that covers the entries of the elements which an update
+// touches (rule C4). It names no other origin, however many have written to the cell. Nor does
+// it name the update's own, which always observes its earlier operations.
+func (r Reader) causalContext(u *Update) (frontier.Vector, error) {
+	var dots []frontier.Dot
+	for _, effect := range u.Effects {
+		entries, err := r.Entries(u.Cell, effect.Element)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			if entry.Dot.Origin != u.Dot.Origin {
+				dots = append(dots, entry.Dot)
+			}
+		}
 	}
-	return context, err
+	slices.SortFunc(dots, frontier.Dot.Compare) // so that each one is appended, not inserted
+	var context frontier.Vector
+	for _, dot := range dots {
+		context = context.Raise(dot)
+	}
+	return context, nil
 }
 
 // Folded tells the writer that one of its updates is in the store.

@@ -73,6 +73,12 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	}
 	r := fromImage(config, env, recovered, saved)
 	r.dirty = dirtyFlags{foldable: true, unsaved: saved.discarded || saved.format1 || rolledBack}
+	if saved.outdated {
+		r.dirty.unsaved = true
+		if err := r.cells.Upgrade(); err != nil {
+			return nil, err
+		}
+	}
 	r.loadPeers(recovered.Members)
 	pagesLost, err := r.loadTree()
 	if err != nil {

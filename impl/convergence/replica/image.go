@@ -52,6 +52,7 @@ type image struct {
 	// These say what a boot found, and are not stored.
 	absent    bool // the shard has never had a checkpoint
 	format1   bool // the row is of format version 1, which has no digest, lost or installs
+	outdated  bool // the rows in cellSpace are of an earlier format
 	discarded bool // the rows in cellSpace are damaged, and count as none
 }
 

@@ -16,7 +16,8 @@ import (
 // checkCells compares the stored rows with the checkpoint's digest (rule R7).
 func (m *image) checkCells(stored kv.Reader) (intact bool, err error) {
 	cells := cell.Reader{Rows: stored, Space: m.cellSpace}
-	digest, err := cells.ScanDigest()
+	digest, outdated, err := cells.ScanDigest()
+	m.outdated = outdated
 	intact = digest == m.digest
 	if err == nil && m.format1 {
 		// Format version 1 stored no digest, but its counts of live entries show a missing row.

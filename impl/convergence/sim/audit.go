@@ -1,7 +1,10 @@
 package sim
 
 import (
+	"maps"
 	"slices"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
@@ -21,13 +24,13 @@ func (c *cluster) audit(h *host) {
 		audited[w.cell] = true
 		got, err := h.readWritten(w)
 		writes := c.oracle.surviving(w, h.holds)
-		ofType := tableTypes[w.kind]
+		ofType := rules[shapeOf(w.kind)]
 		if want := ofType.value(writes); err != nil {
 			c.violate("NoErrors", "%s: %v", h.name, err)
 		} else if !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 			c.violate("MatchesOracle", "%s reads %v in %s/%s, and the oracle says %v", h.name, got, w.table, w.key, want)
-		} else if ofType.hasLastWriter && len(got) > 1 {
-			c.auditLastWriter(h, siblings(writes), got[len(got)-1])
+		} else if ofType.registers != nil {
+			c.auditLastWriters(h, ofType.registers(writes), got)
 		}
 	}
 	// One last step lists the whole tree and store, for the checker to compare
@@ -45,11 +48,24 @@ func (h *host) readWritten(w *write) ([]string, error) {
 	if !shard.Open() {
 		return nil, scheduler.ErrBusy
 	}
+	if w.kind.Holds() == cell.Total {
+		total, err := shard.Cells().Total(w.cell)
+		return []string{strconv.FormatInt(total, 10)}, err
+	}
 	elements, err := shard.Cells().Cell(w.cell)
 	if err != nil {
 		return nil, err
 	}
 	return w.kind.Texts(elements)
+}
+
+func (c *cluster) auditLastWriters(h *host, registers map[string][]*write, got []string) {
+	for _, prefix := range slices.Sorted(maps.Keys(registers)) {
+		values := slices.DeleteFunc(slices.Clone(got), func(value string) bool { return !strings.HasPrefix(value, prefix) })
+		if len(values) > 1 {
+			c.auditLastWriter(h, siblings(registers[prefix]), values[len(values)-1])
+		}
+	}
 }
 
 // auditLastWriter checks that the winner among a register's concurrent puts is the

@@ -1,8 +1,6 @@
 package sim
 
 import (
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -94,5 +92,7 @@ func TestRepairsFailsIfAMemberLosesItsCopyUnnoticed(t *testing.T) {
 }
 
 func TestOracleKnowsEveryTableType(t *testing.T) {
-	assert.Equal(t, cell.Types(), slices.Sorted(maps.Keys(tableTypes)))
+	for _, kind := range cell.Types() {
+		assert.Contains(t, rules, shapeOf(kind))
+	}
 }

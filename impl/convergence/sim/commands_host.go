@@ -21,6 +21,7 @@ var hostVerbs = map[string]verb[*host]{
 	"put":       writeVerb(cell.Register, 1, 1, func(w *write, args []string) error { w.add = args; return nil }),
 	"clear":     writeVerb(cell.Register, 0, 0, func(*write, []string) error { return nil }),
 	"increment": writeVerb(cell.Counter, 1, 1, parseDelta),
+	"fields":    writeVerb(cell.Map, 1, many, parseFields),
 	"open":      {1, 1, (*host).openTable},
 
 	"sync":       withoutOptions(1, (*host).sync),
@@ -55,13 +56,14 @@ var (
 
 const maxSkew = 250 * 365 * 24 * time.Hour
 
-// cellOptions reads which cell a command is about. Each type has a table of its own name.
+// cellOptions reads which cell a command is about. Each type has a table of its own name, and
+// the option table= may name any other of the same shape.
 func (h *host) cellOptions(kind cell.Type, given map[string]string) (table, key string, err error) {
 	table, key = kind.String(), "k"
 	if err := setOptions(given, settings.Fields{"table": settings.Text(&table), "key": settings.Text(&key)}); err != nil {
 		return "", "", err
 	}
-	if t := h.scheduler.Table(table); t == nil || t.Type != kind {
+	if t := h.scheduler.Table(table); t == nil || shapeOf(t.Type) != shapeOf(kind) {
 		return "", "", fmt.Errorf("%s has not opened a %s named %q", h.name, kind, table)
 	}
 	return table, key, nil
@@ -69,11 +71,12 @@ func (h *host) cellOptions(kind cell.Type, given map[string]string) (table, key 
 
 func writeVerb(kind cell.Type, minArgs, maxArgs int, fill func(*write, []string) error) verb[*host] {
 	return verb[*host]{minArgs, maxArgs, func(h *host, args []string, given map[string]string) (err error) {
-		w := &write{kind: kind}
+		w := &write{}
 		w.table, w.key, err = h.cellOptions(kind, given)
 		if err != nil {
 			return err
 		}
+		w.kind = h.scheduler.Table(w.table).Type
 		if err := fill(w, args); err != nil {
 			return err
 		}
@@ -94,6 +97,24 @@ func parseBatch(w *write, args []string) error {
 			w.remove = append(w.remove, element)
 		} else {
 			return fmt.Errorf("%q needs a + to add it or a - to remove it", arg)
+		}
+	}
+	return nil
+}
+
+func parseFields(w *write, args []string) error {
+	named := map[string]bool{}
+	for _, arg := range args {
+		text, removes := strings.CutPrefix(arg, "-")
+		field, _, puts := strings.Cut(text, ":")
+		if removes == puts || named[field] {
+			return fmt.Errorf("%q must be FIELD:VALUE to put or -FIELD to remove, once for each field", arg)
+		}
+		named[field] = true
+		if puts {
+			w.add = append(w.add, text)
+		} else {
+			w.remove = append(w.remove, field)
 		}
 	}
 	return nil

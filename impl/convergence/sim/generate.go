@@ -112,18 +112,31 @@ func (g *generator) cluster() {
 func (g *generator) write() {
 	name, element := g.upNode(), g.pick("x", "y", "z")
 	key := g.pick("", "", "", "key=j")
-	switch g.IntN(10) {
+	like, command := cell.Set, ""
+	switch g.IntN(12) {
 	case 0, 1, 2, 3:
-		g.line("%s add %s %s", name, element, key)
+		command = "add " + element
 	case 4, 5:
-		g.line("%s remove %s %s", name, element, key)
+		command = "remove " + element
 	case 6:
-		g.line("%s batch +%s %s %s", name, element, g.pick("-x", "+y", "-z"), key)
+		command = "batch +" + element + " " + g.pick("-x", "+y", "-z")
 	case 7:
-		g.line("%s %s %s", name, g.pick("put x", "put y", "clear"), key)
+		like, command = cell.Register, g.pick("put x", "put y", "clear")
+	case 8, 9:
+		like, command = cell.Counter, fmt.Sprint("increment ", g.IntN(9)-2)
 	default:
-		g.line("%s increment %d %s", name, g.IntN(9)-2, key)
+		like, command = cell.Map, "fields "+g.pick("f:"+element, "f:"+element, "-f", "g:"+element+" -f", "f:x g:y")
 	}
+	g.line("%s %s %s %s", name, command, key, g.tableLike(like))
+}
+
+// tableLike picks the table of any type with the same shape, and returns the option that names it.
+func (g *generator) tableLike(usual cell.Type) string {
+	kinds := slices.DeleteFunc(cell.Types(), func(t cell.Type) bool { return shapeOf(t) != shapeOf(usual) })
+	if len(kinds) == 1 {
+		return ""
+	}
+	return "table=" + kinds[g.IntN(len(kinds))].String()
 }
 
 func (g *generator) passTime() {
@@ -185,7 +198,7 @@ func (g *generator) wrongTable() {
 	if g.disputed[name] == "" {
 		kinds := cell.Types()
 		kind := kinds[g.IntN(len(kinds))]
-		g.disputed[name] = tableTypes[kind].example
+		g.disputed[name] = rules[shapeOf(kind)].example
 		g.line("%s open disputed type=%s", name, kind)
 	}
 	g.line("%s %s table=disputed", name, g.disputed[name])

@@ -13,7 +13,7 @@ import (
 type write struct {
 	table, key string
 	kind       cell.Type
-	add        []string // a set's elements, or a register's value
+	add        []string // a set's elements, a register's value, or a map's FIELD:VALUE
 	remove     []string
 	delta      int64
 
@@ -24,7 +24,7 @@ type write struct {
 	ackedBy string            // the node that acknowledged it; cleared if that node loses its storage
 }
 
-func (w *write) change(id cell.ID) cell.Change { return tableTypes[w.kind].change(w, id) }
+func (w *write) change(id cell.ID) cell.Change { return rules[shapeOf(w.kind)].change(w, id) }
 
 // oracle says what every cell should hold. It knows what each writer saw, and
 // nothing of contexts, entries or folding.

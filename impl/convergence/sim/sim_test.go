@@ -89,7 +89,7 @@ func TestBadScriptsAreRefusedByLine(t *testing.T) {
 
 // Each of the simulator's own checks must be able to fail.
 func TestEveryCheckCanFail(t *testing.T) {
-	const overtaken = "cluster a b\ncut a b\na add x\nheal\na add y\nb remove x\n"
+	const overtaken = "cluster a b\ncut a b\na add x\nheal\na add y\nb remove x y\n"
 	const stalemate = "cluster a:standalone b:standalone\na add x\nb add y\nrun 2s\n"
 	const reused = "cluster a b\na backup\na add x\ncut a b\na restore\na add y\n"
 	for _, c := range []struct{ script, off, property string }{
@@ -110,11 +110,11 @@ func TestEveryCheckCanFail(t *testing.T) {
 }
 
 func TestShrinkKeepsOnlyWhatMatters(t *testing.T) {
-	script, err := sim.Parse("long", "cluster a b\na add p\nrun 1s\ncut a b\na add x\nb put v\nheal\na add y\nb increment 1\nb remove x\nrun 1s\n")
+	script, err := sim.Parse("long", "cluster a b\na add p\nrun 1s\ncut a b\na add x\nb put v\nheal\na add y\nb increment 1\nb remove x y\nrun 1s\n")
 	require.NoError(t, err)
 	shrunk := sim.Shrink(script, func(s sim.Script) bool {
 		result, err := sim.Run(s, "hold")
 		return err == nil && result.Violation != nil
 	})
-	assert.Equal(t, "cluster a b\ncut a b\na add x\nheal\na add y\nb remove x\n", shrunk.String())
+	assert.Equal(t, "cluster a b\ncut a b\na add x\nheal\na add y\nb remove x y\n", shrunk.String())
 }

@@ -80,7 +80,7 @@ Smaller(a, b) == IF a <= b THEN a ELSE b
 NextWrites == Plan.writes[Smaller(MaxWrites - left.Write + 1, Len(Plan.writes))]
 
 \* Removing an element that nobody has added could show nothing.
-Meaningful(edit) == edit.puts # {} \/ \E op \in Written : edit.touches \subseteq op.touches
+Meaningful(edit) == edit.puts # {} \/ edit.touches \subseteq UNION {op.touches : op \in Written}
 
 Act(move, again) ==
     LET r == move[2] IN

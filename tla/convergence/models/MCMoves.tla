@@ -20,11 +20,15 @@ LevelOf(hlc) == <<2, 0, 1, 0>>[(hlc % 4) + 1]
 
 Add(element) == [touches |-> {element}, puts |-> {<<element, 1>>}]
 
-Remove(element) == [touches |-> {element}, puts |-> {}]
+RemoveAll(elements) == [touches |-> elements, puts |-> {}]
+
+Remove(element) == RemoveAll({element})
 
 LastPerOrigin(dots) == {dot \in dots : \A other \in dots : other[1] = dot[1] => other[2] <= dot[2]}
 
-ContextOf(me) == LastPerOrigin({DotOf(entry) : entry \in {e \in me.cells : e.origin # me.origin}})
+\* The least context that Write allows, which is the one that the Go code gives.
+ContextOf(me, edit) ==
+    LastPerOrigin({DotOf(entry) : entry \in {e \in me.cells : e.origin # me.origin /\ e.element \in edit.touches}})
 
 \* Origins are numbered in the order of their first writes, so a minted origin is new.
 NewOrigin == 1 + Largest({0} \cup {op.origin : op \in Written})
@@ -36,7 +40,7 @@ NewOperation(me, edit) ==
      seq     |-> me.seq + 1,
      level   |-> LevelOf(me.clock + 1),
      table   |-> Table, key |-> 1, touches |-> edit.touches, puts |-> edit.puts,
-     context |-> ContextOf(me), after |-> Predecessors(me)]
+     context |-> ContextOf(me, edit), after |-> Predecessors(me)]
 
 KeysIn(tree) == {KeyOf(op) : op \in tree}
 

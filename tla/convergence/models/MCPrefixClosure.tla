@@ -18,9 +18,9 @@ GroupCommit == [Gossip EXCEPT
 \* Only the hold delays a fold, which leaves room for a third replica.
 EagerFolds == [GroupCommit EXCEPT !.free = @ \ ByAll({"Fold"})]
 
-\* If b folds a's second add before the first, its context claims to have seen both.
+\* If b folds a's second add before the first, the context of its remove claims to have seen both.
 WrongRemoval == [Gossip EXCEPT
-    !.writes = <<Only("a", Add(1)), Only("a", Add(2)), Only("b", Remove(1))>>]
+    !.writes = <<Only("a", Add(1)), Only("a", Add(2)), Only("b", RemoveAll({1, 2}))>>]
 
 TwoAdds == [WrongRemoval EXCEPT !.free = @ \ By("b", {"Write", "Push"})]
 
