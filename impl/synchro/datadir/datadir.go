@@ -86,7 +86,10 @@ func (d *Dir) Load(name string, mayJoin bool) (RecoveredState, error) {
 	if identityErr != nil || err != nil {
 		return recovered, errors.Join(identityErr, err)
 	}
-	return recovered, d.crossCheck(recovered.Durable)
+	if err := d.crossCheck(recovered.Durable); err != nil {
+		return recovered, err
+	}
+	return recovered, d.mergeStanding(recovered.Durable)
 }
 
 // asDamage marks a failure to read a directory as ErrDamaged, unless the cause

@@ -133,6 +133,20 @@ func (d *Dir) crossCheck(durable *replica.Durable) error {
 	return nil
 }
 
+// mergeStanding gives the log and the identity the later of their two standings. The identity is
+// behind after a crash between the two writes, and a log of release 0.1 holds no standing.
+func (d *Dir) mergeStanding(durable *replica.Durable) error {
+	switch {
+	case durable == nil:
+	case durable.Standing == replica.StandingRemoved:
+		d.Identity.Removed = true
+		return ErrRetired
+	case d.Identity.Member:
+		durable.Standing = replica.StandingMember
+	}
+	return nil
+}
+
 // UpdateIdentity rewrites the file if anything in it has changed. Call it after a batch
 // is saved and before anyone hears of it. Then the file never claims more than the log
 // held, nor less than others rely on.

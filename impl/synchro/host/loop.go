@@ -43,7 +43,7 @@ func (n *Node) loop() {
 		switch s := n.scheduler; {
 		case err != nil:
 			n.stop(err)
-		case s.Removed():
+		case s.Standing == replica.StandingRemoved:
 			n.stop(removedError(n.config))
 		case s.Diverged():
 			n.stopForFork(divergence)
@@ -129,7 +129,10 @@ func (n *Node) save(update *replica.Update) error {
 
 func (n *Node) updateIdentity() error {
 	s := n.scheduler
-	lifecycle := datadir.Lifecycle{Stored: n.dir.HasRecords(), Member: s.WasMember(), Removed: s.Removed(), Diverged: s.Diverged()}
+	lifecycle := datadir.Lifecycle{
+		Stored: n.dir.HasRecords(), Diverged: s.Diverged(),
+		Member: s.Standing != replica.StandingJoiner, Removed: s.Standing == replica.StandingRemoved,
+	}
 	if s.Data == replica.DataDisk {
 		lifecycle.Cluster, lifecycle.Term, lifecycle.Vote = n.dir.Cluster(), s.Term, s.Vote
 	}

@@ -177,9 +177,6 @@ func (n *Node) startScheduler(durable *replica.Durable, founds bool) error {
 		Lag: settings.PromotionLag, Validate: n.validate,
 	}, &n.clock)
 	n.scheduler.Applied(n.applied, n.store.Digest())
-	if n.dir.Identity.Member {
-		n.scheduler.RestoreMembership()
-	}
 	return nil
 }
 

@@ -85,7 +85,9 @@ func (r *Replica) OnRegister(msg *Message) error {
 	return nil
 }
 
-// OnSubscribe opens a stream of rows, or refuses an anonymous one to a node that is listed (rule J12).
+// OnSubscribe opens a stream of rows, or refuses an anonymous one to a node that is listed. A node
+// that takes itself for a member and is not listed gets a notice, since it may never get the row that
+// removed it (rules J12 and J25).
 func (r *Replica) OnSubscribe(msg *Message) error {
 	enabled := r.atLeader(msg, MsgAnonymous, MsgNamed) && msg.Index <= r.End() && !r.forked(msg)
 	if !enabled {
@@ -97,7 +99,13 @@ func (r *Replica) OnSubscribe(msg *Message) error {
 		return nil
 	}
 	r.openSession(msg, Phase(msg.Type), msg.Index)
-	r.endStep(step)
+	var notices []Message
+	if msg.Type == MsgNamed && !r.Lists(msg.From) {
+		notice := r.NewMessage(MsgUnlisted, msg.From)
+		notice.Index = r.Commit
+		notices = append(notices, notice)
+	}
+	r.endStep(step, notices...)
 	return nil
 }
 
@@ -111,10 +119,23 @@ func (r *Replica) Refuse(code Code, msg *Message) error {
 	return nil
 }
 
-// Enrol writes the membership row of a node that registers, unless it has one already (rule J12).
+// outdated reports that a session can go on only from a snapshot. The leader has compacted rows
+// that the node needs, or the node asks to register and has been removed since the row that it
+// names. That request may be an old one, which must not undo the removal.
+func (r *Replica) outdated(s *Session) bool {
+	if s.At < r.Base {
+		return true
+	}
+	removes := func(row Row) bool {
+		return row.Kind == KindMember && row.Member.ID == s.Peer && row.Member.Suffrage == NotMember
+	}
+	return s.Phase == PhaseAdmitting && s.At < r.Commit && slices.ContainsFunc(r.Slice(s.At, r.Commit), removes)
+}
+
+// Enrol writes the membership row of a node that registers, unless it has one already (rules J12 and J25).
 func (r *Replica) Enrol(peer string) error {
 	s := r.Session(peer)
-	enabled := s.inPhase(PhaseAdmitting) && (r.Lists(peer) || r.MayChangeMembers())
+	enabled := s.inPhase(PhaseAdmitting) && !r.outdated(s) && (r.Lists(peer) || r.MayChangeMembers())
 	if !enabled {
 		return machine.ErrNotEnabled
 	}
@@ -215,7 +236,7 @@ func (r *Replica) LimboTimeout(peer string) error {
 }
 
 // Evict ends the session of a replica that the leader no longer lists, or that
-// needs rows which it has compacted (rules J16 and J18).
+// needs a snapshot (rules J16 and J18).
 func (r *Replica) Evict(peer string) error {
 	s := r.Session(peer)
 	if s == nil {
@@ -226,7 +247,7 @@ func (r *Replica) Evict(peer string) error {
 	switch {
 	case mustBeListed && !r.Lists(peer):
 		code = ErrUnknownReplica
-	case s.At < r.Base:
+	case r.outdated(s):
 		code = ErrLogGap
 	default:
 		return machine.ErrNotEnabled

@@ -72,7 +72,8 @@ func (r *Replica) OnBallot(msg *Message) error {
 // Request asks the leader for what the policy names: a snapshot, a registration
 // or a subscription (rule J10).
 func (r *Replica) Request() error {
-	if r.Link != LinkReady {
+	enabled := r.Link == LinkReady && !r.dismissed()
+	if !enabled {
 		return machine.ErrNotEnabled
 	}
 	request := r.policy.NextRequest(policy.Situation{

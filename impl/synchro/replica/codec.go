@@ -11,10 +11,11 @@ import (
 var (
 	wireKinds     = []RowKind{KindTxn, KindMember, KindPromote, KindConfirm, KindRollback}
 	wireSuffrages = []Suffrage{NotMember, Learner, Voter}
+	wireStandings = []Standing{StandingJoiner, StandingMember, StandingRemoved}
 	wireTypes     = []MessageType{
 		MsgConnect, MsgBallot, MsgJoin, MsgFetch, MsgRegister, MsgAnonymous, MsgNamed, MsgSnapshot, MsgTail,
 		MsgRows, MsgAck, MsgError, MsgCanvass, MsgVote, HintProbe, HintLeader, HintTransfer, HintTimeoutNow,
-		HintUnlisted, HintMoved, HintDigest,
+		MsgUnlisted, HintMoved, HintDigest,
 	}
 	wireCodes = []Code{
 		"", ErrProtocol, ErrNotAnonymous, ErrNameMismatch, ErrDrainTimeout, ErrQuorumTimeout, ErrCatchUpTimeout,
@@ -127,7 +128,8 @@ func DecodeMessage(data []byte) (*Message, error) {
 // Append encodes the update.
 func (u *Update) Append(dst []byte) []byte {
 	dst = codec.AppendBytes(appendNumbers(dst, u.Term, u.Base, u.BaseTerm, u.Commit, u.After), u.Vote)
-	return codec.AppendList(codec.AppendList(dst, u.Configuration, Member.append), u.Rows, Row.append)
+	dst = codec.AppendList(codec.AppendList(dst, u.Configuration, Member.append), u.Rows, Row.append)
+	return appendEnum(dst, wireStandings, u.Standing)
 }
 
 // DecodeUpdate reads what Append wrote. The rows' data alias the input.
@@ -137,5 +139,8 @@ func DecodeUpdate(data []byte) (Update, error) {
 	readNumbers(r, &u.Term, &u.Base, &u.BaseTerm, &u.Commit, &u.After)
 	u.Vote, u.Configuration = r.Text(), readConfiguration(r)
 	u.Rows = readRows(r, u.After)
+	if r.More() { // release 0.1 kept the standing in its identity file alone
+		u.Standing = readEnum(r, wireStandings)
+	}
 	return u, r.Finish()
 }

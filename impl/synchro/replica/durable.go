@@ -9,6 +9,8 @@ type Durable struct {
 	// Vote is whom the node has voted for in Term, or "". Once set, it stays for the term.
 	Vote string
 	Log
+	// Standing says whether the node has ever been a member, and whether it has left.
+	Standing Standing
 }
 
 // Update is a new Durable, without the rows that stay as they are: those up to
@@ -47,10 +49,11 @@ func (d *Durable) Apply(u Update) error {
 type durableVersion struct {
 	term, base, end, lastTerm, commit uint64
 	vote                              string
+	standing                          Standing
 }
 
 func (d *Durable) version() durableVersion {
-	return durableVersion{term: d.Term, base: d.Base, end: d.End(), lastTerm: d.LastTerm(), commit: d.Commit, vote: d.Vote}
+	return durableVersion{term: d.Term, base: d.Base, end: d.End(), lastTerm: d.LastTerm(), commit: d.Commit, vote: d.Vote, standing: d.Standing}
 }
 
 // takeUpdate returns what has changed since the last call, or nil if nothing has.

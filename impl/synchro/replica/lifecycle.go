@@ -8,7 +8,7 @@ import (
 )
 
 // Start runs a process on what its disk holds, which is nil before the initial
-// checkpoint (rules J3 and J14). It is always enabled.
+// checkpoint (rules J3 and J14). It is always enabled, but a node that has left stays down (rule J25).
 func Start(config Config, disk *Durable) *Replica {
 	r := &Replica{State: blank(), config: config, policy: config.Policy}
 	r.Up = true
@@ -17,7 +17,10 @@ func Start(config Config, disk *Durable) *Replica {
 		r.Rows = slices.Clone(r.Rows)
 		r.markSaved()
 		nameless := !r.Configuration.Has(config.ID)
-		if nameless && !r.policy.On(policy.Resume) {
+		switch {
+		case r.Standing == StandingRemoved:
+			r.stop(Pending)
+		case nameless && !r.policy.On(policy.Resume):
 			r.stop(ErrNameMismatch)
 		}
 	}

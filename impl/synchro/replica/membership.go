@@ -36,9 +36,15 @@ func (r *Replica) Admit(peer string, lag int) error {
 	return nil
 }
 
+// mayReduce keeps a leader that has confirmed its own demotion or removal from
+// taking away the last voter (rule J13).
+func (r *Replica) mayReduce(peer string) bool {
+	return peer != r.ID() && r.Configuration.IsVoter(r.ID()) && r.MayChangeMembers()
+}
+
 // Demote makes a learner of another voter (rule J13).
 func (r *Replica) Demote(peer string) error {
-	enabled := r.policy.HasLearners() && r.Configuration.IsVoter(peer) && peer != r.ID() && r.MayChangeMembers()
+	enabled := r.policy.HasLearners() && r.Configuration.IsVoter(peer) && r.mayReduce(peer)
 	if !enabled {
 		return machine.ErrNotEnabled
 	}
@@ -49,7 +55,7 @@ func (r *Replica) Demote(peer string) error {
 
 // Expel removes another member (rules J13 and J25).
 func (r *Replica) Expel(peer string) error {
-	enabled := r.Configuration.Has(peer) && peer != r.ID() && r.MayChangeMembers()
+	enabled := r.Configuration.Has(peer) && r.mayReduce(peer)
 	if !enabled {
 		return machine.ErrNotEnabled
 	}

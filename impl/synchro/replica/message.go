@@ -23,6 +23,7 @@ const (
 	MsgTail     MessageType = "tail" // the rows with which the leader answers a registration
 	MsgRows     MessageType = "rows" // Raft's AppendEntries
 	MsgError    MessageType = "error"
+	MsgUnlisted MessageType = "unlisted" // the configuration that is committed at Index lacks the receiver
 )
 
 // The messages of an election.
@@ -38,7 +39,6 @@ const (
 	HintLeader     MessageType = "leader"      // answers a probe: Configuration holds the leader, or is empty if I know of none
 	HintTransfer   MessageType = "transfer"    // I am asked to lead: hold your writes until I have caught up
 	HintTimeoutNow MessageType = "timeout-now" // you have my whole log: campaign now
-	HintUnlisted   MessageType = "unlisted"    // the configuration that is committed at Index lacks you
 	HintMoved      MessageType = "moved"       // I listen at Addr now
 	HintDigest     MessageType = "digest"      // with the rows up to Index applied, my data has this Digest
 )
@@ -46,7 +46,7 @@ const (
 // IsHint reports whether a message is for the scheduler, and not for an action.
 func (t MessageType) IsHint() bool {
 	switch t {
-	case HintProbe, HintLeader, HintTransfer, HintTimeoutNow, HintUnlisted, HintMoved, HintDigest:
+	case HintProbe, HintLeader, HintTransfer, HintTimeoutNow, HintMoved, HintDigest:
 		return true
 	default:
 		return false

@@ -1,7 +1,7 @@
 // Package replica is Synchro's state machine: one node's side of a log with a
 // leader and a quorum, and of the bootstrap by which a new node joins it.
 //
-// A [Replica] has one method for each action of tla/synchro/Synchro.tla, of the
+// A [Replica] has one method for each action of tla/synchro/Synchro*.tla, of the
 // same name; only Lose is left to the network. The method lists the action's conditions
 // in their order, and cites its rule in spec/synchro/README.md. It takes exactly that
 // step, or returns [machine.ErrNotEnabled], which is its only error.
@@ -18,7 +18,7 @@
 //	ballot    the leader's greeting on a new link; it has nothing to do with votes
 //
 // Start with state.go and log.go. The actions are in lifecycle.go, replication.go,
-// election.go, applier.go, admission.go and membership.go.
+// election.go, applier.go, admission.go, membership.go and standing.go.
 package replica
 
 import (
@@ -107,6 +107,8 @@ func (r *Replica) Receive(msg *Message) error {
 		return r.OnTail(msg)
 	case MsgError:
 		return r.OnError(msg)
+	case MsgUnlisted:
+		return r.OnUnlisted(msg)
 	case MsgConnect:
 		return r.OnConnect(msg)
 	case MsgFetch:
@@ -145,6 +147,7 @@ func (r *Replica) SendHint(hint Message) {
 
 // endStep checks the invariants, queues what the step sends, and shows the step to the observer.
 func (r *Replica) endStep(step Step, send ...Message) {
+	r.noteMembership()
 	r.assertInvariants()
 	r.steps++
 	r.outbox = append(r.outbox, send...)

@@ -184,6 +184,38 @@ func TestASubscriberWithoutARowGoesBackToRegister(t *testing.T) {
 	assert.Equal(t, replica.LinkRegister, b.Link)
 }
 
+func TestALateRegisterDoesNotUndoARemoval(t *testing.T) {
+	for name, compacts := range map[string]bool{"the removal is in the log": false, "it is in a snapshot": true} {
+		t.Run(name, func(t *testing.T) {
+			a := replicatest.Founder(t)
+			late := replica.Message{Type: replica.MsgRegister, From: "b", To: "a", Term: 1, Index: 1, IndexTerm: 1}
+			replicatest.Learner(t, "b", a)
+			require.NoError(t, a.Expel("b"))
+			require.NoError(t, a.Confirm(a.End()))
+			if compacts {
+				require.NoError(t, a.Compact(a.Commit))
+			}
+			require.NoError(t, a.OnRegister(&late))
+			require.ErrorIs(t, a.Enrol("b"), machine.ErrNotEnabled)
+			require.NoError(t, a.Evict("b"))
+		})
+	}
+}
+
+func TestANodeThatHasLeftStaysDown(t *testing.T) {
+	a := replicatest.Founder(t)
+	b := replicatest.Learner(t, "b", a)
+	require.NoError(t, a.Expel("b"))
+	replicatest.Commit(t, a, b)
+	b = replicatest.Restart(b)
+	require.NoError(t, b.Connect("a"))
+	replicatest.Deliver(b, a)
+	replicatest.Deliver(a, b)
+	require.ErrorIs(t, b.Request(), machine.ErrNotEnabled)
+	require.NoError(t, b.Leave())
+	assert.False(t, replicatest.Restart(b).Up)
+}
+
 func TestAReplicaBehindTheLogFetchesAgain(t *testing.T) {
 	a := replicatest.Founder(t)
 	b := replicatest.Learner(t, "b", a)

@@ -76,6 +76,7 @@ type tracedState struct {
 	voters, learners                  tracediff.Last[Configuration]
 	startup                           tracediff.Last[Code]
 	data                              tracediff.Last[Data]
+	standing                          tracediff.Last[Standing]
 	role                              tracediff.Last[Role]
 	votes                             tracediff.Last[[]string]
 	link                              tracediff.Last[Link]
@@ -99,6 +100,7 @@ func (last *tracedState) diffFields(s *State) {
 	tracediff.Value(d, &last.commit, s.Commit, trace.Int, "commit")
 	tracediff.List(d, &last.voters, s.Configuration, voterSet, "voters")
 	tracediff.List(d, &last.learners, s.Configuration, learnerSet, "learners")
+	tracediff.Value(d, &last.standing, s.Standing, standingValue, "standing")
 	tracediff.Value(d, &last.role, s.Role, trace.Str, "role")
 	tracediff.List(d, &last.votes, s.Votes, nodeSet, "votes")
 	tracediff.Value(d, &last.link, s.Link, trace.Str, "link")
@@ -135,6 +137,7 @@ func wholeRecord(log *Log, fields []trace.Change) []trace.Change {
 func nodeSet(ids []string) trace.Value             { return trace.Set(trace.Map(ids, trace.Str)...) }
 func voterSet(c Configuration) trace.Value         { return nodeSet(c.IDs(Voter)) }
 func learnerSet(c Configuration) trace.Value       { return nodeSet(c.IDs(Learner)) }
+func standingValue(s Standing) trace.Value         { return trace.Str(s.String()) }
 func rowsValue(rows []Row) trace.Value             { return trace.Seq(trace.Map(rows, rowValue)...) }
 func number(name string, n uint64) trace.Field     { return trace.F(name, trace.Int(n)) }
 func word[S ~string](name string, s S) trace.Field { return trace.F(name, trace.Str(s)) }
@@ -171,7 +174,7 @@ func messageValue(m Message) trace.Value {
 		add(trace.F("listed", trace.Bool(m.Listed)))
 	case MsgError:
 		add(word("code", m.Code))
-	case MsgAck:
+	case MsgAck, MsgUnlisted:
 		add(number("index", m.Index))
 	case MsgJoin, MsgFetch, MsgRegister, MsgAnonymous, MsgNamed, MsgCanvass:
 		add(number("index", m.Index), number("indexTerm", m.IndexTerm))

@@ -24,6 +24,9 @@ func (s *Scheduler) KeepAlive() {
 
 // follow is the round of a follower or a candidate.
 func (s *Scheduler) follow() {
+	if try(s.Leave()) {
+		return
+	}
 	try(s.Request())
 	try(s.CatchUp(s.config.Lag))
 	if s.Link != s.lastLink {

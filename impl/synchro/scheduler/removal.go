@@ -1,10 +1,6 @@
 package scheduler
 
-import (
-	"slices"
-
-	"github.com/tidemark-project/tidemark/impl/platform/machine"
-)
+import "slices"
 
 // Removal is an operator's request to remove a member. Removing a voter is safe, but
 // ends all progress if too few of the others are alive. So the leader first checks the
@@ -48,21 +44,4 @@ func (s *Scheduler) AwaitedVoters(r *Removal) []string {
 		return nil
 	}
 	return silent
-}
-
-// Demote takes the replica's step, unless this leader is no longer a voter itself. It
-// could then take away the last voter, which loses nothing but ends all progress (rule J13).
-func (s *Scheduler) Demote(peer string) error {
-	if !s.isVoter() {
-		return machine.ErrNotEnabled
-	}
-	return s.Replica.Demote(peer)
-}
-
-// Expel takes the replica's step, under the same condition as Demote (rule J13).
-func (s *Scheduler) Expel(peer string) error {
-	if !s.isVoter() {
-		return machine.ErrNotEnabled
-	}
-	return s.Replica.Expel(peer)
 }

@@ -63,7 +63,6 @@ type Scheduler struct {
 	followerState
 	leaderState
 	leadership
-	ownMembership
 	digestCheck
 }
 
@@ -84,7 +83,6 @@ func New(r *replica.Replica, config Config, clock *machine.Clock) *Scheduler {
 // Deliver hands over a message that has arrived. It drops one that names another sender.
 func (s *Scheduler) Deliver(from string, msg *replica.Message) error {
 	s.now, s.delivered = s.clock.Elapsed, true
-	s.noteMembership()
 	switch {
 	case !s.Up || msg.From != from:
 	case msg.Type.IsHint():
@@ -97,7 +95,6 @@ func (s *Scheduler) Deliver(from string, msg *replica.Message) error {
 
 func (s *Scheduler) onMessage(msg *replica.Message) {
 	try(s.ObserveTerm(msg))
-	s.tellUnlisted(msg)
 	if s.config.Validate != nil && msg.Type.Registers() {
 		if code := s.config.Validate(msg); try(s.Refuse(code, msg)) {
 			return
@@ -136,8 +133,6 @@ func (s *Scheduler) onHint(hint *replica.Message) {
 		if hint.From == s.Upstream && hint.Term == s.Term {
 			s.startElection()
 		}
-	case replica.HintUnlisted:
-		s.onUnlisted(hint)
 	case replica.HintMoved:
 		if s.Accepting() {
 			try(s.Readdress(hint.From, hint.Addr))
@@ -166,9 +161,7 @@ func (s *Scheduler) hasWork() bool { return s.delivered || s.StepCount() != s.st
 func (s *Scheduler) round() {
 	s.now = s.clock.Elapsed
 	s.delivered, s.stepsAtRound = false, s.StepCount()
-	s.noteMembership()
-	s.noteRemoval()
-	if !s.Up || s.removed || s.diverged {
+	if !s.Up || s.diverged {
 		return
 	}
 	try(s.Return())

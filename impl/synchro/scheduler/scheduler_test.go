@@ -125,11 +125,10 @@ func TestALeaderOnItsWayOutLeavesTheLastVoter(t *testing.T) {
 	require.False(t, b.Configuration.Has("b"), "it has confirmed its own removal")
 
 	net := newNetwork(t, a, b)
-	net.schedulers[1].RestoreMembership()
 	require.ErrorIs(t, net.schedulers[1].Expel("a"), machine.ErrNotEnabled)
 	net.run(time.Second)
 	assert.True(t, a.Writable())
-	assert.True(t, net.schedulers[1].Removed(), "it leaves, once it has handed over")
+	assert.Equal(t, replica.StandingRemoved, b.Standing, "it leaves, once it has handed over")
 }
 
 func TestARemovedLeaderFindsOutThatItIsDeposed(t *testing.T) {
@@ -161,14 +160,14 @@ func TestARemovalThatComesInASnapshotHolds(t *testing.T) {
 	net.isolated = ""
 	net.run(5 * time.Second)
 	require.Equal(t, a.Commit, c.Base, "it has fetched")
-	assert.True(t, c.Removed())
+	assert.Equal(t, replica.StandingRemoved, c.Standing)
 	assert.False(t, a.Lists("c"))
 }
 
-func TestAHintFromBeforeItsRegistrationRemovesNobody(t *testing.T) {
+func TestANoticeFromBeforeItsRegistrationRemovesNobody(t *testing.T) {
 	_, _, b, _ := threeVoters(t)
-	require.NoError(t, b.Deliver("a", &replica.Message{Type: replica.HintUnlisted, From: "a", To: "b", Term: 1, Index: 1}))
-	assert.False(t, b.Removed())
+	require.NoError(t, b.Deliver("a", &replica.Message{Type: replica.MsgUnlisted, From: "a", To: "b", Term: 1, Index: 1}))
+	assert.Equal(t, replica.StandingMember, b.Standing)
 }
 
 func TestWorkFollowsUpOnAMessageAndFiresNoTimerByItself(t *testing.T) {

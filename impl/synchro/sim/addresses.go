@@ -13,7 +13,9 @@ func (h *host) addr() string { return fmt.Sprint("port ", h.moves) }
 // connected reports whether either of two nodes knows where the other listens. That is always true
 // for a joiner, since the operator gave it an address, and for all nodes until one moves.
 func (t *timed) connected(a, b *host) bool {
-	dials := func(from, to *host) bool { return !from.wasMember || from.book[to.ID()].Addr == to.addr() }
+	dials := func(from, to *host) bool {
+		return from.Standing == replica.StandingJoiner || from.book[to.ID()].Addr == to.addr()
+	}
 	return !t.anyMoved || dials(a, b) || dials(b, a)
 }
 

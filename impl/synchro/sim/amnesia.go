@@ -44,7 +44,7 @@ func (r *run) injectAmnesia(h *host) {
 	switch kind := r.world.IntN(3); {
 	case kind == twin:
 		// A real transport refuses the twins that it detects. This imitates one that goes undetected.
-		second := &host{persistent: persistent{disk: &old.disk, digests: old.digests, wasMember: h.wasMember, moves: h.moves}}
+		second := &host{persistent: persistent{disk: &old.disk, digests: old.digests, moves: h.moves}}
 		r.hosts = append(r.hosts, r.schedule(r.boot(second, h.ID())))
 	case kind == lostTail && (old.disk.Term != h.Term || old.disk.Vote != h.Vote):
 		_ = h.Crash() // a real node sees this loss in its identity file, and does not start

@@ -71,13 +71,12 @@ type host struct {
 
 // persistent is the part of a host that outlives its process.
 type persistent struct {
-	disk      *replica.Durable // nil before the initial checkpoint
-	digests   []uint64         // digests[i-1] is the digest of its data after row i
-	book      scheduler.AddressBook
-	wasMember bool
-	retired   bool    // it does not start again: it was removed, its history conflicts with its leader's, or it lost a vote or term
-	moves     int     // how often its address has changed
-	backup    *backup // under amnesia, an older disk to come back to
+	disk    *replica.Durable // nil before the initial checkpoint
+	digests []uint64         // digests[i-1] is the digest of its data after row i
+	book    scheduler.AddressBook
+	retired bool    // it does not start again: it was removed, its history conflicts with its leader's, or it lost a vote or term
+	moves   int     // how often its address has changed
+	backup  *backup // under amnesia, an older disk to come back to
 }
 
 // defence is something that a host does for safety or progress. A test takes it away, to

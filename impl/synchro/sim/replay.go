@@ -67,7 +67,7 @@ func (r *Replay) step(h *host, move Move) error {
 	own := map[string]func() error{
 		"Found": h.Found, "Crash": h.Crash, "Checkpoint": h.Checkpoint, "Return": h.Return,
 		"Rollback": h.Rollback, "Campaign": h.Campaign, "Promote": h.Promote,
-		"Disconnect": h.Disconnect, "Request": h.Request,
+		"Disconnect": h.Disconnect, "Request": h.Request, "Leave": h.Leave,
 		"CheckpointTimeout": h.CheckpointTimeout, "CatchUpTimeout": h.CatchUpTimeout,
 	}
 	aboutPeer := map[string]func(string) error{

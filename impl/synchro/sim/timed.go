@@ -54,9 +54,6 @@ func newTimed(c *cluster, choices world.Chooser, config scheduler.Config) *timed
 func (t *timed) schedule(h *host) *host {
 	t.setClock()
 	h.scheduler = scheduler.New(h.Replica, t.config, &t.clock)
-	if h.wasMember {
-		h.scheduler.RestoreMembership()
-	}
 	return h
 }
 
@@ -104,9 +101,8 @@ func (t *timed) advance(h *host) {
 		}
 	}
 	t.sendEffects(h)
-	h.wasMember = h.scheduler.WasMember()
 	t.history.require(t.amnesia || !h.scheduler.Diverged(), "CommitsAgree", "the data of %s differs from its leader's", h.ID())
-	if h.scheduler.Removed() || h.scheduler.Diverged() || h.Startup == replica.ErrSplitBrain {
+	if h.Standing == replica.StandingRemoved || h.scheduler.Diverged() || h.Startup == replica.ErrSplitBrain {
 		h.retired = true
 		_ = h.Crash() // it may have stopped by itself
 	}

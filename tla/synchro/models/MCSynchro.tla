@@ -11,7 +11,7 @@
 (*  - An action named in Eager is taken as soon as it can be.  All others  *)
 (*    interleave freely, within the budgets.                               *)
 (***************************************************************************)
-EXTENDS Synchro
+EXTENDS MCSynchroSteps
 
 CONSTANTS
     Setup, Eager,
@@ -69,6 +69,7 @@ Apply(x) ==
           [] x.do = "Confirm"    -> Confirm(n, x.k)
           [] x.do = "Connect"    -> Connect(n, p)
           [] x.do = "Request"    -> Request(n)
+          [] x.do = "Leave"      -> Leave(n)
           [] x.do = "Checkpoint" -> Checkpoint(n)
           [] x.do = "Return"     -> Return(n)
           [] x.do = "CatchUp"    -> CatchUp(n, x.k)
@@ -127,7 +128,7 @@ NodeMoves(n) ==
             UNION {SessionMoves(n, p) : p \in DOMAIN s.peers}
         ELSE IF s.link = "idle" THEN
             {Move("Connect", n, p, 0) : p \in {l \in Leaders : node[l].term >= s.term}}
-        ELSE IF s.link = "ready" THEN {Own("Request", n)}
+        ELSE IF s.link = "ready" THEN {Own("Request", n), Own("Leave", n)}
         ELSE IF n \notin DOMAIN node[s.upstream].peers THEN {Own("Disconnect", n)}
         ELSE IF s.link = "anonymous" THEN {Own("CatchUp", n)}
         ELSE {}
@@ -161,7 +162,7 @@ Place == [a |-> 1, b |-> 2, c |-> 3, d |-> 4, e |-> 5] @@ ("" :> 0)
 Urgency ==
     [Return |-> 1, Evict |-> 2, Promote |-> 3, Confirm |-> 4, Relay |-> 5, Disconnect |-> 6,
      Checkpoint |-> 7, Connect |-> 8, Request |-> 9, CatchUp |-> 10, Enrol |-> 11, Drain |-> 12,
-     Capture |-> 13, SendTail |-> 14, Admit |-> 15, Start |-> 16]
+     Capture |-> 13, SendTail |-> 14, Admit |-> 15, Start |-> 16, Leave |-> 17]
 Rank(x)      == ((Urgency[x.do] * 10 + Place[x.n]) * 10 + Place[x.p]) * 100 - x.k
 First(moves) == CHOOSE x \in moves : \A y \in moves : Rank(x) <= Rank(y)
 
@@ -171,12 +172,6 @@ First(moves) == CHOOSE x \in moves : \A y \in moves : Rank(x) <= Rank(y)
 
 Take(x)          == Apply(x) /\ move' = x
 TakeFirst(moves) == \E x \in {First(moves)} : Take(x)
-
-Receive(n, m) ==
-    \/ OnRows(n, m) \/ OnAck(n, m) \/ OnCanvass(n, m) \/ OnVote(n, m)
-    \/ OnBallot(n, m) \/ OnSnapshot(n, m) \/ OnTail(n, m) \/ OnError(n, m)
-    \/ OnConnect(n, m) \/ OnFetch(n, m) \/ OnJoin(n, m) \/ OnRegister(n, m) \/ OnSubscribe(n, m)
-    \/ OnFork(n, m)
 
 \* At most one message is in flight from one node to another, so a move names it.
 Slot(m) == Place[m.to] * 10 + Place[m.from]
