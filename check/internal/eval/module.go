@@ -33,7 +33,12 @@ func (a *assembly) within(other *assembly) bool {
 func (c *compiler) loadRoot(file string, src []byte) {
 	m := c.model
 	m.root, m.Files, c.rootText = file, []string{file}, src
-	c.root.scope = c.assemble(c.parseFile(c.dirs[0], file, src).Name, &assembly{
+	c.assembleRoot(c.parseFile(c.dirs[0], file, src).Name)
+}
+
+func (c *compiler) assembleRoot(name syntax.Name) {
+	m := c.model
+	c.root.scope = c.assemble(name, &assembly{
 		modules: map[string]*scope{},
 		assume: func(d *syntax.Decl, en env) {
 			if (levelChecker{compiler: c}).of(d.Body, en) != constantLevel {
