@@ -5,7 +5,7 @@ TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds guards fuzz faults browser bench bench-peers
+.PHONY: demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds guards mutants fuzz faults browser bench bench-peers
 
 verify: ## Check the quick models, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -52,6 +52,9 @@ seeds: ## Simulate SEEDS clusters and check every trace
 
 guards: ## Show what breaks without each guard
 	$(TIDEMARK) guards
+
+mutants: ## Try every mutant of both specifications on the models; pass options in ARGS
+	$(TIDEMARK) mutate $(ARGS)
 
 fuzz: ## Share FUZZTIME among all fuzz targets, or those that match TARGET
 	go run ./fuzz/campaign -time '$(FUZZTIME)' -target '$(value TARGET)'

@@ -90,7 +90,11 @@ func (d *deriver) next(e *syntax.Expr, at place) {
 			d.next(arg, at)
 		}
 	case syntax.Apply:
-		if !d.follow(e, at) {
+		called := d.lookup(e, at.within)
+		switch {
+		case called != nil && called.Body != nil && called.Body.Kind == syntax.Or:
+			d.next(called.Body, place{within: called})
+		case !d.follow(e, at):
 			d.visit(e, at)
 		}
 	default:

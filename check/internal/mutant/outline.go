@@ -154,4 +154,6 @@ func (o *outline) primed(e *syntax.Expr, within *definition) []string {
 	return slices.Sorted(maps.Keys(variables))
 }
 
-func (o *outline) isAction(e *syntax.Expr, within *definition) bool { return len(o.primed(e, within)) > 0 }
+func (o *outline) isAction(e *syntax.Expr, within *definition) bool {
+	return len(o.primed(e, within)) > 0
+}

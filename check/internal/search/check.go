@@ -23,6 +23,7 @@ type Options struct {
 	From      []eval.State           // start here in place of Init
 	Progress  func(Stats)            // called about once a second, never concurrently
 	Coverage  bool                   // makes Check count the steps of each action, as Simulate always does
+	MaxStates int64                  // if positive, Check ends as Incomplete once it has found more
 
 	// Sometimes names what the run must reach: an action of the model, or a definition
 	// without parameters that is true of some state or step within the constraints.

@@ -216,6 +216,9 @@ func (s *search) commit(r *report) *finding {
 	if s.ballast == nil && s.stats.Generated > longSearch {
 		s.ballast = make([]byte, ballastSize)
 	}
+	if limit := s.opts.MaxStates; limit > 0 && int64(len(s.links)) > limit && r.fault == nil {
+		return &finding{verdict: Incomplete}
+	}
 	if len(s.links) > noNode/2 {
 		return &finding{verdict: Incomplete, err: errors.New("the model has more than 2^31 states; use TLC (--engine tlc)")}
 	}

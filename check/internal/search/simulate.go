@@ -29,6 +29,8 @@ type Walks struct {
 	Steps int64 // if positive, no walk starts once this many steps have been taken in all
 	Depth int   // the most steps in one walk; 0 means DefaultDepth
 
+	Unshrunk bool // leaves a counterexample as it was found, for a caller that only wants the verdict
+
 	// Each, if set, receives every walk that violates nothing, in order and never
 	// concurrently. It may keep the walk. Its error ends the simulation.
 	Each func(walk []Step) error
@@ -91,10 +93,10 @@ func Simulate(ctx context.Context, model *eval.Model, opts Options, walks Walks)
 	}
 	err = result.conclude(model, failure.found)
 	result.requireReached(opts, s.coverage, s.reached)
-	if failure.found.isFault() && failure.steps != nil {
+	if failure.found.isFault() && failure.steps != nil && !walks.Unshrunk {
 		result.Trace = first.shrinkCounterexample(ctx, failure.steps, failure.found)
 		result.Elapsed = time.Since(s.started)
-	} else if err != nil {
+	} else if err != nil || failure.found.isFault() {
 		result.Trace = failure.steps
 	}
 	return result, err

@@ -1,0 +1,167 @@
+package mutate
+
+import (
+	"context"
+	"slices"
+
+	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/mutant"
+	"github.com/tidemark-project/tidemark/check/internal/value"
+)
+
+// Most mutants behave like the original in nearly every state, and a plain walk
+// would spend its time there. So we go along the control's walks, evaluate only
+// the actions that the mutant changes, and note the states in which it has other
+// successors. Its own walks start from those.
+//
+// A walk of the control is followed only as long as the mutant could have taken
+// it too. So whatever is found from there is a true behaviour of the mutant.
+
+// Difference says how a mutant's steps were seen to differ from the original's.
+type Difference struct {
+	Adds    bool // it has a step that the original lacks
+	Removes bool // it lacks a step of the original
+}
+
+// fork is a place where a mutant leaves the original. It takes a step of its own
+// from one state to another, or else it is at `to` with fewer steps, and from is nil.
+type fork struct{ from, to eval.State }
+
+// successorsPerStep bounds the work of a comparison, by the size of its sample. An
+// action with more successors than that is cheaper to walk than to enumerate.
+const successorsPerStep = 10
+
+// affected enumerates the steps that a mutant may change, with or without the mutant.
+type affected struct {
+	machine   *eval.Machine
+	action    *eval.Action
+	generated int64
+}
+
+func newAffected(ctx context.Context, variant *mutant.Variant) (_ *affected, err error) {
+	a := &affected{}
+	a.action, err = variant.AffectedSteps()
+	if err == nil {
+		a.machine, err = variant.NewMachineContext(ctx, nil)
+	}
+	return a, err
+}
+
+// digest is equal for two actions that have the same successors equally often, in any order.
+func (a *affected) digest(from eval.State) (sum uint64, err error) {
+	err = a.machine.Successors(eval.Step{Action: a.action, From: from}, func(to eval.State) bool {
+		sum += value.Fingerprint(to)
+		a.generated++
+		return true
+	})
+	return sum, err
+}
+
+// successors lists the distinct successors, and gives the set of their fingerprints.
+func (a *affected) successors(from eval.State) (states []eval.State, set map[uint64]bool, err error) {
+	set = map[uint64]bool{}
+	err = a.machine.Successors(eval.Step{Action: a.action, From: from}, func(to eval.State) bool {
+		if key := value.Fingerprint(to); !set[key] {
+			set[key], states = true, append(states, slices.Clone(to))
+		}
+		return true
+	})
+	return states, set, err
+}
+
+// digestKey names what all the mutants of one definition share.
+type digestKey struct {
+	definition string
+	seed       uint64
+}
+
+// original returns the steps that any mutant of m's definition may change.
+func (j *judge) original(ctx context.Context, m *mutant.Mutant) (*affected, error) {
+	variant, err := j.originals.get(m.Definition, func() (*mutant.Variant, error) {
+		bare := keeping(j.config, func(string) bool { return false })
+		return j.Without(m, bare)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return newAffected(ctx, variant)
+}
+
+// originalDigests returns a digest for each state of the sample, or nil if there are too many successors.
+func (j *judge) originalDigests(ctx context.Context, m *mutant.Mutant, seed uint64, s *sample) ([][]uint64, error) {
+	return j.digests.get(digestKey{m.Definition, seed}, func() (digests [][]uint64, err error) {
+		original, err := j.original(ctx, m)
+		if err != nil {
+			return nil, err
+		}
+		var states int64
+		for _, walk := range s.walks {
+			row := make([]uint64, len(walk))
+			for i, state := range walk {
+				row[i], err = original.digest(state)
+				states++
+				if err != nil || original.generated > successorsPerStep*(states+j.plan.Steps/10) {
+					return nil, err
+				}
+			}
+			digests = append(digests, row)
+		}
+		return digests, nil
+	})
+}
+
+// comparison finds the forks of one mutant.
+type comparison struct {
+	original, mutated *affected
+	forks             []fork
+	Difference
+}
+
+// maxForksPerWalk keeps a mutant that differs everywhere from being compared everywhere.
+const maxForksPerWalk = 32
+
+// follow goes along a walk of the control. An error comes from the mutant.
+func (c *comparison) follow(walk []eval.State, digests []uint64) error {
+	limit := len(c.forks) + maxForksPerWalk
+	for i := 0; i < len(walk) && len(c.forks) < limit; i++ {
+		digest, err := c.mutated.digest(walk[i])
+		if err != nil {
+			return err
+		}
+		if digest == digests[i] {
+			continue
+		}
+		lost, err := c.compareAt(walk[i])
+		if err != nil || (i+1 < len(walk) && lost[value.Fingerprint(walk[i+1])]) {
+			return err
+		}
+	}
+	return nil
+}
+
+// compareAt notes the forks in a state, and returns the successors that the mutant lacks there.
+func (c *comparison) compareAt(state eval.State) (lost map[uint64]bool, err error) {
+	_, lost, err = c.original.successors(state)
+	if err != nil {
+		return nil, err
+	}
+	successors, _, err := c.mutated.successors(state)
+	here := value.Fingerprint(state) // every specification allows a step that changes nothing
+	delete(lost, here)
+	var added []eval.State
+	for _, to := range successors {
+		key := value.Fingerprint(to)
+		if !lost[key] && key != here {
+			added = append(added, to)
+		}
+		delete(lost, key)
+	}
+	c.Adds, c.Removes = c.Adds || added != nil, c.Removes || len(lost) > 0
+	switch {
+	case added != nil: // the state's fingerprint picks one, so that all kinds get their turn
+		c.forks = append(c.forks, fork{state, added[here%uint64(len(added))]})
+	case len(lost) > 0:
+		c.forks = append(c.forks, fork{to: state})
+	}
+	return lost, err
+}
