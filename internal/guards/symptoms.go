@@ -60,7 +60,7 @@ func atAnyWrite(look func(*convergence.Inspection, convergence.Reading, *converg
 func surviving(add *convergence.Write, writes []*convergence.Write) []string {
 	return slices.DeleteFunc(slices.Clone(add.Add), func(element string) bool {
 		return slices.ContainsFunc(writes, func(w *convergence.Write) bool {
-			return slices.Contains(w.Remove, element) && slices.Contains(w.Saw, add)
+			return w.Cell == add.Cell && slices.Contains(w.Remove, element) && slices.Contains(w.Saw, add)
 		})
 	})
 }

@@ -85,11 +85,12 @@ Persist(r, n) ==
 (* The hold, which is causal delivery (rule P3). An operation that is      *)
 (* neither applied nor ready is held.                                      *)
 (***************************************************************************)
-Ready(me, op) ==
+Deliverable(me, op) ==
     /\ ~Applied(me, DotOf(op))
     /\ On("hold") => op.seq = Bound(me.frontier, op.origin) + 1
     /\ On("context-hold") => \A dot \in op.after : Covers(me.frontier, dot)
-    /\ On("table-hold") => op.table \in me.tables
+
+Ready(me, op) == Deliverable(me, op) /\ (On("table-hold") => op.table \in me.tables)
 
 RECURSIVE EndOfRun(_, _, _)
 EndOfRun(dots, origin, seq) ==
@@ -177,10 +178,11 @@ ReadsOwnWrites ==
     \A r \in Replica : Serves(replica[r]) => ghost.acked[r] \subseteq ghost.folded[r]
 
 \* Own writes pass through the hold like any other, and it never stops them.
+\* A replica that is closed for a re-fold may have to register a table first.
 OwnWritesAreNeverHeld ==
     \A r \in Replica :
         LET me == replica[r] IN
         (\E op \in me.tree : op.origin = me.origin /\ ~Applied(me, DotOf(op)))
-            => \E op \in me.tree : Ready(me, op)
+            => \E op \in me.tree : IF Open(me) THEN Ready(me, op) ELSE Deliverable(me, op)
 
 =============================================================================

@@ -195,6 +195,10 @@ RefuseInstall(r, m) ==
     /\ UNCHANGED <<replica, disk, ghost>>
     /\ Take(m)
 
+\* Nothing is left to fold, not even behind a table that is yet to be registered.
+Refolded(me) ==
+    ~\E op \in me.tree : IF On("refold-tables") THEN Deliverable(me, op) ELSE Ready(me, op)
+
 (***************************************************************************)
 (* Taken by r to open after an install or a boot, once all that is ready   *)
 (* has folded (rule B11). What a snapshot brought is not in r's log, so a  *)
@@ -205,7 +209,7 @@ Resume(r) ==
         guard == IF me.mark = {EmptyFrontier} THEN "boot-mark" ELSE "refold-mark"
     IN
     /\ ~Open(me)
-    /\ On(guard) => ~\E op \in me.tree : Ready(me, op)
+    /\ On(guard) => Refolded(me)
     /\ On("durable-install") => CoversAll(me.durable, The(me.mark))
     /\ Become(r, [me EXCEPT !.mark = None])
     /\ UNCHANGED <<disk, net, ghost>>

@@ -154,7 +154,7 @@ Repaired(r) ==
     LET me == replica[r] IN
     /\ Open(me) /\ me.lost # None
     /\ On("repair-wait") => CoversAll(me.frontier, The(me.lost))
-    /\ On("repair-refold") => ~\E op \in me.tree : Ready(me, op)
+    /\ On("repair-refold") => Refolded(me)
     /\ Become(r, [me EXCEPT !.lost = None])
     /\ UNCHANGED <<disk, net, ghost>>
 

@@ -23,7 +23,7 @@ Guards == {
     "durable-write", "shared-log", "durable-truncation", "capped-round", "held-is-no-gap",
     "refusal-snapshot", "checkpoint-exclusion", "spool-exclusion", "source-tables",
     "durable-install", "install-predecessors", "install-clock",
-    "boot-mark", "boot-predecessors", "boot-clock", "rebuild-witnesses", "repair-refold",
+    "boot-mark", "boot-predecessors", "boot-clock", "rebuild-witnesses", "repair-refold", "refold-tables",
     "replace-install"}  \* a switch that guards nothing: with it off, every install merges (rule B13)
 
 ASSUME Off \subseteq Guards

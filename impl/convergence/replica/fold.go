@@ -35,6 +35,19 @@ func (r *Replica) record(key oplog.Key) (oplog.Record, error) {
 // only after everything that its writer had applied. It returns the operation if it may
 // fold now, or nil. The next call overwrites what it returned.
 func (r *Replica) ready(key oplog.Key) (*oplog.Operation, error) {
+	op, err := r.deliverable(key)
+	if op == nil {
+		return nil, err
+	}
+	tableRegistered := !r.on(guard.TableHold) || r.tables[op.Cell.Table]
+	if !tableRegistered {
+		return nil, nil
+	}
+	return op, nil
+}
+
+// deliverable is ready, except that the operation's table need not be registered.
+func (r *Replica) deliverable(key oplog.Key) (*oplog.Operation, error) {
 	bounds := r.frontier.Bounds()
 	unapplied := !r.Applied(key.Dot)
 	nextOfOrigin := !r.on(guard.Hold) || key.Seq == bounds.Bound(key.Origin)+1
@@ -51,8 +64,7 @@ func (r *Replica) ready(key oplog.Key) (*oplog.Operation, error) {
 		return nil, err
 	}
 	predecessorsApplied := !r.on(guard.ContextHold) || bounds.CoversAll(op.After)
-	tableRegistered := !r.on(guard.TableHold) || r.tables[op.Cell.Table]
-	if !predecessorsApplied || !tableRegistered {
+	if !predecessorsApplied {
 		return nil, nil
 	}
 	return op, nil
@@ -153,7 +165,7 @@ func (r *Replica) Resume() error {
 		foldsFirst = guard.BootMark
 	}
 	if r.on(foldsFirst) {
-		if err := r.requireNothingReady(); err != nil {
+		if err := r.requireRefolded(); err != nil {
 			return err
 		}
 	}
@@ -162,10 +174,15 @@ func (r *Replica) Resume() error {
 	return nil
 }
 
-// requireNothingReady returns machine.ErrNotEnabled if an operation of the tree could fold.
-func (r *Replica) requireNothingReady() error {
+// requireRefolded returns machine.ErrNotEnabled if an operation of the tree could fold, now or
+// once its table is registered. An acknowledged write may be waiting behind it.
+func (r *Replica) requireRefolded() error {
+	couldFold := r.deliverable
+	if !r.on(guard.RefoldTables) {
+		couldFold = r.ready
+	}
 	anyReady, err := r.tryUnapplied(func(key oplog.Key) (bool, error) {
-		op, err := r.ready(key)
+		op, err := couldFold(key)
 		return op != nil, err
 	})
 	if err == nil && anyReady {

@@ -100,7 +100,7 @@ func (r *Replica) Repaired() error {
 		return machine.ErrNotEnabled
 	}
 	if r.on(guard.RepairRefold) {
-		if err := r.requireNothingReady(); err != nil {
+		if err := r.requireRefolded(); err != nil {
 			return err
 		}
 	}

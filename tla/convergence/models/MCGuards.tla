@@ -66,4 +66,16 @@ WriteBeforeRepair == [Plain EXCEPT
                  Move("CheckpointRest", "a")>>,
     !.free   = By("a", {"Write", "Fold", "Checkpoint", "LoseCells", "Ask", "Repaired"})]
 
+(***************************************************************************)
+(* b's snapshot covers a remove in a table that a lacks. a's write depends *)
+(* on it, and c's snapshot, which has neither, unapplies both.             *)
+(***************************************************************************)
+RefoldBehindTable == [Plain EXCEPT
+    !.setups = [Retaining EXCEPT !["b"].tables = {Table, "u"}],
+    !.writes = <<Only("b", Add(1)), Only("b", [table |-> "u"] @@ Remove(1)), Only("c", Add(2)), Only("a", Add(3))>>,
+    !.script = <<Move("Write", "b"), Towards("Ask", "c", "b"), Move("Retain", "b"), Move("Retain", "c"), Move("Write", "b")>>
+                   \o Forgets("c") \o TwoRounds("a", "b") \o <<Move("RequestSnapshot", "a"), Move("Write", "a")>>
+                   \o TwoRounds("a", "c"),
+    !.free   = By("a", {"RequestSnapshot", "MeetTable"})]
+
 =============================================================================

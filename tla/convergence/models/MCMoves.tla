@@ -33,13 +33,14 @@ ContextOf(me, edit) ==
 \* Origins are numbered in the order of their first writes, so a minted origin is new.
 NewOrigin == 1 + Largest({0} \cup {op.origin : op \in Written})
 
-\* All writes go to one cell.
+\* All writes go to one cell, unless the edit names another table.
 NewOperation(me, edit) ==
     [hlc     |-> me.clock + 1,
      origin  |-> IF me.origin # 0 THEN me.origin ELSE NewOrigin,
      seq     |-> me.seq + 1,
      level   |-> LevelOf(me.clock + 1),
-     table   |-> Table, key |-> 1, touches |-> edit.touches, puts |-> edit.puts,
+     table   |-> IF "table" \in DOMAIN edit THEN edit.table ELSE Table,
+     key     |-> 1, touches |-> edit.touches, puts |-> edit.puts,
      context |-> ContextOf(me, edit), after |-> Predecessors(me)]
 
 KeysIn(tree) == {KeyOf(op) : op \in tree}

@@ -53,6 +53,7 @@ const (
 	BootClock
 	RebuildWitnesses
 	RepairRefold
+	RefoldTables
 
 	// ReplaceInstall has a switch and guards nothing: with it off, every install is a merge (rule B13).
 	ReplaceInstall
@@ -101,6 +102,7 @@ var registry = switches.Registry[Guard]{
 	BootClock:           "boot-clock",
 	RebuildWitnesses:    "rebuild-witnesses",
 	RepairRefold:        "repair-refold",
+	RefoldTables:        "refold-tables",
 	ReplaceInstall:      "replace-install",
 }
 
