@@ -73,8 +73,9 @@ Message ==
 
 Ghost(written) == [
     saw : [written -> SUBSET Operation], folded : [Replica -> SUBSET Operation],
-    acked : [Replica -> SUBSET Operation], stranded : [Replica -> SUBSET Tree],
-    regressed : SUBSET Replica, boots : Nat, healthy : BOOLEAN]
+    undone : [Replica -> SUBSET Operation], acked : [Replica -> SUBSET Operation],
+    stranded : [Replica -> SUBSET Tree], regressed : SUBSET Replica, boots : Nat,
+    needless : BOOLEAN, healthy : BOOLEAN]
 
 IsOption(set) == \A x, y \in set : x = y
 

@@ -16,25 +16,29 @@ Children(page) ==
         run    == [op \in below |-> {s \in stored : AtOrBelow(KeyOf(s), KeyOf(op))}]
     IN {{op \in below : run[op] = left} : left \in {run[op] : op \in below}}
 
-RECURSIVE IsSubtree(_, _)
+\* The walks below are recursive functions, since TLAPS cannot read RECURSIVE operators.
 IsSubtree(page, tree) ==
-    IF page = tree THEN TRUE
-    ELSE page \subseteq tree /\ \E child \in Children(tree) : IsSubtree(page, child)
+    LET within[above \in SUBSET tree] ==
+            IF page = above THEN TRUE
+            ELSE page \subseteq above /\ \E child \in Children(above) : within[child]
+    IN within[tree]
 
-\* The pages of `store` that a walk from `page` finds.
-RECURSIVE Reachable(_, _)
-Reachable(page, store) ==
-    IF page \notin store THEN {}
-    ELSE {page} \cup UNION {Reachable(child, store) : child \in Children(page)}
+\* The pages of `store` that a walk from `root` finds.
+Reachable(root, store) ==
+    LET from[page \in SUBSET root] ==
+            IF page \notin store THEN {}
+            ELSE {page} \cup UNION {from[child] : child \in Children(page)}
+    IN from[root]
 
 (***************************************************************************)
-(* The pages at and below `page` that differ from `tree`, as far as they   *)
+(* The pages at and below `root` that differ from `tree`, as far as they   *)
 (* can be named: a page's children are known once it is in `store`.        *)
 (***************************************************************************)
-RECURSIVE Differing(_, _, _)
-Differing(page, tree, store) ==
-    IF page = {} \/ IsSubtree(page, tree) THEN {}
-    ELSE IF page \notin store THEN {page}
-    ELSE {page} \cup UNION {Differing(child, tree, store) : child \in Children(page)}
+Differing(root, tree, store) ==
+    LET from[page \in SUBSET root] ==
+            IF page = {} \/ IsSubtree(page, tree) THEN {}
+            ELSE IF page \notin store THEN {page}
+            ELSE {page} \cup UNION {from[child] : child \in Children(page)}
+    IN from[root]
 
 =============================================================================

@@ -92,9 +92,12 @@ Deliverable(me, op) ==
 
 Ready(me, op) == Deliverable(me, op) /\ (On("table-hold") => op.table \in me.tables)
 
-RECURSIVE EndOfRun(_, _, _)
+\* Where the unbroken run of origin's dots that starts above `seq` ends.
 EndOfRun(dots, origin, seq) ==
-    IF <<origin, seq + 1>> \in dots THEN EndOfRun(dots, origin, seq + 1) ELSE seq
+    CHOOSE end \in {seq} \cup {dot[2] : dot \in dots} :
+        /\ end >= seq
+        /\ \A n \in (seq + 1)..end : <<origin, n>> \in dots
+        /\ <<origin, end + 1>> \notin dots
 
 (***************************************************************************)
 (* Adds op to the frontier, which is a version vector (rule P5). Its bound *)

@@ -139,6 +139,9 @@ Shipped(me, m) == {entry \in m.cells : entry.table \in me.tables}
 
 InSnapshot(m) == {op \in Written : Covers(m.frontier, DotOf(op))}
 
+NoteInstall(r, folded) ==
+    [ghost EXCEPT !.folded[r] = folded, !.undone[r] = ghost.folded[r] \ folded, !.needless = @ \/ ghost.healthy]
+
 \* A head that one side lacks although its frontier covers it is followed by another there.
 JoinNews(a, b) ==
     {dot[1] : dot \in {head \in Heads(a) : head \in Heads(b) \/ ~Covers(b.frontier, head)}
@@ -163,7 +166,7 @@ Install(r, m) ==
     /\ Offered(r, m) /\ TablesMatch(me, m) /\ ~MustMerge(me, m)
     /\ Become(r, Swap(me, m, Shipped(me, m),
                       IF On("refold") THEN m.frontier ELSE Highest(me.frontier, m.frontier), m.news))
-    /\ ghost' = [ghost EXCEPT !.folded[r] = InSnapshot(m)]
+    /\ ghost' = NoteInstall(r, InSnapshot(m))
     /\ UNCHANGED disk
     /\ Take(m)
 
@@ -179,7 +182,7 @@ MergeInstall(r, m) ==
     /\ Offered(r, m) /\ TablesMatch(me, m) /\ MustMerge(me, m)
     /\ Become(r, Swap(me, m, JoinCells(me.cells, me.frontier, Shipped(me, m), m.frontier),
                       Highest(me.frontier, m.frontier), JoinNews(me, m)))
-    /\ ghost' = [ghost EXCEPT !.folded[r] = @ \cup InSnapshot(m)]
+    /\ ghost' = NoteInstall(r, ghost.folded[r] \cup InSnapshot(m))
     /\ UNCHANGED disk
     /\ Take(m)
 

@@ -43,7 +43,8 @@ Boot(r, setup, saved, log) ==
     /\ disk' = [disk EXCEPT ![r] = [saved |-> saved, saving |-> None, log |-> log]]
     /\ UNCHANGED net
 
-NoteBoot(r, saved) == [ghost EXCEPT !.folded[r] = WrittenWithin(saved), !.boots = @ + 1]
+NoteBoot(r, saved) ==
+    [ghost EXCEPT !.folded[r] = WrittenWithin(saved), !.undone[r] = {}, !.boots = @ + 1]
 
 NoteLoss(r, saved, stranded) ==
     [NoteBoot(r, saved) EXCEPT

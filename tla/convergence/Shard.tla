@@ -112,10 +112,12 @@ StartedWith(setups) ==
     /\ ghost = [
         saw       |-> <<>>,                    \* each write's true causal past
         folded    |-> [r \in Replica |-> {}],  \* what each replica's cells reflect
+        undone    |-> [r \in Replica |-> {}],  \* what its last install unapplied
         acked     |-> [r \in Replica |-> {}],  \* the writes that it acknowledged
         stranded  |-> [r \in Replica |-> {}],  \* intact pages below a lost one
         regressed |-> {},                      \* replicas that lost stored data
         boots     |-> 0,
+        needless  |-> FALSE,                   \* a healthy cluster has seen an install
         healthy   |-> TRUE]                    \* see HealthyNeedsNoSnapshot
 
 ----------------------------------------------------------------------------

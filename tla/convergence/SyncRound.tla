@@ -140,8 +140,10 @@ CapRound(r, p) ==
                  ELSE [replica[r] EXCEPT !.peer[p].round.want = {}])
     /\ UNCHANGED <<disk, net, ghost>>
 
-\* The operations in the pages that the round with p has fetched.
-Pulled(me, p) == UNION {Stored(page) : page \in me.peer[p].round.got \cap me.pages}
+\* The operations of p's tree in the pages that the round has fetched.
+Pulled(me, p) ==
+    LET round == me.peer[p].round
+    IN round.root \cap UNION {Stored(page) : page \in round.got \cap me.pages}
 
 (***************************************************************************)
 (* Taken by the puller r once it has every differing page, to admit their  *)
