@@ -31,14 +31,21 @@ type plan struct {
 	assigns bool   // it may give a variable its value; if not, it is a guard
 	// link returns code that runs rest for each way to satisfy the part.
 	link func(rest test, how linking) test
+
+	// The rest is for precondition.
+	guard  *condition         // of a guard on the current state
+	choice reads              // of the sets of an \E, or the conditions of a branch
+	loop   loop               // of an \E
+	site   int                // a slot of the \E, below those of its bound variables
+	pick   func(*Machine) int // of a branch
 }
 
 // linking says what linked code does beside generating states. The zero value asks for nothing more.
 type linking struct {
-	calls     bool // it keeps the chain of calls in Machine.trace
-	blames    bool // it keeps there how far it got, for Machine.Explain
-	conjoined bool // the part is inside a conjunction or a branch, so its calls are not whole disjuncts
-	move      move // if not nil, it takes only this move, and tries its alternatives in random order
+	calls     bool  // it keeps the chain of calls in Machine.trace
+	blames    bool  // it keeps there how far it got, for Machine.Explain
+	conjoined bool  // the part is inside a conjunction or a branch, so its calls are not whole disjuncts
+	move      *move // if not nil, it takes only this move, and tries its alternatives in random order
 }
 
 func (how linking) inside() linking {
@@ -76,22 +83,46 @@ func (c *compiler) action(e *syntax.Expr, en env) *plan {
 	case syntax.Square:
 		p = disjoin(c.action(e.Args[0], en), c.unchangedAction(e, e.Args[1], en))
 	case syntax.Exists:
-		l, inner := c.loopOver(e, en, c.keptMembers)
-		body := c.action(e.Args[0], inner)
-		p = &plan{kind: somePlan, parts: []*plan{body}, assigns: body.assigns, link: func(rest test, how linking) test {
-			if how.move != nil {
-				return l.inRandomOrder(body.link(rest, how))
-			}
-			return attempt(e, l.until(true, body.link(rest, how)), how)
-		}}
+		p = c.someAction(e, en)
 	case syntax.Forall:
 		p = c.everyAction(e, en)
 	case syntax.If, syntax.Case:
-		pick, arms := c.branches(e, en)
-		p = branch(pick, c.actions(arms, en)...)
+		var pick func(*Machine) int
+		var arms []*syntax.Expr
+		choice := c.measure(func() { pick, arms = c.branches(e, en) })
+		p = branch(pick, choice, c.actions(arms, en)...)
 	}
 	if p == nil || !p.assigns {
-		return guard(e, c.test(e, en))
+		only := c.condition(e, en)
+		p = guard(e, only.holds)
+		if only.ofCurrentState() {
+			p.guard = only
+		}
+	}
+	return p
+}
+
+func (c *compiler) condition(e *syntax.Expr, en env) *condition {
+	compiled := &condition{}
+	compiled.reads = c.measure(func() { compiled.holds = c.test(e, en) })
+	return compiled
+}
+
+// someAction compiles \E x \in S : A.
+func (c *compiler) someAction(e *syntax.Expr, en env) *plan {
+	p, inner := &plan{kind: somePlan, site: c.newSlot(nil)}, en
+	p.choice = c.measure(func() { p.loop, inner = c.loopOver(e, en, c.keptMembers) })
+	body := c.action(e.Args[0], inner)
+	p.parts, p.assigns = []*plan{body}, body.assigns
+	p.link = func(rest test, how linking) test {
+		if how.move == nil {
+			return attempt(e, p.loop.until(true, body.link(rest, how)), how)
+		}
+		run := p.loop.inRandomOrder(body.link(rest, how))
+		if pre := p.precondition(how.move); pre != nil {
+			return func(m *Machine) bool { return pre.holds(m) && run(m) }
+		}
+		return run
 	}
 	return p
 }
@@ -111,14 +142,14 @@ func (c *compiler) standardAction(e *syntax.Expr, en env) *plan {
 	case `\cdot`:
 		return c.composition(e, en)
 	case "=>":
-		condition := c.test(e.Args[0], en)
+		premise := c.condition(e.Args[0], en)
 		pick := func(m *Machine) int {
-			if condition(m) {
+			if premise.holds(m) {
 				return 0
 			}
 			return 1
 		}
-		return branch(pick, c.action(e.Args[1], en), conjoin())
+		return branch(pick, premise.reads, c.action(e.Args[1], en), conjoin())
 	case "=", `\in`:
 		i, ok := c.target(e.Args[0], en)
 		switch {
@@ -211,14 +242,6 @@ func anyAssigns(parts []*plan) bool {
 	return slices.ContainsFunc(parts, func(p *plan) bool { return p.assigns })
 }
 
-func linkEach(parts []*plan, rest test, how linking) []test {
-	linked := make([]test, len(parts))
-	for i, p := range parts {
-		linked[i] = p.link(rest, how)
-	}
-	return linked
-}
-
 func conjoin(parts ...*plan) *plan {
 	if len(parts) == 1 {
 		return parts[0]
@@ -237,11 +260,13 @@ func disjoin(parts ...*plan) *plan {
 	}
 	p := &plan{kind: anyPlan, parts: parts, assigns: anyAssigns(parts)}
 	p.link = func(rest test, how linking) test {
-		if chosen, split := how.move[p]; split {
-			return parts[chosen[0]].link(rest, how)
+		var linked []test
+		for i, part := range parts {
+			if how.move.takes(p, i) {
+				linked = append(linked, part.link(rest, how))
+			}
 		}
-		linked := linkEach(parts, rest, how)
-		if how.move == nil {
+		if how.move == nil || len(linked) == 1 {
 			return junction(linked, true)
 		}
 		return func(m *Machine) bool { return m.tryEach(len(linked), true, func(i int) bool { return linked[i](m) }) }
@@ -249,22 +274,26 @@ func disjoin(parts ...*plan) *plan {
 	return p
 }
 
-func branch(pick func(*Machine) int, arms ...*plan) *plan {
-	p := &plan{kind: branchPlan, parts: arms, assigns: anyAssigns(arms)}
+func branch(pick func(*Machine) int, choice reads, arms ...*plan) *plan {
+	p := &plan{kind: branchPlan, parts: arms, assigns: anyAssigns(arms), pick: pick, choice: choice}
 	p.link = func(rest test, how linking) test {
-		chosen, split := how.move[p]
-		linked := make([]test, len(arms)) // nil for the arms of other moves
+		linked := make([]test, len(arms))
 		for i, arm := range arms {
-			if !split || slices.Contains(chosen, i) {
+			if how.move.takes(p, i) {
 				linked[i] = arm.link(rest, how.inside())
 			}
 		}
-		return func(m *Machine) bool {
-			arm := linked[pick(m)]
-			return arm != nil && arm(m)
-		}
+		return picked(pick, linked)
 	}
 	return p
+}
+
+// picked runs the arm that pick names. A nil arm, which belongs to another move, is false.
+func picked(pick func(*Machine) int, arms []test) test {
+	return func(m *Machine) bool {
+		arm := arms[pick(m)]
+		return arm != nil && arm(m)
+	}
 }
 
 // finish is the end of every action: it hands over the completed state.

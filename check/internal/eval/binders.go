@@ -72,7 +72,7 @@ func (c *compiler) members(e *syntax.Expr, en env) members {
 		low, high := c.operand(e.Args[0], en), c.operand(e.Args[1], en)
 		return func(m *Machine) []value.Value { return numbers(e.Pos, low.integer(m), high.integer(m)) }
 	case "DOMAIN":
-		operand := c.operand(e.Args[0], en)
+		operand := c.domainOperand(e.Args[0], en)
 		return func(m *Machine) []value.Value {
 			f := operand.function(m)
 			if f.IsSeq() {

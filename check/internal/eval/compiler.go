@@ -40,6 +40,8 @@ type reads struct {
 	binders []*binder // ascending
 	inputs  []input
 	loops   bool // it has a loop, so its cost grows with the values that it reads
+	builds  bool // it makes a set
+	opaque  bool // it changes which states are current and next, so inputs do not say what it reads
 	effects effects
 }
 
@@ -64,7 +66,8 @@ func (r *reads) lifetime() level {
 }
 
 func (r *reads) add(other reads) {
-	r.level, r.loops = max(r.level, other.level), r.loops || other.loops
+	r.level, r.loops, r.builds = max(r.level, other.level), r.loops || other.loops, r.builds || other.builds
+	r.opaque = r.opaque || other.opaque
 	r.effects |= other.effects
 	for _, in := range other.inputs {
 		r.inputs = addInput(r.inputs, in)
@@ -74,6 +77,20 @@ func (r *reads) add(other reads) {
 			r.binders = slices.Insert(r.binders, i, b)
 		}
 	}
+}
+
+// outside returns what is read from beyond the scope of the bound variables from slot first on.
+func (r *reads) outside(first int) reads {
+	free := reads{level: r.level, inputs: widen(r.inputs, first), opaque: r.opaque, effects: r.effects}
+	for _, b := range r.binders {
+		if b.slot < first {
+			free.binders = append(free.binders, b)
+		}
+	}
+	if !free.constant() {
+		free.loops, free.builds = r.loops, r.builds
+	}
+	return free
 }
 
 func (r *reads) constant() bool { return r.lifetime() == constantLevel && len(r.binders) == 0 }
@@ -167,10 +184,7 @@ func (c *compiler) measure(compile func()) reads {
 	outer, first := c.reads, c.slots
 	c.reads = reads{}
 	compile()
-	r := c.reads
-	r.binders = slices.DeleteFunc(r.binders, func(b *binder) bool { return b.slot >= first })
-	r.inputs = widen(r.inputs, func(_ int, key inputKey) bool { return key.slot >= first })
-	r.loops = r.loops && !r.constant()
+	r := c.reads.outside(first)
 	c.reads = outer
 	c.reads.add(r)
 	return r
@@ -216,7 +230,7 @@ func (c *compiler) shared(s *symbol, how mode) code {
 	en.mode = how
 	outer := c.reads
 	c.reads = reads{}
-	done.reads = c.measure(func() { done.run = c.uncachedValue(s.body, en) })
+	done.reads = c.measure(func() { done.run = c.definitionValue(s, en) })
 	c.reads = outer
 	inModule := s.decl != nil && s.env.scope.parent == c.core
 	switch {
@@ -240,6 +254,14 @@ func (c *compiler) shared(s *symbol, how mode) code {
 	s.shared[how] = done
 	c.reads.add(done.reads)
 	return done.run
+}
+
+// definitionValue compiles the body of s, whose parameters en has replaced.
+func (c *compiler) definitionValue(s *symbol, en env) code {
+	if s.decl == nil || s.env.scope.parent != c.core { // an argument or a LET is part of some definition
+		return c.uncachedValue(s.body, en)
+	}
+	return c.memoizedValue(func() code { return c.uncachedValue(s.body, en) })
 }
 
 func isAtom(e *syntax.Expr) bool {

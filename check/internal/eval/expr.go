@@ -42,6 +42,7 @@ func (c *compiler) uncachedValue(e *syntax.Expr, en env) code {
 	case syntax.Choose:
 		return c.choose(e, en)
 	case syntax.SetOf:
+		c.reads.builds = true
 		return gather(c.values(e.Args, en), value.Set)
 	case syntax.Tuple:
 		return gather(c.values(e.Args, en), value.Seq)
@@ -114,7 +115,7 @@ func (c *compiler) apply(e *syntax.Expr, en env) code {
 	case len(s.params) == 0:
 		return c.shared(s, en.entering(s))
 	default:
-		return c.uncachedValue(s.body, s.substitute(c.arguments(e.Args, en), en))
+		return c.definitionValue(s, s.substitute(c.arguments(e.Args, en), en))
 	}
 }
 
@@ -135,8 +136,9 @@ func (c *compiler) slotOf(e *syntax.Expr, en env) int {
 }
 
 func (c *compiler) variable(e *syntax.Expr, i int, primed bool) code {
+	whole := []input{{variable: stateVariable{i, primed}}}
 	if primed {
-		c.reads.add(reads{level: stepLevel})
+		c.reads.add(reads{level: stepLevel, inputs: whole})
 		return func(m *Machine) value.Value {
 			v := m.next[i]
 			if v.IsZero() {
@@ -145,7 +147,7 @@ func (c *compiler) variable(e *syntax.Expr, i int, primed bool) code {
 			return v
 		}
 	}
-	c.reads.add(reads{level: stateLevel, inputs: []input{{variable: i}}})
+	c.reads.add(reads{level: stateLevel, inputs: whole})
 	return func(m *Machine) value.Value {
 		v := m.cur[i]
 		if v.IsZero() {

@@ -47,6 +47,11 @@ func (c *compiler) function(e *syntax.Expr, en env) code {
 	}
 }
 
+func (c *compiler) domain(e *syntax.Expr, en env) code {
+	f := c.domainOperand(e.Args[0], en)
+	return func(m *Machine) value.Value { return f.function(m).Domain() }
+}
+
 func (c *compiler) index(e *syntax.Expr, en env) code {
 	if s := c.functionDefinition(e.Args[0], en); s != nil {
 		return c.functionCall(s, e, en)
@@ -93,63 +98,4 @@ func (l *applySite) field(f, name value.Value) value.Value {
 		l.guess.Store(int32(max(f.Index(name), 0)))
 	}
 	return l.get(f, name)
-}
-
-// update is one clause of an EXCEPT.
-type update struct {
-	expr *syntax.Expr
-	path []code
-	at   int // the slot of @
-	to   code
-}
-
-func (c *compiler) except(e *syntax.Expr, en env) code {
-	base := c.value(e.Args[0], en)
-	updates := make([]update, len(e.Updates))
-	for i, u := range e.Updates {
-		path, at := c.values(u.Path, en), c.newBinder(en)
-		updates[i] = update{e, path, at.binder.slot, c.value(u.To, en.with("@", at))}
-	}
-	return func(m *Machine) value.Value {
-		f, cloned := base(m), false
-		for j := range updates {
-			i, v := updates[j].change(m, f, 0)
-			if i < 0 {
-				continue
-			}
-			if !cloned {
-				f, cloned = f.Clone(), true
-			}
-			f = f.ReplaceInPlace(i, v)
-		}
-		return f
-	}
-}
-
-// change returns which of f's results the update replaces, and by what. The
-// index is -1 if it changes nothing, as when the key is outside the domain.
-func (u *update) change(m *Machine, f value.Value, depth int) (int, value.Value) {
-	key := u.path[depth](m)
-	i := f.Index(key)
-	if i < 0 {
-		if f.Kind() != value.KindFunc {
-			syntax.Fail(u.expr.Pos, "EXCEPT needs a function, but found %s", f.Brief())
-		}
-		if f.Len() > 0 && !value.Comparable(key, f.KeyAt(0)) && !value.Comparable(key, f.KeyAt(f.Len()-1)) {
-			syntax.Fail(u.expr.Pos, "cannot compare %s with the keys of %s", key.Brief(), f.Brief())
-		}
-		return -1, f
-	}
-	old := f.Elems()[i]
-	v := old
-	if depth == len(u.path)-1 {
-		m.bind(u.at, old)
-		v = u.to(m)
-	} else if j, inner := u.change(m, old, depth+1); j >= 0 {
-		v = old.Replace(j, inner)
-	}
-	if value.Equal(v, old) {
-		return -1, f
-	}
-	return i, m.deduplicated(v)
 }

@@ -1,6 +1,8 @@
 package eval
 
 import (
+	"slices"
+
 	"github.com/tidemark-project/tidemark/check/internal/syntax"
 	"github.com/tidemark-project/tidemark/check/internal/value"
 )
@@ -97,6 +99,17 @@ func (c *compiler) equality(e *syntax.Expr, en env, want bool) test {
 		y := right.Value
 		return func(m *Machine) bool { return equal(e, a(m), y) == want }
 	}
+	if c.standard(e.Args[0], en) == "'" {
+		if probe := c.exceptProbe(e.Args[1], en); probe != nil {
+			return func(m *Machine) bool {
+				x, y := a(m), probe(m)
+				if !value.Comparable(x, y) {
+					syntax.Fail(e.Pos, "cannot compare %s with a function", x.Brief())
+				}
+				return value.Equal(x, y) == want
+			}
+		}
+	}
 	b := c.value(e.Args[1], en)
 	return func(m *Machine) bool { return equal(e, a(m), b(m)) == want }
 }
@@ -139,17 +152,22 @@ func (c *compiler) components(e *syntax.Expr, en env) (parts []placed) {
 
 // enabled compiles ENABLED: a search for one successor, in a state of its own.
 func (c *compiler) enabled(action *syntax.Expr, en env) test {
-	primed, outer := en.primed, c.reads.level
+	primed, outer := en.primed, c.reads
+	c.reads = reads{}
 	en.mode = mode{shown: en.shown}
 	size := len(c.model.Variables)
 	if a := en.scope.assembly; a.variables > 0 {
 		en.enabling, size = a, size+a.variables
 	}
 	run := c.action(action, en).link(func(*Machine) bool { return true }, linking{})
-	c.reads.level = max(outer, stateLevel)
+	// The action's primed variables are its own, and no inputs.
+	c.reads.inputs = slices.DeleteFunc(c.reads.inputs, func(in input) bool { return in.variable.primed })
+	c.reads.level = stateLevel
 	if primed {
-		c.reads.level = stepLevel
+		c.reads.level, c.reads.opaque = stepLevel, true
 	}
+	outer.add(c.reads)
+	c.reads = outer
 	return func(m *Machine) bool {
 		cur, next, clock, base := m.cur, m.next, m.clock, len(m.stack)
 		m.stack = append(m.stack, make([]value.Value, size)...)

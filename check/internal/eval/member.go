@@ -173,7 +173,7 @@ func (c *compiler) symbolicStandard(name string, e *syntax.Expr, en env) member 
 		if s := c.functionDefinition(e.Args[0], en); s != nil {
 			return c.member(domainOf(s.body), s.substitute(nil, en))
 		}
-		f := c.operand(e.Args[0], en)
+		f := c.domainOperand(e.Args[0], en)
 		return func(m *Machine, v value.Value) bool { return f.function(m).Index(v) >= 0 }
 	case "SUBSET":
 		in := c.member(e.Args[0], en)

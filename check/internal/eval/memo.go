@@ -3,105 +3,37 @@ package eval
 import (
 	"slices"
 
-	"github.com/tidemark-project/tidemark/check/internal/syntax"
 	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // A step changes little, and states repeat each other's parts. So a costly
-// predicate usually meets inputs that it has met before, and a machine memoizes
+// expression usually meets inputs that it has met before, and a machine memoizes
 // its results by the fingerprint of just the parts that it reads.
 
-const (
-	maxLookups  = 12      // in the fingerprint of a predicate's inputs
-	maxMemoSize = 1 << 16 // entries in the memo table
-)
+const maxMemoSize = 1 << 16 // entries in the memo table
 
-// input is a part of the current state, such as replica[r].tree.
-type input struct {
-	variable int
-	keys     []inputKey
-}
-
-// inputKey is a bound variable's slot, or else a literal.
-type inputKey struct {
-	slot    int
-	literal value.Value
-}
-
-func (in input) covers(other input) bool {
-	return in.variable == other.variable && len(in.keys) <= len(other.keys) &&
-		slices.EqualFunc(in.keys, other.keys[:len(in.keys)], func(a, b inputKey) bool {
-			return a.slot == b.slot && value.Equal(a.literal, b.literal)
-		})
-}
-
-func addInput(inputs []input, in input) []input {
-	if slices.ContainsFunc(inputs, func(old input) bool { return old.covers(in) }) {
-		return inputs
-	}
-	return append(slices.DeleteFunc(inputs, in.covers), in)
-}
-
-// widen cuts each input's path of keys at the first one for which dropped is true, so that the
-// input covers more of its variable: x[a][b] becomes x[a].
-func widen(inputs []input, dropped func(depth int, key inputKey) bool) (wider []input) {
-	for _, in := range inputs {
-		for depth, key := range in.keys {
-			if dropped(depth, key) {
-				in.keys = in.keys[:depth]
-				break
-			}
-		}
-		wider = addInput(wider, in)
-	}
-	return wider
-}
-
-// inputOf returns the part of the current state that e is, if it is one.
-func (c *compiler) inputOf(e *syntax.Expr, en env) (input, bool) {
-	defer c.enter(e)()
-	e, en = c.head(e, en)
-	switch {
-	case en.primed:
-	case e.Kind == syntax.Apply:
-		s := c.resolve(e, en)
-		return input{variable: s.index}, s.kind == variableSymbol
-	case e.Kind == syntax.Index:
-		keyExpr, keyEnv := c.head(e.Args[1], en)
-		if key := (inputKey{c.slotOf(keyExpr, keyEnv), keyExpr.Value}); key.slot != 0 || !key.literal.IsZero() {
-			in, ok := c.inputOf(e.Args[0], en)
-			in.keys = append(in.keys, key)
-			return in, ok
-		}
-	}
-	return input{}, false
+// memoizable reports whether the inputs and the bound variables decide the value.
+func (r *reads) memoizable() bool {
+	unfinished := func(b *binder) bool { return b.frame != nil && b == b.frame.call }
+	return !r.opaque && r.effects == 0 && !slices.ContainsFunc(r.binders, unfinished)
 }
 
 // memoized compiles a test that memoizes its results, if that is sound and may pay.
 func (c *compiler) memoized(compile func() test) test {
 	var t test
 	r := c.measure(func() { t = compile() })
-	unfinished := func(b *binder) bool { return b.frame != nil && b == b.frame.call }
-	if !r.loops || r.level == stepLevel || r.effects != 0 || slices.ContainsFunc(r.binders, unfinished) {
+	if !r.loops || !r.memoizable() {
 		return t
 	}
-	inputs := r.inputs
-	for limit := 3; limit >= 0 && lookups(inputs) > maxLookups; limit-- {
-		inputs = widen(inputs, func(depth int, _ inputKey) bool { return depth >= limit })
-	}
 	site := c.newSlot(nil)
+	inputs := newFootprint(uint64(site), r)
 	return func(m *Machine) bool {
 		if m.bypassesMemo(site) {
 			return t(m)
 		}
-		fingerprint := uint64(site)
-		for _, b := range r.binders {
-			fingerprint = m.slots[b.slot].value.HashAfter(fingerprint)
-		}
-		for i := range inputs {
-			fingerprint = m.read(&inputs[i]).HashAfter(fingerprint)
-		}
-		if result, known := m.memoLookup(site, fingerprint); known {
+		fingerprint := inputs.fingerprint(m)
+		result, known := m.memoLookup(fingerprint)
+		if m.tally(site, known) {
 			return result
 		}
 		return m.memoInsert(fingerprint, t(m))
@@ -116,35 +48,39 @@ func (c *compiler) memoizedMember(in member) member {
 			return in(m, v)
 		}
 		fingerprint := v.HashAfter(uint64(site))
-		if result, known := m.memoLookup(site, fingerprint); known {
+		result, known := m.memoLookup(fingerprint)
+		if m.tally(site, known) {
 			return result
 		}
 		return m.memoInsert(fingerprint, in(m, v))
 	}
 }
 
-func lookups(inputs []input) (n int) {
-	for _, in := range inputs {
-		n += 1 + len(in.keys)
-	}
-	return n
-}
+// MemoizeValues makes the machine memoize costly values too, and not only predicates. It
+// holds on to thousands of them, so it does not suit states that are large and ever new.
+func (m *Machine) MemoizeValues() { m.values = new(cache[value.Value]) }
 
-// read returns an input's value. If a key is missing, it returns a fingerprint of
-// the value that lacks it and of the depth, which no value of the input can equal.
-func (m *Machine) read(in *input) value.Value {
-	v := m.cur[in.variable]
-	for depth, key := range in.keys {
-		if key.slot != 0 {
-			key.literal = m.slots[key.slot].value
-		}
-		i := v.Index(key.literal)
-		if i < 0 {
-			return value.Int(int(v.HashAfter(uint64(depth))))
-		}
-		v = v.Elems()[i]
+// memoizedValue is memoized for a value, on the machines that ask for it.
+func (c *compiler) memoizedValue(compile func() code) code {
+	var run code
+	r := c.measure(func() { run = compile() })
+	if (!r.loops && !r.builds) || !r.memoizable() {
+		return run
 	}
-	return v
+	site := c.newSlot(nil)
+	inputs := newFootprint(uint64(site), r)
+	return func(m *Machine) value.Value {
+		if m.values == nil || m.bypassesMemo(site) {
+			return run(m)
+		}
+		fingerprint := inputs.fingerprint(m)
+		v, known := m.values.get(fingerprint)
+		if !m.tally(site, known) {
+			v = run(m)
+			m.values.put(fingerprint, v)
+		}
+		return v
+	}
 }
 
 // The memo only slows down a site that mostly misses, so such a site bypasses it for a
@@ -164,20 +100,26 @@ func (m *Machine) bypassesMemo(site int) bool {
 	return true
 }
 
-// An entry of Machine.memo is a fingerprint of inputs, with the result as its top bit.
-const resultBit = 1 << 63
-
-func (m *Machine) memoLookup(site int, fingerprint uint64) (result, known bool) {
-	s, entry := &m.slots[site], m.memo[fingerprint&uint64(len(m.memo)-1)]
-	if (entry^fingerprint)&^resultBit == 0 {
+// tally counts a hit or a miss of the site, and returns hit.
+func (m *Machine) tally(site int, hit bool) bool {
+	s := &m.slots[site]
+	if hit {
 		s.stamp -= min(s.stamp, missesPerHit)
-		return entry&resultBit != 0, true
+		return true
 	}
 	s.stamp++
 	if s.stamp == missesBeforeBypass {
 		s.stamp, s.clock = 0, bypassedCalls
 	}
-	return false, false
+	return false
+}
+
+// An entry of Machine.memo is a fingerprint of inputs, with the result as its top bit.
+const resultBit = 1 << 63
+
+func (m *Machine) memoLookup(fingerprint uint64) (result, known bool) {
+	entry := m.memo[fingerprint&uint64(len(m.memo)-1)]
+	return entry&resultBit != 0, (entry^fingerprint)&^resultBit == 0
 }
 
 func (m *Machine) memoInsert(fingerprint uint64, result bool) bool {

@@ -89,7 +89,7 @@ func (c *compiler) composition(e *syntax.Expr, en env) *plan {
 	}
 	first := c.action(e.Args[0], en).link(collectPartial, linking{})
 	second := c.action(e.Args[1], en).link(collectPartial, linking{})
-	c.reads.add(reads{level: stepLevel})
+	c.reads.add(reads{level: stepLevel, opaque: true})
 	return collecting(e, true, func(m *Machine, before State) {
 		clear(m.next)
 		m.expire(stepLevel)

@@ -12,18 +12,32 @@ import (
 // moves. The walk draws a move, which tries the members of each \E in random
 // order, and stops at its first successor.
 
-// move is one way through an action's plan: for each disjunction or branch at
+// split is one way through an action's plan: for each disjunction or branch at
 // which the action is split, the parts that are taken.
-type move map[*plan][]int
+type split map[*plan][]int
+
+type move struct {
+	parts  split
+	number int
+}
+
+// takes reports whether the move goes through that part of p. A nil move takes all.
+func (mv *move) takes(p *plan, part int) bool {
+	if mv == nil {
+		return true
+	}
+	chosen, isSplit := mv.parts[p]
+	return !isSplit || slices.Contains(chosen, part)
+}
 
 // moves splits p. Together, the moves have just the successors that p has.
-func (p *plan) moves() []move {
+func (p *plan) moves() []split {
 	switch p.kind {
 	case somePlan, callPlan:
 		return p.parts[0].moves()
 	case allPlan:
 		// Splitting every conjunct would multiply their moves, so only the one with most is split.
-		most := []move{{}}
+		most := []split{{}}
 		for _, part := range p.parts {
 			if moves := part.moves(); len(moves) > len(most) {
 				most = moves
@@ -33,10 +47,10 @@ func (p *plan) moves() []move {
 	case anyPlan, branchPlan:
 		return p.movesOfParts()
 	}
-	return []move{{}}
+	return []split{{}}
 }
 
-func (p *plan) movesOfParts() (all []move) {
+func (p *plan) movesOfParts() (all []split) {
 	var undivided []int // arms that offer no choice; the state picks among them, so they make one move
 	for i, part := range p.parts {
 		moves := part.moves()
@@ -51,7 +65,7 @@ func (p *plan) movesOfParts() (all []move) {
 		}
 	}
 	if undivided != nil {
-		all = append(all, move{p: undivided})
+		all = append(all, split{p: undivided})
 	}
 	return all
 }
@@ -75,8 +89,8 @@ type Sampler struct {
 // Sampler returns a Sampler that evaluates on l's machine.
 func (l *Labeller) Sampler() *Sampler {
 	s, next := &Sampler{labeller: l}, l.machine.model.Next
-	for _, taken := range next.plan.moves() {
-		s.moves = append(s.moves, next.plan.link(next.finish, linking{calls: true, move: taken}))
+	for i, taken := range next.plan.moves() {
+		s.moves = append(s.moves, next.plan.link(next.finish, linking{calls: true, move: &move{taken, i}}))
 	}
 	return s
 }

@@ -87,6 +87,7 @@ func flatten(m *Machine, a *operand) value.Value {
 
 // union compiles S \cup {x} without building the set {x}.
 func (c *compiler) union(e *syntax.Expr, en env) code {
+	c.reads.builds = true
 	a := c.operand(e.Args[0], en)
 	if right := e.Args[1]; right.Kind == syntax.SetOf && len(right.Args) == 1 {
 		x := c.value(right.Args[0], en)
@@ -111,6 +112,7 @@ func (c *compiler) intersection(e *syntax.Expr, en env) code {
 
 // difference lists only its left set.
 func (c *compiler) difference(e *syntax.Expr, en env) code {
+	c.reads.builds = true
 	a := c.operand(e.Args[0], en)
 	if right := e.Args[1]; right.Kind == syntax.SetOf && len(right.Args) == 1 {
 		x := c.value(right.Args[0], en)

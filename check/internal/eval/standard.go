@@ -80,7 +80,7 @@ func language() []builtin {
 		special(`\`, 2, (*compiler).difference),
 		unary("SUBSET", powerSet),
 		unary("UNION", flatten),
-		unary("DOMAIN", func(m *Machine, f *operand) value.Value { return f.function(m).Domain() }),
+		special("DOMAIN", 1, (*compiler).domain),
 		unsupported("[]", 1, temporalMisplaced),
 		unsupported("<>", 1, temporalMisplaced),
 		unsupported("~>", 2, temporalMisplaced),

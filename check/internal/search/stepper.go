@@ -19,6 +19,9 @@ type stepper struct {
 
 func newStepper(model *eval.Model, m *eval.Machine) *stepper {
 	st := &stepper{model: model, generator: m.Fork(), onState: m.Fork(), onStep: m.Fork()}
+	for _, each := range []*eval.Machine{st.generator, st.onState, st.onStep} {
+		each.MemoizeValues()
+	}
 	st.labeller = st.generator.Labeller()
 	return st
 }

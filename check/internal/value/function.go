@@ -75,6 +75,14 @@ func (v Value) Domain() Value {
 	return v.obj.domain
 }
 
+// DomainHash tells domains apart as Domain().Hash() does, but builds no set for a sequence.
+func (v Value) DomainHash() uint64 {
+	if v.obj.domain.obj == nil {
+		return uint64(len(v.obj.elems))
+	}
+	return v.obj.domain.Hash()
+}
+
 // Keys returns the members of the domain of the function v.
 func (v Value) Keys() []Value { return v.Domain().Elems() }
 
@@ -144,9 +152,16 @@ func (v Value) Clone() Value {
 // ReplaceInPlace is Replace for a clone that nothing else refers to yet.
 // It leaves v itself unusable.
 func (v Value) ReplaceInPlace(i int, x Value) Value {
+	v = v.ReplaceProbe(i, x)
+	v.obj.elems[i] = x
+	return v
+}
+
+// ReplaceProbe is like Replace but does not allocate. Only the kind and the fingerprint of its
+// result are right, and its results other than the i-th.
+func (v Value) ReplaceProbe(i int, x Value) Value {
 	key := v.KeyAt(i).hash
 	v.hash += pairHash(key, x.hash) - pairHash(key, v.obj.elems[i].hash)
-	v.obj.elems[i] = x
 	return v
 }
 

@@ -170,7 +170,13 @@ func (v Value) Len() int { return len(v.Elems()) }
 func (v Value) Hash() uint64 { return uint64(v.hash) }
 
 // HashAfter extends the fingerprint of a list of values by v.
-func (v Value) HashAfter(list uint64) uint64 { return uint64(pairHash(int64(list), v.hash)) }
+func (v Value) HashAfter(list uint64) uint64 { return Extend(list, v.Hash()) }
+
+// Extend extends the fingerprint of a list by that of one more item.
+func Extend(list, item uint64) uint64 {
+	const odd = 0xd1342543de82ef95 // so that the list cannot change places with a member of a set
+	return uint64(mix(int64(list*odd + item)))
+}
 
 // Equal reports whether a and b are the same value.
 func Equal(a, b Value) bool { return a.hash == b.hash && (a.obj == nil) == (b.obj == nil) }
