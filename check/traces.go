@@ -70,6 +70,9 @@ type TraceResult struct {
 	Unlogged []string
 	// Unchecked names the liveness properties, which no finite trace can settle.
 	Unchecked []string
+	// Waived lists the promises that the specification stopped making in this run, as its
+	// definition WaivedPromises gives them.
+	Waived []string
 
 	// The first step that is not allowed, and the first after which a property is
 	// false. Only with KeepGoing can both be set.
@@ -100,7 +103,7 @@ func (c *TraceChecker) CheckAll(ctx context.Context, opts TraceOptions, runs [][
 	var rejection error
 	results := make([]TraceResult, len(runs))
 	for i, found := range checked {
-		r := TraceResult{Events: found.Events, Actions: Coverage{}, Unchecked: found.Unchecked.Liveness}
+		r := TraceResult{Events: found.Events, Actions: Coverage{}, Unchecked: found.Unchecked.Liveness, Waived: found.Unchecked.Waived}
 		r.Unlogged = slices.Concat(found.Unchecked.Variables, found.Unchecked.Partial)
 		r.Refusal, r.Violation = c.failure(found.Refusal, opts, runs[i]), c.failure(found.Violation, opts, runs[i])
 		for _, action := range found.Unchecked.Actions {

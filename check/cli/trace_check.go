@@ -125,6 +125,9 @@ func (a *App) checkTrace(ctx context.Context, opts tracecheck.Options, paths []s
 	first := result.Fault()
 	if first == nil {
 		report.Verdict, report.Unchecked = "accepted", &result.Unchecked
+		if len(result.Unchecked.Waived) > 0 {
+			summary += ", with promises waived"
+		}
 		a.Printf("accepted: %s\n", summary)
 		a.printUnchecked(result.Unchecked)
 		return a.Emit(report)
@@ -146,6 +149,9 @@ func (a *App) checkTrace(ctx context.Context, opts tracecheck.Options, paths []s
 }
 
 func (a *App) printUnchecked(u tracecheck.Unchecked) {
+	if len(u.Waived) > 0 {
+		a.Printf("Waived:\n  %s\n", strings.Join(u.Waived, "\n  "))
+	}
 	const namesPerLine = 6
 	title := "Not checked:\n"
 	list := func(heading string, names []string) {

@@ -22,7 +22,7 @@ type traceReport struct {
 	Unchecked    uncheckedReport
 }
 
-type uncheckedReport struct{ Variables, Guards, Actions, Periodic []string }
+type uncheckedReport struct{ Variables, Guards, Actions, Periodic, Waived []string }
 
 func TestAcceptanceSaysWhatWentUnchecked(t *testing.T) {
 	const example = "../../docs/emitter/accepted.ndjson"
@@ -106,4 +106,34 @@ func TestASynchroTraceOfRelease01IsGivenItsNodes(t *testing.T) {
 	}
 	assert.Equal(t, cli.ExitHeld, check(``))
 	assert.Equal(t, cli.ExitFault, check(`"b"`))
+}
+
+func TestAcceptanceSaysWhichPromisesALossWaived(t *testing.T) {
+	for name, c := range map[string]struct {
+		script string
+		waived []string // the first property of each line
+	}{
+		"a first start and a crash": {"cluster a b\na add x\na crash", nil},
+		"retention":                 {"cluster a b memory=on max-age=100ms\ncut a b\na add x\nrun 2s", []string{"HealthyNeedsNoSnapshot"}},
+		"a restore": {
+			"cluster a b\na backup\na add x\na restore",
+			[]string{"HealthyNeedsNoSnapshot", "NothingUnconfirmedIsTruncated", "ReadsOwnWrites"},
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script, path := filepath.Join(t.TempDir(), "story.sim"), filepath.Join(t.TempDir(), "run.ndjson")
+			require.NoError(t, os.WriteFile(script, []byte(c.script), 0o600))
+			require.Equal(t, cli.ExitHeld, invoke(t, "sim", "--script", script, "--trace", path).status)
+
+			report := jsonLines[traceReport](t, invoke(t, "trace", "check", "--json", path))[0]
+			assert.Equal(t, "accepted", report.Verdict)
+			var properties []string
+			for _, line := range report.Unchecked.Waived {
+				properties = append(properties, line[:strings.IndexAny(line, ",:")])
+			}
+			assert.Equal(t, c.waived, properties)
+			verdict, _, _ := strings.Cut(invoke(t, "trace", "check", path).stdout, "\n")
+			assert.Equal(t, c.waived != nil, strings.HasSuffix(verdict, "with promises waived"), verdict)
+		})
+	}
 }

@@ -44,10 +44,24 @@ MessageVariables == {"net"}
 \* What may follow a segment that a crash left unclosed.
 RecoveryActions == {"Recover", "Wipe", "Restore", "LosePages", "LoseCells"}
 
+(***************************************************************************)
+(* A trace may say that a disk came back with less, and the checker has to *)
+(* believe it. Some properties then ask less, and the verdict says which.  *)
+(***************************************************************************)
+WaivedByLoss == {
+    "ReadsOwnWrites: writes that a replica acknowledged before it lost stored data may be gone",
+    "NothingUnconfirmedIsTruncated, RebuildsHideNothing: a replica that lost stored data may lack what it confirmed"}
+
+WaivedUnlessHealthy == {
+    "HealthyNeedsNoSnapshot, HealthyHasNoGaps, LackedIsRetained: history was lost, or dropped without every replica's confirmation"}
+
+WaivedPromises ==
+    (IF ghost.regressed = {} THEN {} ELSE WaivedByLoss) \cup (IF ghost.healthy THEN {} ELSE WaivedUnlessHealthy)
+
 \* These range over the whole history, so they are checked now and then, and at the end.
 PeriodicInvariants == {
     "PrefixClosed", "CausallyClosed", "FrontierIsHonest", "EqualFrontiersAgree", "AddWins",
     "ReadsOwnWrites", "OwnWritesAreNeverHeld", "LackedIsRetained", "DotsAreUnique",
-    "SnapshotsAreOneMoment", "HeadsCoverFolded"}
+    "SnapshotsAreOneMoment", "HeadsCoverFolded", "KeysFollowCausality"}
 
 =============================================================================

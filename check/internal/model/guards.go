@@ -66,11 +66,16 @@ func RequireGuards(compiled *eval.Model, constants map[string]value.Value, off v
 
 // Strings evaluates a definition that must be a constant set of strings.
 func Strings(compiled *eval.Model, machine *eval.Machine, definition string) ([]string, error) {
+	return StringsIn(compiled, machine, definition, nil)
+}
+
+// StringsIn is Strings for a definition that may read the variables of a state.
+func StringsIn(compiled *eval.Model, machine *eval.Machine, definition string, state eval.State) ([]string, error) {
 	op, err := compiled.Operator(definition)
 	if err != nil {
 		return nil, err
 	}
-	set, err := machine.Eval(op, nil)
+	set, err := machine.Eval(op, state)
 	if err != nil {
 		return nil, err
 	}

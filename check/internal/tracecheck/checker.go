@@ -145,6 +145,7 @@ func (c *Checker) CheckAll(ctx context.Context, opts Options, runs [][]trace.Fil
 }
 
 func (r *Result) add(ctx context.Context, p *path, o outcome, keptGoing bool) error {
+	r.Unchecked.Waived = sorted(append(r.Unchecked.Waived, p.waived...))
 	taken := len(p.steps)
 	if o.violation != nil {
 		r.Violation = earlier(r.Violation, p.violation(o.violation))

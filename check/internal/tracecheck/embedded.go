@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/tidemark-project/tidemark/check/internal/eval"
+	"github.com/tidemark-project/tidemark/check/internal/model"
 )
 
 // progressBatch is the number of steps between two reports of progress.
@@ -20,9 +21,13 @@ func followEmbedded(ctx context.Context, attempts []attempt, progress func(int))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, a := range attempts {
-		group.Go(func() (err error) {
-			_, stops[i], err = a.follow(ctx, progress)
-			return err
+		group.Go(func() error {
+			w, stop, err := a.follow(ctx, progress)
+			stops[i] = stop
+			if err != nil || stop != nil || !a.notesWaivers() {
+				return err
+			}
+			return w.noteWaivers()
 		})
 	}
 	return stops, group.Wait()
@@ -149,6 +154,17 @@ func (w *walker) check(n int, from eval.State, to *visit) *stop {
 		return &stop{at: n, err: err}
 	case violated != "":
 		return &stop{at: n, property: violated, violating: to}
+	}
+	return nil
+}
+
+func (w *walker) noteWaivers() error {
+	for _, v := range w.current {
+		waived, err := model.StringsIn(w.spec.model, w.machine, waivedPromises, v.state)
+		if err != nil {
+			return err
+		}
+		w.waived = append(w.waived, waived...)
 	}
 	return nil
 }

@@ -216,3 +216,13 @@ func TestRunsWithDifferentConstantsAndFiles(t *testing.T) {
 		}
 	})
 }
+
+func TestEachRunHasThePromisesThatItsLastStateWaives(t *testing.T) {
+	onEachEngine(t, func(t *testing.T, opts Options) {
+		forgetful := sample(t)
+		results, err := checker.CheckAll(t.Context(), opts, [][]trace.File{{forgetful.without(8).file(t)}, {forgetful.file(t)}})
+		require.NoError(t, err)
+		assert.Empty(t, results[0].Unchecked.Waived)
+		assert.Equal(t, []string{`a "forgotten" cell`}, results[1].Unchecked.Waived)
+	})
+}

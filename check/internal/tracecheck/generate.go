@@ -39,6 +39,7 @@ type moduleData struct {
 	Actions                                             []actionFormula
 	ModelValues                                         []string
 	Chunk                                               int
+	Waivers                                             bool // print WaivedPromises at the end of each trace
 }
 
 // actionFormula is the steps of Next that go by a name.
@@ -67,6 +68,10 @@ func generate(probes []*probe) (tlc.Job, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(taken)) {
 		data.Actions = append(data.Actions, actionFormula{name, routes.join(spec.relation.Routes(name), `\/`)})
+	}
+	if slices.ContainsFunc(probes, (*probe).notesWaivers) {
+		data.Waivers = true
+		config.Invariants = append(config.Invariants, syntax.Name{Text: "tr_PrintWaivers"})
 	}
 	if first.net != noNetwork {
 		data.Net = spec.model.Variables[first.net]

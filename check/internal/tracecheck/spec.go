@@ -23,6 +23,7 @@ const (
 	periodicInvariants = "PeriodicInvariants"
 	recoveryActions    = "RecoveryActions"
 	silentActions      = "SilentActions"
+	waivedPromises     = "WaivedPromises" // unlike the others, it may read the variables
 )
 
 // traceModulePrefix starts the name of a module or a configuration that is written for traces.

@@ -48,6 +48,11 @@ type probe struct {
 // The generated module prints a mark before it tries a step, and after it takes one.
 var mark = regexp.MustCompile(`^<<"tidemark (try|took)", (\d+), (\d+)>>$`)
 
+// It also prints each promise that is waived at the end of a trace.
+var waiver = regexp.MustCompile(`^"tidemark waived (\d+) (.*)"$`)
+
+var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
+
 // runBatch decides some of the probes, and returns the others.
 func runBatch(ctx context.Context, tool *tlc.Tool, probes []*probe, progress func(int)) ([]*probe, error) {
 	for _, p := range probes {
@@ -61,6 +66,11 @@ func runBatch(ctx context.Context, tool *tlc.Tool, probes []*probe, progress fun
 	}
 	job.Workers, job.StopAtFault = 1, true
 	job.Printed = func(line string) {
+		if m := waiver.FindStringSubmatch(line); m != nil {
+			if n, _ := strconv.Atoi(m[1]); 1 <= n && n <= len(probes) && probes[n-1].notesWaivers() {
+				probes[n-1].waived = append(probes[n-1].waived, unescape.Replace(m[2]))
+			}
+		}
 		if m := mark.FindStringSubmatch(line); m != nil {
 			current, _ = strconv.Atoi(m[2])
 			step, _ = strconv.Atoi(m[3])

@@ -17,6 +17,8 @@ type Unchecked struct {
 	Arguments []string `json:"arguments,omitempty"`
 	// Guards are those that were off, so no step was checked against them.
 	Guards []string `json:"guards,omitempty"`
+	// Waived are the promises that the specification stopped making in this run, in its own words.
+	Waived []string `json:"waived,omitempty"`
 	// Actions are on no line of the trace, and are not silent.
 	Actions []string `json:"actions,omitempty"`
 	// Silent are the actions that were assumed wherever the trace needed them.

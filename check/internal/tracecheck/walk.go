@@ -17,6 +17,11 @@ type attempt struct {
 
 func (a attempt) isDue(n int) bool { return a.due == nil || a.due[n] }
 
+// notesWaivers reports whether the engine is to set path.waived, if it reaches the end.
+func (a attempt) notesWaivers() bool {
+	return a.properties && a.length == len(a.steps) && a.spec.model.HasDefinition(waivedPromises)
+}
+
 // stop is where an attempt ended early.
 type stop struct {
 	at        int    // the step, counted from 1, or 0 for the initial state
