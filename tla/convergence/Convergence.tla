@@ -96,17 +96,18 @@ TypeOK ==
 Init == StartedWith([r \in Replica |-> NoSetup])
 
 \* r takes any action, with parameters from these sets. Smaller sets allow fewer steps.
-StepOf(r, operations, operationSets, pageSets, dotSets, counts, tables, points, messages, setups, images) ==
+StepOf(r, others, groups, operations, operationSets, pageSets, dotSets,
+       counts, tables, points, messages, setups, images) ==
     \/ Checkpoint(r) \/ CheckpointDone(r) \/ Sweep(r) \/ SendSnapshot(r)
     \/ Resume(r) \/ Repaired(r)
     \/ \E op \in operations : Write(r, op) \/ Fold(r, op)
     \/ \E n \in counts : Persist(r, n)
     \/ \E table \in tables : RegisterTable(r, table)
-    \/ \E ops \in operationSets, peers \in SUBSET Replica : Push(r, peers, ops)
+    \/ \E ops \in operationSets, peers \in groups : Push(r, peers, ops)
     \/ \E point \in points :
-          \/ \E silent \in SUBSET Replica : Compact(r, point, silent)
+          \/ \E silent \in groups : Compact(r, point, silent)
           \/ Retain(r, point) \/ Rebuild(r, point)
-    \/ \E p \in Replica :
+    \/ \E p \in others :
           \/ Join(r, p) \/ Leave(r, p)
           \/ Ask(r, p) \/ CapRound(r, p) \/ AbandonRound(r, p) \/ Settle(r, p)
           \/ ExpirePin(r, p) \/ ExpireStrikes(r, p) \/ RequestSnapshot(r, p)
@@ -129,7 +130,7 @@ StepOf(r, operations, operationSets, pageSets, dotSets, counts, tables, points, 
 
 Next ==
     \E r \in Replica :
-        StepOf(r, Operation, SUBSET Operation, SUBSET SUBSET Operation, SUBSET Dot,
+        StepOf(r, Replica, SUBSET Replica, Operation, SUBSET Operation, SUBSET SUBSET Operation, SUBSET Dot,
                Nat, STRING, Key, net, Setup, Saved)
 
 Spec == Init /\ [][Next]_vars

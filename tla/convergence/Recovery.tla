@@ -38,7 +38,9 @@ Booted(r, setup, saved, log) ==
         !.lost      = saved.lost,
         !.mark      = {EmptyFrontier}]
 
+\* However r starts, it registers every table that has cells in its checkpoint (rule P6).
 Boot(r, setup, saved, log) ==
+    /\ \A entry \in saved.cells : entry.table \in setup.tables
     /\ Become(r, Booted(r, setup, saved, log))
     /\ disk' = [disk EXCEPT ![r] = [saved |-> saved, saving |-> None, log |-> log]]
     /\ UNCHANGED net
@@ -61,7 +63,6 @@ Logs(r, saved) ==
 (* stop, from a disk that has kept all that was durable (rules R2 and R3). *)
 (***************************************************************************)
 Recover(r, setup, saved, log) ==
-    /\ \A entry \in saved.cells : entry.table \in setup.tables
     /\ saved \in Checkpoints(r)
     /\ log \in Logs(r, saved)
     /\ Boot(r, setup, saved, log)

@@ -2,128 +2,124 @@
 (***************************************************************************)
 (* The model with no schedule: every action races with every other.        *)
 (*                                                                         *)
-(* MCOffers gives the parameters. The conditions here are only bounds, on  *)
-(* writes, faults and messages. Each disjunct gets its own weight in a     *)
+(* MCOffers gives the parameters, and MCBudgets limits writes, faults and  *)
+(* steps that teach nothing. No condition here repeats one of an action's  *)
+(* own, so a missing one shows. Each disjunct gets its own weight in a     *)
 (* random walk, so an action has several if its variants matter.           *)
 (*                                                                         *)
 (* Two assumptions hold on all steps. A minted origin is new, and a        *)
 (* restored disk is one that the replica once had, perhaps with less log.  *)
 (***************************************************************************)
-EXTENDS MCOffers
+EXTENDS MCOffers, MCBudgets
 
-CONSTANTS
-    MaxWrites,
-    MaxFaults,  \* of each kind
-    MaxPushes,  \* in flight at once
-    Faults      \* the kinds that may happen; see AllFaults
+CONSTANT MaxPushes  \* in flight at once
 
 VARIABLES
-    left,    \* what remains of each budget
-    window,  \* writes wait while this many are still spreading, so that some come late
-    backup   \* backup[r] is a disk that r once had
+    backup,  \* backup[r] is a disk that r once had
+    merged   \* <<r, p, page>> for each page that r's round with p has merged so far
 
-freeVars == <<vars, left, window, backup>>
-
-\* These leave a cluster healthy.
-MildFaults == {"Recover", "Duplicate", "Resend", "CapRound", "AbandonRound", "ExpirePin", "ExpireStrikes"}
-
-AllFaults == MildFaults \cup {"Wipe", "Restore", "LosePages", "LoseCells", "Leave", "Retain", "Reconfigure"}
-
-ASSUME Faults \subseteq AllFaults
-
-May(kind) == left[kind] > 0
-
-Spend(kinds) ==
-    /\ left' = [kind \in DOMAIN left |-> IF kind \in kinds THEN left[kind] - 1 ELSE left[kind]]
-    /\ UNCHANGED <<window, backup>>
-
-Gratis == UNCHANGED <<left, window, backup>>
+freeVars == <<vars, budgets, backup, merged>>
 
 ----------------------------------------------------------------------------
-\* The writes that some replica has queued, stored or folded, and another has not folded.
-Spreading ==
-    {op \in Written :
-        /\ \E r \in Replica : op \notin ghost.folded[r]
-        /\ \E r \in Replica :
-              \/ op \in ghost.folded[r]
-              \/ op.origin = replica[r].origin}
-
-MayWrite == May("Write") /\ Cardinality(Spreading) < window
-
-WriteTo(cells, Choices(_, _)) ==
-    /\ MayWrite
-    /\ \E r \in Replica, cell \in cells, edit \in Edits, level \in Levels :
-          \E hlc \in Timestamps(replica[r]) :
-              \E op \in Choices(replica[r], Usual(replica[r], cell, edit, hlc, level)) : Write(r, op)
-    /\ Spend({"Write"})
+WriteTo(r, cells, Choices(_, _)) ==
+    \E cell \in cells, edit \in Edits, level \in Levels, hlc \in Timestamps(replica[r]) :
+        \E op \in Choices(replica[r], Usual(replica[r], cell, edit, hlc, level)) : Write(r, op)
 
 AsItIs(me, op) == {op}
 
+AnyWrite(r) ==
+    \/ WriteTo(r, {MainCell}, AsItIs)
+    \/ WriteTo(r, OtherCells, AsItIs)
+    \/ Wide /\ WriteTo(r, {MainCell}, Variants)
+
 Writing ==
-    \/ WriteTo({MainCell}, AsItIs)
-    \/ WriteTo(OtherCells, AsItIs)
-    \/ Wide /\ WriteTo({MainCell}, Variants)
+    /\ May("Write")
+    /\ \/ WindowIsOpen /\ \E r \in Replica : AnyWrite(r) /\ Writes({})
+       \/ \E situation \in reserve, r \in Replica : In(r, situation) /\ AnyWrite(r) /\ Writes({situation})
 
 Folding ==
     /\ \E r \in Replica :
           \/ \E n \in BatchCounts(replica[r]) : Persist(r, n)
           \/ \E op \in Foldable(replica[r]) : Fold(r, op)
-          \/ \E table \in Tables : RegisterTable(r, table)
+          \/ \E table \in IF In(r, cue) THEN Tables ELSE TablesMet(r) : RegisterTable(r, table)
     /\ Gratis
 
 Pushing ==
     /\ Cardinality({m \in net : m.type = "push"}) < MaxPushes
-    /\ \E r \in Replica : \E peers \in Audiences(r), ops \in Parcels(replica[r]) : Push(r, peers, ops)
-    /\ Gratis
+    /\ \E r \in Replica :
+          \/ \E p \in Replica \ {r} : \E op \in NewTo(p, replica[r].tree) : Push(r, {p}, {op}) /\ Gratis
+          \/ /\ May("Idle")
+             /\ \E peers \in Audiences(r), ops \in Parcels(replica[r]) : Push(r, peers, ops)
+             /\ Spend("Idle")
 
 Compacting ==
-    /\ \E r \in Replica :
-          \/ Image(replica[r]) # disk[r].saved /\ Checkpoint(r)
-          \/ CheckpointDone(r)
-          \/ \E point \in Points(replica[r]), silent \in Silent(replica[r]) : Compact(r, point, silent)
-    /\ Gratis
+    \E r \in Replica :
+        \/ CheckpointBringsData(r) /\ Checkpoint(r) /\ Gratis
+        \/ May("Idle") /\ Checkpoint(r) /\ Spend("Idle")
+        \/ CheckpointDone(r) /\ Gratis
+        \/ \E point \in Points(replica[r]), silent \in Silent(replica[r]) :
+              Compact(r, point, silent) /\ Gratis
+        \/ May("Retain") /\ \E point \in Points(replica[r]) : Retain(r, point) /\ Gratis
 
 Membership ==
-    \E r \in Replica : \E p \in Peers(r) :
-        \/ Join(r, p) /\ Gratis
-        \/ May("Leave") /\ Leave(r, p) /\ Spend({"Leave"})
-
-\* A request whose answer may still come is a fault, since the spare answer may stay in flight for ever.
-Requesting(r, p, first, Request) ==
-    \/ first /\ Request /\ Gratis
-    \/ May("Resend") /\ ~first /\ Request /\ Spend({"Resend"})
+    \/ \E r \in Replica : \E p \in Peers(r) : Join(r, p) /\ Gratis
+    \/ May("Leave") /\ \E r \in Cued : \E p \in Peers(r) : Leave(r, p) /\ Disturbs("Leave")
 
 InRound(r, p) == Stage(r, p) \notin {"none", "idle"}
 
-Pulling ==
-    \E r \in Replica : \E p \in Peers(r) :
-        \/ RoundsInFlight < MaxRounds /\ Ask(r, p) /\ Gratis
-        \/ /\ InRound(r, p)
-           /\ \E pages \in Selections(Round(r, p).want, PagesOf(Round(r, p).root)) :
-                 Requesting(r, p, MayRequestPages(r, p), RequestPages(r, p, pages))
-        \/ InRound(r, p) /\ Integrate(r, p, Pulled(replica[r], p), TRUE) /\ Gratis
-        \/ /\ InRound(r, p)
-           /\ \E ops \in MergeParts(replica[r], p), last \in Widened({FALSE}, {TRUE}) : Integrate(r, p, ops, last)
-           /\ replica' # replica
-           /\ Gratis
-        \/ p \in Members(replica[r]) /\ Settle(r, p) /\ Gratis
+Asking ==
+    /\ RoundsInFlight < MaxRounds
+    /\ \E r \in Replica : \E p \in Peers(r) :
+          \/ RoundBringsData(r, p) /\ Ask(r, p) /\ Gratis
+          \/ RoundBringsEvidence(r, p) /\ Ask(r, p) /\ Gratis
+          \/ May("Idle") /\ Ask(r, p) /\ Spend("Idle")
 
-Sweeping == \E r \in Replica : Sweep(r) /\ vars' # vars /\ Gratis
+\* A request whose answer may still come is a fault, since the spare answer may stay in flight for ever.
+Pulling ==
+    \E r \in Replica : \E p \in Members(replica[r]) :
+        \/ /\ InRound(r, p)
+           /\ \E first \in {MayRequestPages(r, p)} :
+                 /\ first \/ May("Resend")
+                 /\ \E pages \in Selections(Round(r, p).want, PagesOf(Round(r, p).root)) : RequestPages(r, p, pages)
+                 /\ IF first THEN Gratis ELSE Spend("Resend")
+        \/ Settle(r, p) /\ Gratis
+
+Unmerged(r, p) == {page \in Round(r, p).got \cap replica[r].pages : <<r, p, page>> \notin merged}
+
+\* The Go replica merges whole pages, the one with the oldest operation first.
+Merging ==
+    /\ \E r \in Replica : \E p \in {q \in Members(replica[r]) : InRound(r, q)} :
+          \/ Integrate(r, p, StoredIn(Unmerged(r, p)), TRUE) /\ UNCHANGED merged
+          \/ /\ Cardinality(Unmerged(r, p)) > 1
+             /\ \E page \in Oldest(Unmerged(r, p)) :
+                   Integrate(r, p, Stored(page), FALSE) /\ merged' = merged \cup {<<r, p, page>>}
+          \/ /\ Wide
+             /\ \E ops \in OddParts(replica[r], p), last \in BOOLEAN : Integrate(r, p, ops, last)
+             /\ replica' # replica
+             /\ UNCHANGED merged
+    /\ Gratis
+
+Sweeping ==
+    \E r \in Replica :
+        /\ replica[r].pages # {} \/ ghost.stranded[r] # {}
+        /\ Sweep(r)
+        /\ vars' # vars
+        /\ Gratis
 
 Interrupting ==
     \E r \in Replica : \E p \in Peers(r) :
-        \/ May("CapRound") /\ CapRound(r, p) /\ Spend({"CapRound"})
-        \/ May("AbandonRound") /\ AbandonRound(r, p) /\ Spend({"AbandonRound"})
-        \/ May("ExpirePin") /\ ExpirePin(r, p) /\ Spend({"ExpirePin"})
-        \/ May("ExpireStrikes") /\ ExpireStrikes(r, p) /\ Spend({"ExpireStrikes"})
+        \/ May("CapRound") /\ CapRound(r, p) /\ Spend("CapRound")
+        \/ May("AbandonRound") /\ AbandonRound(r, p) /\ Spend("AbandonRound")
+        \/ May("ExpirePin") /\ ExpirePin(r, p) /\ Spend("ExpirePin")
+        \/ May("ExpireStrikes") /\ ExpireStrikes(r, p) /\ Spend("ExpireStrikes")
         \* A round that has lost a page to the sweep has no other end.
         \/ InRound(r, p) /\ ~(Round(r, p).got \subseteq replica[r].pages) /\ AbandonRound(r, p) /\ Gratis
 
 Rebootstrapping ==
     \E r \in Replica :
-        \/ May("Retain") /\ \E point \in Points(replica[r]) : Retain(r, point) /\ Spend({"Retain"})
-        \/ \E p \in Peers(r) : Requesting(r, p, MayRequestSnapshot(r, p), RequestSnapshot(r, p))
-        \/ SendSnapshot(r) /\ Gratis
+        \/ \E p \in Peers(r) : RequestSnapshot(r, p) /\ MayRequestSnapshot(r, p) /\ Gratis
+        \/ May("Resend") /\ \E p \in Peers(r) : RequestSnapshot(r, p) /\ Spend("Resend")
+        \/ Sendable(replica[r]) /\ SendSnapshot(r) /\ Gratis
         \/ Resume(r) /\ Gratis
 
 Receive(r, m) ==
@@ -144,41 +140,44 @@ Receive(r, m) ==
 
 Receiving ==
     \/ \E m \in net : \E r \in Recipients(m) : Receive(r, m) /\ m \notin net' /\ Gratis
-    \/ May("Duplicate") /\ \E m \in net : Receive(m.to, m) /\ m \in net' /\ Spend({"Duplicate"})
+    \/ May("Duplicate") /\ \E m \in net : Receive(m.to, m) /\ m \in net' /\ Spend("Duplicate")
 
 ----------------------------------------------------------------------------
-\* r starts with `setup` after a fault of this kind.
-Started(r, kind, setup) == Spend(IF setup = SetupOf(replica[r]) THEN {kind} ELSE {kind, "Reconfigure"})
+NextSetups(r) == IF "Reconfigure" \in Faults THEN Setups(r) ELSE {SetupOf(replica[r])}
 
-NextSetups(r) == IF May("Reconfigure") THEN Setups(r) ELSE {SetupOf(replica[r])}
+\* For a start that finds data.
+KeptSetups(r) == {Recalled(setup) : setup \in NextSetups(r)}
 
-\* Not a step of the protocol: somebody copies r's disk.
-BackUp(r) ==
-    /\ backup' = [backup EXCEPT ![r] = [saved |-> disk[r].saved, log |-> disk[r].log]]
-    /\ backup' # backup
-    /\ UNCHANGED <<vars, left, window>>
+Copy(r) == [saved |-> disk[r].saved, log |-> disk[r].log]
+
+\* Somebody has copied the disk that a checkpoint replaces. With less log, that is any disk since the one before.
+BackingUp ==
+    /\ May("Restore")
+    /\ \E r \in Replica : CheckpointDone(r) /\ backup' = [backup EXCEPT ![r] = Copy(r)]
+    /\ Gratis
 
 Crashing ==
     /\ May("Recover")
-    /\ \E r \in Replica : \E setup \in NextSetups(r), saved \in Widened(Images(r), {backup[r].saved}) :
-          \E log \in FoundLogs(r, saved) : Recover(r, setup, saved, log) /\ Started(r, "Recover", setup)
+    /\ \E r \in Cued : \E setup \in KeptSetups(r), saved \in Widened(Images(r), {backup[r].saved}) :
+          \E log \in FoundLogs(r, saved) : Recover(r, setup, saved, log)
+    /\ Disturbs("Recover")
 
 Losing ==
-    \E r \in Replica :
-        \/ May("Restore") /\ BackUp(r)
-        \/ May("Wipe") /\ \E setup \in NextSetups(r) : Wipe(r, setup) /\ Started(r, "Wipe", setup)
+    \E r \in Cued :
+        \/ May("Wipe") /\ \E setup \in NextSetups(r) : Wipe(r, setup) /\ Disturbs("Wipe")
         \/ /\ May("Restore")
-           /\ \E setup \in NextSetups(r), old \in {backup[r], [saved |-> disk[r].saved, log |-> disk[r].log]} :
-                 \E log \in {old.log} \cup ShorterLogs(old.log) :
-                     /\ Restore(r, setup, old.saved, Unsaved(log, old.saved))
-                     /\ Started(r, "Restore", setup)
+           /\ \E setup \in KeptSetups(r), old \in {backup[r], Copy(r)} : \E log \in {old.log} \cup ShorterLogs(old.log) :
+                 Restore(r, setup, old.saved, Unsaved(log, old.saved))
+           /\ Disturbs("Restore")
         \/ /\ May("LosePages")
-           /\ \E setup \in NextSetups(r), whole \in Images(r) : \E saved \in WithoutPage(whole, whole) :
-                 \E log \in FoundLogs(r, saved) : LosePages(r, setup, saved, log) /\ Started(r, "LosePages", setup)
+           /\ \E setup \in KeptSetups(r), whole \in Images(r) : \E saved \in WithoutPage(whole, whole) :
+                 \E log \in FoundLogs(r, saved) : LosePages(r, setup, saved, log)
+           /\ Disturbs("LosePages")
         \/ /\ May("LoseCells")
-           /\ \E setup \in NextSetups(r), whole \in Images(r) : \E bare \in WithoutCells(whole) :
+           /\ \E setup \in KeptSetups(r), whole \in Images(r) : \E bare \in WithoutCells(whole) :
                  \E saved \in {bare} \cup WithoutPage(bare, whole) : \E log \in FoundLogs(r, saved) :
-                     LoseCells(r, setup, saved, log) /\ Started(r, "LoseCells", setup)
+                     LoseCells(r, setup, saved, log)
+           /\ Disturbs("LoseCells")
 
 Repairing ==
     /\ \E r \in Replica :
@@ -187,34 +186,36 @@ Repairing ==
     /\ Gratis
 
 ----------------------------------------------------------------------------
-Budgets == [kind \in AllFaults \cup {"Write"} |->
-    CASE kind = "Write"     -> MaxWrites
-      [] kind \notin Faults -> 0
-      [] kind = "Retain"    -> MaxWrites
-      [] OTHER              -> MaxFaults]
+\* The sets of replicas that may start with retention on.
+Retainers == {{}, Replica} \cup Singletons(Replica) \cup AllButOne(Replica)
 
-Start(setups, windows) ==
-    /\ StartedWith(setups)
-    /\ left = Budgets
-    /\ window \in windows
-    /\ backup = [r \in Replica |-> [saved |-> BlankImage, log |-> {}]]
+AllRetain == {Replica}
 
 \* One replica may be new to the others, and the late table may be known to one replica alone.
 FreeInit ==
-    \E newcomers \in {{}} \cup Singletons({CHOOSE r \in Replica : TRUE}),
-       early \in {Replica} \cup Singletons(Replica),
-       retaining \in {{}, Replica} \cup Singletons(Replica) \cup AllButOne(Replica) :
-        Start([r \in Replica |->
-                  [members    |-> IF r \in newcomers THEN {} ELSE Replica \ (newcomers \cup {r}),
-                   tables     |-> IF r \in early THEN Tables ELSE {Table},
-                   standalone |-> FALSE,
-                   retains    |-> r \in retaining]],
-              {2, 3, MaxWrites})
+    /\ \E newcomers \in {{}} \cup (IF "Leave" \in Faults THEN {{CHOOSE r \in Replica : TRUE}} ELSE {}),
+          early \in {Replica} \cup Singletons(Replica),
+          retaining \in Retainers :
+          StartedWith([r \in Replica |->
+              [members    |-> IF r \in newcomers THEN {} ELSE Replica \ (newcomers \cup {r}),
+               tables     |-> IF r \in early THEN Tables ELSE {Table},
+               standalone |-> FALSE,
+               retains    |-> r \in retaining]])
+    /\ FullBudgets
+    /\ backup = [r \in Replica |-> Copy(r)]
+    /\ merged = {}
 
 FreeNext ==
-    \/ Writing \/ Folding \/ Pushing \/ Compacting \/ Membership \/ Pulling \/ Sweeping \/ Interrupting
-    \/ Rebootstrapping \/ Receiving \/ Crashing \/ Losing \/ Repairing
+    \/ /\ \/ /\ \/ Writing \/ Folding \/ Pushing \/ Compacting \/ Membership \/ Asking \/ Pulling \/ Sweeping
+                \/ Interrupting \/ Rebootstrapping \/ Receiving \/ Crashing \/ Losing \/ Repairing
+             /\ UNCHANGED backup
+          \/ BackingUp
+       /\ merged' = {part \in merged : Stage(part[1], part[2]) = "pulling"}
+    \/ Merging /\ UNCHANGED backup
 
 FreeSpec == FreeInit /\ [][FreeNext]_freeVars
+
+\* Where this holds, the properties that speak of healthy clusters apply to every state.
+StaysHealthy == ghost.healthy
 
 =============================================================================

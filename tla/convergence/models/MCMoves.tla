@@ -8,7 +8,7 @@
 (* way to choose the parameters. A move only adds conditions to its        *)
 (* action, so whatever a model does is a behaviour of Convergence!Spec.    *)
 (***************************************************************************)
-EXTENDS MCSteps, FiniteSets
+EXTENDS MCSteps
 
 CONSTANT MaxRounds  \* sync rounds in flight at once, in the whole cluster
 

@@ -86,9 +86,15 @@ Selections(pages, others) == Widened({pages} \cup Singletons(pages), Singletons(
 
 GoneDots(me, p) == Widened({Gone(me, p)}, {{}} \cup Singletons({DotOf(op) : op \in Written}))
 
-MergeParts(me, p) ==
-    LET ops == Pulled(me, p) IN
-    Widened(FirstParts(me, p), {ops, {}} \cup Singletons(Written) \cup AllButOne(ops))
+StoredIn(pages) == UNION {Stored(page) : page \in pages}
+
+Oldest(pages) ==
+    {page \in pages : \E op \in Stored(page) : \A other \in StoredIn(pages) : AtOrBelow(KeyOf(op), KeyOf(other))}
+
+OddParts(me, p) == {Pulled(me, p), {}} \cup Singletons(Written) \cup AllButOne(Pulled(me, p))
+
+\* The Go replica drops a snapshot for a member that has left, where the specification leaves it in flight.
+Sendable(me) == Wide \/ \A head \in me.serving : head.to \in Members(me)
 
 ----------------------------------------------------------------------------
 \* A replica may start with another configuration, or with an old list of members.
@@ -97,6 +103,9 @@ Setups(r) ==
     {setup, [setup EXCEPT !.retains = ~@], [setup EXCEPT !.standalone = ~@],
      [setup EXCEPT !.tables = {Table}], [setup EXCEPT !.members = Replica \ {r}]}
         \cup {[setup EXCEPT !.members = members] : members \in AllButOne(setup.members)}
+
+\* The Go replica also registers the tables that its disk names, so it is given them all.
+Recalled(setup) == IF Wide THEN setup ELSE [setup EXCEPT !.tables = Tables]
 
 \* The checkpoint on r's disk, and the one on its way there.
 Images(r) == {disk[r].saved} \cup disk[r].saving

@@ -7,7 +7,7 @@
 (* they were, so StepsOfNext gives Next's own disjuncts the few values     *)
 (* that the two states hold. By TypeOK, those are in the infinite sets.    *)
 (***************************************************************************)
-EXTENDS Convergence, TLC
+EXTENDS Convergence, FiniteSets, TLC
 
 \* The set Frontier, in a form in which TLC can test membership. Each configuration puts it in that place.
 AnyFrontier == {f \in Any : DOMAIN f \subseteq Nat /\ f \in [DOMAIN f -> Nat]}
@@ -15,10 +15,16 @@ AnyFrontier == {f \in Any : DOMAIN f \subseteq Nat /\ f \in [DOMAIN f -> Nat]}
 SetupOf(me) ==
     [members |-> Members(me), tables |-> me.tables, standalone |-> me.standalone, retains |-> me.retains]
 
-\* A step that changes no replica's memory could be anybody's.
+Or(set, otherwise) == IF set = {} THEN otherwise ELSE set
+
+\* A step that changes no replica's memory and no message could be anybody's.
 Actors ==
-    LET changed == {r \in Replica : replica'[r] # replica[r]}
-    IN IF changed = {} THEN Replica ELSE changed
+    Or({r \in Replica : replica'[r] # replica[r]},
+       Or({m.from : m \in net' \ net} \cup {m.to : m \in net \ net'}, Replica))
+
+\* The peers whose record came, went or changed.
+Noted(me, next) ==
+    {p \in Members(me) \cup Members(next) : p \notin Members(me) \cap Members(next) \/ me.peer[p] # next.peer[p]}
 
 \* What a merge added to the tree. The last part also offered whatever the door dropped.
 Merged(me, next) ==
@@ -31,6 +37,8 @@ ShownStepOf(r) ==
         next   == replica'[r]
         growth == Len(next.queue) - Len(me.queue)
         Sent(types) == {m \in net' : m.from = r /\ m.type \in types}
+        others == Or(Noted(me, next), Members(me))
+        groups == IF next = me \/ Cardinality(next.tree) < Cardinality(me.tree) THEN SUBSET Members(me) ELSE {}
         operations    == IF growth > 0 THEN next.queue[Len(next.queue)].ops ELSE me.tree
         operationSets == IF NoBoot THEN {{}} \cup {m.ops : m \in Sent({"push"})} \cup Merged(me, next)
                          ELSE {disk'[r].log}
@@ -40,7 +48,7 @@ ShownStepOf(r) ==
         points   == {KeyOf(op) : op \in me.tree \ next.tree} \cup (IF me.damage = None THEN {} ELSE {LowestKey})
         messages == IF net \subseteq net' THEN {m \in net : m.to = r} ELSE net \ net'
         setups   == IF NoBoot THEN {} ELSE {SetupOf(next)}
-    IN StepOf(r, operations, operationSets, pageSets, dotSets,
+    IN StepOf(r, others, groups, operations, operationSets, pageSets, dotSets,
               counts, next.tables \ me.tables, points, messages, setups, {disk'[r].saved})
 
 StepsOfNext == [][\E r \in Actors : ShownStepOf(r)]_vars
