@@ -63,7 +63,7 @@ func damagedTraces(t *testing.T) []damage {
 		{"changed frontier", withChange("b", "Fold", "frontier", trace.Fn()), "Fold", "frontier"},
 		{"no Write", without("a", "Write"), "Persist", "queue"},
 		{"no Persist", without("a", "Persist"), "Push", "tree"},
-		{"no Push", without("a", "Push"), "ReceivePush", "messages"},
+		{"no Push", without("a", "Push"), "ReceivePush", "net"},
 		{"no ReceivePush", without("b", "ReceivePush"), "Persist", "queue"},
 		{"no Checkpoint", without("a", "Checkpoint"), "CheckpointDone", "saving"},
 		{"hold off", traceOf(t, "cluster a b\ncut a b\na add x\nheal\na add y\n", "hold"), "Fold", "hold"},

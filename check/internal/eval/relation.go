@@ -93,7 +93,7 @@ func (c *compiler) routedAction(name string, routes []Route) *Action {
 
 func (c *compiler) route(name string, route *Route, params []*binder) *plan {
 	p, args := c.routeEnd(route, params)
-	for _, hop := range slices.Backward(route.Hops) {
+	for depth, hop := range slices.Backward(route.Hops) {
 		switch e := hop.Expr; e.Kind {
 		case syntax.And:
 			parts := slices.Concat(c.actions(e.Args[:hop.Part], hop.env), []*plan{p}, c.actions(e.Args[hop.Part+1:], hop.env))
@@ -104,7 +104,7 @@ func (c *compiler) route(name string, route *Route, params []*binder) *plan {
 			p = conjoin(guard(condition, func(m *Machine) bool { return pick(m) == hop.Part/2 }), p)
 		case syntax.Exists:
 			for i := range slices.Backward(e.Bounds) {
-				p = conjoin(c.binding(&hop, i, params), p)
+				p = conjoin(c.binding(&hop, route.Hops[:depth], i, params), p)
 			}
 		}
 	}
@@ -145,7 +145,7 @@ func (c *compiler) routeEnd(route *Route, params []*binder) (*plan, []code) {
 }
 
 // binding compiles one bound of \E: a test if the arguments show its value, and else a loop.
-func (c *compiler) binding(hop *Hop, index int, params []*binder) *plan {
+func (c *compiler) binding(hop *Hop, outer []Hop, index int, params []*binder) *plan {
 	bound, p := hop.Expr.Bounds[index], hop.patterns[index]
 	var binding Binding
 	if hop.Bindings != nil {
@@ -157,7 +157,7 @@ func (c *compiler) binding(hop *Hop, index int, params []*binder) *plan {
 	described := &syntax.Expr{Pos: bound.Names[0].Pos, Text: BoundNames(bound)}
 	in := member(func(*Machine, value.Value) bool { return true })
 	if bound.Set != nil {
-		described.Text += ` \in ` + bound.Set.Text
+		described.Text += ` \in ` + AsPassed(bound.Set, outer).Text
 		if binding.Places != nil {
 			in = c.member(bound.Set, hop.env)
 		}

@@ -37,6 +37,20 @@ type Hop struct {
 	patterns []*pattern // by Expr.Bounds
 }
 
+// AsPassed returns what the calls among hops pass for e, if e is one of their parameters, or else e.
+func AsPassed(e *syntax.Expr, hops []Hop) *syntax.Expr {
+	for _, hop := range slices.Backward(hops) {
+		if hop.Decl == nil {
+			continue
+		}
+		named := func(param syntax.Param) bool { return e.Is(param.Name.Text) }
+		if i := slices.IndexFunc(hop.Decl.Params, named); i >= 0 {
+			e = hop.Expr.Args[i]
+		}
+	}
+	return e
+}
+
 // Binding says how one bound of an \E, such as x \in S, gets its value on a route.
 type Binding struct {
 	// Places holds, for each variable of the bound, where its value is in the action's

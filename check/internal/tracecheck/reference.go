@@ -77,7 +77,7 @@ func (r *reference) actions() (entries []string, sets []*syntax.Expr) {
 			for i, arg := range route.End.Args {
 				param := route.Decl.Params[i].Name.Text
 				if set := setOfArgument(route, i); set != nil {
-					set = asPassed(set, route.Hops)
+					set = eval.AsPassed(set, route.Hops)
 					params, sets = append(params, param+` \in `+oneLine(set.Text)), append(sets, set)
 				} else {
 					params = append(params, param+" = "+oneLine(arg.Text))
@@ -101,20 +101,6 @@ func setOfArgument(route eval.Route, arg int) *syntax.Expr {
 		}
 	}
 	return nil
-}
-
-// asPassed returns what the calls on a route pass for e, if e is one of their parameters, or else e.
-func asPassed(e *syntax.Expr, hops []eval.Hop) *syntax.Expr {
-	for _, hop := range slices.Backward(hops) {
-		if hop.Decl == nil {
-			continue
-		}
-		named := func(param syntax.Param) bool { return e.Is(param.Name.Text) }
-		if i := slices.IndexFunc(hop.Decl.Params, named); i >= 0 {
-			e = hop.Expr.Args[i]
-		}
-	}
-	return e
 }
 
 // commentAbove returns the comment that ends on the line before a definition, as \* lines.
