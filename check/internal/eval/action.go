@@ -220,7 +220,7 @@ func assignEach(e *syntax.Expr, variable int, list members, in member) *plan {
 				return in(m, old) && rest(m)
 			}
 			values := list(m)
-			return m.tryEach(len(values), how.move != nil, func(i int) bool { return m.with(variable, values[i], rest) })
+			return m.tryEach(values, how.move != nil, func(i int) bool { return m.with(variable, values[i], rest) })
 		}
 	})
 }
@@ -269,7 +269,8 @@ func disjoin(parts ...*plan) *plan {
 		if how.move == nil || len(linked) == 1 {
 			return junction(linked, true)
 		}
-		return func(m *Machine) bool { return m.tryEach(len(linked), true, func(i int) bool { return linked[i](m) }) }
+		options := value.Range(1, len(linked)).Elems()
+		return func(m *Machine) bool { return m.tryEach(options, true, func(i int) bool { return linked[i](m) }) }
 	}
 	return p
 }

@@ -41,8 +41,9 @@ type Machine struct {
 	yield    func(State) bool
 	partials []State // see collecting
 	trace    trace
-	dice     Dice    // of the Sampler that is running
-	untried  []int32 // of each random order in progress; see tryEach
+	dice     Dice          // of the Sampler that is running
+	chosen   []value.Value // see Sampler.Choices
+	untried  []int32       // of each random order in progress; see tryEach
 }
 
 // slot holds a bound variable, stamped when it was bound, or a cached value,

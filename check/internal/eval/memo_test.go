@@ -67,12 +67,16 @@ func TestAnExceptComparesAlikeWhetherOrNotItIsBuilt(t *testing.T) {
 
 // everyMove is dice that name each move once, and skip nothing.
 type everyMove struct {
-	*rand.Rand
-	left int
+	random *rand.Rand
+	left   int
 }
 
 func (d *everyMove) Move() (int, bool)      { d.left--; return d.left, d.left >= 0 }
 func (d *everyMove) Skips(value.Value) bool { return false }
+
+func (d *everyMove) Pick(_ int, _ []value.Value, untried []int32) int {
+	return d.random.IntN(len(untried))
+}
 
 func TestTheMovesTogetherHaveJustTheSuccessorsOfNext(t *testing.T) {
 	model, random := parts(), rand.New(rand.NewPCG(1, 1))
@@ -89,7 +93,7 @@ func TestTheMovesTogetherHaveJustTheSuccessorsOfNext(t *testing.T) {
 	for range 2000 {
 		from, want, got := randomState(random), map[uint64]bool{}, map[uint64]bool{}
 		require.NoError(t, m.Fork().Successors(eval.Step{Action: model.Next, From: from}, into(want)))
-		require.NoError(t, sampler.Successors(from, &everyMove{random, sampler.Moves()}, into(got)))
+		require.NoError(t, sampler.Successors(from, &everyMove{random, sampler.Moves()}, nil, into(got)))
 		require.Equal(t, want, got, "from %v", from)
 	}
 }

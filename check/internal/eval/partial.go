@@ -27,7 +27,7 @@ func collecting(e *syntax.Expr, assigns bool, part func(m *Machine, before State
 			part(m, before)
 			partials := m.partials
 			m.partials = outer
-			stop := m.tryEach(len(partials), how.move != nil, func(i int) bool { return m.resume(partials[i:i+1], rest) })
+			stop := m.tryEach(numbers(e.Pos, 1, len(partials)), how.move != nil, func(i int) bool { return m.resume(partials[i:i+1], rest) })
 			copy(m.next, before)
 			m.expire(stepLevel)
 			return stop

@@ -74,8 +74,9 @@ func (p *plan) movesOfParts() (all []split) {
 type Dice interface {
 	// Move returns the next move to try, from 0 to Sampler.Moves() - 1, or false to give up.
 	Move() (move int, ok bool)
-	// IntN returns a random number from 0 to n - 1.
-	IntN(n int) int
+	// Pick returns the place in untried, which holds indices of options, of the one
+	// to try next, or -1 to give up. depth counts the choices that led to this one.
+	Pick(depth int, options []value.Value, untried []int32) int
 	// Skips reports whether the move should pass over this member of the set of an \E.
 	Skips(member value.Value) bool
 }
@@ -98,15 +99,20 @@ func (l *Labeller) Sampler() *Sampler {
 // Moves returns the number of moves into which the next-state action is split.
 func (s *Sampler) Moves() int { return len(s.moves) }
 
-// Successors yields the successors by each move that the dice name, under the rules
-// of Machine.Initial. yield may ask the Labeller for the step's Call.
-func (s *Sampler) Successors(from State, dice Dice, yield func(to State) bool) error {
+// Successors yields the successors by each move that the dice name, under the rules of
+// Machine.Initial. If wanted is not nil, it passes over the leaves of Next that are not wanted.
+// yield may ask the Labeller for the step's Call, and the Sampler for its Choices.
+func (s *Sampler) Successors(from State, dice Dice, wanted func(action string) bool, yield func(to State) bool) error {
 	m := s.labeller.machine
-	m.dice = dice
+	m.dice, m.chosen, s.labeller.wanted = dice, m.chosen[:0], wanted
 	return m.take(Step{Action: m.model.Next, From: from}, s.tryMoves, yield)
 }
 
+// Choices returns the option that was picked at each depth, on the way to the state that is being yielded.
+func (s *Sampler) Choices() []value.Value { return slices.Clone(s.labeller.machine.chosen) }
+
 func (s *Sampler) tryMoves(m *Machine) bool {
+	m.trace.labeller = s.labeller
 	for {
 		move, ok := m.dice.Move()
 		if !ok || s.moves[move](m) {
@@ -115,27 +121,32 @@ func (s *Sampler) tryMoves(m *Machine) bool {
 	}
 }
 
-// tryEach calls try with the numbers from 0 to n - 1, until it returns true.
-func (m *Machine) tryEach(n int, shuffled bool, try func(i int) bool) (stopped bool) {
-	if !shuffled || n < 2 {
+// tryEach calls try with the index of each option, until it returns true. In a move, the dice give the order.
+func (m *Machine) tryEach(options []value.Value, inMove bool, try func(i int) bool) (stopped bool) {
+	n := len(options)
+	if !inMove {
 		for i := 0; i < n && !stopped; i++ {
 			stopped = try(i)
 		}
 		return stopped
 	}
-	base := len(m.untried)
+	base, depth := len(m.untried), len(m.chosen)
 	m.untried = slices.Grow(m.untried, n)[:base+n]
 	untried := m.untried[base:]
 	for i := range untried {
 		untried[i] = int32(i) //nolint:gosec // no list is longer than maxSize
 	}
 	for ; n > 0 && !stopped; n-- {
-		drawn := m.dice.IntN(n)
-		i := untried[drawn]
-		untried[drawn] = untried[n-1]
+		place := m.dice.Pick(depth, options, untried[:n])
+		if place < 0 {
+			break
+		}
+		i := untried[place]
+		untried[place] = untried[n-1]
+		m.chosen = append(m.chosen[:depth], options[i])
 		stopped = try(int(i))
 	}
-	m.untried = m.untried[:base]
+	m.untried, m.chosen = m.untried[:base], m.chosen[:depth]
 	return stopped
 }
 
@@ -147,7 +158,7 @@ func (l loop) inRandomOrder(body test) test {
 	p, list := l[0].pattern, l[0].members
 	return func(m *Machine) bool {
 		members := list(m)
-		return m.tryEach(len(members), true, func(i int) bool {
+		return m.tryEach(members, true, func(i int) bool {
 			if m.dice.Skips(members[i]) {
 				return false
 			}

@@ -47,7 +47,7 @@ func newMix(moves int) *mix {
 	return &mix{weights: make([]uint64, moves), untried: make([]uint64, moves)}
 }
 
-func oneOf[T any](m *mix, choices []T) T { return choices[m.IntN(len(choices))] }
+func oneOf[T any](m *mix, choices []T) T { return choices[m.intN(len(choices))] }
 
 // startWalk makes all later choices depend on the seed and the walk's number alone.
 func (m *mix) startWalk(seed uint64, number int) {
@@ -72,7 +72,7 @@ func (m *mix) draw() {
 }
 
 func (m *mix) startStep() {
-	if m.lifetime > 0 && m.IntN(m.lifetime) == 0 {
+	if m.lifetime > 0 && m.intN(m.lifetime) == 0 {
 		m.draw()
 	}
 	copy(m.untried, m.weights)
@@ -100,11 +100,13 @@ func (m *mix) Move() (move int, ok bool) {
 	return move, true
 }
 
+func (m *mix) Pick(_ int, _ []value.Value, untried []int32) int { return m.intN(len(untried)) }
+
 func (m *mix) Skips(member value.Value) bool {
-	return m.neglect != 0 && !m.lastResort && member.HashAfter(m.moveSalt) < m.neglect && m.IntN(neglectedOdds) != 0
+	return m.neglect != 0 && !m.lastResort && member.HashAfter(m.moveSalt) < m.neglect && m.intN(neglectedOdds) != 0
 }
 
-func (m *mix) IntN(n int) int { return int(m.below(uint64(n))) }
+func (m *mix) intN(n int) int { return int(m.below(uint64(n))) }
 
 // below is rand.Rand.Uint64N without its correction of a bias of n in 2^64.
 func (m *mix) below(n uint64) uint64 {

@@ -1,7 +1,6 @@
 package search
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -9,9 +8,13 @@ import (
 	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
-// shrinkBudget bounds the steps that shrinking may replay. It counts steps, not
-// time, so that a seed always gives the same counterexample.
-const shrinkBudget = 200_000
+const (
+	// shrinkBudget bounds the steps that shrinking may generate. It counts steps, not
+	// time, so that a seed always gives the same counterexample.
+	shrinkBudget = 200_000
+	// shortcutsPerMove bounds the successors by one move among which a shortcut is sought.
+	shortcutsPerMove = 100
+)
 
 // Shrink shortens a behaviour that fails for a reason of the caller's. Given a
 // behaviour, failsAt returns the number of states in its shortest failing
@@ -32,6 +35,9 @@ func Shrink(ctx context.Context, model *eval.Model, opts Options, trace []Step, 
 // shrinkCounterexample keeps the verdict and the property that were found.
 func (st *stepper) shrinkCounterexample(ctx context.Context, trace []Step, found *finding) []Step {
 	return st.shrink(ctx, trace, func(candidate []Step, unchanged int) int {
+		if !st.showsAgain(found, candidate, unchanged) {
+			return 0
+		}
 		for i := unchanged; i < len(candidate); i++ {
 			st.setLevel(i)
 			if other := st.violation(candidate[i-1].State, candidate[i].State); other != nil {
@@ -41,11 +47,30 @@ func (st *stepper) shrinkCounterexample(ctx context.Context, trace []Step, found
 				return 0
 			}
 		}
-		if found.verdict == Deadlock && st.endsInDeadlock(candidate) {
+		if found.verdict == Deadlock {
 			return len(candidate)
 		}
 		return 0
 	})
+}
+
+// showsAgain tests a candidate, after its unchanged states, for the fault that was found and no other.
+// That rules out most candidates at a fraction of the cost of all properties.
+func (st *stepper) showsAgain(found *finding, candidate []Step, unchanged int) bool {
+	if found.verdict == Deadlock {
+		return st.endsInDeadlock(candidate)
+	}
+	another := func(p *eval.Operator) bool { return p.Name != found.property }
+	invariants := slices.DeleteFunc(slices.Clone(st.model.Invariants), another)
+	stepProperties := slices.DeleteFunc(slices.Clone(st.model.StepProperties), another)
+	for i := unchanged; i < len(candidate); i++ {
+		st.setLevel(i)
+		from, to := candidate[i-1].State, candidate[i].State
+		if firstViolated(st.onState, invariants, to, nil) != nil || firstViolated(st.onStep, stepProperties, from, to) != nil {
+			return true
+		}
+	}
+	return false
 }
 
 func (st *stepper) endsInDeadlock(trace []Step) bool {
@@ -70,8 +95,10 @@ func (st *stepper) within(from, to eval.State) bool {
 
 type shrinker struct {
 	*stepper
-	best   []Step
-	budget int
+	sampler *eval.Sampler
+	best    []Step
+	recipes []recipe // by index in best
+	budget  int
 	// failsAt is as for Shrink, and is also told how many states the candidate
 	// shares with the start of best.
 	failsAt func(candidate []Step, unchanged int) int
@@ -82,18 +109,48 @@ func (st *stepper) shrink(ctx context.Context, trace []Step, failsAt func([]Step
 	if st.model.Stateful {
 		return trace // its steps may not come out the same way twice
 	}
-	s := &shrinker{stepper: st, best: trace, budget: shrinkBudget, failsAt: failsAt}
+	s := &shrinker{stepper: st, sampler: st.labeller.Sampler(), best: trace, budget: shrinkBudget, failsAt: failsAt}
+	if !s.findRecipes() {
+		return trace
+	}
 	for {
 		before := len(s.best)
-		s.takeShortcuts(ctx)
 		for size := len(s.best) / 2; size > 0; size = smallerRun(size) {
 			s.removeRuns(ctx, size)
 		}
+		s.takeShortcuts(ctx)
 		if len(s.best) == before {
 			return s.best
 		}
 	}
 }
+
+// findRecipes reports whether it found one for each step. An evaluation error can hide one.
+func (s *shrinker) findRecipes() bool {
+	s.recipes = make([]recipe, len(s.best))
+	lastMove := map[string]int{} // by action; the likeliest for its next step
+	for i := 1; i < len(s.best); i++ {
+		s.setLevel(i)
+		step, found := s.best[i], false
+		for n := 0; n < s.sampler.Moves() && !found; n++ {
+			move := (lastMove[step.Action.Name] + n) % s.sampler.Moves()
+			_ = s.sampler.Successors(s.best[i-1].State, &oneMove{move: move}, step.hasAction, func(to eval.State) bool {
+				found = sameState(to, step.State) && step.hasAction(s.labeller.Call().Name)
+				if found {
+					s.recipes[i] = recipe{move, s.sampler.Choices()}
+				}
+				return !found
+			})
+		}
+		if !found {
+			return false
+		}
+		lastMove[step.Action.Name] = s.recipes[i].move
+	}
+	return true
+}
+
+func (s Step) hasAction(name string) bool { return name == s.Action.Name }
 
 // smallerRun returns the next length of run to try removing. It halves long ones, and tries every
 // short length, since a few steps often undo each other and can only be removed together.
@@ -101,26 +158,30 @@ func smallerRun(size int) int { return max(size/2, min(size-1, 4)) }
 
 func (s *shrinker) exhausted(ctx context.Context) bool { return s.budget <= 0 || ctx.Err() != nil }
 
-// try builds a candidate from the first unchanged states of best, followed by the closest
-// enabled match for each of steps. If the candidate still shows the failure, it becomes best.
-func (s *shrinker) try(unchanged int, steps []Step) bool {
-	candidate := slices.Clone(s.best[:unchanged])
-	for _, original := range steps {
+// try builds a candidate from the first unchanged states of best, followed by the closest enabled
+// match for each of steps, whose recipes are given. If the candidate still shows the failure, it becomes best.
+func (s *shrinker) try(unchanged int, steps []Step, recipes []recipe) bool {
+	candidate, made := slices.Clone(s.best[:unchanged]), slices.Clone(s.recipes[:unchanged])
+	for i, original := range steps {
 		s.budget--
 		s.setLevel(len(candidate))
-		from := candidate[len(candidate)-1].State
-		step, enabled := s.closestStep(from, original)
-		if !enabled {
-			continue
-		}
-		candidate = append(candidate, step)
-		if !s.within(from, step.State) {
+		from, length := candidate[len(candidate)-1].State, len(candidate)
+		dice := &imitation{oneMove: oneMove{move: recipes[i].move}, choices: recipes[i].choices}
+		// A step that cannot be evaluated is left out, like one that is not enabled.
+		_ = s.sampler.Successors(from, dice, original.hasAction, func(to eval.State) bool {
+			call := s.labeller.Call()
+			if original.hasAction(call.Name) {
+				candidate, made = append(candidate, Step{call, slices.Clone(to)}), append(made, recipe{dice.move, s.sampler.Choices()})
+			}
+			return len(candidate) == length
+		})
+		if len(candidate) > length && !s.within(from, candidate[length].State) {
 			break // such a state can end a counterexample, but has no successors
 		}
 	}
 	length := s.failsAt(candidate, unchanged)
 	if length > 0 {
-		s.best = candidate[:length]
+		s.best, s.recipes = candidate[:length], made[:length]
 	}
 	return length > 0
 }
@@ -129,17 +190,23 @@ func (s *shrinker) try(unchanged int, steps []Step) bool {
 func (s *shrinker) takeShortcuts(ctx context.Context) {
 	latest := s.latestVisits()
 	for i := 0; i+2 < len(s.best) && !s.exhausted(ctx); i++ {
-		s.budget--
 		s.setLevel(i + 1)
-		from, target, shortcut := s.best[i].State, i+1, Step{}
-		// An evaluation error only means that there are fewer shortcuts to choose from.
-		_ = s.labeller.Successors(from, nil, func(to eval.State, _ string) bool {
-			if j := latest[value.Fingerprint(to)]; j > target && sameState(to, s.best[j].State) && s.within(from, to) {
-				target, shortcut = j, Step{s.labeller.Call(), s.best[j].State}
-			}
-			return true
-		})
-		if target > i+1 && s.try(i+1, slices.Concat([]Step{shortcut}, s.best[target+1:])) {
+		from, target := s.best[i].State, i+1
+		var shortcut Step
+		var made recipe
+		for move := range s.sampler.Moves() {
+			seen := 0
+			// An evaluation error only means that there are fewer shortcuts to choose from.
+			_ = s.sampler.Successors(from, &oneMove{move: move}, nil, func(to eval.State) bool {
+				if j := latest[value.Fingerprint(to)]; j > target && sameState(to, s.best[j].State) && s.within(from, to) {
+					target, shortcut, made = j, Step{s.labeller.Call(), s.best[j].State}, recipe{move, s.sampler.Choices()}
+				}
+				seen++
+				return seen < shortcutsPerMove
+			})
+			s.budget -= seen
+		}
+		if target > i+1 && s.try(i+1, append([]Step{shortcut}, s.best[target+1:]...), append([]recipe{made}, s.recipes[target+1:]...)) {
 			latest = s.latestVisits()
 		}
 	}
@@ -154,69 +221,18 @@ func (s *shrinker) latestVisits() map[uint64]int {
 	return latest
 }
 
-// removeRuns tries to do without each run of size steps, as delta debugging does.
+// removeRuns tries to do without each run of size steps, as delta debugging does. It
+// starts at the end, so that the steps to be replayed after a run are already few.
 func (s *shrinker) removeRuns(ctx context.Context, size int) {
 	stride := size
 	if size <= 4 {
 		stride = 1
 	}
-	for start := 1; start+size <= len(s.best) && !s.exhausted(ctx); {
-		if !s.try(start, s.best[start+size:]) {
-			start += stride
+	for end := len(s.best); end > size && !s.exhausted(ctx); {
+		if s.try(end-size, s.best[end:], s.recipes[end:]) {
+			end = min(end-size, len(s.best))
+		} else {
+			end -= stride
 		}
 	}
-}
-
-// closestStep returns the step from a state that is most like the original: one
-// of the same action, with the nearest arguments and then the nearest state.
-// Arguments often hold counters, which shift when earlier steps are removed.
-func (s *shrinker) closestStep(from eval.State, original Step) (closest Step, enabled bool) {
-	var bestArgs, bestState float64
-	sameAction := func(action string) bool { return action == original.Action.Name }
-	err := s.labeller.Successors(from, sameAction, func(to eval.State, _ string) bool {
-		call := s.labeller.Call()
-		args, state := similarity(original.Action.Args, call.Args), similarity(original.State, to)
-		if args > 0 && cmp.Or(cmp.Compare(args, bestArgs), cmp.Compare(state, bestState)) > 0 {
-			closest, bestArgs, bestState = Step{call, slices.Clone(to)}, args, state
-		}
-		return true
-	})
-	return closest, err == nil && bestArgs > 0
-}
-
-// similarity compares two lists, from 0 for nothing in common to 1 for equal.
-func similarity(a, b []value.Value) float64 {
-	if len(a) != len(b) {
-		return 0
-	}
-	if len(a) == 0 {
-		return 1
-	}
-	var sum float64
-	for i := range a {
-		sum += valueSimilarity(a[i], b[i])
-	}
-	return sum / float64(len(a))
-}
-
-func valueSimilarity(a, b value.Value) float64 {
-	switch {
-	case a.Kind() != b.Kind():
-		return 0
-	case value.Equal(a, b):
-		return 1
-	case a.IsInt():
-		return 1 / (2 + float64(max(a.Int(), b.Int())) - float64(min(a.Int(), b.Int())))
-	case a.Kind() == value.KindSet:
-		return float64(1+value.Intersection(a, b).Len()) / float64(2+max(a.Len(), b.Len()))
-	case a.Kind() != value.KindFunc:
-		return 0
-	}
-	var sum float64
-	for _, pair := range a.Pairs() {
-		if other, ok := b.Get(pair.Key); ok {
-			sum += valueSimilarity(pair.Value, other)
-		}
-	}
-	return sum / float64(max(a.Len(), b.Len()))
 }

@@ -68,6 +68,21 @@ func TestMixesReachWhatEvenWeightsCannot(t *testing.T) {
 	}
 }
 
+// Removing a Send renumbers the later messages, and each Send has too many successors to list again and again.
+func TestShrinkingFollowsArgumentsThatShift(t *testing.T) {
+	model := loadText(t, `EXTENDS Naturals VARIABLES sent, net, last
+		Send(body) == sent' = sent + 1 /\ net' = net \cup {[id |-> sent, body |-> body]} /\ last' = last
+		Receive(m) == net' = net \ {m} /\ last' = m.body /\ sent' = sent
+		Next == (\E body \in 1..1000 : Send(body)) \/ \E m \in net : Receive(m)
+		Spec == sent = 0 /\ net = {} /\ last = 0 /\ [][Next]_<<sent, net, last>>
+		P == [](last < 990)`)
+	for seed := range uint64(5) {
+		result := simulate(t, model, search.Walks{Seed: seed})
+		require.Len(t, result.Trace, 3)
+		requireBehaviour(t, model, result.Trace)
+	}
+}
+
 func TestWalksDependOnTheSeedAlone(t *testing.T) {
 	model := buffer(t, "")
 	outcome := func(seed uint64, workers int) string {

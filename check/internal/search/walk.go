@@ -36,7 +36,7 @@ func (w *walker) walk(ctx context.Context, number int) *walk {
 	s := w.simulation
 	w.mix.startWalk(s.walks.Seed, number)
 	current := &walk{steps: make([]Step, 1, min(s.walks.Depth, usualDepth)+1)}
-	current.steps[0].State = s.initial[w.mix.IntN(len(s.initial))]
+	current.steps[0].State = s.initial[w.mix.intN(len(s.initial))]
 	for len(current.steps) <= s.walks.Depth && current.found == nil {
 		current.found = cancelled(ctx)
 		if current.found != nil || !w.step(current) {
@@ -61,7 +61,7 @@ func (w *walker) step(current *walk) bool {
 	var chosen Step
 	var enabled bool
 	w.mix.startStep()
-	err := w.sampler.Successors(from, w.mix, func(to eval.State) bool {
+	err := w.sampler.Successors(from, w.mix, nil, func(to eval.State) bool {
 		enabled = true
 		if mustChange && sameState(from, to) {
 			return true
