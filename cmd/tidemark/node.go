@@ -42,7 +42,8 @@ Tables, and members that have answered, are stored, so later starts need not lis
 	flags := cmd.Flags()
 	flags.StringVar(&f.advertise, "advertise", "", "the `ADDR` passed on to members that list none for this node (default --listen)")
 	flags.StringArrayVar(&f.members, "member", nil, "add the member `NAME=ADDR`; repeatable")
-	flags.StringArrayVar(&f.tables, "table", nil, "open the table `NAME=TYPE`: set, register or counter, with :registry to keep it in memory; repeatable")
+	flags.StringArrayVar(&f.tables, "table", nil,
+		fmt.Sprintf("open the table `NAME=TYPE`, with a TYPE of %v, and :registry after it to keep the table in memory; repeatable", db.TableTypes()))
 	flags.StringVar(&f.configFile, "config", "", "read KEY = VALUE lines from `FILE`, which --set overrides")
 	return cmd
 }

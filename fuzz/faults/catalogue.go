@@ -130,7 +130,7 @@ var catalogue = []fault{
 		`if o.acknowledged == nil {`,
 		`if o.Err == nil || o.acknowledged == nil {`,
 	}, {
-		"lost-lock", "A read lets go of the lock while it looks at the cells", "db/table.go",
+		"lost-lock", "A read lets go of the lock while it looks at the cells", "db/read.go",
 		`if err := look(shard.Cells()); err != nil {`,
 		`d.unlock(); defer d.lock(); if err := look(shard.Cells()); err != nil {`,
 	},

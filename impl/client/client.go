@@ -14,9 +14,11 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/consistency"
 	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
 )
@@ -32,6 +34,7 @@ const (
 
 // Client is the client of one node. It is safe for concurrent use, and
 // concurrent writes share requests, so one that waits at the node delays the others.
+// Reads and writes follow the demands that package consistency puts in their context.
 type Client struct {
 	url string
 	// authorize adds the token to a request. The token is inside this closure, so that printing a Client
@@ -85,17 +88,50 @@ func (c *Client) Close() { c.http.CloseIdleConnections() }
 
 // do makes a request. If it succeeds and use is not nil, the answer's body is passed to use.
 func (c *Client) do(ctx context.Context, method, path string, body []byte, use func(io.Reader) error) error {
+	return c.doIn(ctx, nil, method, path, body, use)
+}
+
+// access is do for a read or a write, which passes on the context's demands.
+func (c *Client) access(ctx context.Context, method, path string, query url.Values, body []byte, use func(io.Reader) error) error {
+	demands := consistency.Of(ctx)
+	if demands.Wait != consistency.DefaultWait {
+		query.Set("wait", demands.Wait.String())
+	}
+	if demands.Replicas != 0 && method != http.MethodGet {
+		query.Set("replicas", strconv.Itoa(demands.Replicas))
+	}
+	if len(query) > 0 {
+		path += "?" + query.Encode()
+	}
+	return c.doIn(ctx, demands.Session, method, path, body, use)
+}
+
+// doIn is do within a session, which may be nil.
+func (c *Client) doIn(ctx context.Context, session *consistency.Session, method, path string, body []byte, use func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, method, c.url+"/v1"+path, bytes.NewReader(body))
 	if err != nil {
 		return err
 	}
 	c.authorize(request)
+	sent := session.Token()
+	if session != nil {
+		request.Header.Set(api.SeenHeader, sent.String())
+	}
 	response, err := c.http.Do(request)
 	if err != nil {
 		return c.unreachable(errors.Unwrap(err))
 	}
 	defer response.Body.Close() //nolint:errcheck // it was only read
-	if response.StatusCode/100 != 2 {
+	succeeded := response.StatusCode/100 == 2
+	if session != nil {
+		received, err := consistency.ParseToken(response.Header.Get(api.SeenHeader))
+		if err == nil {
+			session.Advance(sent, received)
+		} else if succeeded {
+			return c.unreachable(fmt.Errorf("the answer has no valid %s, so an older node or a proxy may have ignored the session", api.SeenHeader))
+		}
+	}
+	if !succeeded {
 		return c.refusal(response)
 	}
 	if use == nil {
@@ -125,8 +161,20 @@ func (c *Client) refusal(response *http.Response) error {
 	if json.Unmarshal(body, failure) != nil || failure.Message == "" {
 		return c.unreachable(fmt.Errorf("%s, with a body that is not a node's", response.Status)) // a proxy may have replaced it
 	}
-	return fmt.Errorf("%s: %w", c.url, failure)
+	return c.refused(failure)
 }
+
+// refusedError is a node's answer, which also matches the error that its code stands for.
+type refusedError struct {
+	url    string
+	answer *httpapi.Error
+}
+
+func (e refusedError) Error() string        { return e.url + ": " + e.answer.Message }
+func (e refusedError) Unwrap() error        { return e.answer }
+func (e refusedError) Is(target error) bool { return errors.Is(api.ErrorOf(e.answer.Code), target) }
+
+func (c *Client) refused(answer *httpapi.Error) error { return refusedError{c.url, answer} }
 
 func (c *Client) unreachable(cause error) error {
 	return fmt.Errorf("%w from %s: %w", ErrUnreachable, c.url, cause)
@@ -134,38 +182,26 @@ func (c *Client) unreachable(cause error) error {
 
 // ask makes a request without a body, and decodes the answer.
 func ask[T any](ctx context.Context, c *Client, method, path string) (answer T, err error) {
-	err = c.do(ctx, method, path, nil, func(body io.Reader) error {
+	err = c.do(ctx, method, path, nil, decodeInto(c, &answer))
+	return answer, err
+}
+
+func decodeInto[T any](c *Client, answer *T) func(io.Reader) error {
+	return func(body io.Reader) error {
 		data, err := c.readAll(body)
 		if err != nil {
 			return err
 		}
-		if err := json.Unmarshal(data, &answer); err != nil {
+		if err := json.Unmarshal(data, answer); err != nil {
 			return fmt.Errorf("%s does not answer as a node does: %w", c.url, err)
 		}
 		return nil
-	})
-	return answer, err
+	}
 }
 
 // Table describes a table.
 func (c *Client) Table(ctx context.Context, name string) (api.Table, error) {
 	return ask[api.Table](ctx, c, http.MethodGet, httpapi.Path("tables", name))
-}
-
-// Set reads a set. Its Members are the elements as they were written.
-func (c *Client) Set(ctx context.Context, table, key string) (api.Set, error) {
-	return ask[api.Set](ctx, c, http.MethodGet, httpapi.Path("sets", table, key))
-}
-
-// Register reads a register. Its Values are the siblings as they were written.
-// A register with no value is an error with status 404.
-func (c *Client) Register(ctx context.Context, table, key string) (api.Register, error) {
-	return ask[api.Register](ctx, c, http.MethodGet, httpapi.Path("registers", table, key))
-}
-
-// Counter reads a counter.
-func (c *Client) Counter(ctx context.Context, table, key string) (api.Counter, error) {
-	return ask[api.Counter](ctx, c, http.MethodGet, httpapi.Path("counters", table, key))
 }
 
 // Status describes the node.

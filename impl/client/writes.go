@@ -5,23 +5,22 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"runtime"
+	"slices"
 	"sync"
-	"unicode/utf8"
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/tidemark-project/tidemark/impl/consistency"
 	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
 	"github.com/tidemark-project/tidemark/impl/server/api"
 )
 
-// Edit adds to and removes from a set, atomically. Here and in the other
+// Edit changes a set or a map, atomically. Here and in the other
 // calls, a key or an element may be any bytes.
 func (c *Client) Edit(ctx context.Context, table, key string, edit api.Edit) error {
-	if edit.Encoding == "" {
-		edit = api.NewEdit(edit.Add, edit.Remove)
-	}
-	return c.write(ctx, api.Write{Table: table, Key: &key, Edit: &edit})
+	return c.write(ctx, api.Write{Table: table, Key: &key, Edit: new(edit.Encoded())})
 }
 
 // Put writes a register.
@@ -55,12 +54,16 @@ type queued struct {
 }
 
 func (c *Client) write(ctx context.Context, w api.Write) error {
-	if !utf8.ValidString(*w.Key) {
-		w.Key, w.KeyBase64 = nil, new([]byte(*w.Key))
-	}
+	key := api.NewKey(*w.Key)
+	w.Key, w.KeyBase64 = key.Text, key.Base64
 	encoded, err := json.Marshal(&w)
 	if err != nil {
 		return fmt.Errorf("a table's name, or text in base64, is not UTF-8: %w", err)
+	}
+	// A write that may wait for other members goes alone, so that it delays no other.
+	if demands := consistency.Of(ctx); demands.Session != nil || demands.Replicas != 0 {
+		body := slices.Concat([]byte("["), encoded, []byte("]"))
+		return c.outcomes(1, c.access(ctx, http.MethodPost, "/writes", url.Values{}, body, nil))[0]
 	}
 	q := &queued{encoded, ctx.Done(), make(chan error, 1)}
 	if c.outbox.add(q) {
@@ -153,8 +156,8 @@ func (c *Client) outcomes(count int, answer error) []error {
 	for i := range errs {
 		if refusal == nil || len(refusal.Failures) == 0 {
 			errs[i] = answer
-		} else if failure := refusal.FailureAt(i); failure != nil {
-			errs[i] = fmt.Errorf("%s: %w", c.url, failure)
+		} else if failure, failed := errors.AsType[*httpapi.Error](refusal.FailureAt(i)); failed {
+			errs[i] = c.refused(failure)
 		}
 	}
 	return errs

@@ -1,9 +1,7 @@
 package db
 
 import (
-	"cmp"
 	"context"
-	"errors"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
@@ -14,7 +12,10 @@ type Counter struct{ table[int64] }
 // Counter opens a table of counters.
 func (d *DB) Counter(name string, options ...TableOption) (*Counter, error) {
 	c := &Counter{}
-	c.view = cell.CounterValue
+	c.load = func(ctx context.Context, key string) (int64, bool, error) {
+		sum, err := c.total(ctx, key)
+		return sum, true, err
+	}
 	if err := c.open(d, name, cell.Counter, options); err != nil {
 		return nil, err
 	}
@@ -33,15 +34,4 @@ func Increment(c *Counter, key string, delta int64) Write {
 }
 
 // Get returns a counter's value, or ErrOverflow while the sum does not fit.
-func (c *Counter) Get(ctx context.Context, key string) (int64, error) {
-	var sum int64
-	var overflow error
-	err := c.db.read(ctx, c.shardFor(key), func(cells cell.Reader) (err error) {
-		sum, err = cells.Total(c.id(key))
-		if errors.Is(err, ErrOverflow) {
-			overflow, err = err, nil
-		}
-		return err
-	})
-	return sum, cmp.Or(err, overflow)
-}
+func (c *Counter) Get(ctx context.Context, key string) (int64, error) { return c.total(ctx, key) }

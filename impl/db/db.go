@@ -1,4 +1,4 @@
-// Package db is a replicated database of sets, registers and counters that a
+// Package db is a replicated database of sets, registers, counters and maps that a
 // Go program embeds. Any member takes writes, also while it is cut off, and the
 // members converge afterwards. docs/library.md is the manual.
 //
@@ -16,10 +16,13 @@
 //	wait.go        waiting for the other members to have a write
 //	membership.go  leaving
 //	ready.go       waiting for this one to catch up
-//	table.go       reads of any type of table
+//	table.go       opening a table of any type
+//	read.go        reads of any type of table
+//	demands.go     sessions, and the copies that a write asks for
 //	view.go        reads of large cells, a page at a time
 //	write.go       writes to any type of table
-//	set.go, register.go, counter.go  the methods of each type
+//	anytable.go    the methods that serve every type
+//	set.go, register.go, counter.go, map.go  typed methods
 package db
 
 import (

@@ -3,6 +3,7 @@ package db
 import (
 	"errors"
 
+	"github.com/tidemark-project/tidemark/impl/consistency"
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
@@ -20,7 +21,9 @@ var (
 	ErrInDoubt = errors.New("the write may or may not take effect")
 	// ErrNotReplicated comes with the cause when a wait for replication ends early. The write
 	// is not undone, and goes on spreading, so it must not be repeated.
-	ErrNotReplicated = errors.New("the write has taken effect, but not all the copies that were waited for are confirmed")
+	ErrNotReplicated = consistency.ErrNotReplicated
+	// ErrBehind says that this member did not catch up with the call's session in time. The call had no effect.
+	ErrBehind = consistency.ErrBehind
 	// ErrNotReady says that a member is still catching up after its start.
 	ErrNotReady = scheduler.ErrNotReady
 	// ErrTwin says that an older process runs under this member's name, so this one
@@ -29,14 +32,16 @@ var (
 	// ErrOvertaken ends the streaming of a value whose moment the database can no longer show. What has
 	// been read is right, but incomplete. A new read can go on from there, at a later moment.
 	ErrOvertaken = errors.New("the read was overtaken")
-	// ErrNotFound is returned by a read of a register that has no value.
-	ErrNotFound = errors.New("register has no value")
+	// ErrNotFound is returned by a read of a register, or of one element or field, that has no value.
+	ErrNotFound = errors.New("there is no value")
 )
 
 // Errors that refuse a request, and change nothing.
 var (
 	ErrTooLarge  = cell.ErrTooLarge
 	ErrOverflow  = cell.ErrOverflow
+	ErrMisfit    = cell.ErrMisfit
+	ErrBadToken  = consistency.ErrBadToken
 	ErrBadName   = scheduler.ErrBadName
 	ErrTableType = scheduler.ErrTableType
 	ErrNoMember  = scheduler.ErrNoMember

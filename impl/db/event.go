@@ -43,7 +43,9 @@ func (d *DB) observe(event Event) {
 
 // folded and installed are the scheduler's callbacks.
 func (d *DB) folded(shard wire.ShardID, op *oplog.Operation) {
-	d.changed(op.Cell)
+	if len(op.Effects) > 0 {
+		d.changed(op.Cell)
+	}
 	d.observe(Event{Kind: Folded, Shard: ShardID(shard), Dot: publicDot(op.Dot), Table: scheduler.TableName(op.Cell), Key: op.Cell.Key})
 }
 

@@ -2,6 +2,7 @@ package db
 
 import (
 	"context"
+	"errors"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
@@ -13,7 +14,10 @@ type Register struct{ table[[][]byte] }
 // Register opens a table of registers.
 func (d *DB) Register(name string, options ...TableOption) (*Register, error) {
 	r := &Register{}
-	r.view = cell.RegisterValue
+	r.load = func(ctx context.Context, key string) ([][]byte, bool, error) {
+		siblings, err := r.Siblings(ctx, key)
+		return siblings, len(siblings) > 0, err
+	}
 	if err := r.open(d, name, cell.Register, options); err != nil {
 		return nil, err
 	}
@@ -40,17 +44,15 @@ func Delete(r *Register, key string) Write { return r.write(cell.ClearRegister(r
 
 // Get returns the last writer's value, or ErrNotFound.
 func (r *Register) Get(ctx context.Context, key string) ([]byte, error) {
-	siblings, err := r.Siblings(ctx, key)
-	if err != nil {
-		return nil, err
-	}
-	if len(siblings) == 0 {
-		return nil, ErrNotFound
-	}
-	return siblings[len(siblings)-1], nil
+	e, err := r.element(ctx, key, cell.SoleElement)
+	return e.Value, err
 }
 
 // Siblings returns all concurrent values, with the last writer's last.
 func (r *Register) Siblings(ctx context.Context, key string) ([][]byte, error) {
-	return r.get(ctx, key)
+	e, err := r.element(ctx, key, cell.SoleElement)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return e.Siblings, err
 }

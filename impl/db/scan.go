@@ -23,15 +23,12 @@ func (t *table[V]) Scan(ctx context.Context, prefix string) iter.Seq2[Entry[V], 
 	return func(yield func(Entry[V], error) bool) {
 		for key, err := range t.Keys(ctx, prefix) {
 			entry := Entry[V]{Key: key}
-			var elements []cell.Element
+			exists := true
 			if err == nil {
-				elements, err = t.elements(ctx, key)
+				entry.Value, exists, err = t.load(ctx, key)
 			}
-			if err == nil && len(elements) == 0 {
+			if err == nil && !exists {
 				continue
-			}
-			if err == nil {
-				entry.Value, err = t.view(elements)
 			}
 			if !yield(entry, err) || err != nil {
 				return
@@ -42,6 +39,11 @@ func (t *table[V]) Scan(ctx context.Context, prefix string) iter.Seq2[Entry[V], 
 
 // Keys is Scan without the values.
 func (t *table[V]) Keys(ctx context.Context, prefix string) iter.Seq2[string, error] {
+	return t.KeysFrom(ctx, prefix, "")
+}
+
+// KeysFrom is Keys without those that sort before from. To go on after a key, append "\x00" to it.
+func (t *table[V]) KeysFrom(ctx context.Context, prefix, from string) iter.Seq2[string, error] {
 	const pageSize = 128
 	type page struct {
 		shard wire.ShardID
@@ -53,7 +55,7 @@ func (t *table[V]) Keys(ctx context.Context, prefix string) iter.Seq2[string, er
 		// queue inserts a page into pages, in order of its next key. It first refills the page if that is empty.
 		queue := func(p *page, from string) (err error) {
 			if len(p.keys) == 0 && !p.last {
-				err = t.db.read(ctx, p.shard, func(cells cell.Reader) (err error) {
+				err = t.read(ctx, p.shard, func(cells cell.Reader) (err error) {
 					p.keys, err = cells.Keys(t.id("").Table, prefix, from, pageSize)
 					return err
 				})
@@ -68,7 +70,7 @@ func (t *table[V]) Keys(ctx context.Context, prefix string) iter.Seq2[string, er
 		var err error
 		for _, id := range t.db.shards(t.table.Registry) {
 			if err == nil {
-				err = queue(&page{shard: id}, "")
+				err = queue(&page{shard: id}, from)
 			}
 		}
 		for err == nil && len(pages) > 0 {

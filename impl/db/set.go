@@ -2,6 +2,8 @@ package db
 
 import (
 	"context"
+	"errors"
+	"iter"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 )
@@ -13,7 +15,10 @@ type Set struct{ table[[]string] }
 // Set opens a table of sets.
 func (d *DB) Set(name string, options ...TableOption) (*Set, error) {
 	s := &Set{}
-	s.view = func(elements []cell.Element) ([]string, error) { return cell.SetValue(elements), nil }
+	s.load = func(ctx context.Context, key string) ([]string, bool, error) {
+		members, err := s.Get(ctx, key)
+		return members, len(members) > 0, err
+	}
 	if err := s.open(d, name, cell.Set, options); err != nil {
 		return nil, err
 	}
@@ -42,14 +47,32 @@ func Edit(s *Set, key string, add, remove []string) Write {
 }
 
 // Get returns a set's elements, sorted.
-func (s *Set) Get(ctx context.Context, key string) ([]string, error) { return s.get(ctx, key) }
+func (s *Set) Get(ctx context.Context, key string) ([]string, error) {
+	return collect(ctx, func() (*view, error) { return s.view(ctx, key) }, func(e cell.Element) string { return e.Name })
+}
+
+// Elements yields a set's elements in order, as they were when the loop began, and stops after an
+// error. It holds only a page of them at a time, and may end with ErrOvertaken.
+func (s *Set) Elements(ctx context.Context, key string) iter.Seq2[string, error] {
+	return s.ElementsFrom(ctx, key, "")
+}
+
+// ElementsFrom is Elements without those that sort before from. To go on after an element, append "\x00" to it.
+func (s *Set) ElementsFrom(ctx context.Context, key, from string) iter.Seq2[string, error] {
+	return func(yield func(string, error) bool) {
+		for e, err := range s.stream(ctx, key, from) {
+			if !yield(e.Name, err) {
+				return
+			}
+		}
+	}
+}
 
 // Contains reports whether a set holds an element, without reading the others.
-func (s *Set) Contains(ctx context.Context, key, element string) (found bool, err error) {
-	err = s.db.read(ctx, s.shardFor(key), func(cells cell.Reader) error {
-		entries, err := cells.Entries(s.id(key), element)
-		found = len(entries) > 0
-		return err
-	})
-	return found, err
+func (s *Set) Contains(ctx context.Context, key, element string) (bool, error) {
+	_, err := s.element(ctx, key, element)
+	if errors.Is(err, ErrNotFound) {
+		return false, nil
+	}
+	return err == nil, err
 }

@@ -1,7 +1,6 @@
 package db
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -11,7 +10,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// The limits on one write, in bytes. A batch counts 4 more for each element.
+// The limits on one write, in bytes. A batch counts 4 more for each element, and 8 for each value.
 const (
 	MaxKeySize     = cell.MaxKeySize
 	MaxElementSize = cell.MaxElementSize
@@ -21,30 +20,6 @@ const (
 
 // MaxNameSize is the limit on the name of a table or a member, in bytes.
 const MaxNameSize = scheduler.MaxNameSize
-
-// TableType says which CRDT a table's cells are.
-type TableType uint8
-
-// The types of the tables that DB.Set, DB.Register and DB.Counter open.
-const (
-	SetType      = TableType(cell.Set)
-	RegisterType = TableType(cell.Register)
-	CounterType  = TableType(cell.Counter)
-)
-
-// TableTypes lists all the types.
-func TableTypes() []TableType {
-	return []TableType{SetType, RegisterType, CounterType}
-}
-
-// String returns the type's name, such as "set".
-func (t TableType) String() string { return cell.Type(t).String() }
-
-// ParseTableType returns the type with this name.
-func ParseTableType(name string) (TableType, error) {
-	t, err := cell.ParseType(name)
-	return TableType(t), err
-}
 
 // TableOption changes where a table lives. All members must agree on it.
 type TableOption uint8
@@ -75,7 +50,7 @@ func (d *DB) Tables() []TableInfo {
 type table[V any] struct {
 	db    *DB
 	table *scheduler.Table
-	view  func([]cell.Element) (V, error) // gives a cell's value
+	load  func(ctx context.Context, key string) (value V, exists bool, err error) // for Scan
 }
 
 func (t *table[V]) open(d *DB, name string, kind cell.Type, options []TableOption) (err error) {
@@ -106,46 +81,16 @@ func (t *table[V]) Shard(key string) ShardID { return ShardID(t.shardFor(key)) }
 
 func (t *table[V]) shardFor(key string) wire.ShardID { return t.db.scheduler.ShardFor(t.table, key) }
 
-// read waits until a shard serves reads, and calls look with its cells, under the lock.
-func (d *DB) read(ctx context.Context, id wire.ShardID, look func(cell.Reader) error) error {
-	return d.until(ctx, func() (bool, error) {
-		shard := d.scheduler.Shard(id)
-		if d.net.twin != nil {
-			return true, d.net.twin
-		}
-		if d.disk.unreadable || !d.scheduler.Serves(id) {
-			return false, cmp.Or(d.disk.failure, asDamage(d.scheduler.CellsLost(id)))
-		}
-		if err := look(shard.Cells()); err != nil {
-			return true, d.failedToRead(err)
-		}
-		return true, nil
-	})
-}
-
-func (t *table[V]) elements(ctx context.Context, key string) (elements []cell.Element, err error) {
-	err = t.db.read(ctx, t.shardFor(key), func(cells cell.Reader) (err error) {
-		elements, err = cells.Cell(t.id(key))
-		return err
-	})
-	return elements, err
-}
-
-func (t *table[V]) get(ctx context.Context, key string) (value V, err error) {
-	elements, err := t.elements(ctx, key)
-	if err != nil {
-		return value, err
+func (d *DB) shardCount(registry bool) int {
+	if registry {
+		return d.config.RegistryShards
 	}
-	return t.view(elements)
+	return d.config.Shards
 }
 
 // shards lists the shards of the registry, or of the main database.
 func (d *DB) shards(registry bool) []wire.ShardID {
-	count := d.config.Shards
-	if registry {
-		count = d.config.RegistryShards
-	}
-	ids := make([]wire.ShardID, count)
+	ids := make([]wire.ShardID, d.shardCount(registry))
 	for i := range ids {
 		ids[i] = wire.ShardID{Registry: registry, Index: uint16(i)}
 	}

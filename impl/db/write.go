@@ -6,10 +6,13 @@ import (
 	"errors"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
-// Write is a change to one cell, for WriteAll. Edit, Put, Delete and Increment make one.
+// Write is a change to one cell, for WriteAll. Edit, Put, Delete, Increment and EditMap make one,
+// as do a Table's Edit and Add.
 type Write struct {
 	db     *DB
 	table  *scheduler.Table
@@ -19,7 +22,7 @@ type Write struct {
 // Outcome is what became of a Write.
 type Outcome struct {
 	Receipt Receipt // zero unless the write was issued
-	Err     error   // nil once it is durable and readable here
+	Err     error   // nil once it is durable and readable here, and has the copies that were asked for
 
 	acknowledged chan error // set while the write waits for the log
 }
@@ -47,29 +50,54 @@ func (w Write) do(ctx context.Context) (Receipt, error) {
 }
 
 func (d *DB) writeAll(ctx context.Context, writes []Write, outcomes []Outcome) (first error) {
+	demands, badToken := d.demandsOf(ctx)
 	for i := range writes {
-		outcomes[i].Err = writes[i].change.Validate()
 		if writes[i].db != d {
 			outcomes[i].Err = errForeignWrite
+		} else {
+			outcomes[i].Err = cmp.Or(badToken, writes[i].change.Validate(), demands.admit(&writes[i]))
 		}
 	}
 	for next := 0; next < len(writes); {
-		end := min(next+writesPerLock, len(writes))
-		err := d.until(ctx, func() (bool, error) {
-			for next < end && (outcomes[next].Err != nil || d.issue(&writes[next], &outcomes[next])) {
-				next++
-			}
-			return next == end, nil
-		})
+		issued, err := d.issueSome(ctx, &demands, writes[next:min(next+writesPerLock, len(writes))], outcomes[next:])
+		next += issued
 		for ; err != nil && next < len(writes); next++ {
 			outcomes[next].Err = cmp.Or(outcomes[next].Err, err)
 		}
 	}
 	for i := range outcomes {
 		outcomes[i].await(ctx)
+	}
+	demands.wrote(ctx, outcomes)
+	for i := range outcomes {
 		first = cmp.Or(first, outcomes[i].Err)
 	}
 	return first
+}
+
+// issueSome issues writes in order, and returns how many it is done with. It stops at one whose shard
+// is behind the session, and waits for that shard. Its error is that of all the rest.
+func (d *DB) issueSome(ctx context.Context, demands *demands, writes []Write, outcomes []Outcome) (done int, err error) {
+	var shard wire.ShardID
+	var missing frontier.Dot
+	lacks := false
+	err = d.until(ctx, func() (bool, error) {
+		for ; done < len(writes); done++ {
+			w, o := &writes[done], &outcomes[done]
+			if o.Err == nil && demands.Session != nil {
+				shard = d.scheduler.ShardFor(w.table, w.change.Cell.Key)
+				missing, lacks = demands.lacking(shard)
+			}
+			if lacks || (o.Err == nil && !d.issue(w, o)) {
+				return lacks, nil
+			}
+		}
+		return true, nil
+	})
+	if err == nil && lacks {
+		outcomes[done].Err = demands.catchUp(ctx, shard, missing)
+	}
+	return done, err
 }
 
 // issue hands a write to the scheduler. It reports false if the shard is busy.

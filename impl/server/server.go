@@ -5,6 +5,7 @@ package server
 import (
 	"context"
 	"errors"
+	"io"
 	"net/http"
 	"strconv"
 	"syscall"
@@ -31,13 +32,14 @@ func Handler(d *db.DB, token string, open ...db.TableInfo) (http.Handler, error)
 	serve := func(pattern string, handler httpapi.HandlerFunc) {
 		router.Handle(pattern, func(w http.ResponseWriter, r *http.Request) error { return withStatus(handler(w, r)) })
 	}
-	for _, tableType := range db.TableTypes() {
-		for _, e := range typeAPIs[tableType].endpoints {
-			serve(e.pattern, s.withTable(e.route))
+	for _, kind := range db.TableTypes() {
+		for _, e := range s.endpointsOf(kind) {
+			serve(e.pattern, withDemands(e.parameters, s.withTable(ofType(kind, e.answer))))
 		}
 	}
-	serve("POST /v1/writes", s.writeAll)
-	serve("GET /v1/tables/{table}", s.withTable(describeTable))
+	serve("POST /v1/writes", withDemands(writeParameters, s.writeAll))
+	serve("GET /v1/watch/{table}", withDemands(watchParameters, s.withTable(watch)))
+	serve("GET /v1/tables/{table}", s.describeTable)
 	serve("GET /v1/status", s.getStatus)
 	serve("DELETE /v1/members/{name}", s.leave)
 	serve("GET /v1/backup", s.backup)
@@ -47,29 +49,35 @@ func Handler(d *db.DB, token string, open ...db.TableInfo) (http.Handler, error)
 	return router, nil
 }
 
-// statuses gives errors their HTTP status. An error takes the first that it matches.
+// statuses gives errors their HTTP status, and some a code. An error takes the first that it matches.
 var statuses = []struct {
 	err    error
 	status int
+	code   string
 }{
-	{db.ErrNotFound, http.StatusNotFound},
-	{db.ErrNoMember, http.StatusNotFound},
-	{db.ErrTooLarge, http.StatusRequestEntityTooLarge},
-	{db.ErrOverflow, http.StatusConflict},
-	{db.ErrInMemory, http.StatusConflict},
-	{syscall.ENOSPC, http.StatusInsufficientStorage},
-	{syscall.EDQUOT, http.StatusInsufficientStorage},
-	{db.ErrRemoved, http.StatusServiceUnavailable}, // not 410, which a client may take for a DELETE that is done
-	{db.ErrTwin, http.StatusServiceUnavailable},
-	{db.ErrStorage, http.StatusServiceUnavailable},
-	{db.ErrClosed, http.StatusServiceUnavailable},
-	{context.Canceled, http.StatusServiceUnavailable},
+	{db.ErrNotReplicated, http.StatusGatewayTimeout, api.CodeNotReplicated}, // whatever its cause, the write stands
+	{db.ErrBehind, http.StatusServiceUnavailable, api.CodeBehind},
+	{db.ErrBadToken, http.StatusBadRequest, api.CodeBadToken},
+	{db.ErrNotFound, http.StatusNotFound, api.CodeAbsent},
+	{db.ErrNoMember, http.StatusNotFound, ""},
+	{db.ErrTooFewMembers, http.StatusBadRequest, ""},
+	{db.ErrTooLarge, http.StatusRequestEntityTooLarge, ""},
+	{db.ErrOverflow, http.StatusConflict, ""},
+	{db.ErrInMemory, http.StatusConflict, ""},
+	{syscall.ENOSPC, http.StatusInsufficientStorage, ""},
+	{syscall.EDQUOT, http.StatusInsufficientStorage, ""},
+	{db.ErrRemoved, http.StatusServiceUnavailable, ""}, // not 410, which a client may take for a DELETE that is done
+	{db.ErrTwin, http.StatusServiceUnavailable, ""},
+	{db.ErrStorage, http.StatusServiceUnavailable, ""},
+	{db.ErrOvertaken, http.StatusServiceUnavailable, ""},
+	{db.ErrClosed, http.StatusServiceUnavailable, ""},
+	{context.Canceled, http.StatusServiceUnavailable, ""},
 }
 
 func withStatus(err error) error {
 	for _, known := range statuses {
 		if errors.Is(err, known.err) {
-			return httpapi.Errorf(known.status, "%v", err)
+			return &httpapi.Error{Status: known.status, Message: err.Error(), Code: known.code}
 		}
 	}
 	return err
@@ -112,10 +120,5 @@ func (s *server) leave(w http.ResponseWriter, r *http.Request) (err error) {
 }
 
 func (s *server) backup(w http.ResponseWriter, r *http.Request) error {
-	body := &stream{w: w}
-	err := s.db.WriteBackup(r.Context(), body)
-	if err != nil && body.begun {
-		panic(http.ErrAbortHandler) // net/http's way to tell the client that a body is not whole
-	}
-	return err
+	return sendStream(w, "application/octet-stream", func(body io.Writer) error { return s.db.WriteBackup(r.Context(), body) })
 }

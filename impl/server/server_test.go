@@ -32,7 +32,7 @@ func serve(t *testing.T) (*db.DB, http.Handler) {
 	})
 	require.NoError(t, err)
 	t.Cleanup(func() { assert.NoError(t, d.Close()) })
-	tables, err := server.ParseTables([]string{"groups=set", "config=register", "hits=counter", "a=b=set:registry"})
+	tables, err := server.ParseTables([]string{"groups=set", "config=register", "hits=counter", "users=map", "a=b=set:registry"})
 	require.NoError(t, err)
 	handler, err := server.Handler(d, token, tables...)
 	require.NoError(t, err)

@@ -15,17 +15,11 @@ import (
 // tables finds the tables that requests name.
 type tables struct {
 	source *db.DB
-	served sync.Map // from a name to its *servedTable
+	served sync.Map // from a name to its *db.Table
 }
 
-// servedTable is an open table.
-type servedTable struct {
-	api.Table
-	handle handle
-}
-
-func (t *servedTable) mismatch() error {
-	return httpapi.Errorf(http.StatusBadRequest, "table %q is a %s, and this request is for another type", t.Name, t.Type)
+func mismatch(table *db.Table) error {
+	return badRequest("table %q is a %s, and this request is for another type", table.Info().Name, table.Info().Type)
 }
 
 // ParseTables reads a list of NAME=TYPE or NAME=TYPE:registry. It checks the whole
@@ -67,28 +61,23 @@ func (t *tables) openAll(asked []db.TableInfo) error {
 	return nil
 }
 
-func (t *tables) open(table db.TableInfo) (*servedTable, error) {
-	ofType, known := typeAPIs[table.Type]
-	if !known {
-		return nil, fmt.Errorf("%w: %s is given the unknown type %d", db.ErrTableType, table.Name, table.Type)
-	}
+func (t *tables) open(table db.TableInfo) (*db.Table, error) {
 	var options []db.TableOption
 	if table.Registry {
 		options = append(options, db.InRegistry)
 	}
-	opened, err := ofType.open(t.source, table.Name, options...)
+	opened, err := t.source.Table(table.Name, table.Type, options...)
 	if err != nil {
 		return nil, err
 	}
-	served := &servedTable{api.Table{Name: table.Name, Type: table.Type.String(), Registry: table.Registry}, opened}
-	t.served.Store(table.Name, served)
-	return served, nil
+	t.served.Store(table.Name, opened)
+	return opened, nil
 }
 
 // find also sees a table that the program has opened since it made the handler.
-func (t *tables) find(name string) (*servedTable, error) {
+func (t *tables) find(name string) (*db.Table, error) {
 	if served, found := t.served.Load(name); found {
-		return served.(*servedTable), nil
+		return served.(*db.Table), nil
 	}
 	for _, table := range t.source.Tables() {
 		if table.Name == name {
@@ -98,17 +87,32 @@ func (t *tables) find(name string) (*servedTable, error) {
 	return nil, httpapi.Errorf(http.StatusNotFound, "this node has no table %.120q; start it with --table NAME=TYPE", name)
 }
 
-// withTable finds the table that a request names, and hands the request to a route.
-func (t *tables) withTable(answer route) httpapi.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		table, err := t.find(r.PathValue("table"))
+// withTable finds the table that a request names, before answer replies to it.
+func (t *tables) withTable(answer func(*request) error) func(*request) error {
+	return func(r *request) (err error) {
+		r.table, err = t.find(r.PathValue("table"))
 		if err != nil {
 			return err
 		}
-		return answer(table, w, r)
+		return answer(r)
 	}
 }
 
-func describeTable(table *servedTable, w http.ResponseWriter, _ *http.Request) error {
-	return httpapi.WriteJSON(w, http.StatusOK, table.Table)
+// ofType refuses a request whose table has another type.
+func ofType(kind db.TableType, answer func(*request) error) func(*request) error {
+	return func(r *request) error {
+		if r.table.Info().Type != kind {
+			return mismatch(r.table)
+		}
+		return answer(r)
+	}
+}
+
+func (t *tables) describeTable(w http.ResponseWriter, r *http.Request) error {
+	table, err := t.find(r.PathValue("table"))
+	if err != nil {
+		return err
+	}
+	info := table.Info()
+	return httpapi.WriteJSON(w, http.StatusOK, api.Table{Name: info.Name, Type: info.Type.String(), Registry: info.Registry})
 }

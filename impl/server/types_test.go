@@ -1,19 +1,12 @@
 package server
 
 import (
-	"maps"
-	"slices"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/db"
 )
-
-func TestEveryTableTypeIsServed(t *testing.T) {
-	assert.Equal(t, db.TableTypes(), slices.Sorted(maps.Keys(typeAPIs)))
-}
 
 func TestTableWithoutATypeIsRefused(t *testing.T) {
 	d, err := db.OpenInMemory(db.Options{Name: "a"})

@@ -1,7 +1,6 @@
 package server
 
 import (
-	"errors"
 	"fmt"
 	"net/http"
 
@@ -12,8 +11,8 @@ import (
 
 // writeAll answers with success only if every write succeeded, so that a client
 // which looks at nothing but the status cannot miss a failure.
-func (s *server) writeAll(w http.ResponseWriter, r *http.Request) error {
-	asked, err := httpapi.ReadJSON[[]api.Write](w, r, api.MaxWritesSize)
+func (s *server) writeAll(r *request) error {
+	asked, err := httpapi.ReadJSON[[]api.Write](r.w, r.Request, api.MaxWritesSize)
 	if err != nil {
 		return err
 	}
@@ -36,16 +35,15 @@ func (s *server) writeAll(w http.ResponseWriter, r *http.Request) error {
 			outcomes = outcomes[1:]
 		}
 		if err != nil {
-			failures = append(failures, httpapi.Failure{Index: i, Status: httpapi.StatusOf(err), Message: err.Error()})
+			failures = append(failures, httpapi.FailureOf(i, err))
 		}
 	}
 	if len(failures) == 0 {
-		w.WriteHeader(http.StatusNoContent)
-		return nil
+		return r.wrote()
 	}
 	first := failures[0]
 	return &httpapi.Error{
-		Status: first.Status, Failures: failures,
+		Status: first.Status, Code: first.Code, Failures: failures,
 		Message: fmt.Sprintf("%d of %d writes failed, the first at index %d: %s", len(failures), len(asked), first.Index, first.Message),
 	}
 }
@@ -61,17 +59,24 @@ func (t *tables) resolve(w *api.Write) (db.Write, error) {
 		return db.Write{}, httpapi.Errorf(http.StatusBadRequest,
 			`a write needs "table", "key" or "key_base64", and one of "edit", "put", "put_base64", "delete" and "delta"`)
 	}
-	key := w.Key
-	if key == nil {
-		key = new(string(*w.KeyBase64))
-	}
 	table, err := t.find(w.Table)
 	if err != nil {
 		return db.Write{}, err
 	}
-	write, err := table.handle.resolve(*key, w)
-	if errors.Is(err, errOtherType) {
-		return db.Write{}, table.mismatch()
+	key, kind := api.Key{Text: w.Key, Base64: w.KeyBase64}.Decoded(), table.Info().Type
+	// An edit fits named elements, and a delta a total. The other changes fit what is left.
+	if (w.Edit != nil) != kind.Named() || (w.Delta != nil) != (kind.Holds() == db.HoldsTotal) {
+		return db.Write{}, mismatch(table)
 	}
-	return write, err
+	switch {
+	case w.Edit != nil:
+		return writeOf(table, key, *w.Edit)
+	case w.Delta != nil:
+		return table.Add(key, *w.Delta), nil
+	case w.Put != nil:
+		return table.Edit(key, map[string][]byte{"": []byte(*w.Put)}, nil), nil
+	case w.PutBase64 != nil:
+		return table.Edit(key, map[string][]byte{"": *w.PutBase64}, nil), nil
+	}
+	return table.Edit(key, nil, []string{""}), nil
 }

@@ -37,9 +37,10 @@ func layers() (all []*layer) {
 	replica := add("Convergence's replica", "impl/convergence/replica", data)
 	scheduler := add("Convergence's scheduler", "impl/convergence/scheduler", replica)
 	datadir := add("Convergence's data directory", "impl/convergence/datadir", scheduler)
-	host := add("Convergence's host", "impl/db", datadir)
+	demands := add("sessions and their tokens", "impl/consistency")
+	host := add("Convergence's host", "impl/db", datadir, demands)
 	simulator := add("Convergence's simulator", "impl/convergence/sim", scheduler, world)
-	api := add("the HTTP API's types", "impl/server/api")
+	api := add("the HTTP API's types", "impl/server/api", demands)
 	server := add("the HTTP server", "impl/server", host, api)
 	client := add("the HTTP client", "impl/client", platform, api)
 

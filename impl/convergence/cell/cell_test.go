@@ -148,12 +148,12 @@ func TestEmptiedCellTakesNoStorage(t *testing.T) {
 func TestRegisterKeepsConcurrentValuesWithTheLastWritersLast(t *testing.T) {
 	a, b := newSite(1), newSite(2)
 	a.fold(t, a.prepare(t, cell.PutRegister(id, []byte("late")), 300), b.prepare(t, cell.PutRegister(id, []byte("early")), 2))
-	values, err := cell.RegisterValue(a.read(t))
+	values, err := cell.Siblings(a.read(t)[0].Entries)
 	require.NoError(t, err)
 	assert.Equal(t, [][]byte{[]byte("early"), []byte("late")}, values)
 
 	a.write(t, cell.PutRegister(id, nil))
-	values, err = cell.RegisterValue(a.read(t))
+	values, err = cell.Siblings(a.read(t)[0].Entries)
 	require.NoError(t, err)
 	assert.Equal(t, [][]byte{{}}, values)
 

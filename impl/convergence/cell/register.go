@@ -50,11 +50,3 @@ func Siblings(entries []Entry) ([][]byte, error) {
 	}
 	return values, nil
 }
-
-// RegisterValue returns a register's concurrent values, with the last writer's last.
-func RegisterValue(elements []Element) ([][]byte, error) {
-	if len(elements) == 0 {
-		return nil, nil
-	}
-	return Siblings(elements[0].Entries)
-}

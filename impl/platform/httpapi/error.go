@@ -11,6 +11,8 @@ import (
 type Error struct {
 	Status  int    `json:"-"`
 	Message string `json:"error"`
+	// Code names the failure, if a program must tell it from others of the same status.
+	Code string `json:"code,omitempty"`
 	// Failures is set if only some parts of a request may have failed. It lists
 	// those in order, and the others have succeeded.
 	Failures []Failure `json:"failures,omitempty"`
@@ -23,6 +25,16 @@ type Failure struct {
 	Index   int    `json:"index"`
 	Status  int    `json:"status"`
 	Message string `json:"error"`
+	Code    string `json:"code,omitempty"`
+}
+
+// FailureOf returns the Failure of one part of a request.
+func FailureOf(index int, err error) Failure {
+	failure := Failure{Index: index, Status: StatusOf(err), Message: err.Error()}
+	if e, ok := errors.AsType[*Error](err); ok {
+		failure.Code = e.Code
+	}
+	return failure
 }
 
 // FailureAt returns the error of one part of the request, or nil.
@@ -31,7 +43,7 @@ func (e *Error) FailureAt(index int) error {
 	if !found {
 		return nil
 	}
-	return &Error{Status: e.Failures[i].Status, Message: e.Failures[i].Message}
+	return &Error{Status: e.Failures[i].Status, Message: e.Failures[i].Message, Code: e.Failures[i].Code}
 }
 
 // Errorf returns an *Error.
@@ -50,7 +62,7 @@ func StatusOf(err error) int {
 func writeError(w http.ResponseWriter, err error) {
 	answer := Error{Message: err.Error()}
 	if e, ok := errors.AsType[*Error](err); ok {
-		answer.Failures = e.Failures
+		answer.Code, answer.Failures = e.Code, e.Failures
 	}
 	_ = WriteJSON(w, StatusOf(err), answer) // text always encodes
 }

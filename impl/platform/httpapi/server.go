@@ -95,7 +95,10 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 		ReadTimeout:       readTimeout,
 		WriteTimeout:      writeTimeout,
 		IdleTimeout:       idleTimeout,
-		ErrorLog:          slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
+		BaseContext: func(net.Listener) context.Context {
+			return context.WithValue(context.Background(), stoppingKey{}, ctx.Done())
+		},
+		ErrorLog: slog.NewLogLogger(s.logger.Handler(), slog.LevelWarn),
 	}
 	stopped := make(chan error, 1)
 	go func() { stopped <- server.Serve(s.listener) }()
@@ -112,6 +115,15 @@ func (s *Server) Serve(ctx context.Context, handler http.Handler) error {
 	}
 	<-stopped
 	return err
+}
+
+type stoppingKey struct{}
+
+// Stopping returns a channel that is closed when Serve is told to stop, for a handler that would
+// never finish by itself. It is nil under another server.
+func Stopping(r *http.Request) <-chan struct{} {
+	stopping, _ := r.Context().Value(stoppingKey{}).(<-chan struct{})
+	return stopping
 }
 
 // Close frees the address of a server that was never served. After Serve it does nothing.

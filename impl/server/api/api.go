@@ -1,6 +1,8 @@
 // Package api holds the JSON bodies of a node's HTTP API, for server and client alike.
 package api
 
+import "encoding/json"
+
 // TokenFile is where a node keeps its token, in its data directory, unless it is given one.
 const TokenFile = "api.token"
 
@@ -11,17 +13,51 @@ type Started struct {
 	HTTP   string `json:"http"`
 }
 
-// Set is the value of a set.
+// Set is the value of a set, or a page of it.
 type Set struct {
 	Elements []string `json:"elements"`
 	Encoding string   `json:"encoding,omitempty"`
+	More     bool     `json:"more,omitempty"` // the page is not the last
 }
 
-// Edit is an atomic batch on one set.
+// Member is the answer to a test of an element that is in its set.
+type Member struct {
+	Member bool `json:"member"`
+}
+
+// Map is the value of a map, or a page of it. Its Encoding is that of all names and values.
+type Map struct {
+	Fields   map[string]Register `json:"fields"`
+	Encoding string              `json:"encoding,omitempty"`
+	More     bool                `json:"more,omitempty"`
+}
+
+// Scan is a page of a table's cells, in the order of their keys.
+type Scan struct {
+	Cells []Entry `json:"cells"`
+	More  bool    `json:"more,omitempty"`
+}
+
+// Entry is a cell that a scan has found.
+type Entry struct {
+	Key
+	// Value is what a read of the cell answers, such as a Set. It is absent from a scan of keys.
+	Value json.RawMessage `json:"value,omitempty"`
+}
+
+// Change is a line of a watch. It has the key that has changed, or else All.
+type Change struct {
+	Key
+	// All says that any key may have changed. Every watch begins so.
+	All bool `json:"all,omitempty"`
+}
+
+// Edit is an atomic batch on one set, which takes Add, or on one map, which takes Put.
 type Edit struct {
-	Add      []string `json:"add,omitempty"`
-	Remove   []string `json:"remove,omitempty"`
-	Encoding string   `json:"encoding,omitempty"`
+	Add      []string          `json:"add,omitempty"`
+	Put      map[string]string `json:"put,omitempty"`
+	Remove   []string          `json:"remove,omitempty"`
+	Encoding string            `json:"encoding,omitempty"`
 }
 
 // Register is the value of a register: the last writer's, and all concurrent

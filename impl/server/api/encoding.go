@@ -3,6 +3,7 @@ package api
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"slices"
 	"unicode/utf8"
 )
@@ -45,20 +46,80 @@ func Decode(texts []string, encoding string) ([]string, error) {
 	return values, nil
 }
 
+// Key is a key in one of its two forms: as text if it is UTF-8, and otherwise in base64.
+type Key struct {
+	Text   *string `json:"key,omitzero"`
+	Base64 *[]byte `json:"key_base64,omitzero"`
+}
+
+// NewKey returns a key in the form that JSON can carry.
+func NewKey(key string) Key {
+	if utf8.ValidString(key) {
+		return Key{Text: &key}
+	}
+	return Key{Base64: new([]byte(key))}
+}
+
+// Decoded returns the key, whatever its form.
+func (k Key) Decoded() string {
+	switch {
+	case k.Text != nil:
+		return *k.Text
+	case k.Base64 != nil:
+		return string(*k.Base64)
+	}
+	return ""
+}
+
 // NewEdit returns the Edit that adds and removes these elements, whatever their bytes.
-func NewEdit(add, remove []string) Edit {
-	texts, encoding := Encode(slices.Concat(add, remove))
-	return Edit{texts[:len(add):len(add)], texts[len(add):], encoding}
+func NewEdit(add, remove []string) Edit { return Edit{Add: add, Remove: remove}.Encoded() }
+
+// Encoded returns the edit as JSON can carry it. One that has an Encoding is so already.
+func (e Edit) Encoded() Edit {
+	if e.Encoding != "" {
+		return e
+	}
+	texts, encoding := Encode(e.texts())
+	return e.with(texts, encoding)
+}
+
+// Decoded undoes Encoded.
+func (e Edit) Decoded() (Edit, error) {
+	if e.Encoding == "" {
+		return e, nil
+	}
+	texts, err := Decode(e.texts(), e.Encoding)
+	if err != nil {
+		return Edit{}, err
+	}
+	return e.with(texts, ""), nil
+}
+
+// texts lists all the edit's strings, in the order in which with takes them.
+func (e Edit) texts() []string {
+	texts := slices.Concat(e.Add, e.Remove)
+	for _, name := range slices.Sorted(maps.Keys(e.Put)) {
+		texts = append(texts, name, e.Put[name])
+	}
+	return texts
+}
+
+func (e Edit) with(texts []string, encoding string) Edit {
+	adds, removes := len(e.Add), len(e.Add)+len(e.Remove)
+	converted := Edit{Add: texts[:adds:adds], Remove: texts[adds:removes:removes], Encoding: encoding}
+	if len(e.Put) > 0 {
+		converted.Put = make(map[string]string, len(e.Put))
+	}
+	for field := range slices.Chunk(texts[removes:], 2) {
+		converted.Put[field[0]] = field[1]
+	}
+	return converted
 }
 
 // Elements returns the elements that the edit adds and removes, decoded.
 func (e Edit) Elements() (add, remove []string, err error) {
-	add, err = Decode(e.Add, e.Encoding)
-	if err != nil {
-		return nil, nil, err
-	}
-	remove, err = Decode(e.Remove, e.Encoding)
-	return add, remove, err
+	decoded, err := e.Decoded()
+	return decoded.Add, decoded.Remove, err
 }
 
 // Members returns the set's elements, decoded.
