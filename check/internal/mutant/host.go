@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidemark-project/tidemark/check/internal/eval"
 	"github.com/tidemark-project/tidemark/check/internal/syntax"
+	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // originalSuffix marks the unmutated copy of a definition. No name in TLA+ has a space.
@@ -25,6 +26,7 @@ type Host struct {
 	behaviour  map[*definition]bool // what the initial predicate, the actions and the fairness use
 	copied     map[*definition]bool // the specification's operators of which properties need the original
 	overridden map[string]bool
+	declared   map[string]*definition // by the specification, and not only by the model
 }
 
 // NewHost prepares a model, which must extend the module of the rules.
@@ -46,7 +48,8 @@ func NewHost(rules *Rules, model *eval.Model) (*Host, error) {
 		}
 	}
 	h.behaviour = h.usedBy("Next", config.Specification.Text, config.Init.Text, config.Next.Text)
-	for name := range newOutline(rules, modules, rules.Module).definitions {
+	h.declared = newOutline(rules, modules, rules.Module).definitions
+	for name := range h.declared {
 		d := h.definitions[name]
 		h.copied[d] = h.behaviour[d] && d.Body != nil && !h.overridden[name] && !h.isAction(d.Body, d)
 	}
@@ -58,16 +61,16 @@ func (h *Host) Affects(m *Mutant, name string) bool {
 	return h.usedBy(name)[h.definitions[m.Definition]]
 }
 
-// Mentions lists the definitions without parameters that the named one refers to.
-func (h *Host) Mentions(name string) (names []string) {
-	if d := h.definitions[name]; d != nil {
-		for _, used := range d.uses {
-			if used.Kind == syntax.Operator && len(used.Params) == 0 {
-				names = append(names, used.Name.Text)
-			}
+// Changes reports whether a step changes a variable of the specification. A model's
+// own variables, such as its budgets, do not count, and ghosts count only if asked.
+func (h *Host) Changes(from, to eval.State, countGhosts bool) bool {
+	for i, name := range h.model.Variables {
+		counts := h.declared[name] != nil && (countGhosts || !slices.Contains(h.Ghosts, name))
+		if counts && !value.Equal(from[i], to[i]) {
+			return true
 		}
 	}
-	return names
+	return false
 }
 
 // Variant is a model with a mutant in it, or ready to be compared with one.

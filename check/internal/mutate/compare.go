@@ -2,6 +2,7 @@ package mutate
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/check/internal/eval"
@@ -57,16 +58,14 @@ func (a *affected) digest(from eval.State) (sum uint64, err error) {
 	return sum, err
 }
 
-// successors lists the distinct successors, and gives the set of their fingerprints.
-func (a *affected) successors(from eval.State) (states []eval.State, set map[uint64]bool, err error) {
-	set = map[uint64]bool{}
-	err = a.machine.Successors(eval.Step{Action: a.action, From: from}, func(to eval.State) bool {
-		if key := value.Fingerprint(to); !set[key] {
-			set[key], states = true, append(states, slices.Clone(to))
-		}
+// successors gives the successors by their fingerprints.
+func (a *affected) successors(from eval.State) (map[uint64]eval.State, error) {
+	states := map[uint64]eval.State{}
+	err := a.machine.Successors(eval.Step{Action: a.action, From: from}, func(to eval.State) bool {
+		states[value.Fingerprint(to)] = slices.Clone(to)
 		return true
 	})
-	return states, set, err
+	return states, err
 }
 
 // digestKey names what all the mutants of one definition share.
@@ -112,6 +111,7 @@ func (j *judge) originalDigests(ctx context.Context, m *mutant.Mutant, seed uint
 
 // comparison finds the forks of one mutant.
 type comparison struct {
+	host              *mutant.Host
 	original, mutated *affected
 	forks             []fork
 	Difference
@@ -132,36 +132,47 @@ func (c *comparison) follow(walk []eval.State, digests []uint64) error {
 			continue
 		}
 		lost, err := c.compareAt(walk[i])
-		if err != nil || (i+1 < len(walk) && lost[value.Fingerprint(walk[i+1])]) {
+		if err != nil || (i+1 < len(walk) && lost[value.Fingerprint(walk[i+1])] != nil) {
 			return err
 		}
 	}
 	return nil
 }
 
-// compareAt notes the forks in a state, and returns the successors that the mutant lacks there.
-func (c *comparison) compareAt(state eval.State) (lost map[uint64]bool, err error) {
-	_, lost, err = c.original.successors(state)
+// compareAt notes the fork in a state, if any, and returns the successors that the mutant lacks there.
+func (c *comparison) compareAt(state eval.State) (lost map[uint64]eval.State, err error) {
+	before, err := c.original.successors(state)
 	if err != nil {
 		return nil, err
 	}
-	successors, _, err := c.mutated.successors(state)
-	here := value.Fingerprint(state) // every specification allows a step that changes nothing
-	delete(lost, here)
-	var added []eval.State
-	for _, to := range successors {
-		key := value.Fingerprint(to)
-		if !lost[key] && key != here {
-			added = append(added, to)
-		}
-		delete(lost, key)
+	after, err := c.mutated.successors(state)
+	if err != nil {
+		return nil, err
 	}
-	c.Adds, c.Removes = c.Adds || added != nil, c.Removes || len(lost) > 0
+	lost = without(before, after)
+	added, removed := c.moving(state, without(after, before)), c.moving(state, lost)
+	c.Adds, c.Removes = c.Adds || added != nil, c.Removes || removed != nil
 	switch {
 	case added != nil: // the state's fingerprint picks one, so that all kinds get their turn
-		c.forks = append(c.forks, fork{state, added[here%uint64(len(added))]})
-	case len(lost) > 0:
+		c.forks = append(c.forks, fork{state, added[value.Fingerprint(state)%uint64(len(added))]})
+	case removed != nil:
 		c.forks = append(c.forks, fork{to: state})
 	}
-	return lost, err
+	return lost, nil
+}
+
+func without(states, others map[uint64]eval.State) map[uint64]eval.State {
+	rest := maps.Clone(states)
+	maps.DeleteFunc(rest, func(key uint64, _ eval.State) bool { return others[key] != nil })
+	return rest
+}
+
+// moving lists the successors in a fixed order, without the stuttering steps, which every specification allows.
+func (c *comparison) moving(from eval.State, successors map[uint64]eval.State) (states []eval.State) {
+	for _, key := range slices.Sorted(maps.Keys(successors)) {
+		if c.host.Changes(from, successors[key], true) {
+			states = append(states, successors[key])
+		}
+	}
+	return states
 }

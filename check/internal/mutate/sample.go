@@ -6,7 +6,6 @@ import (
 
 	"github.com/tidemark-project/tidemark/check/internal/eval"
 	"github.com/tidemark-project/tidemark/check/internal/search"
-	"github.com/tidemark-project/tidemark/check/internal/value"
 )
 
 // sample is the walks that a model takes from one seed, with no mutant in it.
@@ -18,7 +17,7 @@ type sample struct {
 func (j *judge) sample(ctx context.Context, seed uint64) (*sample, error) {
 	return j.samples.get(seed, func() (*sample, error) {
 		s := &sample{reached: tally{}}
-		count, err := s.reached.counter(ctx, j.Model.Model, j.Sometimes)
+		count, err := j.counter(ctx, j.Model.Model, s.reached)
 		if err != nil {
 			return nil, err
 		}
@@ -41,18 +40,18 @@ func (j *judge) walks(seed uint64) search.Walks {
 }
 
 // tally counts, for each action and each "sometimes" check, the walks that reach it.
-// A step that changes nothing does not count for its action.
+// A step that changes only ghosts or the model's own variables does not count for its action.
 type tally map[string]int
 
 // counter returns a function that adds a walk of the model to the tally.
-func (t tally) counter(ctx context.Context, model *eval.Model, sometimes []string) (func([]search.Step) error, error) {
+func (j *judge) counter(ctx context.Context, model *eval.Model, t tally) (func([]search.Step) error, error) {
 	machine, err := model.NewMachineContext(ctx, nil)
 	if err != nil {
 		return nil, err
 	}
 	actions := machine.Labeller().Actions()
 	var predicates []*eval.Operator
-	for _, name := range sometimes {
+	for _, name := range j.Sometimes {
 		if slices.Contains(actions, name) {
 			continue
 		}
@@ -65,7 +64,7 @@ func (t tally) counter(ctx context.Context, model *eval.Model, sometimes []strin
 	return func(walk []search.Step) error {
 		reached := map[string]bool{}
 		for i, step := range walk[1:] {
-			if !slices.EqualFunc(walk[i].State, step.State, value.Equal) {
+			if j.Changes(walk[i].State, step.State, false) {
 				reached[step.Action.Name] = true
 			}
 			for _, predicate := range predicates {

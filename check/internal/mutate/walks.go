@@ -13,7 +13,10 @@ import (
 )
 
 // walksPerFork bounds the walks of a mutant that seldom differs.
-const walksPerFork = 4
+const walksPerFork = 3
+
+// Harm often follows soon after a fork. So half of the steps go to walks of this depth, which try more forks.
+const shortDepth = 30
 
 // walk takes random walks of the model with the mutant in it, from its forks if those can be found.
 func (c *candidate) walk(ctx context.Context, j *judge, seed uint64) (*Kill, error) {
@@ -33,7 +36,7 @@ func (c *candidate) walk(ctx context.Context, j *judge, seed uint64) (*Kill, err
 		c.uncompared = true
 		return j.verdict(search.Simulate(ctx, variant.Model, search.Options{Workers: 1}, j.walks(seed))), nil
 	}
-	var compared comparison
+	compared := comparison{host: j.Host}
 	compared.original, err = j.original(ctx, c.Mutant)
 	if err != nil {
 		return nil, err
@@ -55,8 +58,8 @@ func startsAlike(ctx context.Context, variant *mutant.Variant, s *sample) bool {
 	if err != nil {
 		return false
 	}
-	_, initial, err := (&affected{machine: machine, action: variant.Init}).successors(nil)
-	return err == nil && !slices.ContainsFunc(s.walks, func(walk []eval.State) bool { return !initial[value.Fingerprint(walk[0])] })
+	initial, err := (&affected{machine: machine, action: variant.Init}).successors(nil)
+	return err == nil && !slices.ContainsFunc(s.walks, func(walk []eval.State) bool { return initial[value.Fingerprint(walk[0])] == nil })
 }
 
 // walkFrom checks the step of each fork, and walks on from there.
@@ -85,8 +88,14 @@ func walkFrom(ctx context.Context, model *eval.Model, forks []fork, walks search
 	if opts.From == nil {
 		return &search.Result{Verdict: search.OK}, nil
 	}
-	walks.Count = walksPerFork * len(opts.From)
-	result, err := search.Simulate(ctx, model, opts, walks)
+	walks.Count, walks.Steps = walksPerFork*len(opts.From), max(walks.Steps/2, 1)
+	short := walks
+	short.Depth = min(walks.Depth, shortDepth)
+	result, err := search.Simulate(ctx, model, opts, short)
+	if err == nil && result.Verdict == search.OK {
+		walks.Seed = ^walks.Seed // or they would begin as the short ones did
+		result, err = search.Simulate(ctx, model, opts, walks)
+	}
 	if errors.Is(err, search.ErrNoInitialState) { // every fork is outside the constraints
 		return &search.Result{Verdict: search.OK}, nil
 	}
@@ -118,7 +127,7 @@ func (c *candidate) reach(ctx context.Context, j *judge, seeds uint64) (*Kill, e
 		return j.verdict(nil, err), nil
 	}
 	reached, expected := tally{}, tally{}
-	count, err := reached.counter(ctx, variant.Model, j.Sometimes)
+	count, err := j.counter(ctx, variant.Model, reached)
 	if err != nil {
 		return j.verdict(nil, err), nil
 	}
