@@ -65,7 +65,7 @@ type selection struct {
 func (s selection) isWhole() bool { return len(s.picked) == len(s.Mutants) }
 
 // gcPercent trades memory for time. At Go's default, a third of a run goes on marking the samples.
-const gcPercent = 400
+const gcPercent = 300
 
 func (c *mutation) run(cmd *cobra.Command, modules []string) error {
 	if err := requireWorkers(c.options.Workers); err != nil {

@@ -47,6 +47,8 @@ func (c *mutation) reportMutant(s selection, r mutate.Result) error {
 
 func describeDifference(d mutate.Difference) string {
 	switch {
+	case d.Uncompared && !d.Adds && !d.Removes:
+		return ", with too many steps to compare"
 	case d.Adds && d.Removes:
 		return ", with other steps"
 	case d.Adds:

@@ -11,13 +11,13 @@ import (
 // candidate is a mutant on trial. It belongs to one goroutine.
 type candidate struct {
 	*mutant.Mutant
+	*family
 	study *Study
 	only  string // if not empty, the one property to check
 
 	variants memo[*judge, *mutant.Variant]
 	tried    []Trial
 	Difference
-	uncompared bool // some walks were taken with no comparison, so Difference may be too low
 }
 
 // in compiles a model with the mutant in it.
@@ -46,7 +46,7 @@ func (c *candidate) run(ctx context.Context, trial Trial) (*Kill, error) {
 	})
 }
 
-// runReach is run for the check of reach, in which the trial's seed is the last to use.
+// runReach is run for the check of reach, which takes every seed up to the trial's.
 func (c *candidate) runReach(ctx context.Context, trial Trial) (*Kill, error) {
 	return c.on(ctx, trial, func(j *judge) (*Kill, error) { return c.reach(ctx, j, trial.Seed) })
 }
@@ -85,7 +85,7 @@ func (c *candidate) spend(ctx context.Context, budget Budget) (*Kill, error) {
 		}
 	}
 	// What the original reaches stays in reach of a mutant that keeps all its steps.
-	if len(budget.Walks) == 0 || (!c.Removes && !c.uncompared) {
+	if len(budget.Walks) == 0 || (!c.Removes && !c.Uncompared) {
 		return nil, nil
 	}
 	return c.runReach(ctx, Trial{budget.Walks[0], budget.Seeds})

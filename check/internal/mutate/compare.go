@@ -22,6 +22,8 @@ import (
 type Difference struct {
 	Adds    bool // it has a step that the original lacks
 	Removes bool // it lacks a step of the original
+	// Uncompared means that some walks were taken with no comparison, so the others may be wrongly false.
+	Uncompared bool
 }
 
 // fork is a place where a mutant leaves the original. It takes a step of its own
@@ -68,17 +70,17 @@ func (a *affected) successors(from eval.State) (map[uint64]eval.State, error) {
 	return states, err
 }
 
-// digestKey names what all the mutants of one definition share.
-type digestKey struct {
-	definition string
-	seed       uint64
+// family is what the mutants of one definition share. It is safe for concurrent use.
+type family struct {
+	originals memo[*judge, *mutant.Variant]
+	digests   memo[Trial, [][]uint64]
 }
 
-// original returns the steps that any mutant of m's definition may change.
-func (j *judge) original(ctx context.Context, m *mutant.Mutant) (*affected, error) {
-	variant, err := j.originals.get(m.Definition, func() (*mutant.Variant, error) {
+// original returns the steps that any mutant of the family may change.
+func (c *candidate) original(ctx context.Context, j *judge) (*affected, error) {
+	variant, err := c.originals.get(j, func() (*mutant.Variant, error) {
 		bare := keeping(j.config, func(string) bool { return false })
-		return j.Without(m, bare)
+		return j.Without(c.Mutant, bare)
 	})
 	if err != nil {
 		return nil, err
@@ -87,9 +89,9 @@ func (j *judge) original(ctx context.Context, m *mutant.Mutant) (*affected, erro
 }
 
 // originalDigests returns a digest for each state of the sample, or nil if there are too many successors.
-func (j *judge) originalDigests(ctx context.Context, m *mutant.Mutant, seed uint64, s *sample) ([][]uint64, error) {
-	return j.digests.get(digestKey{m.Definition, seed}, func() (digests [][]uint64, err error) {
-		original, err := j.original(ctx, m)
+func (c *candidate) originalDigests(ctx context.Context, j *judge, seed uint64, s *sample) ([][]uint64, error) {
+	return c.digests.get(Trial{j.name, seed}, func() (digests [][]uint64, err error) {
+		original, err := c.original(ctx, j)
 		if err != nil {
 			return nil, err
 		}

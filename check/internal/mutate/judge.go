@@ -31,10 +31,8 @@ type judge struct {
 	plan   *Plan
 	config *syntax.Config // without the plan's Ignored
 
-	searched  memo[struct{}, *search.Result] // the control of a search
-	samples   memo[uint64, *sample]          // the controls of walks, by seed
-	originals memo[string, *mutant.Variant]  // by the mutated definition
-	digests   memo[digestKey, [][]uint64]
+	searched memo[struct{}, *search.Result] // the control of a search
+	samples  memo[uint64, *sample]          // the controls of walks, by seed
 }
 
 func newJudge(plan *Plan, name string, load Loader) (*judge, error) {

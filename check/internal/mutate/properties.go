@@ -64,7 +64,7 @@ func (s *Study) Witness(ctx context.Context, property string, results []Result) 
 		}
 	}
 	for _, suspect := range suspects {
-		c := &candidate{Mutant: suspect.Mutant, study: s, only: property}
+		c := &candidate{Mutant: suspect.Mutant, family: &family{}, study: s, only: property}
 		kill, err := c.repeat(ctx, Kill{Trial: suspect.Trial})
 		if err != nil {
 			return Witness{}, err

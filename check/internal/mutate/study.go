@@ -153,9 +153,14 @@ func (s *Study) Run(ctx context.Context, mutants []*mutant.Mutant, opts Options,
 		}
 		return nil
 	})
+	var current *family // only its mutants refer to it, so its models are freed after them
 	for i := 0; i < len(mutants) && ctx.Err() == nil; i++ {
+		if i == 0 || mutants[i].Definition != mutants[i-1].Definition {
+			current = &family{}
+		}
+		c := &candidate{Mutant: mutants[i], family: current, study: s}
 		group.Go(func() error {
-			result, err := s.try(ctx, mutants[i], opts.Effort)
+			result, err := s.try(ctx, c, opts.Effort)
 			if err == nil {
 				results[i] <- result
 			}
@@ -165,8 +170,8 @@ func (s *Study) Run(ctx context.Context, mutants []*mutant.Mutant, opts Options,
 	return group.Wait()
 }
 
-func (s *Study) try(ctx context.Context, m *mutant.Mutant, effort Effort) (_ Result, err error) {
-	c, recorded := &candidate{Mutant: m, study: s}, s.Recorded(m)
+func (s *Study) try(ctx context.Context, c *candidate, effort Effort) (_ Result, err error) {
+	recorded := s.Recorded(c.Mutant)
 	var kill *Kill
 	if recorded.Kill != nil {
 		kill, err = c.repeat(ctx, *recorded.Kill)
@@ -178,7 +183,7 @@ func (s *Study) try(ctx context.Context, m *mutant.Mutant, effort Effort) (_ Res
 	if kill == nil && err == nil && thorough {
 		kill, err = c.spend(ctx, s.Plan.Thorough)
 	}
-	return Result{m, kill, recorded.Reason, c.Difference}, err
+	return Result{c.Mutant, kill, recorded.Reason, c.Difference}, err
 }
 
 // Note makes a result the mutant's hint. It must not be called during a Run.

@@ -3,7 +3,6 @@ package mutate
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/check/internal/eval"
@@ -28,16 +27,16 @@ func (c *candidate) walk(ctx context.Context, j *judge, seed uint64) (*Kill, err
 	if err != nil {
 		return j.verdict(nil, err), nil
 	}
-	digests, err := j.originalDigests(ctx, c.Mutant, seed, control)
+	digests, err := c.originalDigests(ctx, j, seed, control)
 	if err != nil {
 		return nil, err
 	}
 	if digests == nil || !startsAlike(ctx, variant, control) {
-		c.uncompared = true
+		c.Uncompared = true
 		return j.verdict(search.Simulate(ctx, variant.Model, search.Options{Workers: 1}, j.walks(seed))), nil
 	}
 	compared := comparison{host: j.Host}
-	compared.original, err = j.original(ctx, c.Mutant)
+	compared.original, err = c.original(ctx, j)
 	if err != nil {
 		return nil, err
 	}
@@ -110,42 +109,6 @@ func (f fork) firstFalse(machine *eval.Machine, predicates []*eval.Operator) (*e
 	for _, predicate := range predicates {
 		if holds, err := machine.HoldsStep(predicate, f.from, f.to); !holds {
 			return predicate, err
-		}
-	}
-	return nil, nil
-}
-
-// convincingWalks is how many walks of the control must reach something that no walk
-// of the mutant does. If both could reach it alike, the chance of that is 2^-20.
-const convincingWalks = 20
-
-// reach looks for an action or a "sometimes" check that the mutant puts out of
-// reach. It takes as many plain walks as the control, from the seeds up to `seeds`.
-func (c *candidate) reach(ctx context.Context, j *judge, seeds uint64) (*Kill, error) {
-	variant, err := j.With(c.Mutant, keeping(j.config, func(string) bool { return false }))
-	if err != nil {
-		return j.verdict(nil, err), nil
-	}
-	reached, expected := tally{}, tally{}
-	count, err := j.counter(ctx, variant.Model, reached)
-	if err != nil {
-		return j.verdict(nil, err), nil
-	}
-	for seed := uint64(1); seed <= seeds; seed++ {
-		control, err := j.sample(ctx, seed)
-		if err != nil {
-			return nil, err
-		}
-		walks := j.walks(seed)
-		walks.Each, walks.Steps, walks.Count = count, 0, len(control.walks)
-		if kill := j.verdict(search.Simulate(ctx, variant.Model, search.Options{Workers: 1}, walks)); kill != nil {
-			return kill, nil
-		}
-		for _, name := range slices.Sorted(maps.Keys(control.reached)) {
-			expected[name] += control.reached[name]
-			if expected[name] >= convincingWalks && reached[name] == 0 {
-				return &Kill{Cause: Unreached, Property: name}, nil
-			}
 		}
 	}
 	return nil, nil
