@@ -36,7 +36,7 @@ func FuzzMessage(f *testing.F) {
 		wire.Prompt{Dot: frontier.Dot{Seq: 1}},
 		wire.Query{Run: 1},
 		wire.Progress{Run: 1, HasData: true},
-		wire.Roster{Members: []wire.Member{{Name: "a", Address: "b", Version: 2}}, Tables: []wire.Table{{Name: "t", Type: 1}}},
+		wire.Roster{Records: wire.Records{Members: []wire.Member{{Name: "a", Address: "b", Version: 2}}, Tables: []wire.Table{{Name: "t", Type: 1}}}},
 	} {
 		var sender, receiver wire.Link
 		first := sender.Encode(wire.ShardID{}, wire.Report{Frontier: some})

@@ -123,7 +123,7 @@ func TestAddressOfAMemberThatGivesNoneOutIsStored(t *testing.T) {
 	}, func(string, []byte) {}))
 	must(a.Dial(t.Context(), b.Addr()))
 	// A node that listens on every interface, and advertises no address, sends this roster.
-	roster := wire.Roster{Members: []wire.Member{{Name: "a", Version: 1, Run: 1}}}
+	roster := wire.Roster{Records: wire.Records{Members: []wire.Member{{Name: "a", Version: 1, Run: 1}}}}
 	require.NoError(t, a.Send("b", new(wire.Link).Encode(wire.ShardID{}, roster)))
 	eventually(t, func() bool { return b.Status().Traffic.ReceivedBytes > 0 })
 	require.NoError(t, a.Close())

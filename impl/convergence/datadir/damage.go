@@ -43,7 +43,7 @@ func (d *Dir) readSpare() *checkedbolt.Spare {
 // faults returns why the state file must be replaced, or nil.
 func (d *Dir) faults() error {
 	for _, bucket := range d.file.Buckets() {
-		if _, ofShard := spaceOf(bucket, d.meta.Shards); !ofShard && bucket != metaBucket {
+		if _, ofShard := spaceOf(bucket, d.meta.Shards); !ofShard && bucket != metaBucket && !isRosterBucket(bucket) {
 			return errors.Join(d.file.Faults(), fmt.Errorf("%w: there is a bucket named %q", ErrDamaged, bucket))
 		}
 	}

@@ -199,7 +199,7 @@ func storeMeta(path string, m meta) error {
 	}
 	err = file.Attach()
 	if err == nil {
-		err = file.Commit(m.change())
+		err = file.Commit(append(m.blockChanges(storedRoster{}), m.change())...)
 	}
 	return errors.Join(err, file.Close())
 }
@@ -238,7 +238,7 @@ func (d *Dir) Stored() *scheduler.Stored {
 	d.booted = d.file
 	reader := d.file.NewReader()
 	return &scheduler.Stored{
-		Start: d.meta.Start, Roster: d.meta.Roster, Log: d.Log,
+		Start: d.meta.Start, Roster: d.meta.roster, Log: d.Log,
 		Shard: func(index uint16) kv.Reader { return rowsOf(reader, index) },
 	}
 }

@@ -35,8 +35,8 @@ type meta struct {
 	Start   replica.Start `json:"start"`    // how a trace is to name the next start
 	LogFrom uint64        `json:"log_from"` // the first log record that is still needed
 	// LogAt is where in its files the log can be read from, at or before that record. It may be nil.
-	LogAt  *wal.Position `json:"log_at"`
-	Roster []byte        `json:"roster"`
+	LogAt *wal.Position `json:"log_at"`
+	storedRoster
 	// Images has the imageSum of each shard. An image covers its shard's pages and
 	// cells, and this covers the images, so that one which is missing or old is noticed.
 	Images []uint32 `json:"images"`
@@ -85,7 +85,7 @@ func (m meta) change() checkedbolt.Change {
 
 // commit stores changes with the meta that describes them.
 func (d *Dir) commit(m meta, changes ...checkedbolt.Change) error {
-	if err := d.file.Commit(append(changes, m.change())...); err != nil {
+	if err := d.file.Commit(slices.Concat(changes, m.blockChanges(d.meta.storedRoster), []checkedbolt.Change{m.change()})...); err != nil {
 		return inStateFile(err)
 	}
 	d.meta = m
@@ -113,6 +113,9 @@ func readMeta(file *checkedbolt.File) (m meta, err error) {
 	}
 	if err == nil {
 		err = json.Unmarshal(row, &m)
+	}
+	if err == nil {
+		err = m.readBlocks(reader)
 	}
 	if err != nil {
 		return m, err

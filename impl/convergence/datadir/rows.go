@@ -106,7 +106,8 @@ func inStateFile(err error) error {
 // rows. The log may then be released up to the checkpoint's Release.
 func (d *Dir) Commit(c *scheduler.Checkpoint) (size int, err error) {
 	m := d.meta.clone()
-	m.Roster, m.LogFrom = c.Roster, c.Release
+	m.storedRoster, m.LogFrom = cutRoster(c.Roster), c.Release
+	size = len(m.RosterTail) + rosterBlockSize*len(m.blockChanges(d.meta.storedRoster))
 	if at, found := d.Log.PositionBefore(c.Release); found {
 		m.LogAt = &at
 	}

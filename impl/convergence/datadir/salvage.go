@@ -58,7 +58,7 @@ func Salvage(dir string) (done Salvaged, err error) {
 }
 
 func refuseMembers(m meta) error {
-	if members := scheduler.StoredMembers(m.Name, m.Roster); len(members) > 0 {
+	if members := scheduler.StoredMembers(m.Name, m.roster); len(members) > 0 {
 		return fmt.Errorf("node %q has the member %q, which would take every missing entry for a removal: "+
 			"let it repair itself from the members, or replace its disk", m.Name, members[0])
 	}
@@ -83,7 +83,7 @@ func (d *Dir) salvageFrom(name string, done *Salvaged) (err error) {
 		}
 		if err == nil {
 			_, err = d.Commit(&scheduler.Checkpoint{
-				Shards: []scheduler.ShardChanges{{Index: i, Changes: changes}}, Roster: d.meta.Roster, Release: d.meta.LogFrom,
+				Shards: []scheduler.ShardChanges{{Index: i, Changes: changes}}, Roster: d.meta.roster, Release: d.meta.LogFrom,
 			})
 		}
 		if err != nil {

@@ -43,7 +43,8 @@ func Open(config Config, env Env, stored *Stored) (*Scheduler, error) {
 		}
 	}
 	sc.resume(stored)
-	return sc, sc.rosterChanged()
+	sc.logRoster(sc.roster.records(0))
+	return sc, sc.membersChanged(wire.Records{})
 }
 
 // Changes that wait for a checkpoint are in memory several times over: in the tree, as encoded
@@ -127,17 +128,18 @@ func (sc *Scheduler) Reboot(stored *Stored) error {
 	if err := sc.bootDurable(stored); err != nil {
 		return err
 	}
-	return sc.rosterChanged()
+	sc.logRoster(sc.roster.records(wire.AllParts)) // any change may have been lost
+	return sc.membersChanged(wire.Records{})
 }
 
 // bootDurable sorts the log's records by shard, and boots each durable shard from its checkpoint and its records.
 func (sc *Scheduler) bootDurable(stored *Stored) error {
-	if stored.Roster != nil {
-		r := codec.NewReader(stored.Roster)
-		sc.restoreRoster(wire.ReadStoredRoster(r))
-		if err := r.Finish(); err != nil {
-			return fmt.Errorf("stored membership: %w", err)
-		}
+	journal := codec.NewReader(stored.Roster)
+	for journal.More() {
+		sc.restoreRoster(wire.ReadStoredRoster(journal))
+	}
+	if err := journal.Finish(); err != nil {
+		return fmt.Errorf("stored membership: %w", err)
 	}
 	found := make([]replica.RecoveredState, len(sc.main))
 	shardOf := func(r *codec.Reader) *replica.RecoveredState {

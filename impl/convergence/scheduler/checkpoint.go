@@ -10,7 +10,7 @@ import (
 // Checkpoint is one atomic write to the state file, for all the durable shards (rule W1).
 type Checkpoint struct {
 	Shards []ShardChanges // of those that have changed
-	Roster []byte         // the whole stored roster
+	Roster []byte         // the whole stored roster; as a rule, that of the last checkpoint with more at its end
 	// Release is the first log record that is still needed once this is durable.
 	Release uint64
 
@@ -122,7 +122,7 @@ func (sc *Scheduler) checkpointDurable(force bool, chosen func(*shard) bool) err
 		machine.Assert(c.Release >= saved.Release, "no checkpoint needs a log record that an earlier one released")
 	}
 	if len(c.Shards) > 0 || force {
-		c.Roster = sc.storedRoster().AppendTo(nil)
+		c.Roster = sc.rosterToCheckpoint()
 		sc.storage.saving = c
 		sc.effects.Checkpoint = c
 	}

@@ -21,10 +21,14 @@ type link struct {
 	heardAt  time.Duration // when the last one did
 	listedAt time.Duration // when it last became a member
 
-	rosterAt time.Duration // when its last roster came
-	tables   []wire.Table  // the tables that it had opened by then
-	inMemory bool          // it has no disk
-	skew     skew
+	rosterAt    time.Duration     // when its last roster came
+	askRosterAt time.Duration     // before this, it is not asked again for a part of its roster
+	tables      tableSet          // the tables that it has opened
+	conflicts   map[string]string // describes, by name, those that are of another kind here
+	// Until its first roster has come, neither of these is set.
+	inMemory, hasDisk bool
+
+	skew skew
 }
 
 func (sc *Scheduler) link(name string) *link {
@@ -112,7 +116,8 @@ func (sc *Scheduler) deliverToReplica(from string, s *shard, message wire.Messag
 func (sc *Scheduler) Connected(name string) error {
 	l := sc.link(name)
 	l.codec = wire.Link{}
-	sc.send(name, wire.ShardID{}, sc.roster.message())
+	l.askRosterAt = 0
+	sc.sendRoster(name)
 	sc.query(name)
 	sc.promptAgain(name)
 	for _, s := range l.syncing {

@@ -16,6 +16,8 @@ type storage struct {
 	unlogged  []unlogged // the records that have been issued after it, in order
 	backlog   int        // the sum of their sizes
 
+	roster rosterJournal
+
 	saving *Checkpoint // the one checkpoint that the host is writing, or nil
 	saved  *Checkpoint // the last one stored since the boot, without its changes, or nil
 	again  bool        // a checkpoint was asked for during saving, and is to follow it
@@ -30,7 +32,7 @@ type unlogged struct {
 // The kinds of log record. Their numbers are stored.
 const (
 	recordOps      = 1 + iota // a batch of one shard's operations
-	recordRoster              // the whole stored roster
+	recordRoster              // a change to the stored roster
 	recordAdoption            // a snapshot install that a checkpoint holds
 )
 
@@ -47,12 +49,6 @@ func (sc *Scheduler) logBatch(s *shard, ops []oplog.Record) {
 	}
 	record := binary.AppendUvarint(append(make([]byte, 0, size), recordOps), uint64(s.id.Index))
 	sc.log(s, codec.AppendList(record, ops, oplog.Record.AppendTo))
-}
-
-func (sc *Scheduler) logRoster() {
-	if sc.storage.durable {
-		sc.log(nil, sc.storedRoster().AppendTo([]byte{recordRoster}))
-	}
 }
 
 // Logged returns the index of the last log record issued, and of the last durable one.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
@@ -44,33 +43,6 @@ func (sc *Scheduler) address(name string) string {
 	return cmp.Or(sc.config.Members[name], sc.roster.members[name].Address, sc.roster.given[name])
 }
 
-// FormerAddresses is Addresses for the nodes that have left, or for all once this
-// one has. They are still sent the roster: two nodes that each think the other has
-// left would otherwise never speak again (rule M4). An address that a member has
-// taken over is left out.
-func (sc *Scheduler) FormerAddresses() map[string]string {
-	taken := append(slices.Collect(maps.Values(sc.Addresses())), sc.config.Address)
-	addresses := map[string]string{}
-	for _, name := range sc.former() {
-		if address := sc.address(name); !slices.Contains(taken, address) {
-			addresses[name] = address
-		}
-	}
-	return addresses
-}
-
-func (sc *Scheduler) former() []string {
-	return slices.DeleteFunc(slices.Clone(sc.roster.contacts), func(name string) bool { return slices.Contains(sc.roster.peers(), name) })
-}
-
-func (sc *Scheduler) sendRosterToFormer() {
-	for _, name := range sc.former() {
-		if sc.connected(name) {
-			sc.send(name, wire.ShardID{}, sc.roster.message())
-		}
-	}
-}
-
 // OwnAddresses lists where another process of this name might be running.
 func (sc *Scheduler) OwnAddresses() []string {
 	addresses := []string{sc.roster.formerAddress, sc.config.Members[sc.config.Name], sc.config.Address}
@@ -84,7 +56,7 @@ func (sc *Scheduler) OwnAddresses() []string {
 func (sc *Scheduler) ForgetFormerAddress() {
 	if sc.roster.formerAddress != "" {
 		sc.roster.formerAddress = ""
-		sc.logRoster()
+		sc.logRoster(wire.Records{})
 	}
 }
 
@@ -107,32 +79,36 @@ func (sc *Scheduler) Leave(name string) error {
 	if _, err := sc.ImpactOfLeave(name); err != nil {
 		return err
 	}
-	record := sc.roster.members[name]
-	if name == sc.config.Name {
+	var leave wire.Records
+	if record := sc.roster.members[name]; name == sc.config.Name {
 		record.Version++
 		record.Left = true
-		sc.roster.merge(wire.Roster{Members: []wire.Member{record}})
+		leave.Members = []wire.Member{record}
 	} else {
-		removal := wire.Removal{Name: name, ID: sc.env.Random(), Run: record.Run, UnixMilli: uint64(sc.env.Now.Wall.UnixMilli())}
-		sc.roster.merge(wire.Roster{Removals: []wire.Removal{removal}})
+		leave.Removals = []wire.Removal{{Name: name, ID: sc.env.Random(), Run: record.Run, UnixMilli: uint64(sc.env.Now.Wall.UnixMilli())}}
 	}
-	return sc.rosterChanged()
+	changed := sc.roster.merge(leave)
+	sc.logRoster(changed)
+	return sc.membersChanged(changed)
 }
 
-// rosterChanged stores the roster, tells the members, and has every shard take the
+// membersChanged tells the members of some records, and has every shard take the
 // steps Join and Leave that bring its member list into line (rules M1 and M2).
-func (sc *Scheduler) rosterChanged() error {
-	m, peers := sc.roster.message(), sc.roster.peers()
-	sc.logRoster()
+func (sc *Scheduler) membersChanged(news wire.Records) error {
+	peers, before := sc.roster.peers(), sc.shards[0].Members()
 	sc.effects.MembersChanged = true
+	sc.spread(news)
 	for _, name := range peers {
-		sc.send(name, wire.ShardID{}, m)
-		if !slices.Contains(sc.shards[0].Members(), name) {
+		if !slices.Contains(before, name) {
 			sc.link(name).listedAt = sc.env.Now.Elapsed
 			sc.query(name)
 		}
 	}
-	sc.sendRosterToFormer()
+	for _, name := range before {
+		if !slices.Contains(peers, name) {
+			sc.link(name).forgetTables()
+		}
+	}
 	for _, s := range sc.shards {
 		var err error
 		had := s.Members()
@@ -154,23 +130,4 @@ func (sc *Scheduler) rosterChanged() error {
 		}
 	}
 	return nil
-}
-
-// receiveRoster merges another node's roster, and answers with the result if that differs (rule M3).
-func (sc *Scheduler) receiveRoster(from string, m wire.Roster) error {
-	if err := sc.meetTables(from, m.Tables); err != nil {
-		return err
-	}
-	changed := sc.roster.merge(m)
-	ours := sc.roster.message()
-	agree := slices.Equal(ours.Members, m.Members) && slices.Equal(ours.Removals, m.Removals)
-	if !m.Answer && !agree {
-		ours.Answer = true
-		sc.send(from, wire.ShardID{}, ours)
-	}
-	if !changed {
-		return nil
-	}
-	sc.env.Logger.Info("membership changed", "members", sc.roster.peers(), "removed", sc.roster.removed())
-	return sc.rosterChanged()
 }

@@ -17,7 +17,7 @@ const queryInterval = 250 * time.Millisecond
 func (sc *Scheduler) tickQueries() {
 	if now := sc.env.Now.Elapsed; now >= sc.queryAt {
 		sc.queryAt = now + queryInterval
-		for _, name := range sc.roster.contacts {
+		for _, name := range sc.contacts() {
 			sc.query(name)
 		}
 	}

@@ -219,7 +219,7 @@ func (sc *Scheduler) StoreReadiness() {
 	}
 	if unfinished != sc.readiness.unfinished {
 		sc.readiness.unfinished = unfinished
-		sc.logRoster()
+		sc.logRoster(wire.Records{})
 	}
 }
 

@@ -71,8 +71,10 @@ func (sc *Scheduler) Repairing() (count int) {
 // StoredMembers lists the other nodes that a node's stored roster has as members.
 func StoredMembers(self string, stored []byte) []string {
 	r := newRoster(Config{Name: self, Clustered: true}, 0, &machine.Clock{})
-	r.restore(wire.ReadStoredRoster(codec.NewReader(stored)).Roster)
-	return slices.DeleteFunc(r.contacts, func(name string) bool { return !r.lists(name) })
+	for journal := codec.NewReader(stored); journal.More(); {
+		r.restore(wire.ReadStoredRoster(journal).Records)
+	}
+	return r.listed
 }
 
 func repairAlarms(s *ShardStatus) (alarms []Alarm) {

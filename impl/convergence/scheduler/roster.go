@@ -2,9 +2,10 @@ package scheduler
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
@@ -29,59 +30,99 @@ type roster struct {
 	configured map[string]string // the addresses of the members that this run was given
 	// members has the latest record of every node that has ever spoken. This node's own is always of this run.
 	members  map[string]wire.Member
-	removals []wire.Removal    // sorted by name and id; none is ever dropped, and a lifted one stays lifted
-	tables   map[string]*Table // by name: those opened in this run or an earlier one
-	opened   map[string]bool   // the names of those that the application has asked for in this run
+	removals []wire.Removal  // sorted by name and id; none is ever dropped, and a lifted one stays lifted
+	tables   tableSet        // those opened in this run or an earlier one
+	opened   map[string]bool // the names of those that the application has asked for in this run
 
 	// given has the addresses that earlier runs were given, for members that give none out.
 	given map[string]string
 	// formerAddress is where this node last ran, if that is elsewhere and a twin has not been ruled out.
 	formerAddress string
 
-	// Derived from the above by recomputeLists.
-	contacts []string // every other node, whether or not it has left, sorted
-	others   []string // those of them that are members; none once this node has left
+	// The rest is derived from the above, and kept up one name at a time.
+
+	listed   []string // the other nodes that are members, sorted
+	departed departed // the other nodes that are not
 	left     bool     // this node has left
+	// sum adds up the hashes of members and removals.
+	sum uint64
 }
 
 func newRoster(config Config, run uint64, now *machine.Clock) roster {
 	r := roster{
 		self: config.Name, run: run, clustered: config.Clustered, now: now, startedAt: now.Elapsed, configured: config.Members,
-		members: map[string]wire.Member{}, tables: map[string]*Table{}, opened: map[string]bool{},
+		members: map[string]wire.Member{}, opened: map[string]bool{}, given: map[string]string{},
 	}
-	r.members[r.self] = wire.Member{Name: r.self, Address: config.Address, Version: 1, Run: run}
-	r.recomputeLists()
+	r.setRecord(wire.Member{Name: r.self, Address: config.Address, Version: 1, Run: run})
+	for name := range r.configured {
+		r.classify(name)
+	}
 	return r
 }
 
+// hashOf hashes a record. Sums of these stand for sets of records, in whatever order those came.
+func hashOf(record interface{ AppendTo([]byte) []byte }) uint64 {
+	return xxh3.Hash(record.AppendTo(nil))
+}
+
+func (r *roster) setRecord(record wire.Member) {
+	if old, known := r.members[record.Name]; known {
+		r.sum -= hashOf(old)
+	}
+	r.members[record.Name] = record
+	r.sum += hashOf(record)
+}
+
 // peers returns the other members, sorted. A node that has left has none.
-func (r *roster) peers() []string { return r.others }
+func (r *roster) peers() []string {
+	if r.left || !r.clustered {
+		return nil
+	}
+	return r.listed
+}
 
 func (r *roster) removed() bool { return r.left }
 
-// lists reports whether a node, which may be this one, is a member.
-func (r *roster) lists(name string) bool {
-	record, known := r.members[name]
+func (r *roster) knows(name string) bool {
+	_, hasRecord := r.members[name]
 	_, configured := r.configured[name]
-	removed := slices.ContainsFunc(r.removals, func(removal wire.Removal) bool { return removal.Name == name && !removal.Lifted })
-	return (known || configured) && !record.Left && !removed
+	return hasRecord || configured
 }
 
-func (r *roster) recomputeLists() {
-	machine.Assert(r.members[r.self].Run == r.run, "a node's own record is of its present run")
-	r.contacts, r.others = nil, nil
-	r.left = !r.lists(r.self)
-	names := slices.AppendSeq(slices.Collect(maps.Keys(r.members)), maps.Keys(r.configured))
-	slices.Sort(names)
-	for _, name := range slices.Compact(names) {
-		if name == r.self || !r.clustered {
-			continue
-		}
-		r.contacts = append(r.contacts, name)
-		if r.lists(name) && !r.left {
-			r.others = append(r.others, name)
+// lists reports whether a node, which may be this one, is a member.
+func (r *roster) lists(name string) bool {
+	for i, _ := r.findRemoval(name, 0); i < len(r.removals) && r.removals[i].Name == name; i++ {
+		if !r.removals[i].Lifted {
+			return false
 		}
 	}
+	return r.knows(name) && !r.members[name].Left
+}
+
+func (r *roster) findRemoval(name string, id uint64) (int, bool) {
+	return slices.BinarySearchFunc(r.removals, wire.Removal{Name: name, ID: id}, func(a, b wire.Removal) int {
+		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
+	})
+}
+
+// classify puts a name in the list that it now belongs in. Callers may hold the old list of members, so that is copied.
+func (r *roster) classify(name string) {
+	machine.Assert(r.members[r.self].Run == r.run, "a node's own record is of its present run")
+	if name == r.self {
+		r.left = !r.lists(name)
+		return
+	}
+	if !r.knows(name) {
+		return
+	}
+	i, wasListed := slices.BinarySearch(r.listed, name)
+	switch isListed := r.lists(name); {
+	case isListed && !wasListed:
+		r.listed = slices.Insert(slices.Clone(r.listed), i, name)
+	case !isListed && wasListed:
+		r.listed = slices.Delete(slices.Clone(r.listed), i, i+1)
+	}
+	r.departed.note(name, !r.lists(name))
 }
 
 // compareRecords orders the records of one node totally, so that every merge picks the same one.
@@ -96,16 +137,23 @@ func compareRecords(a, b wire.Member) int {
 		cmp.Compare(a.Run, b.Run), cmp.Compare(a.Address, b.Address))
 }
 
-// merge takes what is new in another roster, and reports whether anything was.
-func (r *roster) merge(m wire.Roster) (changed bool) {
+// merge takes what is new in some records of members and removals, and returns the records that have changed.
+func (r *roster) merge(m wire.Records) (changed wire.Records) {
 	for _, record := range m.Members {
-		changed = r.mergeRecord(record) || changed
+		if r.mergeRecord(record) {
+			changed.Members = append(changed.Members, r.members[record.Name])
+		}
 	}
 	for _, removal := range m.Removals {
-		changed = r.mergeRemoval(removal) || changed
+		if merged, isNew := r.mergeRemoval(removal); isNew {
+			changed.Removals = append(changed.Removals, merged)
+		}
 	}
-	if changed {
-		r.recomputeLists()
+	for _, record := range changed.Members {
+		r.classify(record.Name)
+	}
+	for _, removal := range changed.Removals {
+		r.classify(removal.Name)
 	}
 	return changed
 }
@@ -124,26 +172,26 @@ func (r *roster) mergeRecord(theirs wire.Member) (changed bool) {
 		ours.Version = theirs.Version + 1 // supersede the record of another run
 		theirs = ours
 	}
-	r.members[theirs.Name] = theirs
+	r.setRecord(theirs)
 	return true
 }
 
 // mergeRemoval adds a removal, or lifts a known one. A removal of this node that
 // does not end this run is lifted at once (rule M4).
-func (r *roster) mergeRemoval(theirs wire.Removal) (changed bool) {
-	i, known := slices.BinarySearchFunc(r.removals, theirs, func(a, b wire.Removal) int {
-		return cmp.Or(cmp.Compare(a.Name, b.Name), cmp.Compare(a.ID, b.ID))
-	})
-	if known {
-		changed = theirs.Lifted && !r.removals[i].Lifted
-		r.removals[i].Lifted = r.removals[i].Lifted || theirs.Lifted
-		return changed
+func (r *roster) mergeRemoval(theirs wire.Removal) (merged wire.Removal, changed bool) {
+	i, known := r.findRemoval(theirs.Name, theirs.ID)
+	switch {
+	case !known:
+		theirs.Lifted = theirs.Lifted || (theirs.Name == r.self && !r.endsThisRun(theirs))
+		r.removals = slices.Insert(r.removals, i, theirs)
+	case theirs.Lifted && !r.removals[i].Lifted:
+		r.sum -= hashOf(r.removals[i])
+		r.removals[i].Lifted = true
+	default:
+		return merged, false
 	}
-	if theirs.Name == r.self && !r.endsThisRun(theirs) {
-		theirs.Lifted = true
-	}
-	r.removals = slices.Insert(r.removals, i, theirs)
-	return true
+	r.sum += hashOf(r.removals[i])
+	return r.removals[i], true
 }
 
 // endsThisRun reports whether a removal of this node came after its start. If the
@@ -154,23 +202,54 @@ func (r *roster) endsThisRun(removal wire.Removal) bool {
 	return removal.Run == r.run || (age >= 0 && age < r.now.Elapsed-r.startedAt)
 }
 
-// restore merges a roster that this node stored.
-func (r *roster) restore(stored wire.Roster) {
+// restore merges records that this node stored.
+func (r *roster) restore(stored wire.Records) {
 	r.merge(stored)
 	for _, table := range stored.Tables {
 		if !r.opened[table.Name] {
-			r.tables[table.Name] = newTable(table)
+			r.tables.put(table)
 		}
 	}
 }
 
-func (r *roster) message() wire.Roster {
-	m := wire.Roster{Removals: slices.Clone(r.removals)}
-	for _, name := range slices.Sorted(maps.Keys(r.members)) {
-		m.Members = append(m.Members, r.members[name])
+// present returns this node's record, and those of the other members that have one.
+func (r *roster) present() []wire.Member {
+	records := []wire.Member{r.members[r.self]}
+	for _, name := range r.listed {
+		if record, known := r.members[name]; known {
+			records = append(records, record)
+		}
 	}
-	for _, table := range r.sortedTables() {
-		m.Tables = append(m.Tables, wire.Table{Name: table.Name, Type: uint8(table.Type), Registry: table.Registry})
+	return records
+}
+
+// historySum is the hash of the removals, and of the records of the nodes that have left.
+func (r *roster) historySum() uint64 {
+	sum := r.sum
+	for _, record := range r.present() {
+		if record.Name != r.self || !r.left {
+			sum -= hashOf(record)
+		}
+	}
+	return sum
+}
+
+// records returns the records of the present members, with some parts of the roster in full.
+func (r *roster) records(whole wire.RosterParts) wire.Records {
+	m := wire.Records{Members: r.present()}
+	if whole&wire.History != 0 {
+		// The order of leaving is kept, for the next start's choice of whom to dial.
+		for _, name := range r.departed.names {
+			if record, known := r.members[name]; known {
+				m.Members = append(m.Members, record)
+			}
+		}
+		m.Removals = slices.Clone(r.removals)
+	}
+	if whole&wire.Tables != 0 {
+		for _, table := range r.tables.sorted() {
+			m.Tables = append(m.Tables, table.record())
+		}
 	}
 	return m
 }

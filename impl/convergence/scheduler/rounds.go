@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
@@ -23,6 +22,7 @@ func (sc *Scheduler) Tick() error {
 	}
 	sc.StoreReadiness()
 	sc.tickQueries()
+	sc.tickDeparted()
 	if now >= sc.syncAt {
 		sc.syncAt = now + sc.config.SyncInterval
 		sc.syncWithNext()
@@ -42,12 +42,16 @@ func (sc *Scheduler) syncWithNext() {
 	count := min(sc.config.Fanout, len(peers))
 	for i := range count {
 		name := peers[(sc.nextPeer+i)%len(peers)]
-		sc.send(name, wire.ShardID{}, sc.roster.message())
+		sc.sendRoster(name)
 		sc.sendClock(name)
 		sc.Sync(name)
 	}
 	sc.nextPeer += count
-	sc.sendRosterToFormer()
+	for _, name := range sc.former() {
+		if sc.connected(name) {
+			sc.sendRoster(name)
+		}
+	}
 }
 
 // Sync schedules a round with a member for every shard in use. Work starts them.

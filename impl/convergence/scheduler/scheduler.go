@@ -103,8 +103,8 @@ type Scheduler struct {
 	spareQueue []*shard
 
 	roster   roster
-	restored wire.StoredRoster // the latest roster that the storage held at a boot
-	links    map[string]*link  // by node name; made on first use, and never dropped
+	restored restoredRoster
+	links    map[string]*link // by node name; made on first use, and never dropped
 
 	storage storage
 	// refusesHistory says that the durable shards take no new operations. See RefuseHistory.

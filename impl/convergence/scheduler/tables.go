@@ -44,6 +44,36 @@ func (t *Table) Kind() string {
 	return t.Type.String()
 }
 
+func (t *Table) record() wire.Table {
+	return wire.Table{Name: t.Name, Type: uint8(t.Type), Registry: t.Registry}
+}
+
+// tableSet is the tables that one node has opened. The zero value is empty.
+type tableSet struct {
+	byName map[string]*Table
+	sum    uint64 // of their hashes
+}
+
+// put adds a table, in place of any other with its name.
+func (s *tableSet) put(record wire.Table) *Table {
+	if s.byName == nil {
+		s.byName = map[string]*Table{}
+	}
+	if old := s.byName[record.Name]; old != nil {
+		s.sum -= hashOf(old.record())
+	}
+	s.sum += hashOf(record)
+	s.byName[record.Name] = newTable(record)
+	return s.byName[record.Name]
+}
+
+func (s *tableSet) sorted() (tables []*Table) {
+	for _, name := range slices.Sorted(maps.Keys(s.byName)) {
+		tables = append(tables, s.byName[name])
+	}
+	return tables
+}
+
 // RegisterTable opens a table, for good: it is logged ahead of any write to it,
 // so that after a restart no acknowledged write waits for its table (rule P6).
 //
@@ -58,7 +88,7 @@ func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (
 	if !kind.Valid() || len(sc.shardsOf(registry)) == 0 {
 		return nil, fmt.Errorf("%w: this node has no tables of the kind that %s asks for", ErrTableType, name)
 	}
-	known := sc.roster.tables[name]
+	known := sc.Table(name)
 	if known != nil && *known == *table {
 		sc.roster.opened[name] = true
 		return known, nil
@@ -69,12 +99,18 @@ func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (
 	if known != nil && (sc.roster.opened[name] || !sc.carries(table)) {
 		return nil, fmt.Errorf("%w: %s is a %s, not a %s", ErrTableType, name, known.Kind(), table.Kind())
 	}
-	sc.roster.tables[name] = table
+	table = sc.roster.tables.put(table.record())
 	sc.roster.opened[name] = true
 	if err := sc.carry(table); err != nil {
 		return nil, err
 	}
-	return table, sc.rosterChanged()
+	for _, peer := range sc.contacts() {
+		sc.compareTable(peer, name)
+	}
+	changed := wire.Records{Tables: []wire.Table{table.record()}}
+	sc.logRoster(changed)
+	sc.spread(changed)
+	return table, nil
 }
 
 // carry makes the shards fold and store a table, whether or not it is open here (rule P6).
@@ -100,20 +136,13 @@ func (sc *Scheduler) inUse(registry bool) bool {
 }
 
 // Table returns the open table with this name, or nil.
-func (sc *Scheduler) Table(name string) *Table { return sc.roster.tables[name] }
+func (sc *Scheduler) Table(name string) *Table { return sc.roster.tables.byName[name] }
 
 // Tables returns the open tables, sorted by name.
-func (sc *Scheduler) Tables() []*Table { return sc.roster.sortedTables() }
-
-func (r *roster) sortedTables() (tables []*Table) {
-	for _, name := range slices.Sorted(maps.Keys(r.tables)) {
-		tables = append(tables, r.tables[name])
-	}
-	return tables
-}
+func (sc *Scheduler) Tables() []*Table { return sc.roster.tables.sorted() }
 
 func (r *roster) tableIDs(registry bool) (ids []string) {
-	for _, table := range r.sortedTables() {
+	for _, table := range r.tables.sorted() {
 		if table.Registry == registry {
 			ids = append(ids, table.id)
 		}
@@ -124,31 +153,39 @@ func (r *roster) tableIDs(registry bool) (ids []string) {
 // meetTables takes in the tables that another node has opened. A conflict is no
 // reason to refuse that node: its other tables are sound, and the cells of the
 // two kinds have different ids (rule M5).
-func (sc *Scheduler) meetTables(from string, theirs []wire.Table) error {
+func (sc *Scheduler) meetTables(from string, m wire.Roster) error {
 	l := sc.link(from)
-	reported := sc.roster.conflictsWith(l.tables)
-	l.tables, l.rosterAt = theirs, sc.env.Now.Elapsed
-	for _, conflict := range sc.roster.conflictsWith(theirs) {
-		if !slices.Contains(reported, conflict) {
-			sc.env.Logger.Error("a member disagrees about a table", "peer", from, "conflict", conflict)
-		}
+	l.rosterAt = sc.env.Now.Elapsed
+	if m.Whole&wire.Tables != 0 || m.TablesSum == 0 {
+		l.forgetTables()
 	}
-	for _, table := range theirs {
-		if err := sc.carry(newTable(table)); err != nil {
+	for _, record := range m.Tables {
+		if err := sc.carry(l.tables.put(record)); err != nil {
 			return err
 		}
+		sc.compareTable(from, record.Name)
 	}
 	return nil
 }
 
-// conflictsWith describes the tables on which another node disagrees with this one.
-func (r *roster) conflictsWith(theirs []wire.Table) (conflicts []string) {
-	for _, t := range theirs {
-		if ours, table := r.tables[t.Name], newTable(t); ours != nil && *ours != *table {
-			conflicts = append(conflicts, fmt.Sprintf("table %s is a %s there and a %s here", t.Name, table.Kind(), ours.Kind()))
-		}
+func (l *link) forgetTables() { l.tables, l.conflicts = tableSet{}, nil }
+
+// compareTable notes whether another node disagrees with this one about a table.
+func (sc *Scheduler) compareTable(peer, name string) {
+	l := sc.link(peer)
+	ours, theirs := sc.Table(name), l.tables.byName[name]
+	if ours == nil || theirs == nil || *ours == *theirs {
+		delete(l.conflicts, name)
+		return
 	}
-	return conflicts
+	if l.conflicts == nil {
+		l.conflicts = map[string]string{}
+	}
+	conflict := fmt.Sprintf("table %s is a %s there and a %s here", name, theirs.Kind(), ours.Kind())
+	if l.conflicts[name] != conflict {
+		l.conflicts[name] = conflict
+		sc.env.Logger.Error("a member disagrees about a table", "peer", peer, "conflict", conflict)
+	}
 }
 
 func (sc *Scheduler) tableAlarms() (alarms []Alarm) {
@@ -157,7 +194,7 @@ func (sc *Scheduler) tableAlarms() (alarms []Alarm) {
 		if l == nil || sc.env.Now.Elapsed >= l.rosterAt+peerReportTTL {
 			continue
 		}
-		for _, conflict := range sc.roster.conflictsWith(l.tables) {
+		for _, conflict := range slices.Sorted(maps.Values(l.conflicts)) {
 			detail := fmt.Sprintf("member %s: %s, so neither reads the other's writes to it", name, conflict)
 			alarms = append(alarms, Alarm{Name: AlarmConflict, Detail: detail})
 		}

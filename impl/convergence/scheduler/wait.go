@@ -107,7 +107,7 @@ func (sc *Scheduler) checkQuorum(onDisk bool, quorum Quorum) error {
 	}
 	members, holders := 1+len(sc.roster.peers()), 1
 	for _, name := range sc.roster.peers() {
-		if sc.holdsCopies(name, onDisk) {
+		if !onDisk || !sc.link(name).inMemory { // a copy in memory is no copy of what is on a disk here
 			holders++
 		}
 	}
@@ -120,11 +120,6 @@ func (sc *Scheduler) checkQuorum(onDisk bool, quorum Quorum) error {
 	return nil
 }
 
-// holdsCopies reports whether a member's copy counts. One in memory is no copy of what is on a disk here.
-func (sc *Scheduler) holdsCopies(name string, onDisk bool) bool {
-	return !onDisk || !sc.link(name).inMemory
-}
-
 func (sc *Scheduler) reached(s *shard, dot frontier.Dot, quorum Quorum) bool {
 	switch quorum {
 	case AppliedHere:
@@ -134,7 +129,7 @@ func (sc *Scheduler) reached(s *shard, dot frontier.Dot, quorum Quorum) bool {
 	}
 	others := 0
 	for _, name := range sc.roster.peers() {
-		if s.ConfirmedBy(name, dot) && sc.holdsCopies(name, s.memory == nil) {
+		if s.ConfirmedBy(name, dot) && (s.memory != nil || sc.link(name).hasDisk) {
 			others++
 		}
 	}

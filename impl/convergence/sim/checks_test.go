@@ -39,9 +39,9 @@ func assertOnlyTheFaultBreaks(t *testing.T, property, script string, fault func(
 	assert.Equal(t, property, playWithFault(t, script, fault))
 }
 
-// rosterOf returns the roster that a node sends on a new connection.
+// rosterOf returns the roster that a node sends when it is asked for all of it.
 func rosterOf(t *testing.T, h *host) wire.Roster {
-	require.NoError(t, h.scheduler.Connected("nobody"))
+	require.NoError(t, h.scheduler.Deliver("nobody", new(wire.Link).Encode(wire.ShardID{}, wire.Roster{Wanted: wire.AllParts})))
 	_, message, err := new(wire.Link).Decode(h.scheduler.TakeEffects().Messages[0].Data)
 	require.NoError(t, err)
 	require.IsType(t, wire.Roster{}, message)

@@ -37,9 +37,12 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 		wire.Continue{ID: wire.SnapshotID{3}, Offset: 8},
 		wire.Clock{UnixMilli: -1},
 		wire.Roster{
-			Members: []wire.Member{{Name: "a", Address: "host:1", Version: 2, Run: 3, Left: true}},
-			Tables:  []wire.Table{{Name: "t", Type: 2, Registry: true}}, Answer: true,
-			Removals: []wire.Removal{{Name: "b", ID: 4, Run: 5, UnixMilli: 6, Lifted: true}},
+			Records: wire.Records{
+				Members:  []wire.Member{{Name: "a", Address: "host:1", Version: 2, Run: 3, Left: true}},
+				Tables:   []wire.Table{{Name: "t", Type: 2, Registry: true}},
+				Removals: []wire.Removal{{Name: "b", ID: 4, Run: 5, UnixMilli: 6, Lifted: true}},
+			},
+			HistorySum: 7, TablesSum: 8, Whole: wire.History, Wanted: wire.Tables, Answer: true, InMemory: true,
 		},
 		wire.Prompt{Dot: dot(1, 2)},
 		wire.Query{Run: 7},

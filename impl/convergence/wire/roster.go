@@ -6,13 +6,35 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/codec"
 )
 
-// Roster is a node's view of the cluster. It belongs to no shard.
-type Roster struct {
+// Records are some of what a node knows of the cluster. Merging them is idempotent, so the same type
+// holds a whole roster and a change to one.
+type Records struct {
 	Members  []Member
 	Tables   []Table
-	Answer   bool // it answers a Roster, and is not answered in turn
 	Removals []Removal
 }
+
+// Roster is a node's view of the cluster. It belongs to no shard. Its Records have the present members
+// and whatever has just changed. The rest seldom changes, and only grows, so hashes stand for it (rule M3).
+type Roster struct {
+	Records
+	HistorySum uint64      // of the records of the nodes that have left, and of all removals
+	TablesSum  uint64      // of the sender's tables
+	Whole      RosterParts // those that Records has in full
+	Wanted     RosterParts // those that the receiver is to send in full
+	Answer     bool        // it answers a Roster, and is answered in turn only for Wanted
+	InMemory   bool        // the sender has no disk
+}
+
+// RosterParts is a set of the parts of a roster that travel as hashes.
+type RosterParts uint8
+
+// The parts of a roster.
+const (
+	History RosterParts = 1 << iota
+	Tables
+	AllParts = History | Tables
+)
 
 // Member is the latest that a node has said of itself.
 type Member struct {
@@ -38,46 +60,64 @@ type Table struct {
 	Registry bool  // it is in the in-memory database
 }
 
-// AppendTo appends the roster's encoding.
-func (m Roster) AppendTo(dst []byte) []byte {
-	dst = codec.AppendList(dst, m.Members, func(member Member, dst []byte) []byte {
-		dst = codec.AppendBytes(dst, member.Name)
-		dst = codec.AppendBytes(dst, member.Address)
-		dst = binary.AppendUvarint(dst, member.Version)
-		dst = binary.AppendUvarint(dst, member.Run)
-		return codec.AppendBool(dst, member.Left)
-	})
-	dst = codec.AppendList(dst, m.Tables, func(table Table, dst []byte) []byte {
-		dst = codec.AppendBytes(dst, table.Name)
-		dst = append(dst, table.Type)
-		return codec.AppendBool(dst, table.Registry)
-	})
-	dst = codec.AppendBool(dst, m.Answer)
-	return codec.AppendList(dst, m.Removals, func(removal Removal, dst []byte) []byte {
-		dst = codec.AppendBytes(dst, removal.Name)
-		dst = binary.AppendUvarint(dst, removal.ID)
-		dst = binary.AppendUvarint(dst, removal.Run)
-		dst = binary.AppendUvarint(dst, removal.UnixMilli)
-		return codec.AppendBool(dst, removal.Lifted)
-	})
+// AppendTo appends the record's encoding.
+func (m Member) AppendTo(dst []byte) []byte {
+	dst = codec.AppendBytes(dst, m.Name)
+	dst = codec.AppendBytes(dst, m.Address)
+	dst = binary.AppendUvarint(dst, m.Version)
+	dst = binary.AppendUvarint(dst, m.Run)
+	return codec.AppendBool(dst, m.Left)
 }
 
-func readRoster(r *codec.Reader) Roster {
-	m := readRosterOfVersion1(r)
+// AppendTo appends the record's encoding.
+func (t Table) AppendTo(dst []byte) []byte {
+	return codec.AppendBool(append(codec.AppendBytes(dst, t.Name), t.Type), t.Registry)
+}
+
+// AppendTo appends the record's encoding.
+func (m Removal) AppendTo(dst []byte) []byte {
+	dst = codec.AppendBytes(dst, m.Name)
+	dst = binary.AppendUvarint(dst, m.ID)
+	dst = binary.AppendUvarint(dst, m.Run)
+	dst = binary.AppendUvarint(dst, m.UnixMilli)
+	return codec.AppendBool(dst, m.Lifted)
+}
+
+// appendTo puts a flag among the lists, where the stored formats have always had one.
+func (m Records) appendTo(dst []byte, flag bool) []byte {
+	dst = codec.AppendList(dst, m.Members, Member.AppendTo)
+	dst = codec.AppendList(dst, m.Tables, Table.AppendTo)
+	return codec.AppendList(codec.AppendBool(dst, flag), m.Removals, Removal.AppendTo)
+}
+
+// AppendTo appends the roster's encoding.
+func (m Roster) AppendTo(dst []byte) []byte {
+	dst = m.appendTo(dst, m.Answer)
+	dst = binary.AppendUvarint(dst, m.HistorySum)
+	dst = binary.AppendUvarint(dst, m.TablesSum)
+	return codec.AppendBool(append(dst, byte(m.Whole), byte(m.Wanted)), m.InMemory)
+}
+
+func readRoster(r *codec.Reader) (m Roster) {
+	m.Records, m.Answer = readRecordsOfVersion1(r)
 	m.Removals = readRemovals(r)
+	m.HistorySum, m.TablesSum = r.Uvarint(), r.Uvarint()
+	m.Whole, m.Wanted = RosterParts(r.Byte()), RosterParts(r.Byte())
+	if m.Whole|m.Wanted > AllParts {
+		r.Fail("unknown part of a roster")
+	}
+	m.InMemory = r.Bool()
 	return m
 }
 
-func readRosterOfVersion1(r *codec.Reader) Roster {
-	return Roster{
-		Members: codec.List(r, 5, func(r *codec.Reader) Member {
-			return Member{Name: r.Text(), Address: r.Text(), Version: r.Uvarint(), Run: r.Uvarint(), Left: r.Bool()}
-		}),
-		Tables: codec.List(r, 3, func(r *codec.Reader) Table {
-			return Table{Name: r.Text(), Type: r.Byte(), Registry: r.Bool()}
-		}),
-		Answer: r.Bool(),
-	}
+func readRecordsOfVersion1(r *codec.Reader) (m Records, flag bool) {
+	m.Members = codec.List(r, 5, func(r *codec.Reader) Member {
+		return Member{Name: r.Text(), Address: r.Text(), Version: r.Uvarint(), Run: r.Uvarint(), Left: r.Bool()}
+	})
+	m.Tables = codec.List(r, 3, func(r *codec.Reader) Table {
+		return Table{Name: r.Text(), Type: r.Byte(), Registry: r.Bool()}
+	})
+	return m, r.Bool()
 }
 
 func readRemovals(r *codec.Reader) []Removal {
@@ -86,15 +126,15 @@ func readRemovals(r *codec.Reader) []Removal {
 	})
 }
 
-// StoredRoster is a roster, with what its node stores beside it and does not send.
+// StoredRoster is a roster or a change to one, with what its node stores beside it and does not send.
 type StoredRoster struct {
-	Roster
+	Records
 	// Unfinished says that the node started without its data, and has yet to store what it caught up with.
 	Unfinished bool
 	// FormerAddress is where the node ran before it moved. It is kept until the node has
 	// checked that no copy of itself is still running there.
 	FormerAddress string
-	// Given has the configured addresses of the members that advertise none themselves.
+	// Given has the configured addresses of those of Members that advertise none themselves.
 	Given []Address
 }
 
@@ -103,7 +143,7 @@ type Address struct{ Name, Address string }
 
 // AppendTo appends the encoding that the log and the checkpoints hold.
 func (m StoredRoster) AppendTo(dst []byte) []byte {
-	dst = m.Roster.AppendTo(dst)
+	dst = m.appendTo(dst, false)
 	dst = codec.AppendBool(dst, m.Unfinished)
 	dst = codec.AppendBytes(dst, m.FormerAddress)
 	return codec.AppendList(dst, m.Given, func(given Address, dst []byte) []byte {
@@ -111,10 +151,10 @@ func (m StoredRoster) AppendTo(dst []byte) []byte {
 	})
 }
 
-// ReadStoredRoster reads all that is left of r: what StoredRoster.AppendTo
-// wrote, or a roster of format version 1, which ends before the removals.
-func ReadStoredRoster(r *codec.Reader) StoredRoster {
-	m := StoredRoster{Roster: readRosterOfVersion1(r)}
+// ReadStoredRoster reads what StoredRoster.AppendTo wrote, or a roster of format version 1,
+// with which r ends before the removals.
+func ReadStoredRoster(r *codec.Reader) (m StoredRoster) {
+	m.Records, _ = readRecordsOfVersion1(r)
 	if r.More() {
 		m.Removals = readRemovals(r)
 		m.Unfinished = r.Bool()
