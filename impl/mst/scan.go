@@ -1,5 +1,7 @@
 package mst
 
+import "slices"
+
 // Ascend calls yield with each entry at or after from, in key order, until it
 // returns false. The pages it reads are not kept in memory. yield must not
 // change the tree; scan a Clone for that.
@@ -89,26 +91,57 @@ func (t *Tree) Salvage(entry func(key, value []byte), lost func(Loss)) error {
 // that is missing or corrupt: its error ends the walk, and nil goes on around
 // the page. So mark the roots that must be whole before those that may be
 // partial. The leaves under a page of level 1 are only checked to be present.
-func Mark(pages Pages, root Hash, visit func(Hash) bool, lost func(Hash) error) error {
-	var walk func(r *ref, leaf bool) error
-	walk = func(r *ref, leaf bool) (err error) {
-		if r.empty() || !visit(r.hash) {
-			return nil
-		}
-		var n *node
-		if leaf {
-			_, err = fetch(pages, r.hash)
-		} else {
-			n, err = r.read(pages)
-		}
-		if err != nil && IsLost(err) {
-			return lost(r.hash)
-		}
-		for i := 0; err == nil && !leaf && i < len(n.children); i++ {
-			err = walk(&n.children[i], n.level == 1)
-		}
-		return err
+func Mark(pages Pages, root Hash, visit func(Hash) bool, lost func(Hash) error) (err error) {
+	for m := NewMarker(root); err == nil && !m.Done(); {
+		err = m.Step(pages, visit, lost)
 	}
-	top := rootRef(root)
-	return walk(&top, false)
+	return err
+}
+
+// Marker is Mark, a page at a time.
+type Marker struct{ stack []unmarked }
+
+type unmarked struct {
+	ref  ref
+	leaf bool
+}
+
+// NewMarker returns a walk that has not begun.
+func NewMarker(root Hash) *Marker {
+	m := &Marker{}
+	m.push(rootRef(root), false)
+	return m
+}
+
+func (m *Marker) push(r ref, leaf bool) {
+	if !r.empty() {
+		m.stack = append(m.stack, unmarked{r, leaf})
+	}
+}
+
+// Done reports whether the walk has ended.
+func (m *Marker) Done() bool { return len(m.stack) == 0 }
+
+// Step takes the next page of a walk that is not done. The arguments are those of Mark.
+func (m *Marker) Step(pages Pages, visit func(Hash) bool, lost func(Hash) error) (err error) {
+	next := m.stack[len(m.stack)-1]
+	m.stack = m.stack[:len(m.stack)-1]
+	if !visit(next.ref.hash) {
+		return nil
+	}
+	var n *node
+	if next.leaf {
+		_, err = fetch(pages, next.ref.hash)
+	} else {
+		n, err = next.ref.read(pages)
+	}
+	if err != nil && IsLost(err) {
+		return lost(next.ref.hash)
+	}
+	if err == nil && !next.leaf {
+		for _, child := range slices.Backward(n.children) {
+			m.push(child, n.level == 1)
+		}
+	}
+	return err
 }

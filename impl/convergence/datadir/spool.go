@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
@@ -47,4 +48,13 @@ func (dir spools) ReadAt(name string, data []byte, offset int64) error {
 	return errors.Join(err, file.Close())
 }
 
-func (dir spools) Remove(name string) error { return os.RemoveAll(dir.path(name)) }
+// Remove is called under the node's lock. The kernel frees a file's blocks at its last close, in time
+// that grows with its size, so that is left to a goroutine.
+func (dir spools) Remove(name string) error {
+	if runtime.GOOS != "windows" { // which removes no open file
+		if file, err := os.Open(dir.path(name)); err == nil {
+			defer func() { go func() { _ = file.Close() }() }()
+		}
+	}
+	return os.RemoveAll(dir.path(name))
+}

@@ -123,7 +123,7 @@ func (r *Replica) tryUnapplied(try func(oplog.Key) (bool, error)) (bool, error) 
 	return anySucceeded, nil
 }
 
-// foldSome folds up to OpsPerStep of the operations that are ready.
+// foldSome folds up to OpsPerStep of the operations that are ready. A batch counts once for each element.
 func (r *Replica) foldSome() error {
 	budget := r.config.OpsPerStep
 	for {
@@ -133,7 +133,7 @@ func (r *Replica) foldSome() error {
 			}
 			folded, err := r.foldMeetingTable(key)
 			if folded {
-				budget--
+				budget = max(budget-max(len(r.readyOp.Effects), 1), 0)
 			}
 			return folded, err
 		})

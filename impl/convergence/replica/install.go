@@ -24,8 +24,8 @@ const (
 )
 
 // staging is the cells that an install will switch to, being built beside the present
-// ones. The policy folds and truncates nothing meanwhile, so what they were built from
-// still holds at the switch.
+// ones. The policy truncates nothing meanwhile, and during a merge folds nothing either, so what
+// they were built from still holds at the switch.
 type staging struct {
 	choice installChoice // replace or merge
 	cells  *cell.Store
@@ -76,7 +76,7 @@ func (r *Replica) unsharedTable(head *snapshotHead) (name string) {
 		}
 	}
 	for table := range r.cells.Live {
-		if !slices.Contains(head.tables, table) && r.on(guard.SourceTables) {
+		if !head.hasTable(table) && r.on(guard.SourceTables) {
 			name = max(name, table) // max makes the result independent of the map's order
 		}
 	}

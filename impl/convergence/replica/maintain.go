@@ -9,7 +9,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
-// Maintain is one cycle of compaction: it truncates what it may, sweeps if
+// Maintain is one cycle of compaction: it truncates what it may, begins a sweep if
 // that is worth a walk over the tree, and notes the holes.
 func (r *Replica) Maintain() error {
 	if r.installing() {
@@ -33,8 +33,8 @@ func (r *Replica) Maintain() error {
 			return err
 		}
 	}
-	if r.sweepIsWorthwhile() {
-		if err := machine.IfEnabled(r.Sweep()); err != nil {
+	if r.sweep == nil && r.sweepIsWorthwhile() {
+		if err := machine.IfEnabled(r.beginSweep()); err != nil {
 			return err
 		}
 	}

@@ -2,9 +2,7 @@ package replica
 
 import (
 	"errors"
-	"fmt"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
@@ -17,17 +15,12 @@ type pageStore struct{ rows kv.Reader }
 
 func (s pageStore) Page(h mst.Hash) ([]byte, error) { return s.rows.Get(PageSpace, string(h[:])) }
 
-// sweepStats tell the policy when a sweep, which is a mark-and-sweep collection of the
-// page store, is worth its cost.
-type sweepStats struct {
-	garbage int // roughly how many pages have become unreachable since the last sweep
-	live    int // pages that the last sweep kept
-	sweeps  int // how many there have been since the boot
-}
-
 func (r *Replica) putPage(h mst.Hash, page []byte) {
 	r.overlay.Put(PageSpace, string(h[:]), page)
 	r.gc.garbage++
+	if r.sweep != nil {
+		r.sweep.written[h] = true
+	}
 }
 
 // flushTree makes every page of the tree readable from the page store, and returns its root.
@@ -91,81 +84,4 @@ func (r *Replica) ExpirePin(name string) error {
 	r.gc.garbage++
 	r.tracer.withName("ExpirePin", name)
 	return nil
-}
-
-// Sweep frees the pages that neither the tree nor a lease reaches (rule S11). It frees
-// nothing if the tree has lost a page, because the intact pages below that one would
-// look like garbage.
-func (r *Replica) Sweep() error {
-	treeIsWhole := !r.on(guard.SweepAbort) || r.damage == nil
-	if !treeIsWhole {
-		r.counters.SweepAborts[LayerTree]++
-		return machine.ErrNotEnabled
-	}
-	keep, pinned, err := r.reachablePages()
-	if err != nil {
-		return err
-	}
-	var garbage []string
-	err = r.overlay.Scan(PageSpace, "", func(key string, _ []byte) bool {
-		if len(key) != len(mst.Hash{}) || !keep[mst.Hash([]byte(key))] {
-			garbage = append(garbage, key)
-		}
-		return true
-	})
-	if err != nil {
-		return err
-	}
-	for _, key := range garbage {
-		r.overlay.Put(PageSpace, key, nil)
-	}
-	r.pulled = pinned
-	r.gc.garbage, r.gc.live = 0, len(keep)
-	r.dirty.unsaved = r.dirty.unsaved || len(garbage) > 0
-	r.gc.sweeps++
-	r.tracer.step("Sweep")
-	return nil
-}
-
-// reachablePages returns all the pages to keep, and those of them that a pin keeps.
-func (r *Replica) reachablePages() (keep, pinned map[mst.Hash]bool, err error) {
-	keep, pinned = map[mst.Hash]bool{}, map[mst.Hash]bool{}
-	store := pageStore{r.overlay}
-	firstVisit := func(h mst.Hash) bool {
-		first := !keep[h]
-		keep[h] = true
-		return first
-	}
-	err = mst.Mark(store, r.flushTree(), firstVisit, func(h mst.Hash) error {
-		_, lost := r.page(h)
-		r.counters.SweepAborts[layerOf(lost)]++
-		return fmt.Errorf("sweep aborted: %w", lost)
-	})
-	// A leased tree may be incomplete: a pull stores only the pages that differ.
-	ignoreMissing := func(mst.Hash) error { return nil }
-	for _, p := range r.peers {
-		if err == nil {
-			err = mst.Mark(store, p.served.root, firstVisit, ignoreMissing)
-		}
-		if err == nil && r.on(guard.Pin) {
-			err = mst.Mark(store, p.pin.root, func(h mst.Hash) bool {
-				if !r.pulled[h] || pinned[h] {
-					return false
-				}
-				pinned[h] = true
-				return true
-			}, ignoreMissing)
-		}
-	}
-	for h := range pinned {
-		keep[h] = true
-	}
-	return keep, pinned, err
-}
-
-func layerOf(lost error) Layer {
-	if _, corrupt := errors.AsType[*mst.CorruptPageError](lost); corrupt {
-		return LayerContent
-	}
-	return LayerStore
 }

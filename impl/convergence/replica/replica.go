@@ -107,23 +107,24 @@ type Replica struct {
 
 	// The bookkeeping that the specification leaves out.
 
-	stored      kv.Reader       // the store, as the host has written it
-	overlay     *kv.Overlay     // stored, with the changes that no durable checkpoint holds yet
-	index       oplog.Index     // finds the tree's operations by dot
-	readyOp     oplog.Operation // what ready returns a pointer to, which saves an allocation
-	writer      cell.Writer
-	awaited     frontier.Vector // the heads at origin's last write, which its next need not name again
-	download    *download       // the snapshot that is arriving or being installed, or nil
-	installs    uint64          // how many there have been in the life of the store; see Adoption
-	savedTables int             // how many of the tables the store lists
-	counters    Counters
-	effects     Effects
-	tracer      *tracer // nil unless tracing; its methods allow that
+	stored   kv.Reader       // the store, as the host has written it
+	overlay  *kv.Overlay     // stored, with the changes that no durable checkpoint holds yet
+	index    oplog.Index     // finds the tree's operations by dot
+	readyOp  oplog.Operation // what ready returns a pointer to, which saves an allocation
+	writer   cell.Writer
+	awaited  frontier.Vector // the heads at origin's last write, which its next need not name again
+	download *download       // the snapshot that is arriving or being installed, or nil
+	installs uint64          // how many there have been in the life of the store; see Adoption
+	carried  carriedTables
+	counters Counters
+	effects  Effects
+	tracer   *tracer // nil unless tracing; its methods allow that
 
 	// The rest is used only by the policy.
 
 	dirty         dirtyFlags
 	gc            sweepStats
+	sweep         *sweep // the one that is under way, or nil
 	retry         backoff
 	retention     retentionState
 	held          int                            // operations that the last pass of the fold left unapplied

@@ -10,7 +10,6 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 )
 
@@ -23,7 +22,7 @@ type testReplica struct {
 	t      *testing.T
 	name   string
 	now    machine.Clock
-	store  kv.Memory
+	store  countingStore
 	spools replica.MemorySpools
 	outbox []wire.Message
 	config replica.Config

@@ -72,8 +72,8 @@ func (r *Replica) savedCells() cell.Reader {
 	return cell.Reader{Rows: r.stored, Space: r.saved.cellSpace}
 }
 
-// frameBytes keeps spooling or staging one frame to a few milliseconds.
-func (r *Replica) frameBytes() int { return min(r.config.MessageBytes, 32<<10) }
+// frameBytes keeps spooling or staging one frame well under a millisecond.
+func (r *Replica) frameBytes() int { return min(r.config.MessageBytes, 8<<10) }
 
 // spoolSome copies a frame of the stored cells.
 func (r *Replica) spoolSome() error {

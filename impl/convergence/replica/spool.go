@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/zeebo/xxh3"
 
@@ -28,21 +29,37 @@ type Spools interface {
 	Remove(name string) error
 }
 
-// MemorySpools implements Spools for a replica that has no directory.
-type MemorySpools map[string][]byte
+// MemorySpools implements Spools for a replica that has no directory. A file is a list of blocks, so
+// that it is never copied as it grows.
+type MemorySpools map[string][][]byte
+
+const spoolBlockSize = 64 << 10
 
 // Append implements Spools.
 func (s MemorySpools) Append(name string, data []byte) error {
-	s[name] = append(s[name], data...)
+	blocks := s[name]
+	for len(data) > 0 {
+		if len(blocks) == 0 || len(blocks[len(blocks)-1]) == spoolBlockSize {
+			blocks = append(blocks, nil)
+		}
+		last := &blocks[len(blocks)-1]
+		size := min(len(data), spoolBlockSize-len(*last))
+		*last, data = append(*last, data[:size]...), data[size:]
+	}
+	s[name] = blocks
 	return nil
 }
 
 // ReadAt implements Spools.
 func (s MemorySpools) ReadAt(name string, data []byte, offset int64) error {
-	if offset+int64(len(data)) > int64(len(s[name])) {
-		return io.ErrUnexpectedEOF
+	for blocks := s[name]; len(data) > 0; {
+		block, within := int(offset/spoolBlockSize), int(offset%spoolBlockSize)
+		if block >= len(blocks) || within >= len(blocks[block]) {
+			return io.ErrUnexpectedEOF
+		}
+		size := copy(data, blocks[block][within:])
+		data, offset = data[size:], offset+int64(size)
 	}
-	copy(data, s[name][offset:])
 	return nil
 }
 
@@ -67,8 +84,13 @@ type snapshotHead struct {
 	frontier frontier.Vector // exactly what the cells reflect
 	heads    frontier.Vector // of the operations in frontier
 	clock    hlc.Timestamp   // the source's, so at or above all of that
-	tables   []string        // registered at the source
+	tables   []string        // registered at the source, sorted
 	nonEmpty []string        // those of them that have cells
+}
+
+func (h snapshotHead) hasTable(table string) bool {
+	_, found := slices.BinarySearch(h.tables, table)
+	return found
 }
 
 func frame(appendBody func([]byte) []byte) []byte {
@@ -147,6 +169,7 @@ func (s *spoolReader) head() (h snapshotHead, err error) {
 			tables:   r.Names(),
 			nonEmpty: r.Names(),
 		}
+		slices.Sort(h.tables)
 		if int64(h.clock) < 0 {
 			r.Fail("clock out of range")
 		}

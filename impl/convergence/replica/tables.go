@@ -15,8 +15,29 @@ import (
 // needs no type. A replica therefore registers each table whose name it meets
 // (rule P6), and the scheduler decides which of them users see.
 
-// tablesKey is the row of ImageSpace that lists the registered tables.
+// tablesKey is the row of ImageSpace that lists the carried tables.
 const tablesKey = "tables"
+
+// carriedTables are the registered tables that the host does not name at a boot, since no application
+// has opened them here. The shard stores only those, so that opening a table rewrites no list.
+type carriedTables struct {
+	names   map[string]bool
+	changed bool // since the last checkpoint
+}
+
+// SetOpened says whether the host will name a registered table at the next boot. It must store
+// that along with this replica's next checkpoint, or before.
+func (r *Replica) SetOpened(table string, opened bool) {
+	if !r.tables[table] || r.carried.names[table] != opened {
+		return
+	}
+	r.carried.changed, r.dirty.unsaved = true, true
+	if opened {
+		delete(r.carried.names, table)
+	} else {
+		r.carried.names[table] = true
+	}
+}
 
 // RegisterTable lets operations on a table fold (rule P6).
 func (r *Replica) RegisterTable(table string) error {
@@ -25,7 +46,8 @@ func (r *Replica) RegisterTable(table string) error {
 		return machine.ErrNotEnabled
 	}
 	r.tables[table] = true
-	r.dirty.foldable, r.dirty.unsaved = true, true
+	r.SetOpened(table, false)
+	r.dirty.foldable = true
 	r.tracer.withName("RegisterTable", table)
 	return nil
 }
@@ -69,11 +91,11 @@ func (r *Replica) tableOf(key oplog.Key) (string, error) {
 	return op.Cell.Table, err
 }
 
-// saveTables adds the list of tables to the checkpoint that is starting.
+// saveTables adds the list of carried tables to the checkpoint that is starting.
 func (r *Replica) saveTables() {
-	if len(r.tables) > r.savedTables {
-		r.savedTables = len(r.tables)
-		r.overlay.Put(ImageSpace, tablesKey, codec.AppendNames(nil, slices.Sorted(maps.Keys(r.tables))))
+	if r.carried.changed {
+		r.carried.changed = false
+		r.overlay.Put(ImageSpace, tablesKey, codec.AppendNames(nil, slices.Sorted(maps.Keys(r.carried.names))))
 	}
 }
 
@@ -81,17 +103,18 @@ func (r *Replica) saveTables() {
 // lists most of them. Any later one is named by an operation that the checkpoint had
 // not folded, so registering a table needs no log record.
 func (r *Replica) loadTables() error {
+	opened := maps.Clone(r.tables)
 	row, err := r.stored.Get(ImageSpace, tablesKey)
 	if err != nil {
 		return err
 	}
+	var saved []string
 	if row != nil {
 		reader := codec.NewReader(row)
-		saved := reader.Names()
+		saved = reader.Names()
 		if err := reader.Finish(); err != nil {
 			return fmt.Errorf("checkpoint's tables: %w", err)
 		}
-		r.savedTables = len(saved)
 		maps.Copy(r.tables, setOf(saved))
 	}
 	for table := range r.cells.Live { // format version 1 has no such row
@@ -106,5 +129,8 @@ func (r *Replica) loadTables() error {
 			r.tables[table] = true
 		}
 	}
+	r.carried.names = maps.Clone(r.tables)
+	maps.DeleteFunc(r.carried.names, func(table string, _ bool) bool { return opened[table] })
+	r.carried.changed = !maps.Equal(r.carried.names, setOf(saved))
 	return nil
 }

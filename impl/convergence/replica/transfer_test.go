@@ -73,7 +73,8 @@ func TestDamagedSnapshotIsNotInstalled(t *testing.T) {
 func TestSpoolThatTheDiskChangesIsNotInstalled(t *testing.T) {
 	a, b := startStream(t)
 	for changed := false; a.sendTo(b); b.sendTo(a) {
-		if spool := b.spools[replica.InstallSpool]; !changed && bytes.Contains(spool, []byte("\x01k\x01x")) {
+		if blocks := b.spools[replica.InstallSpool]; !changed && len(blocks) > 0 && bytes.Contains(blocks[0], []byte("\x01k\x01x")) {
+			spool := blocks[0]
 			spool[bytes.Index(spool, []byte("\x01k\x01x"))+3], changed = 'w', true
 		}
 	}

@@ -21,11 +21,19 @@ func (r *Replica) Work() (more bool, err error) {
 		}
 	case r.Congested():
 		return false, nil
+	case r.muchUnsaved():
+		// The long jobs wait for a checkpoint here, and leave the rest of the room to clients' writes.
 	case r.download != nil && r.download.head != nil:
 		more, err = r.workOnInstall()
+	case r.sweep != nil:
+		more = true
+		err = r.sweepSome(r.longJobBudget())
 	}
-	if err != nil || r.installing() {
-		return more, err
+	if err != nil {
+		return false, err
+	}
+	if r.installing() {
+		return r.foldWhileStaging(more)
 	}
 	opened, err := r.workOnFolds()
 	if err != nil {
@@ -33,6 +41,20 @@ func (r *Replica) Work() (more bool, err error) {
 	}
 	advanced, err := r.workOnRounds()
 	return more || opened || advanced || r.dirty.foldable, err
+}
+
+// longJobBudget is how much of a sweep one call of Work does. A client's request makes several such
+// calls, so it is less than for folding, which that request may be waiting for.
+func (r *Replica) longJobBudget() int { return max(r.config.OpsPerStep/4, 1) }
+
+// foldWhileStaging keeps clients' writes going while the cells of a replacing install are staged. Nothing is
+// truncated meanwhile, so they fold again after it. A merge is made from the present cells, which must stay still.
+func (r *Replica) foldWhileStaging(staging bool) (more bool, err error) {
+	if r.download.staging.choice != replace || !r.dirty.foldable {
+		return staging, nil
+	}
+	err = r.foldSome()
+	return staging || r.dirty.foldable, err
 }
 
 // workOnFolds folds what is ready. Once nothing is, it lets the replica open and serve,
@@ -137,10 +159,11 @@ func (r *Replica) Backlogged() bool { return r.dirty.foldable }
 // should be taken on.
 func (r *Replica) Congested() bool { return r.overlay.Size() > 2*r.config.UnsavedBytes }
 
+func (r *Replica) muchUnsaved() bool { return r.overlay.Size() > r.config.UnsavedBytes }
+
 func (r *Replica) checkpointIsUrgent() bool {
-	muchUnsaved := r.overlay.Size() > r.config.UnsavedBytes
 	neededToOpen := !r.Open() && !r.saved.frontier.CoversAll(*r.mark)
-	return muchUnsaved || neededToOpen
+	return r.muchUnsaved() || neededToOpen
 }
 
 // NeedsCheckpoint reports whether anything is unsaved, and whether that cannot

@@ -109,6 +109,7 @@ func (sc *Scheduler) checkpointDurable(force bool, chosen func(*shard) bool) err
 			if changes != nil {
 				c.Shards = append(c.Shards, ShardChanges{s.id.Index, changes})
 				unsaved = false
+				sc.wake(s) // a long job may have been waiting for room
 			}
 		}
 		// A write that is stored but not folded would have its only copy in a page of the tree, and no

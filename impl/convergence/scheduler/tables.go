@@ -104,6 +104,10 @@ func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (
 	if err := sc.carry(table); err != nil {
 		return nil, err
 	}
+	if known != nil {
+		sc.setOpened(known, false)
+	}
+	sc.setOpened(table, true)
 	for _, peer := range sc.contacts() {
 		sc.compareTable(peer, name)
 	}
@@ -111,6 +115,12 @@ func (sc *Scheduler) RegisterTable(name string, kind cell.Type, registry bool) (
 	sc.logRoster(changed)
 	sc.spread(changed)
 	return table, nil
+}
+
+func (sc *Scheduler) setOpened(table *Table, opened bool) {
+	for _, s := range sc.shardsOf(table.Registry) {
+		s.SetOpened(table.id, opened)
+	}
 }
 
 // carry makes the shards fold and store a table, whether or not it is open here (rule P6).

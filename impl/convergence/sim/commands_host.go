@@ -25,6 +25,7 @@ var hostVerbs = map[string]verb[*host]{
 	"open":      {1, 1, (*host).openTable},
 
 	"sync":       withoutOptions(1, (*host).sync),
+	"wait":       withoutOptions(1, (*host).startWait),
 	"checkpoint": infallible(func(h *host) { h.call(h.scheduler.Checkpoint) }),
 	"compact":    infallible(func(h *host) { h.call(h.scheduler.Compact) }),
 	"leave":      withoutOptions(1, (*host).leave),

@@ -65,6 +65,9 @@ func (c *cluster) whyNotConverged() string {
 		if issued, persisted := h.scheduler.Logged(); issued > persisted || len(h.waiting) > 0 {
 			return h.name + " is still writing"
 		}
+		if h.keepsWaiting() {
+			return "a client of " + h.name + " is still waiting"
+		}
 		if name := h.unlistedNode(); name != "" {
 			return h.name + " does not list " + name + " at its address"
 		}

@@ -113,7 +113,7 @@ func (h *host) observe(fact string, given map[string]string) ([]string, error) {
 		lists["alarms"] = append(lists["alarms"], alarm.Name)
 	}
 	numbers := h.c.counts([]*host{h})
-	numbers["applied"] = 0
+	numbers["applied"], numbers["waiting"] = 0, len(h.waiters)
 	for _, s := range status.Shards {
 		numbers["retained"] += s.Retained
 		for _, dot := range s.Frontier {

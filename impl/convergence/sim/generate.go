@@ -22,7 +22,7 @@ func Generate(name string, choices world.Chooser) Script {
 	g := &generator{Chooser: choices, down: map[string]bool{}, backedUp: map[string]bool{}, opened: map[string]bool{}}
 	g.disputed = map[string]string{}
 	moves := []func(){g.write, g.write, g.write, g.write, g.passTime, g.passTime, g.passTime, g.sync, g.sync, g.maintain}
-	for _, fault := range []func(){g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock} {
+	for _, fault := range []func(){g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock, g.wait} {
 		if g.chance(40) {
 			moves = append(moves, fault)
 		}
@@ -144,6 +144,11 @@ func (g *generator) passTime() {
 }
 
 func (g *generator) sync() { g.line("%s sync %s", g.upNode(), g.anyNode()) }
+
+func (g *generator) wait() {
+	g.write()
+	g.line("%s wait %s", g.upNode(), g.pick("all", "all", "applied", "1", "2", "3"))
+}
 
 func (g *generator) maintain() { g.line("%s %s", g.upNode(), g.pick("compact", "checkpoint")) }
 

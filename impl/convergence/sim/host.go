@@ -46,6 +46,7 @@ type host struct {
 
 	tables  []tableSpec // what its application opens
 	waiting []*write    // refused as busy, to be tried again
+	waiters []waiter    // its clients that wait for writes
 	paused  map[part]bool
 	working bool                             // a call of Work is scheduled
 	origins map[wire.ShardID]frontier.Origin // the shards' last ones, for scheduler.Env
@@ -133,6 +134,12 @@ func (h *host) carryOutEffects() {
 	for _, packet := range effects.Messages {
 		h.transmit(packet)
 	}
+	for _, wait := range effects.Ended {
+		h.endWait(wait)
+	}
+	if effects.WorkAt != 0 {
+		h.after(effects.WorkAt-h.now.Elapsed, func() error { return nil })
+	}
 	h.startDiskWrites(effects)
 }
 
@@ -198,6 +205,7 @@ func (h *host) endIncarnation(registryToo bool) {
 	h.incarnation++
 	h.working = false
 	h.noteLoss()
+	h.noteStored()
 }
 
 // stop cuts the power.
@@ -207,7 +215,7 @@ func (h *host) stop() {
 	}
 	h.endIncarnation(true)
 	h.disk.crash(h.c.world)
-	h.scheduler, h.waiting = nil, nil
+	h.scheduler, h.waiting, h.waiters = nil, nil, nil
 	clear(h.paused)
 	h.c.oracle.releasePromises(h.name, true)
 }

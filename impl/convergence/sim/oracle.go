@@ -22,6 +22,8 @@ type write struct {
 	receipt scheduler.Receipt // its shard and dot
 	applied frontier.Vector   // what its writer had applied then
 	ackedBy string            // the node that acknowledged it; cleared if that node loses its storage
+
+	onceStoredBy []string // the nodes that had it in a checkpoint when they stopped
 }
 
 func (w *write) change(id cell.ID) cell.Change { return rules[shapeOf(w.kind)].change(w, id) }

@@ -98,6 +98,7 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{"cluster a b memory=on\na add x\nroll", "", "KeepsReplicatedWrites"},
 		{"cluster a b ready=pretend\na add x\nb wipe", "", "ServesOnceCaughtUp"},
 		{"cluster a b\ncut a b\nroll flags=off move=on", "", "Converges"},
+		{"cluster a b\nb pause store\na add x\nb sync a\na wait 2", "durable-witness", "WaitsAreEarned"},
 		{overtaken, "hold", "MatchesOracle"},
 		{stalemate, "merge-install", "Converges"},
 		{reused, "fresh-origin", "MatchesOracle"},

@@ -1,0 +1,136 @@
+package replica_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
+)
+
+// A host calls Work under its lock, so these tests bound what one call does.
+
+// countingStore counts the rows that are read.
+type countingStore struct {
+	kv.Memory
+	rows int
+}
+
+func (s *countingStore) Get(space kv.Space, key string) ([]byte, error) {
+	s.rows++
+	return s.Memory.Get(space, key)
+}
+
+func (s *countingStore) Scan(space kv.Space, from string, visit func(string, []byte) bool) error {
+	return s.Memory.Scan(space, from, func(key string, value []byte) bool {
+		s.rows++
+		return visit(key, value)
+	})
+}
+
+// work calls Work once, and returns how many rows that read.
+func (r *testReplica) work() (rows int, more bool) {
+	before := r.store.rows
+	more, err := r.Work()
+	require.NoError(r.t, err)
+	return r.store.rows - before, more
+}
+
+// addNow adds an element with a single call of Work, and reports whether that has applied it.
+func (r *testReplica) addNow(element string) bool {
+	dot, err := r.Write(new(cell.EditSet(testCell, []string{element}, nil)))
+	require.NoError(r.t, err)
+	require.NoError(r.t, r.Persisted(len(r.TakeEffects().Batches)))
+	r.work()
+	return r.Applied(dot)
+}
+
+func numbered(prefix string, count int) (names []string) {
+	for i := range count {
+		names = append(names, fmt.Sprintf("%s%06d", prefix, i))
+	}
+	return names
+}
+
+func (r *testReplica) storedPages() (count int) {
+	r.do(r.Checkpoint())
+	require.NoError(r.t, r.store.Scan(replica.PageSpace, "", func(string, []byte) bool { count++; return true }))
+	return count
+}
+
+func TestSweepGoesByPartsAndSparesWhatIsWrittenMeanwhile(t *testing.T) {
+	const opsPerStep = 64
+	a := newTestReplica(t, "a", func(c *replica.Config) { c.OpsPerStep, c.CacheBytes = opsPerStep, 0 }, "silent")
+	for part := range slices.Chunk(numbered("old", 3000), 20) {
+		a.add(part...)
+		a.do(a.Checkpoint())
+	}
+	withGarbage, before := a.storedPages(), a.store.rows
+	require.NoError(t, a.Maintain())
+	assert.Less(t, a.store.rows-before, opsPerStep)
+	calls := 0
+	for more := true; more; calls++ {
+		var rows int
+		rows, more = a.work()
+		require.Less(t, rows, opsPerStep)
+		require.True(t, a.addNow(fmt.Sprint("new", calls)))
+		if calls%10 == 0 { // an Ask stores the tree's new pages
+			_, err := a.Deliver("silent", wire.Ask{})
+			require.NoError(t, err)
+		}
+	}
+	assert.Greater(t, calls, 20)
+	assert.Less(t, a.storedPages(), withGarbage*2/3)
+	a.restart()
+	assert.False(t, a.Status().Damaged)
+	assert.Equal(t, 3000+calls, a.Status().Retained)
+}
+
+func TestSnapshotIsServedAndInstalledByPartsWhileWritesGoOn(t *testing.T) {
+	const elements, rowsPerCall = 10_000, 1000
+	a, b := lateJoiner(t, nil)
+	a.do(a.Leave("b"))
+	for part := range slices.Chunk(numbered("old", elements), 1000) {
+		_, err := a.Write(new(cell.EditSet(testCell, part, nil)))
+		a.do(err)
+	}
+	a.do(a.Checkpoint())
+	a.do(a.Maintain())
+	a.do(a.Join("b"))
+	for !b.Owes() {
+		b.pull(a)
+	}
+	require.True(t, b.fetch())
+	_, err := a.Deliver("b", b.outbox[len(b.outbox)-1])
+	require.NoError(t, err)
+	b.outbox = nil
+	for more := true; more; {
+		var rows int
+		rows, more = a.work()
+		require.Less(t, rows, rowsPerCall)
+	}
+	a.do(nil)
+	for len(a.outbox) > 0 { // b gets the chunks, and does not work
+		_, err := b.Deliver("a", a.outbox[0])
+		require.NoError(t, err)
+		a.outbox = nil
+		for _, envelope := range b.TakeEffects().Messages {
+			b.outbox = append(b.outbox, envelope.Message)
+		}
+		b.sendTo(a)
+	}
+
+	written := 0
+	for ; b.Status().Counters.Installs == 0; written++ {
+		require.True(t, b.addNow(fmt.Sprint("new", written)), "a write waits for the staging")
+	}
+	assert.Greater(t, written, elements/rowsPerCall)
+	b.do(nil)
+	assert.Len(t, b.read(), 3+elements+written)
+}
