@@ -75,8 +75,9 @@ damage: ## Flip 10,000 bits in the data directories of each protocol, and check 
 	go test -count=1 -timeout 120m -v ./impl/db -run RandomDamage -flips 10000
 	go test -count=1 -timeout 120m -v ./impl/synchro/host -run Damage -flips 10000
 
-scale: ## Run the library at its full scale: millions of operations and 1,000 restarts
-	go test -count=1 -timeout 120m -v ./impl/db -run Scale -full
+scale: ## Hold the library to its costs at full size, on a quiet machine; ROW=Tables runs one row
+	mkdir -p bin/scale
+	go test -count=1 -timeout 120m -v ./impl/db -run '^TestScale$(ROW)' -full -artifacts -outputdir $(CURDIR)/bin/scale
 
 browser: ## Test the trace viewer in Chromium
 	go test -count=1 -tags browser ./check/internal/viewer

@@ -3,12 +3,14 @@ package db_test
 import (
 	"context"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/platform/transport"
 )
@@ -198,7 +200,7 @@ func TestOtherProtocolVersionIsRefusedByName(t *testing.T) {
 		Name: "b", Key: transport.Key(clusterKey), Protocol: "convergence", Version: 1, Logger: options.Logger,
 	}, func(string, []byte) {}))
 	_, err := b.Dial(t.Context(), a.Addr())
-	require.ErrorContains(t, err, `"a" speaks convergence version 2`)
+	require.ErrorContains(t, err, `"a" speaks convergence version `+strconv.Itoa(wire.Version))
 	require.NoError(t, b.Close())
 }
 

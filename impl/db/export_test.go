@@ -31,3 +31,18 @@ func Views(d *DB) int {
 	defer d.unlock()
 	return len(d.views)
 }
+
+// Dialled counts the nodes that a member keeps dialling.
+func Dialled(d *DB) int {
+	d.lock()
+	defer d.unlock()
+	return len(d.scheduler.Addresses()) + len(d.scheduler.FormerAddresses())
+}
+
+// HasSwept reports whether the first shard has finished a sweep since its boot, and is in no other.
+func HasSwept(d *DB) bool {
+	d.lock()
+	defer d.unlock()
+	steps, underWay := d.scheduler.Shard(d.mainShards()[0]).Sweeps()
+	return steps > 0 && !underWay
+}

@@ -2,17 +2,12 @@ package db_test
 
 import (
 	"context"
-	"flag"
 	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
-	"runtime"
-	"runtime/metrics"
 	"slices"
 	"strconv"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,64 +16,6 @@ import (
 
 	"github.com/tidemark-project/tidemark/impl/db"
 )
-
-var full = flag.Bool("full", false, "run the TestScale tests at full size, with the default configuration")
-
-func sized(short, long int) int {
-	if *full {
-		return long
-	}
-	return short
-}
-
-func scaled(name string, others ...*db.DB) db.Options {
-	options := member(name, others...)
-	if *full {
-		options.Config = nil
-	}
-	return options
-}
-
-// fill makes count writes, from enough writers to share the syncs.
-func fill(t *testing.T, count int, write func(i int) (db.Receipt, error)) {
-	var next atomic.Int64
-	var writers sync.WaitGroup
-	for range 512 {
-		writers.Go(func() {
-			for i := int(next.Add(1)); i <= count && !t.Failed(); i = int(next.Add(1)) {
-				if _, err := write(i); err != nil {
-					assert.NoError(t, err)
-				}
-			}
-		})
-	}
-	writers.Wait()
-	require.False(t, t.Failed())
-}
-
-func countKeys(t *testing.T, set *db.Set) (count int) {
-	for _, err := range set.Keys(t.Context(), "") {
-		require.NoError(t, err)
-		count++
-	}
-	return count
-}
-
-// inBackground repeats a call until the function that it returns is called.
-func inBackground(t *testing.T, every time.Duration, call func()) (stop func()) {
-	ctx, cancel := context.WithCancel(t.Context())
-	var running sync.WaitGroup
-	running.Go(func() {
-		for ; ctx.Err() == nil; time.Sleep(every) {
-			call()
-		}
-	})
-	stop = func() { cancel(); running.Wait() }
-	t.Cleanup(stop)
-	return stop
-}
-
-func since(t time.Time) time.Duration { return time.Since(t).Round(100 * time.Millisecond) }
 
 func TestScaleOpen(t *testing.T) {
 	cells, dir, options := sized(5_000, 1_000_000), t.TempDir(), alone()
@@ -146,19 +83,14 @@ func diskUse(t *testing.T, dir string) (size int64) {
 
 // The members share a process here, so the heap is that of all of them.
 func TestScaleSilentMember(t *testing.T) {
-	const cells, mebibyte = 1000, 1 << 20
+	const cells = 1000
 	operations, dirA, dirC := sized(20_000, 5_000_000), t.TempDir(), t.TempDir()
 	a := open(t, dirA, scaled("a"))
 	b := open(t, t.TempDir(), scaled("b", a))
 	config := []*db.Register{must(a.Register("config")), must(b.Register("config"))}
 	value := make([]byte, 32)
 
-	runtime.GC()
-	heap, peak := []metrics.Sample{{Name: "/memory/classes/heap/objects:bytes"}}, uint64(0)
-	stop := inBackground(t, 10*time.Millisecond, func() {
-		metrics.Read(heap)
-		peak = max(peak, heap[0].Value.Uint64())
-	})
+	checkHeap := limitHeap(t, 1<<30)
 	silence := func(operations int) (disk int64) {
 		c := open(t, dirC, scaled("c", a))
 		must(c.Register("config"))
@@ -184,9 +116,7 @@ func TestScaleSilentMember(t *testing.T) {
 		return disk
 	}
 	first, second := silence(operations), silence(operations/4)
-	stop()
-	t.Logf("the heap of all members peaked at %d MiB, garbage included", peak/mebibyte)
-	assert.Less(t, peak, uint64(1<<30))
+	checkHeap()
 	if *full { // a short run's disk is mostly the log, which is released a whole file at a time
 		assert.Less(t, second, first+first/10, "the second silence must reuse the space of the first")
 	}

@@ -64,6 +64,9 @@ func (r *Replica) Sweep() error {
 	return err
 }
 
+// Sweeps returns how often the step Sweep has been taken since the boot, and whether a sweep is under way.
+func (r *Replica) Sweeps() (steps int, underWay bool) { return r.gc.sweeps, r.sweep != nil }
+
 // beginSweep starts a sweep, in place of any that is under way.
 func (r *Replica) beginSweep() error {
 	treeIsWhole := !r.on(guard.SweepAbort) || r.damage == nil

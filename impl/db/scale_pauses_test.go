@@ -1,0 +1,144 @@
+package db_test
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/impl/db"
+)
+
+// A short run of these tests shows that the jobs finish beside other requests. The tests of
+// package replica, and TestElementsEndWithTheirContextOrLoop, count what one part of each job does.
+
+const maxPause = 10 * time.Millisecond
+
+// probe makes a request to a member every millisecond: a write to a table in memory, which needs the
+// member's lock and no disk. The function that it returns ends the requests, and holds them to maxPause.
+func probe(t *testing.T, d *db.DB) (check func()) {
+	name, probes := d.Status().Name, must(d.Set("probes", db.InRegistry))
+	var waits []time.Duration
+	stop := inBackground(t, time.Millisecond, func() {
+		began := time.Now()
+		_, err := probes.Add(context.Background(), "k", name)
+		waits = append(waits, time.Since(began))
+		assert.NoError(t, err)
+	})
+	return func() {
+		stop()
+		if len(waits) == 0 {
+			assert.False(t, *full, "the job was over before any request")
+			return
+		}
+		t.Logf("%d requests at %s: median %s, 99%% %s, slowest %s", len(waits), name,
+			percentile(waits, 50), percentile(waits, 99), percentile(waits, 100))
+		holdTime(t, "the slowest request at "+name, percentile(waits, 100), maxPause)
+	}
+}
+
+// withOneShard makes each job as large as it can be.
+func withOneShard(options db.Options) db.Options {
+	if options.Config == nil {
+		options.Config = new(db.DefaultConfig())
+	}
+	options.Config.Shards, options.Config.RegistryShards = 1, 1
+	return options
+}
+
+// largeSet returns a directory with one set, whose history has been truncated.
+func largeSet(t *testing.T, elements int) (dir string) {
+	dir = t.TempDir()
+	d := open(t, dir, withOneShard(quick("a")))
+	growSet(t, groups(t, d), "large", elements)
+	compacted(t, d)
+	require.NoError(t, d.Close())
+	return dir
+}
+
+func TestScaleLargeRead(t *testing.T) {
+	elements := sized(20_000, 2_000_000)
+	d := open(t, largeSet(t, elements), withOneShard(quick("a")))
+	set := groups(t, d)
+	checkHeap := func() {}
+	if *full { // the tests of a short run share their heap
+		checkHeap = limitHeap(t, 64*mebibyte)
+	}
+	read, began := 0, cpuTime(t)
+	for element, err := range set.Elements(t.Context(), "large") {
+		if want := fmt.Sprintf("%09d", read); err != nil || element != want {
+			require.Failf(t, "a wrong element", "%q, and not %q: %v", element, want, err)
+		}
+		if read%1000 == 0 { // none of this belongs to the read's moment
+			ahead := fmt.Sprintf("%09d", elements-1-read)
+			must(set.Edit(t.Context(), "large", []string{ahead + "+"}, []string{ahead}))
+		}
+		read++
+	}
+	t.Logf("read %d elements beside %d edits, in %s of CPU", read, read/1000, cpuTime(t)-began)
+	checkHeap()
+	assert.Equal(t, elements, read)
+
+	ctx, cancel := context.WithCancel(t.Context())
+	defer cancel()
+	var last error
+	read = 0
+	for _, last = range set.Elements(ctx, "large") {
+		cancel()
+		read++
+	}
+	require.ErrorIs(t, last, context.Canceled)
+	assert.Less(t, read, 1000, "the read goes on after its context has ended")
+}
+
+func TestScalePauseOfRead(t *testing.T) {
+	elements := sized(5000, 2_000_000)
+	d := open(t, largeSet(t, elements), withOneShard(quick("a")))
+	check, read := probe(t, d), 0
+	for _, err := range groups(t, d).Elements(t.Context(), "large") {
+		if read++; err != nil {
+			require.NoError(t, err)
+		}
+	}
+	check()
+	assert.Equal(t, elements, read)
+}
+
+// A silent member keeps the history. The first sweep after a start marks all of it, and the first
+// after a start with clustering off, when the history is truncated, deletes all of it.
+func TestScalePauseOfSweep(t *testing.T) {
+	operations, dir, options := sized(5000, 1_000_000), t.TempDir(), withOneShard(scaled("a"))
+	options.Members["absent"] = ""
+	a := open(t, dir, options)
+	set := groups(t, a)
+	fill(t, operations, func(i int) (db.Receipt, error) { return set.Add(t.Context(), strconv.Itoa(i%1000), "x") })
+	require.NoError(t, a.Close())
+
+	sweep := func(options db.Options) (kept int) {
+		d := open(t, dir, options)
+		check := probe(t, d)
+		eventually(t, func() bool { return db.HasSwept(d) })
+		check()
+		kept = retained(d)
+		require.NoError(t, d.Close())
+		return kept
+	}
+	assert.GreaterOrEqual(t, sweep(options), operations)
+	assert.Less(t, sweep(withOneShard(quick("a"))), operations/2)
+}
+
+func TestScalePauseOfSnapshot(t *testing.T) {
+	elements := sized(5000, 2_000_000)
+	a := open(t, largeSet(t, elements), withOneShard(scaled("a")))
+	checkSource := probe(t, a)
+	b := open(t, t.TempDir(), withOneShard(scaled("b", a)))
+	checkJoiner := probe(t, b)
+	assert.True(t, must(groups(t, b).Contains(t.Context(), "large", fmt.Sprintf("%09d", elements-1))))
+	checkSource()
+	checkJoiner()
+	assert.Positive(t, b.Status().Shards[0].Counters.Installs)
+}
