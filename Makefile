@@ -5,7 +5,7 @@ TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds guards mutants fuzz faults browser bench bench-peers
+.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds guards mutants fuzz faults browser bench bench-peers
 
 verify: ## Check the quick models, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -46,6 +46,24 @@ examples: ## Hold the embedded checker to a checkout of tlaplus/Examples (EXAMPL
 
 full: ## Check the full tier with the embedded checker
 	$(TIDEMARK) check --tier full
+
+# A run can be split: make walks PARTS=4 SEED=1, and so on up to SEED=4.
+SEED ?= 1
+PARTS ?= 1
+CONVERGENCE_STEPS ?= 100000000
+SYNCHRO_STEPS ?= 20000000
+REPLAYED_STEPS ?= 1000000
+
+share = $$((($(1) + $(PARTS) * $(2) - 1) / ($(PARTS) * $(2))))
+free-models = $(basename $(notdir $(shell grep -l '"tier": "free"' tla/$(1)/manifest/*.json | xargs grep -l '"verdict": "ok"')))
+walk = $(TIDEMARK) check --simulate --seed $(SEED) --steps $(call share,$(2),$(words $(1))) $(1)
+replay = go test -count=1 -timeout 0 -v ./internal/replay/$(1) -run Walks -seed $(SEED) -steps $(call share,$(REPLAYED_STEPS),1)
+
+walks: ## Walk the free models for 120 million steps, and replay a million of each protocol on Go (PARTS=, SEED=)
+	$(call walk,$(call free-models,convergence),$(CONVERGENCE_STEPS))
+	$(call walk,$(call free-models,synchro),$(SYNCHRO_STEPS))
+	$(call replay,convergence)
+	$(call replay,synchro)
 
 seeds: ## Simulate SEEDS clusters and check every trace
 	$(TIDEMARK) sim --runs $(SEEDS)

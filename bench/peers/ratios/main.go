@@ -29,6 +29,7 @@ type group struct {
 // child process's peak memory includes its parent's at the time of the fork.
 var groups = []group{
 	{"checker", "Model checking", "3x TLC, in no more memory", measureChecker},
+	{"walks", "Random walks", "30,000 steps/s, and 10x TLC", measureWalks},
 	{"traces", "Trace checking", "20,000 events/s", measureTraces},
 	{"traces-tlc", "Trace checking, beside TLC", "10x TLC", measureTracesOnTLC},
 	{"fuzz", "Cluster fuzzing", "100 runs/s", measureFuzzing},

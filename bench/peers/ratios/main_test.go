@@ -11,7 +11,7 @@ import (
 func TestAnAbsentPeerIsNeverAPass(t *testing.T) {
 	t.Setenv("PATH", "")
 	t.Setenv(jarVariable, "")
-	for name, cause := range map[string]string{"checker": jarVariable, "traces-tlc": jarVariable, "cluster": "etcd is not on PATH"} {
+	for name, cause := range map[string]string{"checker": jarVariable, "walks": jarVariable, "traces-tlc": jarVariable, "cluster": "etcd is not on PATH"} {
 		var out strings.Builder
 		i := slices.IndexFunc(groups, func(g group) bool { return g.name == name })
 		assert.Equal(t, 3, new(settings).printTable(&out, groups[i:i+1]))
