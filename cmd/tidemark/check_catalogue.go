@@ -103,14 +103,20 @@ func (c *manifest) judge(entry *catalogue.Entry, found cli.Finding) (cli.Judgeme
 // readFlags picks the tier, and prepares for --record.
 func (c *manifest) readFlags(cmd *cobra.Command, args []string) error {
 	simulate, err := cmd.Flags().GetBool("simulate")
+	// Smaller constants may make a free model fit for a search.
+	resized := cmd.Flags().Changed("const") || cmd.Flags().Changed("config")
+	searched := slices.DeleteFunc(slices.Clone(args), func(name string) bool { return !resized && c.isFree(name) })
+	walked := c.tier == catalogue.Free || len(searched) < len(args)
 	switch {
 	case err != nil:
 		return err
 	case len(args) > 0 && c.tier != "":
 		return errors.New("give either models or --tier")
-	case c.tier == catalogue.Free && c.record:
+	case walked && c.record:
 		return errors.New("--record needs a whole search, and the models of the free tier are too large for one")
-	case c.tier == catalogue.Free:
+	case walked && len(searched) > 0 && !simulate && !c.list:
+		return errors.New("the models of the free tier can only be walked, so check them apart from the others, or give --simulate")
+	case walked:
 		return cmd.Flags().Set("simulate", "true")
 	case len(args) > 0 || c.tier != "" || c.list:
 	case simulate:
@@ -122,6 +128,12 @@ func (c *manifest) readFlags(cmd *cobra.Command, args []string) error {
 		return c.prepareRecord(cmd, args)
 	}
 	return nil
+}
+
+// isFree reports whether name is a model of the free tier. One that cannot be loaded is reported later.
+func (c *manifest) isFree(name string) bool {
+	m, err := catalogue.Load(c.Specs(), name)
+	return err == nil && m.Entry.Tier == catalogue.Free
 }
 
 // prepareRecord switches to the manifest on disk, since the built-in copy may be older.

@@ -85,6 +85,9 @@ func TestCheckWalksTheFreeTier(t *testing.T) {
 	assert.True(t, reports[0].Held)
 	assert.Equal(t, []int64{5, 10}, []int64{*reports[0].Walks, reports[0].Generated})
 	assert.Equal(t, map[string]int64{"Add": 10, "Overflow": 0}, reports[0].Actions)
+
+	named := jsonLines[modelReport](t, invoke(t, "check", "walked", "--spec", dir, "--json", "--steps", "7", "--depth", "2"))
+	assert.EqualValues(t, 8, named[0].Generated, "a free model is walked without --simulate")
 }
 
 func TestCheckWritesITF(t *testing.T) {
