@@ -91,10 +91,11 @@ func (c *compiler) keptMembers(e *syntax.Expr, en env) members {
 	if name := c.standard(e, en); name == ".." || name == "DOMAIN" {
 		return c.members(e, en)
 	}
-	var set *operand
-	if r := c.measure(func() { set = c.operand(e, en) }); r.loops && r.effects == 0 && r.level < stepLevel {
-		set.run = c.cached(set.run, r)
+	var run code
+	if r := c.measure(func() { run = c.value(e, en) }); r.loops && r.effects == 0 && r.level < stepLevel {
+		run = c.cached(run, r)
 	}
+	set := operand{run: run, expr: e}
 	return func(m *Machine) []value.Value { return set.set(m).Elems() }
 }
 

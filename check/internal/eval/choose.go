@@ -40,7 +40,7 @@ func (c *compiler) choose(e *syntax.Expr, en env) code {
 }
 
 // chooseSubset is CHOOSE over SUBSET S, without listing the subsets that it never tries.
-func (c *compiler) chooseSubset(e *syntax.Expr, en env, set *operand) code {
+func (c *compiler) chooseSubset(e *syntax.Expr, en env, set operand) code {
 	p, inner := c.pattern(e.Bounds, en)
 	fits := c.test(e.Args[0], inner)
 	return func(m *Machine) value.Value {

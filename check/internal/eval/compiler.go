@@ -206,6 +206,20 @@ func (c *compiler) cached(run code, r reads) code {
 	}
 }
 
+// cachedTest is cached for a test.
+func (c *compiler) cachedTest(t test, r reads) test {
+	key := r.innermost()
+	own, bound, level := c.newSlot(key.frame), key.slot, r.lifetime()
+	return func(m *Machine) bool {
+		s, stamp := &m.slots[own], m.slots[bound].stamp
+		if s.stamp != stamp || s.clock != m.clock[level] {
+			s.value = value.Bool(t(m))
+			s.stamp, s.clock = stamp, m.clock[level]
+		}
+		return s.value.Bool()
+	}
+}
+
 // worthCaching reports whether e is likely to be asked for the same value again.
 func worthCaching(e *syntax.Expr, r reads, en env) bool {
 	switch {

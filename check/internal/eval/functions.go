@@ -2,7 +2,6 @@ package eval
 
 import (
 	"slices"
-	"sync/atomic"
 
 	"github.com/tidemark-project/tidemark/check/internal/syntax"
 	"github.com/tidemark-project/tidemark/check/internal/value"
@@ -56,46 +55,69 @@ func (c *compiler) index(e *syntax.Expr, en env) code {
 	if s := c.functionDefinition(e.Args[0], en); s != nil {
 		return c.functionCall(s, e, en)
 	}
+	if run := c.component(e, en); run != nil {
+		return run
+	}
 	before := slices.Clone(c.reads.inputs)
 	f, key := c.value(e.Args[0], en), c.value(e.Args[1], en)
 	if in, ok := c.inputOf(e, en); ok {
 		c.reads.inputs = addInput(before, in) // only this point is read, not the whole function
 	}
 	// Most of a specification's time goes here, so the usual shapes get their own code.
-	site := &applySite{pos: e.Pos}
 	field, fSlot, keySlot := e.Args[1].Value, c.slotOf(e.Args[0], en), c.slotOf(e.Args[1], en)
 	switch {
 	case !field.IsZero() && fSlot != 0:
-		return func(m *Machine) value.Value { return site.field(m.slots[fSlot].value, field) }
+		return func(m *Machine) value.Value { return applyToField(e, m.slots[fSlot].value, field) }
 	case !field.IsZero():
-		return func(m *Machine) value.Value { return site.field(f(m), field) }
+		return func(m *Machine) value.Value { return applyToField(e, f(m), field) }
 	case keySlot != 0:
-		return func(m *Machine) value.Value { return site.get(f(m), m.slots[keySlot].value) }
+		return func(m *Machine) value.Value { return applyTo(e, f(m), m.slots[keySlot].value) }
 	}
-	return func(m *Machine) value.Value { return site.get(f(m), key(m)) }
+	return func(m *Machine) value.Value { return applyTo(e, f(m), key(m)) }
 }
 
-// applySite is a place in the text where a function is applied.
-type applySite struct {
-	pos   syntax.Pos
-	guess atomic.Int32 // the field's index in the first record seen here, which later ones mostly share
-}
-
-func (l *applySite) get(f, key value.Value) value.Value {
+func applyTo(e *syntax.Expr, f, key value.Value) value.Value {
 	i := f.Index(key)
 	if i < 0 {
-		syntax.Fail(l.pos, "%v", value.NotInDomain(f, key))
+		syntax.Fail(e.Pos, "%v", value.NotInDomain(f, key))
 	}
 	return f.Elems()[i]
 }
 
-func (l *applySite) field(f, name value.Value) value.Value {
-	guess := int(l.guess.Load())
-	if f.HasKeyAt(guess, name) {
-		return f.Elems()[guess]
+func applyToField(e *syntax.Expr, f, name value.Value) value.Value {
+	if i := f.FieldIndex(name); i >= 0 {
+		return f.Elems()[i]
 	}
-	if guess == 0 && !f.IsSeq() { // written only once, to avoid cache-line contention between workers
-		l.guess.Store(int32(max(f.Index(name), 0)))
+	return applyTo(e, f, name)
+}
+
+// component compiles <<a, b>>[2] without building the pair, if its items are only names and
+// their fields. Else it returns nil. Every item is evaluated, since any may be an error.
+func (c *compiler) component(e *syntax.Expr, en env) code {
+	place := e.Args[1].Value
+	if !place.IsInt() {
+		return nil
 	}
-	return l.get(f, name)
+	tuple, inner := c.head(e.Args[0], en)
+	computed := func(item *syntax.Expr) bool {
+		for item.Kind == syntax.Index && item.Args[1].Kind == syntax.Literal {
+			item = item.Args[0]
+		}
+		return !isAtom(item)
+	}
+	if tuple.Kind != syntax.Tuple || len(tuple.Args) != 2 || place.Int() < 1 || place.Int() > 2 || slices.ContainsFunc(tuple.Args, computed) {
+		return nil
+	}
+	var items []code
+	if c.measure(func() { items = c.values(tuple.Args, inner) }).effects != 0 {
+		return nil // head may have unfolded an argument, which must be evaluated only once
+	}
+	first, second, wantsFirst := items[0], items[1], place.Int() == 1
+	return func(m *Machine) value.Value {
+		a, b := first(m), second(m)
+		if wantsFirst {
+			return a
+		}
+		return b
+	}
 }

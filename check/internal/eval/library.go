@@ -52,7 +52,7 @@ func useNativeOperators(names *scope, module string) {
 	}
 }
 
-func kSubset(m *Machine, size, set *operand) value.Value {
+func kSubset(m *Machine, size, set operand) value.Value {
 	var subsets []value.Value
 	if k := size.integer(m); k >= 0 {
 		for subset := range subsetsOfSize(set.set(m).Elems(), k) {
@@ -65,7 +65,7 @@ func kSubset(m *Machine, size, set *operand) value.Value {
 }
 
 // fold combines each item with the result so far, as op(item, result).
-func fold(m *Machine, op *operand, result value.Value, items []value.Value) value.Value {
+func fold(m *Machine, op operand, result value.Value, items []value.Value) value.Value {
 	for _, item := range items {
 		result = op.call(m, item, result)
 	}
@@ -74,19 +74,19 @@ func fold(m *Machine, op *operand, result value.Value, items []value.Value) valu
 
 // The order of a fold over a set is not specified. Like TLC's, these ascend.
 
-func foldSet(m *Machine, args []*operand) value.Value {
+func foldSet(m *Machine, args []operand) value.Value {
 	return fold(m, args[0], args[1].run(m), m.inOrder(args[2].set(m).Elems()))
 }
 
-func foldFunctionOnSet(m *Machine, args []*operand) value.Value {
-	op, result, f, site := args[0], args[1].run(m), args[2].function(m), applySite{pos: args[2].expr.Pos}
+func foldFunctionOnSet(m *Machine, args []operand) value.Value {
+	op, result, f := args[0], args[1].run(m), args[2].function(m)
 	for _, key := range m.inOrder(args[3].set(m).Elems()) {
-		result = op.call(m, site.get(f, key), result)
+		result = op.call(m, applyTo(args[2].expr, f, key), result)
 	}
 	return result
 }
 
-func foldBag(m *Machine, args []*operand) value.Value {
+func foldBag(m *Machine, args []operand) value.Value {
 	op, result, bag := args[0], args[1].run(m), args[2].function(m)
 	for _, p := range bag.Pairs() {
 		if !p.Value.IsInt() || p.Value.Int() < 1 {
@@ -99,21 +99,21 @@ func foldBag(m *Machine, args []*operand) value.Value {
 	return result
 }
 
-func isInjective(m *Machine, a *operand) value.Value {
+func isInjective(m *Machine, a operand) value.Value {
 	f := a.function(m)
 	return value.Bool(value.Set(f.Elems()...).Len() == f.Len())
 }
 
 func bitwise() []builtin {
 	on := func(name string, op func(x, y int) int) builtin {
-		return binary(name, func(m *Machine, a, b *operand) value.Value { return value.Int(op(a.natural(m), b.natural(m))) })
+		return binary(name, func(m *Machine, a, b operand) value.Value { return value.Int(op(a.natural(m), b.natural(m))) })
 	}
 	return []builtin{
 		on("&", func(x, y int) int { return x & y }),
 		on("|", func(x, y int) int { return x | y }),
 		on("^^", func(x, y int) int { return x ^ y }),
 		on("shiftR", func(x, y int) int { return x >> y }),
-		unary("Not", func(m *Machine, a *operand) value.Value { // flips the bits up to the highest that is set
+		unary("Not", func(m *Machine, a operand) value.Value { // flips the bits up to the highest that is set
 			x := a.natural(m)
 			return value.Int(x ^ (1<<bits.Len(uint(x)) - 1))
 		}),
@@ -121,7 +121,7 @@ func bitwise() []builtin {
 }
 
 // binomial avoids the factorials of the definition, which overflow from 13 on.
-func binomial(m *Machine, a, b *operand) value.Value {
+func binomial(m *Machine, a, b operand) value.Value {
 	n, k := a.natural(m), b.natural(m)
 	if k > n {
 		return value.Int(0)
@@ -133,7 +133,7 @@ func binomial(m *Machine, a, b *operand) value.Value {
 	return result
 }
 
-func reduceFraction(m *Machine, a *operand) value.Value {
+func reduceFraction(m *Machine, a operand) value.Value {
 	fraction := a.run(m)
 	num, den := a.as(value.KindInt, a.field(fraction, "num")).Int(), a.as(value.KindInt, a.field(fraction, "den")).Int()
 	if den < 1 {
@@ -148,7 +148,7 @@ func reduceFraction(m *Machine, a *operand) value.Value {
 
 // causalOrder sorts a log by the sums of its vector clocks. An entry that happened
 // before another has the smaller sum, so that is one of the orders allowed.
-func causalOrder(m *Machine, args []*operand) value.Value {
+func causalOrder(m *Machine, args []operand) value.Value {
 	entries, clockOf := slices.Clone(args[0].sequence(m).Elems()), args[1]
 	sums := map[uint64]int{}
 	for _, entry := range entries {

@@ -14,8 +14,8 @@ type graph struct {
 
 func graphOperators(undirected bool) []builtin {
 	operators := []builtin{
-		unary("SimplePath", func(m *Machine, a *operand) value.Value { return readGraph(m, a, undirected).simplePaths(m, a) }),
-		higherOrder("AreConnectedIn", []int{0, 0, 0}, func(m *Machine, args []*operand) value.Value {
+		unary("SimplePath", func(m *Machine, a operand) value.Value { return readGraph(m, a, undirected).simplePaths(m, a) }),
+		higherOrder("AreConnectedIn", []int{0, 0, 0}, func(m *Machine, args []operand) value.Value {
 			from, to, g := args[0].run(m), args[1].run(m), readGraph(m, args[2], undirected)
 			return value.Bool(g.nodes.Contains(from) && g.reachable(m, from).Contains(to))
 		}),
@@ -26,7 +26,7 @@ func graphOperators(undirected bool) []builtin {
 	return operators
 }
 
-func readGraph(m *Machine, a *operand, undirected bool) graph {
+func readGraph(m *Machine, a operand, undirected bool) graph {
 	record := a.run(m)
 	g := graph{a.as(value.KindSet, a.field(record, "node")), map[uint64][]value.Value{}}
 	link := func(from, to value.Value) {
@@ -62,7 +62,7 @@ func (g graph) reachable(m *Machine, start value.Value) value.Value {
 	return value.Set(found...)
 }
 
-func (g graph) simplePaths(m *Machine, a *operand) value.Value {
+func (g graph) simplePaths(m *Machine, a operand) value.Value {
 	var paths []value.Value
 	var extend func(path, candidates []value.Value)
 	extend = func(path, candidates []value.Value) {
@@ -81,7 +81,7 @@ func (g graph) simplePaths(m *Machine, a *operand) value.Value {
 	return value.Set(paths...)
 }
 
-func connectedComponents(m *Machine, a *operand) value.Value {
+func connectedComponents(m *Machine, a operand) value.Value {
 	g := readGraph(m, a, true)
 	var components []value.Value
 	for left := g.nodes; left.Len() > 0; {

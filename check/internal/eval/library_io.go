@@ -26,8 +26,8 @@ func ioOperators(module string) []builtin {
 	case "Json":
 		return []builtin{
 			toJSON("ToJson", writeJSON), toJSON("ToJsonArray", writeJSONArray), toJSON("ToJsonObject", writeJSONObject),
-			unary("ndJsonDeserialize", func(m *Machine, file *operand) value.Value { return value.Seq(readJSON(m, file)...) }),
-			unary("JsonDeserialize", func(m *Machine, file *operand) value.Value {
+			unary("ndJsonDeserialize", func(m *Machine, file operand) value.Value { return value.Seq(readJSON(m, file)...) }),
+			unary("JsonDeserialize", func(m *Machine, file operand) value.Value {
 				values := readJSON(m, file)
 				if len(values) != 1 {
 					syntax.Fail(file.expr.Pos, "%s holds %d JSON values, not one", file.text(m), len(values))
@@ -51,7 +51,7 @@ func ioOperators(module string) []builtin {
 		}
 	case "SVG":
 		return []builtin{
-			unary("SVGElemToString", func(m *Machine, a *operand) value.Value { return value.String(svgText(a, a.run(m))) }),
+			unary("SVGElemToString", func(m *Machine, a operand) value.Value { return value.String(svgText(a, a.run(m))) }),
 			higherOrder("NodeOfRingNetwork", make([]int, 5), nodeOfRing),
 			noNativeCode("NodesOfDirectedMultiGraph", 0, 0, 0),
 		}
@@ -90,7 +90,7 @@ func environment() value.Value {
 	return value.Record(variables)
 }
 
-func atoi(m *Machine, a *operand) value.Value {
+func atoi(m *Machine, a operand) value.Value {
 	text := a.text(m)
 	n, err := strconv.ParseInt(text, 10, 32)
 	if err != nil {
@@ -99,7 +99,7 @@ func atoi(m *Machine, a *operand) value.Value {
 	return value.Int(int(n))
 }
 
-func readFile(m *Machine, file *operand) []byte {
+func readFile(m *Machine, file operand) []byte {
 	text, err := os.ReadFile(file.text(m))
 	if err != nil {
 		syntax.Fail(file.expr.Pos, "%v", err)
@@ -107,7 +107,7 @@ func readFile(m *Machine, file *operand) []byte {
 	return bytes.TrimPrefix(text, []byte("\ufeff"))
 }
 
-func readJSON(m *Machine, file *operand) (values []value.Value) {
+func readJSON(m *Machine, file operand) (values []value.Value) {
 	decoder := json.NewDecoder(bytes.NewReader(readFile(m, file)))
 	decoder.UseNumber()
 	for {
@@ -162,11 +162,11 @@ func fromJSON(decoded any) (_ value.Value, err error) {
 	return value.Value{}, errors.New("null is not a value of TLA+")
 }
 
-func toJSON(name string, write func(*operand, value.Value) string) builtin {
-	return unary(name, func(m *Machine, a *operand) value.Value { return value.String(write(a, a.run(m))) })
+func toJSON(name string, write func(operand, value.Value) string) builtin {
+	return unary(name, func(m *Machine, a operand) value.Value { return value.String(write(a, a.run(m))) })
 }
 
-func writeJSON(a *operand, v value.Value) string {
+func writeJSON(a operand, v value.Value) string {
 	switch v.Kind() {
 	case value.KindBool:
 		return strconv.FormatBool(v.Bool())
@@ -185,7 +185,7 @@ func writeJSON(a *operand, v value.Value) string {
 	return writeJSONObject(a, v)
 }
 
-func writeJSONArray(a *operand, v value.Value) string {
+func writeJSONArray(a operand, v value.Value) string {
 	if v.Kind() == value.KindSet {
 		v = value.Seq(v.Sorted()...)
 	}
@@ -196,7 +196,7 @@ func writeJSONArray(a *operand, v value.Value) string {
 	return "[" + strings.Join(items, ",") + "]"
 }
 
-func writeJSONObject(a *operand, v value.Value) string {
+func writeJSONObject(a operand, v value.Value) string {
 	if v.IsSeq() {
 		return writeJSONArray(a, v)
 	}
@@ -215,7 +215,7 @@ func plainText(v value.Value) string {
 	return v.String()
 }
 
-func readLines(m *Machine, file *operand) (lines []string) {
+func readLines(m *Machine, file operand) (lines []string) {
 	for line := range strings.Lines(string(readFile(m, file))) {
 		lines = append(lines, strings.TrimRight(line, "\r\n"))
 	}
@@ -223,7 +223,7 @@ func readLines(m *Machine, file *operand) (lines []string) {
 }
 
 // readCSV splits each line at the delimiter. The module knows no quoting.
-func readCSV(m *Machine, args []*operand) value.Value {
+func readCSV(m *Machine, args []operand) value.Value {
 	columns, delimiter := args[0].sequence(m).Elems(), args[1].text(m)
 	var records []value.Value
 	for n, line := range readLines(m, args[2]) {
@@ -240,7 +240,7 @@ func readCSV(m *Machine, args []*operand) value.Value {
 	return value.Seq(records...)
 }
 
-func countLines(m *Machine, file *operand) value.Value {
+func countLines(m *Machine, file operand) value.Value {
 	if _, err := os.Stat(file.text(m)); errors.Is(err, fs.ErrNotExist) {
 		return value.Int(0)
 	}
@@ -249,7 +249,7 @@ func countLines(m *Machine, file *operand) value.Value {
 
 var xmlEscaper = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;", "'", "&apos;")
 
-func svgText(a *operand, element value.Value) string {
+func svgText(a operand, element value.Value) string {
 	name := plainText(a.field(element, "name"))
 	var b strings.Builder
 	b.WriteString("<" + name)
@@ -265,7 +265,7 @@ func svgText(a *operand, element value.Value) string {
 }
 
 // nodeOfRing places the n-th of count points on a circle.
-func nodeOfRing(m *Machine, args []*operand) value.Value {
+func nodeOfRing(m *Machine, args []operand) value.Value {
 	x, y, radius := float64(args[0].integer(m)), float64(args[1].integer(m)), float64(args[2].integer(m))
 	n, count := args[3].integer(m), args[4].integer(m)
 	if count < 1 {

@@ -10,8 +10,8 @@ import (
 
 func sequencesExt() []builtin {
 	return []builtin{
-		unary("SetToSeq", func(m *Machine, set *operand) value.Value { return value.Seq(m.inOrder(set.set(m).Elems())...) }),
-		unary("SetToSeqs", func(m *Machine, set *operand) value.Value {
+		unary("SetToSeq", func(m *Machine, set operand) value.Value { return value.Seq(m.inOrder(set.set(m).Elems())...) }),
+		unary("SetToSeqs", func(m *Machine, set operand) value.Value {
 			var orders []value.Value
 			for _, permutation := range permutations(m, set).Elems() {
 				orders = append(orders, value.Seq(permutation.Elems()...))
@@ -19,14 +19,14 @@ func sequencesExt() []builtin {
 			return value.Set(orders...)
 		}),
 		unary("LongestCommonPrefix", longestCommonPrefix),
-		higherOrder("FoldLeft", []int{2, 0, 0}, func(m *Machine, args []*operand) value.Value {
+		higherOrder("FoldLeft", []int{2, 0, 0}, func(m *Machine, args []operand) value.Value {
 			result := args[1].run(m)
 			for _, item := range args[2].sequence(m).Elems() {
 				result = args[0].call(m, result, item)
 			}
 			return result
 		}),
-		higherOrder("FoldRight", []int{2, 0, 0}, func(m *Machine, args []*operand) value.Value {
+		higherOrder("FoldRight", []int{2, 0, 0}, func(m *Machine, args []operand) value.Value {
 			items := slices.Clone(args[1].sequence(m).Elems())
 			slices.Reverse(items)
 			return fold(m, args[0], args[2].run(m), items)
@@ -39,7 +39,7 @@ func sequencesExt() []builtin {
 }
 
 // itemsOf lists a sequence, or the characters of a string.
-func (o *operand) itemsOf(s value.Value) []value.Value {
+func (o operand) itemsOf(s value.Value) []value.Value {
 	if s.Kind() != value.KindString {
 		return o.asSequence(s).Elems()
 	}
@@ -62,7 +62,7 @@ func sequenceLike(original value.Value, items []value.Value) value.Value {
 	return value.String(text.String())
 }
 
-func longestCommonPrefix(m *Machine, a *operand) value.Value {
+func longestCommonPrefix(m *Machine, a operand) value.Value {
 	set := a.set(m)
 	if set.Len() == 0 {
 		mismatch(a.expr, set, "a set that is not empty")
@@ -81,7 +81,7 @@ func longestCommonPrefix(m *Machine, a *operand) value.Value {
 // selectInSubSeq makes an operator that finds the first fitting item in the given
 // order. As in TLC, its result is an index into the whole sequence, or 0.
 func selectInSubSeq(name string, order func([]value.Value) iter.Seq2[int, value.Value]) builtin {
-	return higherOrder(name, []int{0, 0, 0, 1}, func(m *Machine, args []*operand) value.Value {
+	return higherOrder(name, []int{0, 0, 0, 1}, func(m *Machine, args []operand) value.Value {
 		s, from, to := args[0].sequence(m), args[1].integer(m), args[2].integer(m)
 		if from > to {
 			return value.Int(0)
@@ -99,7 +99,7 @@ func selectInSubSeq(name string, order func([]value.Value) iter.Seq2[int, value.
 // replaceSubSeqs makes an operator (new, old, s) that replaces old in s from the
 // left, at most limit times unless that is negative. An empty old is found before each item.
 func replaceSubSeqs(name string, limit int) builtin {
-	return higherOrder(name, []int{0, 0, 0}, func(m *Machine, args []*operand) value.Value {
+	return higherOrder(name, []int{0, 0, 0}, func(m *Machine, args []operand) value.Value {
 		s := args[2].run(m)
 		replacement, old, rest := args[0].itemsOf(args[0].run(m)), args[1].itemsOf(args[1].run(m)), args[2].itemsOf(s)
 		if len(old) == 0 && len(rest) == 0 {

@@ -11,8 +11,7 @@ import (
 func (c *compiler) test(e *syntax.Expr, en env) (t test) {
 	r := c.measure(func() { t = c.uncachedTest(e, en) })
 	if worthCaching(e, r, en) {
-		run := c.cached(boolean(t), r)
-		return func(m *Machine) bool { return run(m).Bool() }
+		return c.cachedTest(t, r)
 	}
 	return t
 }
@@ -68,6 +67,13 @@ func (c *compiler) standardTest(b *builtin, e *syntax.Expr, en env) test {
 func junction(parts []test, decisive bool) test {
 	if len(parts) == 1 {
 		return parts[0]
+	}
+	if len(parts) == 2 {
+		a, b := parts[0], parts[1]
+		if decisive {
+			return func(m *Machine) bool { return a(m) || b(m) }
+		}
+		return func(m *Machine) bool { return a(m) && b(m) }
 	}
 	return func(m *Machine) bool {
 		for _, part := range parts {

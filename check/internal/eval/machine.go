@@ -33,7 +33,7 @@ type Machine struct {
 	memo        []uint64 // predicates' results, by the fingerprint of their inputs; see memoized
 	memoInserts int
 	values      *cache[value.Value]  // nil unless MemoizeValues was called
-	projections cache[uint64]        // see project
+	projections cache[uint64]        // see footprint.project
 	points      cache[value.Value]   // memoized points of functions; see memoizePoints
 	orders      cache[[]value.Value] // sets' members in sorted order; see inOrder
 	recent      []value.Value        // values that new states may share; see Deduplicate

@@ -26,12 +26,12 @@ func (c *compiler) memoized(compile func() test) test {
 		return t
 	}
 	site := c.newSlot(nil)
-	inputs := newFootprint(uint64(site), r)
+	inputs := newFootprint(r)
 	return func(m *Machine) bool {
 		if m.bypassesMemo(site) {
 			return t(m)
 		}
-		fingerprint := inputs.fingerprint(m)
+		fingerprint := inputs.fingerprint(m, uint64(site))
 		result, known := m.memoLookup(fingerprint)
 		if m.tally(site, known) {
 			return result
@@ -68,12 +68,12 @@ func (c *compiler) memoizedValue(compile func() code) code {
 		return run
 	}
 	site := c.newSlot(nil)
-	inputs := newFootprint(uint64(site), r)
+	inputs := newFootprint(r)
 	return func(m *Machine) value.Value {
 		if m.values == nil || m.bypassesMemo(site) {
 			return run(m)
 		}
-		fingerprint := inputs.fingerprint(m)
+		fingerprint := inputs.fingerprint(m, uint64(site))
 		v, known := m.values.get(fingerprint)
 		if !m.tally(site, known) {
 			v = run(m)

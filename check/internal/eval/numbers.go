@@ -10,10 +10,10 @@ import (
 func naturals() []builtin {
 	return []builtin{
 		unlistable("Nat", 0),
-		binary("+", func(m *Machine, a, b *operand) value.Value { return checked(a.expr, a.integer(m)+b.integer(m)) }),
-		binary("-", func(m *Machine, a, b *operand) value.Value { return checked(a.expr, a.integer(m)-b.integer(m)) }),
-		binary("*", func(m *Machine, a, b *operand) value.Value { return checked(a.expr, a.integer(m)*b.integer(m)) }),
-		binary("..", func(m *Machine, a, b *operand) value.Value { return interval(a.expr.Pos, a.integer(m), b.integer(m)) }),
+		binary("+", func(m *Machine, a, b operand) value.Value { return checked(a.expr, a.integer(m)+b.integer(m)) }),
+		binary("-", func(m *Machine, a, b operand) value.Value { return checked(a.expr, a.integer(m)-b.integer(m)) }),
+		binary("*", func(m *Machine, a, b operand) value.Value { return checked(a.expr, a.integer(m)*b.integer(m)) }),
+		binary("..", func(m *Machine, a, b operand) value.Value { return interval(a.expr.Pos, a.integer(m), b.integer(m)) }),
 		binary(`\div`, quotient),
 		binary("%", remainder),
 		binary("^", power),
@@ -51,7 +51,7 @@ func checkedAt(pos syntax.Pos, n int64) value.Value {
 }
 
 // quotient rounds down, where Go rounds towards zero.
-func quotient(m *Machine, a, b *operand) value.Value {
+func quotient(m *Machine, a, b operand) value.Value {
 	x, y := a.integer(m), b.integer(m)
 	if y == 0 {
 		syntax.Fail(b.expr.Pos, "division by zero")
@@ -63,7 +63,7 @@ func quotient(m *Machine, a, b *operand) value.Value {
 	return checked(a.expr, q)
 }
 
-func remainder(m *Machine, a, b *operand) value.Value {
+func remainder(m *Machine, a, b operand) value.Value {
 	x, y := a.integer(m), b.integer(m)
 	if y <= 0 {
 		mismatch(b.expr, value.Int(y), "a positive modulus")
@@ -71,7 +71,7 @@ func remainder(m *Machine, a, b *operand) value.Value {
 	return value.Int((x%y + y) % y)
 }
 
-func power(m *Machine, a, b *operand) value.Value {
+func power(m *Machine, a, b operand) value.Value {
 	x, y := a.integer(m), b.integer(m)
 	if y < 0 || (x == 0 && y == 0) {
 		syntax.Fail(a.expr.Pos, "%d^%d is undefined", x, y)

@@ -82,9 +82,9 @@ func (p *plan) witnessed(taken *move) *condition {
 	r := body.outside(p.site)
 	r.add(p.choice)
 	exists := p.loop.until(true, body.holds)
-	inputs := newFootprint(uint64(taken.number+1)<<32+uint64(p.site), r)
+	inputs, site := newFootprint(r), uint64(taken.number+1)<<32+uint64(p.site)
 	return &condition{reads: r, holds: func(m *Machine) bool {
-		fingerprint := inputs.fingerprint(m)
+		fingerprint := inputs.fingerprint(m, site)
 		if result, known := m.memoLookup(fingerprint); known {
 			return result
 		}

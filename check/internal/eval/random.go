@@ -49,7 +49,7 @@ func drawnOnce(name string, run code) code {
 	}
 }
 
-func randomElement(m *Machine, a *operand) value.Value {
+func randomElement(m *Machine, a operand) value.Value {
 	set := a.set(m)
 	if set.Len() == 0 {
 		mismatch(a.expr, set, "a set that is not empty")
@@ -57,7 +57,7 @@ func randomElement(m *Machine, a *operand) value.Value {
 	return set.Elems()[m.draw(set.Len())]
 }
 
-func randomSubset(m *Machine, size, set *operand) value.Value {
+func randomSubset(m *Machine, size, set operand) value.Value {
 	members := slices.Clone(set.set(m).Elems())
 	k := min(size.natural(m), len(members))
 	for i := range k {
@@ -68,7 +68,7 @@ func randomSubset(m *Machine, size, set *operand) value.Value {
 }
 
 // randomSetOfSubsets draws k subsets of S, which have n members on average.
-func randomSetOfSubsets(m *Machine, args []*operand) value.Value {
+func randomSetOfSubsets(m *Machine, args []operand) value.Value {
 	k, n, set := args[0].natural(m), args[1].natural(m), args[2].set(m)
 	if n > set.Len() || (set.Len() < 31 && k > 1<<set.Len()) {
 		syntax.Fail(args[0].expr.Pos, "%s does not have %d subsets of %d members on average", set.Brief(), k, n)

@@ -14,13 +14,13 @@ import (
 func sequences() []builtin {
 	return []builtin{
 		unlistable("Seq", 1),
-		unary("Len", func(m *Machine, a *operand) value.Value { return value.Int(a.length(a.run(m))) }),
+		unary("Len", func(m *Machine, a operand) value.Value { return value.Int(a.length(a.run(m))) }),
 		unary("Head", firstItem),
-		unary("Tail", func(m *Machine, a *operand) value.Value {
+		unary("Tail", func(m *Machine, a operand) value.Value {
 			s := nonEmpty(m, a)
 			return slice(s, 1, a.length(s))
 		}),
-		binary("Append", func(m *Machine, a, x *operand) value.Value {
+		binary("Append", func(m *Machine, a, x operand) value.Value {
 			s := a.run(m)
 			if s.Kind() == value.KindString {
 				return value.String(s.Text() + x.text(m))
@@ -36,7 +36,7 @@ func sequences() []builtin {
 func codeUnits(s value.Value) []uint16 { return utf16.Encode([]rune(s.Text())) }
 
 // length returns the length of s, the value of o, which must be a sequence or a string.
-func (o *operand) length(s value.Value) int {
+func (o operand) length(s value.Value) int {
 	if s.Kind() == value.KindString {
 		return len(codeUnits(s))
 	}
@@ -51,7 +51,7 @@ func slice(s value.Value, from, to int) value.Value {
 	return value.Seq(s.Elems()[from:to]...)
 }
 
-func nonEmpty(m *Machine, a *operand) value.Value {
+func nonEmpty(m *Machine, a operand) value.Value {
 	s := a.run(m)
 	if a.length(s) == 0 {
 		mismatch(a.expr, s, "a sequence that is not empty")
@@ -59,7 +59,7 @@ func nonEmpty(m *Machine, a *operand) value.Value {
 	return s
 }
 
-func firstItem(m *Machine, a *operand) value.Value {
+func firstItem(m *Machine, a operand) value.Value {
 	s := nonEmpty(m, a)
 	if s.Kind() == value.KindString {
 		return slice(s, 0, 1)
@@ -67,7 +67,7 @@ func firstItem(m *Machine, a *operand) value.Value {
 	return s.Elems()[0]
 }
 
-func concatenate(m *Machine, a, b *operand) value.Value {
+func concatenate(m *Machine, a, b operand) value.Value {
 	s, t := a.run(m), b.run(m)
 	if s.Kind() == value.KindString && t.Kind() == value.KindString {
 		checkSize(a.expr.Pos, len(s.Text())+len(t.Text()))
@@ -98,7 +98,7 @@ func checkBounds(pos syntax.Pos, s value.Value, length, from, to int) {
 	}
 }
 
-func selectSeq(m *Machine, args []*operand) value.Value {
+func selectSeq(m *Machine, args []operand) value.Value {
 	s, keep := args[0].sequence(m), args[1]
 	base := len(m.stack)
 	for _, v := range s.Elems() {
@@ -111,7 +111,7 @@ func selectSeq(m *Machine, args []*operand) value.Value {
 
 // sortSeq inserts each item before those it precedes. That is TLC's method, and
 // it shows in the result when the operator is not a strict order.
-func sortSeq(m *Machine, args []*operand) value.Value {
+func sortSeq(m *Machine, args []operand) value.Value {
 	items, precedes := slices.Clone(args[0].sequence(m).Elems()), args[1]
 	for i := range items {
 		for j := i; j > 0 && precedes.holds(m, items[j], items[j-1]); j-- {

@@ -62,7 +62,7 @@ func (c *compiler) functionSet(e *syntax.Expr, en env) code {
 	}
 }
 
-func powerSet(m *Machine, a *operand) value.Value {
+func powerSet(m *Machine, a operand) value.Value {
 	m.checkContext()
 	elems := a.set(m).Elems()
 	checkSize(a.expr.Pos, 1<<min(len(elems), 31))
@@ -74,7 +74,7 @@ func powerSet(m *Machine, a *operand) value.Value {
 	return value.Set(all...)
 }
 
-func flatten(m *Machine, a *operand) value.Value {
+func flatten(m *Machine, a operand) value.Value {
 	sets, base := a.set(m), len(m.stack)
 	for _, s := range sets.Elems() {
 		if s.Kind() != value.KindSet {
@@ -126,7 +126,7 @@ func (c *compiler) difference(e *syntax.Expr, en env) code {
 }
 
 // filterByMembership keeps the members of from that are in another set or, if want is false, those that are not.
-func filterByMembership(from *operand, in member, want bool) code {
+func filterByMembership(from operand, in member, want bool) code {
 	return func(m *Machine) value.Value {
 		set, base := from.set(m), len(m.stack)
 		for _, v := range set.Elems() {
@@ -138,7 +138,7 @@ func filterByMembership(from *operand, in member, want bool) code {
 	}
 }
 
-func permutations(m *Machine, a *operand) value.Value {
+func permutations(m *Machine, a operand) value.Value {
 	set := a.set(m)
 	count := 1
 	for n := range set.Len() {

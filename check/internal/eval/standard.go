@@ -39,13 +39,13 @@ func builtins(module string) []builtin {
 	case "Integers":
 		return []builtin{
 			unlistable("Int", 0),
-			unary("-.", func(m *Machine, a *operand) value.Value { return checked(a.expr, -a.integer(m)) }),
+			unary("-.", func(m *Machine, a operand) value.Value { return checked(a.expr, -a.integer(m)) }),
 		}
 	case "Sequences":
 		return sequences()
 	case "FiniteSets":
 		return []builtin{
-			unary("Cardinality", func(m *Machine, a *operand) value.Value { return value.Int(a.set(m).Len()) }),
+			unary("Cardinality", func(m *Machine, a operand) value.Value { return value.Int(a.set(m).Len()) }),
 			special("IsFiniteSet", 1, (*compiler).isFinite),
 		}
 	case "TLC":
@@ -109,14 +109,14 @@ func constant(name string, v value.Value) builtin {
 	return special(name, 0, func(*compiler, *syntax.Expr, env) code { return literal(v) })
 }
 
-func unary(name string, apply func(*Machine, *operand) value.Value) builtin {
+func unary(name string, apply func(*Machine, operand) value.Value) builtin {
 	return special(name, 1, func(c *compiler, e *syntax.Expr, en env) code {
 		a := c.operand(e.Args[0], en)
 		return func(m *Machine) value.Value { return apply(m, a) }
 	})
 }
 
-func binary(name string, apply func(m *Machine, a, b *operand) value.Value) builtin {
+func binary(name string, apply func(m *Machine, a, b operand) value.Value) builtin {
 	return special(name, 2, func(c *compiler, e *syntax.Expr, en env) code {
 		a, b := c.operand(e.Args[0], en), c.operand(e.Args[1], en)
 		return func(m *Machine) value.Value { return apply(m, a, b) }
@@ -124,9 +124,9 @@ func binary(name string, apply func(m *Machine, a, b *operand) value.Value) buil
 }
 
 // higherOrder makes an operator with parameters of the given arities, which may be operators.
-func higherOrder(name string, arities []int, apply func(*Machine, []*operand) value.Value) builtin {
+func higherOrder(name string, arities []int, apply func(*Machine, []operand) value.Value) builtin {
 	return builtin{name: name, arities: arities, value: func(c *compiler, e *syntax.Expr, en env) code {
-		args := make([]*operand, len(arities))
+		args := make([]operand, len(arities))
 		for i, arity := range arities {
 			if arity == 0 {
 				args[i] = c.operand(e.Args[i], en)

@@ -9,10 +9,10 @@ import (
 
 func tlcOperators() []builtin {
 	return []builtin{
-		binary(":>", func(m *Machine, key, v *operand) value.Value {
+		binary(":>", func(m *Machine, key, v operand) value.Value {
 			return value.FuncOn(value.Set(key.run(m)), []value.Value{v.run(m)})
 		}),
-		binary("@@", func(m *Machine, f, g *operand) value.Value { return value.Merge(f.function(m), g.function(m)) }),
+		binary("@@", func(m *Machine, f, g operand) value.Value { return value.Merge(f.function(m), g.function(m)) }),
 		special("Assert", 2, (*compiler).assertion),
 		special("Print", 2, func(c *compiler, e *syntax.Expr, en env) code { return c.print(e, en, c.value(e.Args[1], en)) }),
 		special("PrintT", 1, func(c *compiler, e *syntax.Expr, en env) code { return c.print(e, en, literal(value.Bool(true))) }),
@@ -31,11 +31,11 @@ func tlcOperators() []builtin {
 // tlcExtOperators is the module TLCExt, which later versions of TLC have built in.
 func tlcExtOperators() []builtin {
 	return []builtin{
-		binary("AssertEq", func(m *Machine, a, b *operand) value.Value { return value.Bool(equal(a.expr, a.run(m), b.run(m))) }),
+		binary("AssertEq", func(m *Machine, a, b operand) value.Value { return value.Bool(equal(a.expr, a.run(m), b.run(m))) }),
 		unary("TLCNoOp", identity),
-		binary("TLCCache", func(m *Machine, a, _ *operand) value.Value { return a.run(m) }),
-		unary("TLCModelValue", func(m *Machine, name *operand) value.Value { return value.Model(name.text(m)) }),
-		withEffects(readsSearch|needsOneWorker, binary("TLCGetOrDefault", func(m *Machine, key, fallback *operand) value.Value {
+		binary("TLCCache", func(m *Machine, a, _ operand) value.Value { return a.run(m) }),
+		unary("TLCModelValue", func(m *Machine, name operand) value.Value { return value.Model(name.text(m)) }),
+		withEffects(readsSearch|needsOneWorker, binary("TLCGetOrDefault", func(m *Machine, key, fallback operand) value.Value {
 			if v := m.register(key.integer(m)); !v.IsZero() {
 				return v
 			}
@@ -52,7 +52,7 @@ func tlcExtOperators() []builtin {
 	}
 }
 
-func identity(m *Machine, a *operand) value.Value { return a.run(m) }
+func identity(m *Machine, a operand) value.Value { return a.run(m) }
 
 // message compiles what Print or Assert would show. It is evaluated even if
 // nobody sees it, because TLC reports its errors.
@@ -148,7 +148,7 @@ func (m *Machine) statistic(pos syntax.Pos, key value.Value) value.Value {
 	return v
 }
 
-func tlcSet(m *Machine, keyOperand, operand *operand) value.Value {
+func tlcSet(m *Machine, keyOperand, operand operand) value.Value {
 	key, v := keyOperand.run(m), operand.run(m)
 	switch {
 	case key.IsInt() && key.Int() >= 0:

@@ -2,6 +2,7 @@ package value
 
 import (
 	"slices"
+	"sync/atomic"
 )
 
 // Pair is one point of a function.
@@ -69,11 +70,21 @@ func (v Value) IsRecord() bool {
 
 // Domain returns the domain of the function v.
 func (v Value) Domain() Value {
-	if v.obj.domain.obj == nil {
-		return Range(1, v.Len())
+	switch {
+	case v.obj.domain.obj != nil:
+		return v.obj.domain
+	case v.Len() < len(shortDomains):
+		return shortDomains[v.Len()]
 	}
-	return v.obj.domain
+	return Range(1, v.Len())
 }
+
+var shortDomains = func() (domains [32]Value) {
+	for n := range domains {
+		domains[n] = Range(1, n)
+	}
+	return domains
+}()
 
 // DomainHash tells domains apart as Domain().Hash() does, but builds no set for a sequence.
 func (v Value) DomainHash() uint64 {
@@ -116,10 +127,25 @@ func (v Value) Index(key Value) int {
 	return -1
 }
 
-// HasKeyAt is a quick test of a guess at Index. It is false for a sequence.
-func (v Value) HasKeyAt(i int, key Value) bool {
-	d := v.obj.domain.obj
-	return d != nil && i < len(d.elems) && d.elems[i].hash == key.hash
+// fieldPlaces remembers, for a hash of a domain and a key, one more than the key's place. An entry
+// is written only once, so that workers do not contend for its cache line.
+var fieldPlaces [1 << 13]atomic.Int32
+
+// FieldIndex is Index for a key that is one of few, such as a literal. It mostly needs no search.
+func (v Value) FieldIndex(key Value) int {
+	if v.obj == nil || v.obj.domain.obj == nil {
+		return v.Index(key)
+	}
+	keys, entry := v.obj.domain.obj.elems, &fieldPlaces[uint64(key.hash+v.obj.domain.hash)%uint64(len(fieldPlaces))]
+	place := int(entry.Load())
+	if 0 < place && place <= len(keys) && keys[place-1].hash == key.hash {
+		return place - 1
+	}
+	i := v.Index(key)
+	if place == 0 && i >= 0 {
+		entry.Store(int32(i + 1)) //nolint:gosec // a wrong entry only costs a search
+	}
+	return i
 }
 
 // Get returns v[key], if v is a function defined there.
