@@ -47,6 +47,22 @@ func TestScripts(t *testing.T) {
 		{"restart forgets a write's past", "cluster", "a add s x; b read s x; b add s y; b restart; b read s y; * final s x y"},
 		{"wipe loses the only copy", "", "a add s x; a wipe; * final s"},
 		{"wipe spreads", "cluster", "a add s x; b read s x; a wipe; * final s"},
+		{"fields are apart", "", "a put m f:1; a put m g:2; b put m f:3; a delete m g; * final m f:1 f:3"},
+		{"a put takes another field", "cluster", "a put m f:1; a put m g:2; * final m g:2"},
+		{"a delete of a field wins", "cluster", "b delete m f; a put m f:1; * final m"},
+		{"a field's last writers differ", "convergence", "a put m f:1; b put m f:2; a final m f:1 f:2; b final m f:2 f:1"},
+
+		// Sessions. Each fault is legal without its session.
+		{"session hops", "", "a/p add s x; c read s; b/p read s x; b/p remove s x; a/p read s; * final s; c final s"},
+		{"sessions are apart", "", "a/p add s x; b/q read s; * final s x"},
+		{"session misses its write", "cluster", "a/p add s x; b/p read s; * final s x"},
+		{"session reads backwards", "cluster", "a add s x; a/p read s x; b/p read s; * final s x"},
+		{"session's remove misses its read", "cluster", "a add s x; a/p read s x; b/p remove s x; * final s x"},
+		{"session's writes are siblings", "cluster", "a/p put m f:1; b/p put m f:2; * final m f:1 f:2"},
+		{"session across keys", "cluster", "a/p add s x; b/p add t y; b read s; * final s x; * final t y"},
+		{"session across a restart", "cluster", "a add s x; b/p read s x; b restart; b/p read s; * final s x"},
+		{"session reads past a lost write", "cluster", "a/p add s x; a wipe; a/p read s; * final s"},
+		{"session is not bound by a write in doubt", "", "a/p add? s x; b/p read s; * final s x"},
 
 		// Observed histories.
 		{"delivery", "", "a add! s x; b read s; b apply 1; b read s x; * final s x"},
@@ -72,6 +88,9 @@ func TestScripts(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			assert.Equal(t, c.failing, strings.Join(failing(t, script(c.script)), " "))
+			if strings.Contains(c.script, "/p") {
+				assert.Empty(t, failing(t, script(strings.ReplaceAll(c.script, "/p", ""))))
+			}
 		})
 	}
 }
@@ -119,7 +138,7 @@ func TestPlainSetRejectsWhatAddWinsAllows(t *testing.T) {
 	assert.True(t, isPlainSet(script("a add s x; b add s y; b remove s x; * final s y")))
 }
 
-var toyKeys = [][]string{{"set"}, {"register"}, {"counter"}, {"set", "register"}, {"set", "register", "counter"}}
+var toyKeys = [][]string{{"set"}, {"register"}, {"counter"}, {"set", "register"}, {"set", "register", "counter"}, {"map"}, {"map", "set"}}
 
 func TestCorrectStorePasses(t *testing.T) {
 	rapid.Check(t, func(r *rapid.T) {

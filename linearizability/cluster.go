@@ -28,6 +28,7 @@ type clusterStep struct {
 	op      *Op
 	phase   phase
 	replica int
+	session int // among the shard's, or noSession
 	write   *write
 	// matters are the writes whose delivery could change what the step does.
 	// Any other can as well be delivered later.
@@ -50,7 +51,8 @@ func (s clusterStep) String() string {
 }
 
 // cluster is the model of one shard across all replicas. Before any step, a
-// replica may be sent any issued write, together with all that the write saw.
+// replica may be sent any issued write, together with all that the write saw. Before a step of
+// a session, it must have been sent all that the session has seen.
 type cluster struct {
 	*index
 	shard *shard
@@ -68,7 +70,7 @@ func (x *index) clusterSearches() (searches []search) {
 func (c cluster) search() search {
 	var steps []porcupine.Operation
 	step := func(op *Op, p phase) clusterStep {
-		return clusterStep{op: op, phase: p, replica: slices.Index(c.replicas, op.Replica)}
+		return clusterStep{op: op, phase: p, replica: slices.Index(c.replicas, op.Replica), session: c.shard.sessionOf(op)}
 	}
 	var restarts []*Op
 	for _, op := range c.events {
@@ -121,20 +123,21 @@ func (c cluster) writesWhere(chosen func(*write) bool) (m mask) {
 // write that could have seen the same writes itself.
 func (c cluster) hindsight(put *write) (matters, unseen mask) {
 	writers := map[string]mask{}
+	couldUndo := put.couldUndo()
 	for _, w := range put.cell.writes {
-		if w.Kind == Put {
+		if couldUndo(w) {
 			writers[*w.Value] |= w.bit()
 		}
 	}
 	// A value that only one put wrote tells which write a read shows.
 	named := func(value string) bool { return bits.OnesCount32(uint32(writers[value])) == 1 }
-	undoable := c.writesWhere(put.couldUndo())
+	undoable := c.writesWhere(couldUndo)
 	for _, read := range put.cell.reads {
-		if !slices.Contains(read.Siblings, *put.Value) {
+		if !slices.Contains(read.siblingsOf(put), *put.Value) {
 			continue
 		}
 		matters = undoable
-		for _, sibling := range read.Siblings {
+		for _, sibling := range read.siblingsOf(put) {
 			if named(*put.Value) && named(sibling) {
 				unseen |= writers[sibling]
 			}

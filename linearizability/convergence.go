@@ -1,17 +1,17 @@
 package linearizability
 
-// disagreement finds two final reads of a key that differ, in a register's last writer too.
+// disagreement finds two final reads of a key that differ, in the last writer of a register or a field too.
 func (x *index) disagreement() *Fault {
 	for _, c := range x.cells {
 		var first *Op
 		for _, op := range c.reads {
-			switch last := len(op.Siblings) - 1; {
+			switch {
 			case !op.Final:
 			case first == nil:
 				first = op
 			case !op.result().equal(first.result()):
 				return newFault(CheckConvergence, op, c.shard, "differs from %s", first.cited())
-			case last >= 0 && op.Siblings[last] != first.Siblings[last]:
+			case !op.sameLastWriters(first):
 				return newFault(CheckConvergence, op, c.shard, "has another last writer than %s", first.cited())
 			}
 		}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -22,6 +23,7 @@ const (
 	// Without deliveries the search is exponential, so only a small history has a chance.
 	MaxBlackBoxWrites   = 32 // in one shard
 	MaxBlackBoxReplicas = 8
+	MaxSessions         = 8 // in one shard
 )
 
 // Parse reads a history of one JSON object per line. Check validates the rest.
@@ -72,11 +74,15 @@ func (op *Op) decode(text []byte) error {
 
 // refuseNullInLists is needed because encoding/json reads a null string as "".
 func refuseNullInLists(text []byte) error {
-	var lists struct{ Elements, Siblings, Holds []*string }
+	var lists struct {
+		Elements, Siblings, Holds []*string
+		Fields                    map[string][]*string
+	}
 	if err := json.Unmarshal(text, &lists); err != nil {
 		return err
 	}
-	if slices.Contains(slices.Concat(lists.Elements, lists.Siblings, lists.Holds), nil) {
+	siblings := slices.Concat(slices.Collect(maps.Values(lists.Fields))...)
+	if slices.Contains(slices.Concat(lists.Elements, lists.Siblings, lists.Holds, siblings), nil) {
 		return errors.New("a list holds null where a string is expected")
 	}
 	return nil
@@ -96,12 +102,12 @@ func (h History) Save(w io.Writer) error {
 
 // shapes lists the fields that each kind of line needs, and those that it may have.
 var shapes = map[Kind]struct{ needs, may string }{
-	Add:       {"replica key call elements", "return shard id"},
-	Remove:    {"replica key call elements", "return shard id"},
-	Put:       {"replica key call value", "return shard id"},
-	Delete:    {"replica key call", "return shard id"},
-	Increment: {"replica key call delta", "return shard id"},
-	Read:      {"replica key call return", "elements siblings count shard final"},
+	Add:       {"replica key call elements", "return shard id session"},
+	Remove:    {"replica key call elements", "return shard id session"},
+	Put:       {"replica key call value", "field return shard id session"},
+	Delete:    {"replica key call", "field return shard id session"},
+	Increment: {"replica key call delta", "return shard id session"},
+	Read:      {"replica key call return", "elements siblings count fields shard final session"},
 	Issue:     {"replica at id", ""},
 	Apply:     {"replica at id", ""},
 	Install:   {"replica at holds", "shard"},
@@ -123,6 +129,7 @@ func (op *Op) validate() error {
 		{"replica", op.Replica != ""}, {"key", op.Key != ""}, {"shard", op.Shard != ""}, {"id", op.ID != ""},
 		{"elements", op.Elements != nil}, {"value", op.Value != nil}, {"delta", op.Delta != nil},
 		{"siblings", op.Siblings != nil}, {"count", op.Count != nil}, {"holds", op.Holds != nil},
+		{"field", op.Field != nil}, {"fields", op.Fields != nil}, {"session", op.Session != ""},
 		{"final", op.Final}, {"call", op.Call != nil}, {"return", op.Return != nil}, {"at", op.At != nil},
 	} {
 		switch needed := slices.Contains(needs, field.name); {
@@ -130,12 +137,15 @@ func (op *Op) validate() error {
 			return fmt.Errorf("%s needs %q", op.Kind, field.name)
 		case field.present && !needed && !slices.Contains(may, field.name):
 			return fmt.Errorf("%s takes no %q", op.Kind, field.name)
-		case field.present && (field.name == "elements" || field.name == "siblings" || field.name == "count"):
+		case field.present && slices.Contains([]string{"elements", "siblings", "count", "fields"}, field.name):
 			results++
 		}
 	}
 	if op.Kind == Read && results != 1 {
-		return errors.New(`read needs exactly one of "elements", "siblings" and "count"`)
+		return errors.New(`read needs exactly one of "elements", "siblings", "count" and "fields"`)
+	}
+	if slices.ContainsFunc(slices.Collect(maps.Values(op.Fields)), func(siblings []string) bool { return len(siblings) == 0 }) {
+		return errors.New(`"fields" lists a field with no value; leave it out`)
 	}
 	if op.Return != nil && *op.Return < *op.Call {
 		return fmt.Errorf("it returns at %d, before its call at %d", *op.Return, *op.Call)

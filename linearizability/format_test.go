@@ -45,6 +45,12 @@ func TestBadHistoryIsRefusedWithItsCause(t *testing.T) {
 		{`put takes no "elements"`, strings.Replace(add, "add", "put", 1)},
 		{`add needs "call"`, strings.Replace(add, `"call":1,`, "", 1)},
 		{"before its call", strings.Replace(add, "1", "3", 1)},
+		{"no value; leave it out", `{"op":"read","replica":"a","key":"k","fields":{"f":[]},"call":1,"return":2}`},
+		{"holds null", `{"op":"read","replica":"a","key":"k","fields":{"f":[null]},"call":1,"return":2}`},
+		{`is a register here, and a map`, `{"op":"delete","replica":"a","key":"k","field":"","call":1}` + "\n" + `{"op":"delete","replica":"a","key":"k","call":1}`},
+		{"line 2: a session's call must come after", `{"op":"delete","replica":"a","key":"k","session":"p","call":1,"return":2}` + "\n" +
+			`{"op":"read","replica":"a","key":"k","session":"p","siblings":[],"call":2,"return":3}` + "\n" +
+			`{"op":"read","replica":"a","key":"k","siblings":[],"call":4,"return":5,"final":true}`},
 		{"exactly one of", `{"op":"read","replica":"a","key":"k","call":1,"return":2}`},
 		{`line 2: key "k" is a counter here, and a set on line 1`, add + `{"op":"read","replica":"a","key":"k","count":1,"call":1,"return":2}`},
 		{"in another shard on line 1", add + strings.Replace(add, "{", `{"shard":"s",`, 1)},

@@ -1,5 +1,5 @@
 // Package linearizability judges recorded histories of replicated sets,
-// registers and counters. docs/histories.md says what each check proves.
+// registers, counters and maps. docs/histories.md says what each check proves.
 //
 // It shares no code with the implementation, and knows nothing of dots,
 // contexts or frontiers: a state is a set of writes, and a value follows from it.
@@ -9,6 +9,7 @@
 //	replica.go      porcupine's model of one replica, with deliveries as operations
 //	cluster.go      porcupine's model of a whole cluster, with deliveries hidden
 //	worlds.go       that model's guesses at the deliveries, and what a step makes of each
+//	session.go      which calls carry a token
 //	convergence.go  the final reads
 //
 // Package internal/workload/convergence records histories of the real database.
@@ -28,10 +29,10 @@ type Kind string
 const (
 	Add       Kind = "add"       // Elements to a set
 	Remove    Kind = "remove"    // Elements from a set
-	Put       Kind = "put"       // a register's Value
-	Delete    Kind = "delete"    // a register's values
+	Put       Kind = "put"       // a register's Value, or that of a map's Field
+	Delete    Kind = "delete"    // a register's values, or those of a map's Field
 	Increment Kind = "increment" // a counter by Delta
-	Read      Kind = "read"      // returns Elements, Siblings or Count
+	Read      Kind = "read"      // returns Elements, Siblings, Count or Fields
 )
 
 // What happens to a replica. Each takes place at one moment, Op.At.
@@ -51,13 +52,17 @@ type Op struct {
 	Key   string `json:"key,omitzero"`
 	Shard string `json:"shard,omitzero"`
 	ID    string `json:"id,omitzero"`
+	// Session names a client that carries its token from each call to the next, at any replica.
+	Session string `json:"session,omitzero"`
 
-	Elements []string `json:"elements,omitzero"`
-	Value    *string  `json:"value,omitzero"`
-	Delta    *int64   `json:"delta,omitzero"`
-	Siblings []string `json:"siblings,omitzero"` // the last writer's comes last
-	Count    *int64   `json:"count,omitzero"`
-	Holds    []string `json:"holds,omitzero"`
+	Elements []string            `json:"elements,omitzero"`
+	Field    *string             `json:"field,omitzero"`
+	Value    *string             `json:"value,omitzero"`
+	Delta    *int64              `json:"delta,omitzero"`
+	Siblings []string            `json:"siblings,omitzero"` // the last writer's comes last
+	Count    *int64              `json:"count,omitzero"`
+	Fields   map[string][]string `json:"fields,omitzero"` // the siblings of each
+	Holds    []string            `json:"holds,omitzero"`
 	// Final marks a read that was made once the cluster had converged.
 	Final bool `json:"final,omitzero"`
 
@@ -91,7 +96,21 @@ func (h History) BlackBox() History {
 func (op *Op) isWrite() bool      { return op.Call != nil && op.Kind != Read }
 func (op *Op) acknowledged() bool { return op.isWrite() && op.Return != nil }
 
-func (op *Op) String() string { return op.action() + " at " + quote(op.Replica) }
+func (op *Op) String() string {
+	text := op.action() + " at " + quote(op.Replica)
+	if op.Session != "" {
+		text += " in session " + quote(op.Session)
+	}
+	return text
+}
+
+// register names what a put or a delete writes.
+func (op *Op) register() string {
+	if op.Field == nil {
+		return quote(op.Key)
+	}
+	return quote(op.Key) + "." + quote(*op.Field)
+}
 
 func (op *Op) action() string {
 	text := string(op.Kind)
@@ -99,9 +118,9 @@ func (op *Op) action() string {
 	case Add, Remove:
 		text += fmt.Sprintf(" %s in %s", quoteAll(op.Elements), quote(op.Key))
 	case Put:
-		text += fmt.Sprintf(" %s in %s", quote(*op.Value), quote(op.Key))
+		text += fmt.Sprintf(" %s in %s", quote(*op.Value), op.register())
 	case Delete:
-		text += " " + quote(op.Key)
+		text += " " + op.register()
 	case Increment:
 		text += fmt.Sprintf(" %s by %d", quote(op.Key), *op.Delta)
 	case Read:

@@ -23,9 +23,10 @@ type index struct {
 
 // shard is a group of cells with causal order among them.
 type shard struct {
-	name   string // empty for a cell that is on its own
-	cells  []*cell
-	writes []*write
+	name     string // empty for a cell that is on its own
+	cells    []*cell
+	writes   []*write
+	sessions []string // sorted
 }
 
 type cell struct {
@@ -69,7 +70,7 @@ func newIndex(h History) (*index, error) {
 		}
 	}
 	slices.SortStableFunc(x.events, func(a, b *Op) int { return cmp.Compare(*a.At, *b.At) })
-	return x, cmp.Or(x.requireFinalReads(), x.requireSmallIfBlackBox(), x.requireFewResets(named))
+	return x, cmp.Or(x.requireFinalReads(), x.requireSmallIfBlackBox(), x.requireFewResets(named), x.indexSessions())
 }
 
 func (x *index) add(op *Op, named map[string]*shard) error {

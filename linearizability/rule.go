@@ -1,26 +1,37 @@
 package linearizability
 
 import (
+	"maps"
 	"slices"
 	"strconv"
+	"strings"
 )
 
-// reading is the value of a cell: sorted texts for a set or a register, or a counter's sum.
+// reading is the value of a cell: sorted texts for a set or a register, or for each field of a map,
+// or a counter's sum.
 type reading struct {
 	texts     []string
+	fields    map[string][]string // nil unless it is a map
 	sum       int64
 	isCounter bool
 }
 
 func (r reading) equal(other reading) bool {
-	return r.sum == other.sum && slices.Equal(r.texts, other.texts)
+	return r.sum == other.sum && slices.Equal(r.texts, other.texts) && maps.EqualFunc(r.fields, other.fields, slices.Equal)
 }
 
 func (r reading) String() string {
 	if r.isCounter {
 		return strconv.FormatInt(r.sum, 10)
 	}
-	return quoteAll(r.texts)
+	if r.fields == nil {
+		return quoteAll(r.texts)
+	}
+	var fields []string
+	for _, name := range slices.Sorted(maps.Keys(r.fields)) {
+		fields = append(fields, quote(name)+": "+quoteAll(r.fields[name]))
+	}
+	return "{" + strings.Join(fields, ", ") + "}"
 }
 
 // result is what a read returned. An element that it lists twice is kept twice, so that it equals no set's value.
@@ -28,9 +39,30 @@ func (op *Op) result() reading {
 	if op.Count != nil {
 		return reading{sum: *op.Count, isCounter: true}
 	}
+	if op.Fields != nil {
+		fields := map[string][]string{}
+		for name, siblings := range op.Fields {
+			fields[name] = slices.Sorted(slices.Values(siblings))
+		}
+		return reading{fields: fields}
+	}
 	texts := slices.Concat(op.Elements, op.Siblings)
 	slices.Sort(texts)
 	return reading{texts: texts}
+}
+
+// siblingsOf returns what a read shows of the register, or the map's field, that a put wrote.
+func (op *Op) siblingsOf(put *write) []string {
+	if put.Field != nil {
+		return op.Fields[*put.Field]
+	}
+	return op.Siblings
+}
+
+// sameLastWriters reports whether two reads with equal results also end each list of siblings alike.
+func (op *Op) sameLastWriters(other *Op) bool {
+	endAlike := func(a, b []string) bool { return len(a) == 0 || a[len(a)-1] == b[len(b)-1] }
+	return endAlike(op.Siblings, other.Siblings) && maps.EqualFunc(op.Fields, other.Fields, endAlike)
 }
 
 // view is all that a value depends on: which writes are visible, and which saw which.
@@ -56,6 +88,13 @@ var cellTypes = []*cellType{{
 	fits:     func(op *Op) bool { return op.Elements != nil },
 	value:    setValue,
 	undoable: addsOfRemovedElements,
+}, {
+	name:  "map",
+	fits:  func(op *Op) bool { return op.Field != nil || op.Fields != nil },
+	value: mapValue,
+	undoable: func(w *write) func(*write) bool {
+		return func(other *write) bool { return other.Kind == Put && *other.Field == *w.Field }
+	},
 }, {
 	name:     "register",
 	fits:     func(op *Op) bool { return op.Kind == Put || op.Kind == Delete || op.Siblings != nil },
@@ -138,6 +177,21 @@ func registerValue(v view, visible []*write) reading {
 	}
 	slices.Sort(siblings)
 	return reading{texts: siblings}
+}
+
+// mapValue treats the writes to each field as those of a register, and has the fields that are not empty.
+func mapValue(v view, visible []*write) reading {
+	byField := map[string][]*write{}
+	for _, w := range visible {
+		byField[*w.Field] = append(byField[*w.Field], w)
+	}
+	fields := map[string][]string{}
+	for name, writes := range byField {
+		if siblings := registerValue(v, writes).texts; len(siblings) > 0 {
+			fields[name] = siblings
+		}
+	}
+	return reading{fields: fields}
 }
 
 // counterValue is the sum of the visible increments.

@@ -14,11 +14,13 @@ import (
 func TestMain(m *testing.M) { seeded.Main(m) }
 
 // script makes a history of steps that follow each other, separated by ";".
-// A step is "REPLICA OP ARGUMENTS". Keys s and t are sets, r is a register and
-// n a counter, all in one shard. Writes are named 1, 2, ... in order.
+// A step is "REPLICA OP ARGUMENTS". Keys s and t are sets, r is a register,
+// n a counter and m a map, all in one shard. Writes are named 1, 2, ... in order.
 //
 //	a add s x y    returns; "add?" never does, and "add!" is applied at a before it returns
 //	a read s x y   and "final" for a final read; "* final" reads a and b
+//	a put m f:v    a map's field; likewise "delete m f" and "read m f:v g:w"
+//	a/p read s     in the session p
 //	b apply 1      and likewise issue, and install, restart and wipe with what they hold
 func script(text string) (h History) {
 	var clock int64
@@ -28,7 +30,8 @@ func script(text string) (h History) {
 		words := strings.Fields(step)
 		verb, args := words[1], words[2:]
 		for _, replica := range strings.Fields(strings.Replace(words[0], "*", "a b", 1)) {
-			op := Op{Kind: Kind(strings.TrimRight(verb, "?!")), Replica: replica}
+			op := Op{Kind: Kind(strings.TrimRight(verb, "?!"))}
+			op.Replica, op.Session, _ = strings.Cut(replica, "/")
 			switch op.Kind {
 			case Issue, Apply:
 				op.ID, op.At = args[0], now()
@@ -61,6 +64,18 @@ func (op *Op) fill(key string, args []string) {
 	op.Key, op.Shard = key, "one"
 	number, _ := strconv.ParseInt(strings.Join(args, ""), 10, 64)
 	switch {
+	case key == "m" && op.Kind == Read:
+		op.Fields = map[string][]string{}
+		for _, arg := range args {
+			field, value, _ := strings.Cut(arg, ":")
+			op.Fields[field] = append(op.Fields[field], value)
+		}
+	case key == "m":
+		field, value, _ := strings.Cut(args[0], ":")
+		op.Field = &field
+		if op.Kind == Put {
+			op.Value = &value
+		}
 	case op.Kind == Put:
 		op.Value = &args[0]
 	case op.Kind == Increment:

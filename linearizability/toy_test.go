@@ -1,6 +1,7 @@
 package linearizability
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -23,7 +24,7 @@ type toyWrite struct {
 	deletes []toyEntry
 }
 
-type toyEntry struct{ key, text, id string }
+type toyEntry struct{ key, field, text, id string }
 
 type toyReplica struct {
 	name    string
@@ -87,8 +88,11 @@ func (t *toy) issue(r *toyReplica, key string) {
 	switch coin := t.random.IntN(4); key {
 	case "set":
 		w.op.Kind, w.op.Elements = []Kind{Add, Remove}[coin%2], [][]string{{"x"}, {"y"}, {"x", "y"}}[t.random.IntN(3)]
-	case "register":
+	case "register", "map":
 		w.op.Kind = Delete
+		if key == "map" {
+			w.op.Field = new([]string{"f", "g"}[t.random.IntN(2)])
+		}
 		if coin > 0 {
 			w.op.Kind, w.op.Value = Put, new([]string{id, id, "same"}[coin-1])
 		}
@@ -100,7 +104,7 @@ func (t *toy) issue(r *toyReplica, key string) {
 		w.needs, candidates = append(w.needs, earlier.op.ID), append(candidates, earlier.entries()...)
 	}
 	for _, e := range candidates {
-		if e.key == key && (key == "register" || slices.Contains(w.op.Elements, e.text)) {
+		if e.key == key && (key == "register" || (key == "map" && e.field == *w.op.Field) || slices.Contains(w.op.Elements, e.text)) {
 			w.deletes = append(w.deletes, e)
 		}
 	}
@@ -110,10 +114,10 @@ func (t *toy) issue(r *toyReplica, key string) {
 
 func (w *toyWrite) entries() (entries []toyEntry) {
 	if w.op.Kind == Put {
-		return []toyEntry{{w.op.Key, *w.op.Value, w.op.ID}}
+		return []toyEntry{{w.op.Key, *cmp.Or(w.op.Field, new("")), *w.op.Value, w.op.ID}}
 	}
 	for i := 0; w.op.Kind == Add && i < len(w.op.Elements); i++ {
-		entries = append(entries, toyEntry{w.op.Key, w.op.Elements[i], w.op.ID})
+		entries = append(entries, toyEntry{w.op.Key, "", w.op.Elements[i], w.op.ID})
 	}
 	return entries
 }
@@ -162,6 +166,14 @@ func (t *toy) read(r *toyReplica, key string) *Op {
 		op.Elements = slices.Compact(texts)
 	case "register":
 		op.Siblings = texts
+	case "map":
+		op.Fields = map[string][]string{}
+		for e := range r.live {
+			if e.key == key {
+				op.Fields[e.field] = append(op.Fields[e.field], e.text)
+				slices.Sort(op.Fields[e.field])
+			}
+		}
 	default:
 		op.Count = new(r.sum)
 	}
@@ -177,7 +189,7 @@ func (t *toy) answer(r *toyReplica) {
 }
 
 // disturb changes a black-box history so that it may or may not stay legal: one read gets the result
-// of another, one write never returns, and a replica restarts.
+// of another, one write never returns, a replica restarts, and some calls are said to be of one session.
 func disturb(h History, seed uint64) {
 	random := rand.New(rand.NewPCG(seed, 1))
 	find := func(wanted func(Op) bool) *Op {
@@ -192,7 +204,7 @@ func disturb(h History, seed uint64) {
 	from := *find(func(op Op) bool { return op.Kind == Read && op.Key == to.Key })
 	for i := range h {
 		if op := &h[i]; op == to || (to.Final && op.Final && op.Key == to.Key) {
-			op.Elements, op.Siblings, op.Count = from.Elements, from.Siblings, from.Count
+			op.Elements, op.Siblings, op.Count, op.Fields = from.Elements, from.Siblings, from.Count, from.Fields
 		}
 	}
 	if random.IntN(2) == 0 {
@@ -200,5 +212,11 @@ func disturb(h History, seed uint64) {
 	}
 	if op := find(func(op Op) bool { return op.Kind == Read && !op.Final }); random.IntN(2) == 0 {
 		*op = Op{Kind: []Kind{Restart, Wipe}[random.IntN(2)], Replica: op.Replica, At: op.Call}
+	}
+	var lastReturn int64
+	for i := range h { // the calls that returned are in the order of their returns
+		if op := &h[i]; seed%2 == 0 && op.Return != nil && *op.Call > lastReturn && random.IntN(2) == 0 {
+			op.Session, lastReturn = "p", *op.Return
+		}
 	}
 }

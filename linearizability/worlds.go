@@ -16,7 +16,8 @@ type world struct {
 	issued    mask
 	past      [MaxBlackBoxWrites]mask // what each issued write saw
 	at        [MaxBlackBoxReplicas]struct{ visible, issued, durable mask }
-	converged bool // nothing is delivered any more
+	seen      [MaxSessions]mask // by each session
+	converged bool              // nothing is delivered any more
 }
 
 // worlds is the model's state: every guess that the operations so far allow.
@@ -42,6 +43,21 @@ func (w *world) deliveries(visible, offered mask, b *budget) []mask {
 	return outcomes
 }
 
+// caughtUp returns what is visible at a step's replica, once that has all that the step's session has seen.
+func (w *world) caughtUp(step clusterStep) mask {
+	if step.session == noSession {
+		return w.at[step.replica].visible
+	}
+	return w.at[step.replica].visible | w.seen[step.session]
+}
+
+// show adds writes to those that a step's session has seen.
+func (w *world) show(step clusterStep, writes mask) {
+	if step.session != noSession {
+		w.seen[step.session] |= writes
+	}
+}
+
 // successors adds the worlds that a step can turn w into.
 func (c cluster) successors(w world, step clusterStep, b *budget, into worlds) {
 	switch here := &w.at[step.replica]; {
@@ -53,6 +69,7 @@ func (c cluster) successors(w world, step clusterStep, b *budget, into worlds) {
 		if here.issued.covers(step.write.bit()) {
 			here.durable |= step.write.bit() | w.past[step.write.number]
 			here.visible |= here.durable
+			w.show(step, step.write.bit()|w.past[step.write.number])
 			into.add(w)
 		}
 	case step.op.Kind == Read:
@@ -73,7 +90,7 @@ func (c cluster) converge(w world, b *budget, into worlds) {
 		anywhere |= replica.visible
 	}
 	for _, everywhere := range w.deliveries(anywhere, w.issued, b) {
-		next := world{issued: w.issued, past: w.past, converged: true}
+		next := world{issued: w.issued, past: w.past, seen: w.seen, converged: true}
 		for i := range c.replicas {
 			next.at[i].visible = everywhere
 		}
@@ -88,7 +105,7 @@ func (c cluster) issue(w world, step clusterStep, b *budget, into worlds) {
 		return
 	}
 	here := w.at[step.replica]
-	for _, visible := range w.deliveries(here.visible, step.matters, b) {
+	for _, visible := range w.deliveries(w.caughtUp(step), step.matters, b) {
 		if (visible|here.issued)&step.unseen != 0 {
 			continue
 		}
@@ -105,7 +122,10 @@ func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
 	if step.op.Final && !w.converged {
 		return
 	}
-	outcomes, result := w.deliveries(w.at[step.replica].visible, step.matters, b), step.op.result()
+	if w.converged && w.caughtUp(step) != w.at[step.replica].visible {
+		return
+	}
+	outcomes, result := w.deliveries(w.caughtUp(step), step.matters, b), step.op.result()
 	slices.Sort(outcomes) // a set comes after its subsets
 	var fitting []mask
 	for _, visible := range outcomes {
@@ -116,8 +136,10 @@ func (c cluster) read(w world, step clusterStep, b *budget, into worlds) {
 		}
 	}
 	for _, visible := range fitting {
-		w.at[step.replica].visible = visible
-		into.add(w)
+		next := w
+		next.at[step.replica].visible = visible
+		next.show(step, visible)
+		into.add(next)
 	}
 }
 

@@ -31,10 +31,13 @@ does not pass is kept in a temporary directory, with porcupine's picture of it.`
 	cmd.Flags().Uint64Var(&options.Seed, "seed", 1, "the first seed")
 	cmd.Flags().Uint64Var(&options.Runs, "runs", 20, "how many histories")
 	processes := cmd.Flags().Bool("processes", false, "run the replicas as processes")
+	cmd.Flags().BoolVar(&options.Sessions, "sessions", false, "clients roam among the replicas, and carry the token Tidemark-Seen")
+	cmd.Flags().BoolVar(&options.DropTokens, "drop-tokens", false, "like --sessions, but clients forget their tokens, so the check must fail")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) (err error) {
 		if options.Runs == 0 {
 			return errors.New("--runs must be at least 1")
 		}
+		options.Sessions = options.Sessions || options.DropTokens
 		if *processes {
 			options.Binary, err = os.Executable()
 			if err != nil {
@@ -71,6 +74,9 @@ func (a *app) runHistories(ctx context.Context, options workload.Options) error 
 	a.Printf("%s operations, %s overlapping, %s in doubt\n", cli.Count(tally.Operations), cli.Count(tally.Overlapping), cli.Count(tally.InDoubt))
 	a.Printf("%s partitions, %s restarts, %s wipes, %s snapshots installed\n",
 		cli.Count(tally.Partitions), cli.Count(tally.Restarts), cli.Count(tally.Wipes), cli.Count(tally.Installs))
+	if options.Sessions {
+		a.Printf("%s hops of a session to another replica, %s calls refused by one that was behind\n", cli.Count(tally.Hops), cli.Count(tally.Behind))
+	}
 	switch {
 	case tally.Violated > 0:
 		return errors.Join(cli.ErrFault, err)

@@ -34,8 +34,9 @@ const (
 // ConvergenceOptions describe a [Convergence] cluster.
 type ConvergenceOptions struct {
 	Options
-	Registry bool // the nodes also have the table Sessions
-	Direct   bool // the nodes dial each other with no proxy between them, as a benchmark needs
+	Registry bool     // the nodes also have the table Sessions
+	Tables   []string // further NAME=TYPE that they have
+	Direct   bool     // the nodes dial each other with no proxy between them, as a benchmark needs
 }
 
 // Convergence is three nodes, with a proxy on every link. Node is safe for
@@ -46,6 +47,7 @@ type Convergence struct {
 	Links proxy.Board
 
 	registry  bool
+	tables    []string
 	addresses map[string]string // where each node of a Direct cluster listens
 	up        map[string]*Node  // guarded by mu
 }
@@ -56,7 +58,7 @@ func StartConvergence(ctx context.Context, options ConvergenceOptions) (*Converg
 	if err != nil {
 		return nil, err
 	}
-	c := &Convergence{cluster: base, Links: proxy.Board{}, registry: options.Registry, up: map[string]*Node{}}
+	c := &Convergence{cluster: base, Links: proxy.Board{}, registry: options.Registry, tables: options.Tables, up: map[string]*Node{}}
 	c.beforeEnd = func(name string) { c.route(name, nil, proxy.Nowhere) }
 	if options.Direct {
 		err = c.pickAddresses()
@@ -149,6 +151,9 @@ func (c *Convergence) arguments(name, dir, listen string) []string {
 	args = append(args, "--table", Sets+"=set", "--table", Registers+"=register", "--table", Counters+"=counter")
 	if c.registry {
 		args = append(args, "--table", Sessions+"=register:registry")
+	}
+	for _, table := range c.tables {
+		args = append(args, "--table", table)
 	}
 	for _, other := range others(name) {
 		address := c.addresses[other]

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidemark-project/tidemark/impl/consistency"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
@@ -23,6 +24,10 @@ type Options struct {
 	Seed, Runs uint64 // the seeds count up
 	// Binary is tidemark. With it the histories come from processes, and without it from the library.
 	Binary string
+	// Sessions makes each client a session that roams among the replicas. Its histories are black boxes.
+	Sessions bool
+	// DropTokens has those clients forget their tokens, which the check must notice.
+	DropTokens bool
 }
 
 // Outcome is one history and its judgement.
@@ -49,7 +54,7 @@ func Run(ctx context.Context, options Options, report func(Outcome) error) error
 	group, ctx := errgroup.WithContext(ctx)
 	for first := range min(workers, options.Runs) {
 		group.Go(func() (err error) {
-			source := source{binary: options.Binary}
+			source := source{Options: options}
 			defer func() { err = errors.Join(err, source.close()) }()
 			for run := first; run < options.Runs; run += workers {
 				outcome, err := source.overlapping(ctx, options.Seed+run)
@@ -72,7 +77,7 @@ func Run(ctx context.Context, options Options, report func(Outcome) error) error
 // source makes one history after another. A cluster of real processes is reused for the next
 // history, which writes to new keys.
 type source struct {
-	binary  string
+	Options
 	made    int
 	dir     string
 	journal *journal
@@ -86,8 +91,9 @@ func (s *source) open(ctx context.Context, seed uint64) (err error) {
 		return err
 	}
 	s.journal = &journal{}
-	if s.binary != "" {
-		nodes, err := startProcesses(ctx, s.dir, s.binary, s.journal)
+	if s.Binary != "" {
+		// Without live push a replica is usually behind, so that sessions have to wait.
+		nodes, err := startProcesses(ctx, s.dir, s.Binary, !s.Sessions, s.journal)
 		if err == nil {
 			s.cluster, s.stop = nodes, nodes.Close
 		}
@@ -129,16 +135,28 @@ func (s *source) next(ctx context.Context, seed, attempt uint64) (Outcome, error
 	}
 	s.made++
 	r := recording{cluster: s.cluster, journal: s.journal, plan: longPlan(), random: rand.New(rand.NewPCG(seed, attempt))}
-	small := s.binary != "" || seed%5 == 0
-	if small {
-		r.plan = smallPlan(fmt.Sprint("k", s.made))
+	r.sessions = make([]*consistency.Session, clients)
+	small := s.Binary != "" || s.Sessions || seed%5 == 0
+	if key := fmt.Sprint("k", s.made); s.Sessions {
+		r.plan = roamingPlan(key)
+	} else if small {
+		r.plan = smallPlan(key)
+	}
+	for i := range r.sessions {
+		if s.Sessions && !s.DropTokens {
+			r.sessions[i] = &consistency.Session{}
+		}
 	}
 	failure := r.record(ctx)
-	if s.binary == "" || failure != nil {
+	if s.Binary == "" || failure != nil {
 		// Close before reading the history, so that no call is left with only some of its events recorded.
 		failure = errors.Join(failure, s.close())
 	}
 	outcome := Outcome{Seed: seed, Disruptions: r.disruptions, History: r.take()}
+	outcome.Behind = int(r.behind.Load())
+	if s.Sessions {
+		outcome.History = outcome.History.BlackBox()
+	}
 	outcome.judge(ctx, small, failure)
 	return outcome, nil
 }
@@ -148,9 +166,15 @@ func (o *Outcome) judge(ctx context.Context, small bool, failure error) {
 	ctx, cancel := context.WithTimeout(ctx, 2*timeout)
 	defer cancel()
 	slices.SortFunc(o.History, func(a, b linearizability.Op) int { return cmp.Compare(*cmp.Or(a.Call, a.At), *cmp.Or(b.Call, b.At)) })
+	lastAt := map[string]string{} // by session
 	for _, op := range o.History {
 		if op.Call != nil && op.Return == nil {
 			o.InDoubt++
+		} else if op.Session != "" {
+			if cmp.Or(lastAt[op.Session], op.Replica) != op.Replica {
+				o.Hops++
+			}
+			lastAt[op.Session] = op.Replica
 		}
 	}
 	var err error

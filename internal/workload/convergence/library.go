@@ -32,9 +32,7 @@ type library struct {
 
 type member struct {
 	*db.DB
-	sets      map[string]*db.Set
-	registers *db.Register
-	counters  *db.Counter
+	tables map[db.TableInfo]*db.Table
 }
 
 func libraryConfig(seed uint64) db.Config {
@@ -101,14 +99,16 @@ func (l *library) start(_ context.Context, name string, kind linearizability.Kin
 	if err != nil {
 		return err
 	}
-	m := &member{DB: d, sets: map[string]*db.Set{}}
-	var errs [4]error
-	m.sets[testcluster.Sets], errs[0] = d.Set(testcluster.Sets)
-	m.sets[registrySets], errs[1] = d.Set(registrySets, db.InRegistry)
-	m.registers, errs[2] = d.Register(testcluster.Registers)
-	m.counters, errs[3] = d.Counter(testcluster.Counters)
-	if err := errors.Join(errs[:]...); err != nil {
-		return errors.Join(err, d.Close())
+	m := &member{DB: d, tables: map[db.TableInfo]*db.Table{}}
+	for _, table := range append(durableTables(), registrySets) {
+		var options []db.TableOption
+		if table.Registry {
+			options = append(options, db.InRegistry)
+		}
+		m.tables[table], err = d.Table(table.Name, table.Type, options...)
+		if err != nil {
+			return errors.Join(err, d.Close())
+		}
 	}
 	l.route(name, d.Addr())
 	l.members[name].Store(m)
@@ -192,12 +192,16 @@ func (l *library) do(ctx context.Context, c cell, op *linearizability.Op) (err e
 	if m == nil {
 		return errDown
 	}
+	table := m.tables[c.table]
+	op.Shard = table.Shard(c.key).String()
 	if op.Kind == linearizability.Read {
-		err = tableTypes[c.table].readLibrary(ctx, m, c, op)
+		var value db.Cell
+		value, err = table.Get(ctx, c.key)
+		setResult(op, c.table.Type, value)
 	} else {
-		var receipt db.Receipt
-		receipt, err = m.write(ctx, c, op)
-		op.Shard, op.ID = receipt.Shard.String(), l.id(receipt.Dot)
+		var outcomes []db.Outcome
+		outcomes, err = m.WriteAll(ctx, writeOf(table, c.key, op))
+		op.ID = l.id(outcomes[0].Receipt.Dot)
 	}
 	switch {
 	case !errors.Is(err, db.ErrClosed):
@@ -208,17 +212,10 @@ func (l *library) do(ctx context.Context, c cell, op *linearizability.Op) (err e
 	return errDown
 }
 
-func (m *member) write(ctx context.Context, c cell, op *linearizability.Op) (db.Receipt, error) {
-	switch op.Kind {
-	case linearizability.Add:
-		return m.sets[c.table].Add(ctx, c.key, op.Elements...)
-	case linearizability.Remove:
-		return m.sets[c.table].Remove(ctx, c.key, op.Elements...)
-	case linearizability.Put:
-		return m.registers.Put(ctx, c.key, []byte(*op.Value))
-	case linearizability.Delete:
-		return m.registers.Delete(ctx, c.key)
-	default:
-		return m.counters.Add(ctx, c.key, *op.Delta)
+func writeOf(table *db.Table, key string, op *linearizability.Op) db.Write {
+	if op.Kind == linearizability.Increment {
+		return table.Add(key, *op.Delta)
 	}
+	put, remove := editOf(op)
+	return table.Edit(key, put, remove)
 }

@@ -2,8 +2,13 @@ package convergence
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
 
 	"github.com/tidemark-project/tidemark/impl/client"
+	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/impl/server/api"
 	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
@@ -16,11 +21,15 @@ type processes struct {
 	journal *journal
 }
 
-func startProcesses(ctx context.Context, dir, binary string, j *journal) (processes, error) {
-	options := testcluster.Options{Binary: binary, Dir: dir, Settings: []string{
+func startProcesses(ctx context.Context, dir, binary string, livePush bool, j *journal) (processes, error) {
+	options := testcluster.ConvergenceOptions{Options: testcluster.Options{Binary: binary, Dir: dir, Settings: []string{
 		"db.main.shard_count=2", "db.registry.shard_count=1", "db.aae.interval=30ms", "db.compaction.interval=30ms",
-	}}
-	nodes, err := testcluster.StartConvergence(ctx, testcluster.ConvergenceOptions{Options: options})
+		fmt.Sprint("db.aae.live_push=", livePush),
+	}}}
+	for _, table := range durableTables() {
+		options.Tables = append(options.Tables, table.Name+"="+table.Type.String())
+	}
+	nodes, err := testcluster.StartConvergence(ctx, options)
 	if err != nil {
 		return processes{}, err
 	}
@@ -74,18 +83,60 @@ func (p processes) do(ctx context.Context, c cell, op *linearizability.Op) error
 }
 
 func send(ctx context.Context, node *client.Client, c cell, op *linearizability.Op) error {
-	switch op.Kind {
-	case linearizability.Add:
-		return node.Edit(ctx, c.table, c.key, api.Edit{Add: op.Elements})
-	case linearizability.Remove:
-		return node.Edit(ctx, c.table, c.key, api.Edit{Remove: op.Elements})
-	case linearizability.Put:
-		return node.Put(ctx, c.table, c.key, []byte(*op.Value))
-	case linearizability.Delete:
-		return node.Delete(ctx, c.table, c.key)
-	case linearizability.Increment:
-		return node.Increment(ctx, c.table, c.key, *op.Delta)
-	default:
-		return tableTypes[c.table].readHTTP(ctx, node, c, op)
+	table := c.table.Name
+	switch {
+	case op.Kind == linearizability.Read:
+		value, err := read(ctx, node, c)
+		setResult(op, c.table.Type, value)
+		return err
+	case op.Kind == linearizability.Increment:
+		return node.Increment(ctx, table, c.key, *op.Delta)
+	case op.Kind == linearizability.Add:
+		return node.Edit(ctx, table, c.key, api.Edit{Add: op.Elements})
+	case op.Kind == linearizability.Put && op.Field != nil:
+		return node.Edit(ctx, table, c.key, api.Edit{Put: map[string]string{*op.Field: *op.Value}})
+	case op.Kind == linearizability.Put:
+		return node.Put(ctx, table, c.key, []byte(*op.Value))
+	case c.table.Type.Named():
+		_, remove := editOf(op)
+		return node.Edit(ctx, table, c.key, api.Edit{Remove: remove})
 	}
+	return node.Delete(ctx, table, c.key)
+}
+
+func read(ctx context.Context, node *client.Client, c cell) (value db.Cell, err error) {
+	add := func(item api.Item) {
+		element := db.Element{Name: item.Name}
+		for _, sibling := range item.Siblings {
+			element.Siblings = append(element.Siblings, []byte(sibling))
+		}
+		value.Elements = append(value.Elements, element)
+	}
+	kind := c.table.Type
+	target := client.Cell{Type: kind.String(), Table: c.table.Name, Key: c.key}
+	if kind.Named() {
+		for item, err := range node.Items(ctx, target, client.Page{}) {
+			if err != nil {
+				return value, err
+			}
+			add(item)
+		}
+		return value, nil
+	}
+	err = node.Read(ctx, target, client.Page{}, func(body io.Reader) error {
+		var counter api.Counter
+		var register api.Register
+		if kind.Holds() == db.HoldsTotal {
+			err := json.NewDecoder(body).Decode(&counter)
+			value.Total = counter.Value
+			return err
+		}
+		err := json.NewDecoder(body).Decode(&register)
+		add(api.Item{Register: register})
+		return err
+	})
+	if errors.Is(err, client.ErrAbsent) {
+		err = nil
+	}
+	return value, err
 }

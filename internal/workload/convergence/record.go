@@ -9,16 +9,19 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/tidemark-project/tidemark/impl/consistency"
 	"github.com/tidemark-project/tidemark/internal/testcluster"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
 const (
-	timeout      = 30 * time.Second // for a call, and for a healed cluster to converge
+	timeout      = 30 * time.Second       // for a call, and for a healed cluster to converge
+	sessionWait  = 150 * time.Millisecond // for a replica to catch up, which one that is cut off never does
 	pollInterval = 2 * time.Millisecond
 )
 
@@ -29,6 +32,10 @@ type Disruptions struct {
 	Wipes      int `json:"wipes"` // to an empty directory or an old copy
 	Installs   int `json:"installs"`
 	InDoubt    int `json:"in_doubt"` // writes that never returned
+	// Hops counts the calls that a session made at another replica than its last, and that succeeded.
+	Hops int `json:"hops,omitempty"`
+	// Behind counts the calls that were refused, since their replica did not catch up with the session.
+	Behind int `json:"behind,omitempty"`
 }
 
 // recording is the making of one history.
@@ -38,6 +45,9 @@ type recording struct {
 	plan        plan
 	random      *rand.Rand
 	disruptions Disruptions
+	// sessions has the session of each client that carries its token. Others have nil.
+	sessions []*consistency.Session
+	behind   atomic.Int64
 }
 
 // record runs the plan on a cluster that has converged, and leaves it converged.
@@ -88,16 +98,16 @@ func (r *recording) round(ctx context.Context, round int) error {
 		}
 		inject = func() error { return r.wipe(ctx, victim) }
 	}
-	var clients errgroup.Group
+	var running errgroup.Group
 	hot := pick(r.random, r.plan.cells)
 	for i, script := range r.plan.scripts(r.random, round, hot) {
-		clients.Go(func() error { return r.runClient(ctx, testcluster.Names[i%len(testcluster.Names)], script) })
+		running.Go(func() error { return r.runClient(ctx, r.sessions[i], script) })
 	}
 	if r.plan.watched {
 		defer r.watch(ctx, pick(r.random, testcluster.Names), hot)()
 	}
 	time.Sleep(time.Duration(r.random.Int64N(int64(4 * time.Millisecond))))
-	return errors.Join(inject(), clients.Wait())
+	return errors.Join(inject(), running.Wait())
 }
 
 // watch reads a cell without a pause, so that reads race with every operation
@@ -156,15 +166,21 @@ func (r *recording) stopAndStart(ctx context.Context, name string, kind lineariz
 	return r.start(ctx, name, kind)
 }
 
-func (r *recording) runClient(ctx context.Context, replica string, script []request) error {
+func (r *recording) runClient(ctx context.Context, session *consistency.Session, script []request) error {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	ctx = consistency.WithSession(consistency.WithWait(ctx, sessionWait), session)
 	for _, request := range script {
+		replica := request.replica
 		time.Sleep(request.pause)
 		op, err := r.call(ctx, replica, request)
 		for errors.Is(err, errDown) && ctx.Err() == nil {
 			time.Sleep(pollInterval)
 			op, err = r.call(ctx, replica, request)
+		}
+		if errors.Is(err, consistency.ErrBehind) { // it had no effect
+			r.behind.Add(1)
+			continue
 		}
 		if errors.Is(err, errInDoubt) {
 			op.Return = nil
@@ -178,7 +194,7 @@ func (r *recording) runClient(ctx context.Context, replica string, script []requ
 
 func (r *recording) call(ctx context.Context, replica string, request request) (linearizability.Op, error) {
 	op := request.op
-	op.Replica, op.Key = replica, request.cell.table+"/"+request.cell.key
+	op.Replica, op.Key = replica, request.cell.table.Name+"/"+request.cell.key
 	op.Call = r.now()
 	err := r.do(ctx, request.cell, &op)
 	op.Return = r.now()

@@ -41,6 +41,8 @@ func (t *Tally) Add(o Outcome) {
 	t.Wipes += o.Wipes
 	t.Installs += o.Installs
 	t.InDoubt += o.InDoubt
+	t.Hops += o.Hops
+	t.Behind += o.Behind
 }
 
 // Explain says what went wrong. Running a seed again does not give the same history, so Explain also saves the

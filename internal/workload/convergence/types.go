@@ -1,86 +1,85 @@
 package convergence
 
 import (
-	"context"
 	"math/rand/v2"
-	"net/http"
 
-	"github.com/tidemark-project/tidemark/impl/client"
-	"github.com/tidemark-project/tidemark/impl/platform/httpapi"
-	"github.com/tidemark-project/tidemark/internal/testcluster"
+	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/linearizability"
 )
 
-// tableType is how the workload uses one type of table. The reads fill in their op.
-type tableType struct {
-	// randomWrite may use unique, a text that no other write has.
-	randomWrite func(random *rand.Rand, unique string) linearizability.Op
-	readLibrary func(ctx context.Context, m *member, c cell, op *linearizability.Op) error
-	readHTTP    func(ctx context.Context, node *client.Client, c cell, op *linearizability.Op) error
+// The workload has a table of each type, named after it. All that it does with one follows from the
+// type's Named and Holds.
+
+// registrySets is a table in the registry, where retention truncates what others still lack.
+var registrySets = db.TableInfo{Name: "sessions", Type: db.SetType, Registry: true}
+
+func durableTables() (tables []db.TableInfo) {
+	for _, kind := range db.TableTypes() {
+		tables = append(tables, db.TableInfo{Name: kind.String(), Type: kind})
+	}
+	return tables
 }
 
-// tableTypes has the type of each of the workload's tables.
-var tableTypes = map[string]tableType{
-	testcluster.Sets: setType, registrySets: setType, testcluster.Registers: registerType, testcluster.Counters: counterType,
-}
-
-var setType = tableType{
-	randomWrite: func(random *rand.Rand, _ string) linearizability.Op {
+// randomWrite may use unique, a text that no other write has.
+func randomWrite(kind db.TableType, random *rand.Rand, unique string) linearizability.Op {
+	if kind.Holds() == db.HoldsNothing {
 		return linearizability.Op{
 			Kind:     pick(random, []linearizability.Kind{linearizability.Add, linearizability.Add, linearizability.Remove}),
 			Elements: pick(random, [][]string{{"x"}, {"y"}, {"z"}, {"x", "y"}, {"y", "z"}}),
 		}
-	},
-	readLibrary: func(ctx context.Context, m *member, c cell, op *linearizability.Op) error {
-		elements, err := m.sets[c.table].Get(ctx, c.key)
-		op.Shard, op.Elements = m.sets[c.table].Shard(c.key).String(), append([]string{}, elements...)
-		return err
-	},
-	readHTTP: func(ctx context.Context, node *client.Client, c cell, op *linearizability.Op) error {
-		set, err := node.Set(ctx, c.table, c.key)
-		op.Elements = append([]string{}, set.Elements...)
-		return err
-	},
-}
-
-var registerType = tableType{
-	randomWrite: func(random *rand.Rand, unique string) linearizability.Op {
-		if random.IntN(5) == 0 {
-			return linearizability.Op{Kind: linearizability.Delete}
-		}
-		return linearizability.Op{Kind: linearizability.Put, Value: &unique}
-	},
-	readLibrary: func(ctx context.Context, m *member, c cell, op *linearizability.Op) error {
-		siblings, err := m.registers.Siblings(ctx, c.key)
-		op.Shard, op.Siblings = m.registers.Shard(c.key).String(), []string{}
-		for _, value := range siblings {
-			op.Siblings = append(op.Siblings, string(value))
-		}
-		return err
-	},
-	readHTTP: func(ctx context.Context, node *client.Client, c cell, op *linearizability.Op) error {
-		register, err := node.Register(ctx, c.table, c.key)
-		op.Siblings = append([]string{}, register.Siblings...)
-		if httpapi.StatusOf(err) == http.StatusNotFound {
-			return nil
-		}
-		return err
-	},
-}
-
-var counterType = tableType{
-	randomWrite: func(random *rand.Rand, _ string) linearizability.Op {
+	}
+	if kind.Holds() == db.HoldsTotal {
 		// The deltas are large, so that a sum tells which increments it holds.
 		return linearizability.Op{Kind: linearizability.Increment, Delta: new(random.Int64N(1e6) - 2e5)}
-	},
-	readLibrary: func(ctx context.Context, m *member, c cell, op *linearizability.Op) error {
-		count, err := m.counters.Get(ctx, c.key)
-		op.Shard, op.Count = m.counters.Shard(c.key).String(), &count
-		return err
-	},
-	readHTTP: func(ctx context.Context, node *client.Client, c cell, op *linearizability.Op) error {
-		counter, err := node.Counter(ctx, c.table, c.key)
-		op.Count = &counter.Value
-		return err
-	},
+	}
+	op := linearizability.Op{Kind: linearizability.Put, Value: &unique}
+	if random.IntN(5) == 0 {
+		op = linearizability.Op{Kind: linearizability.Delete}
+	}
+	if kind.Named() {
+		op.Field = new(pick(random, []string{"f", "f", "g"}))
+	}
+	return op
+}
+
+// editOf returns what a write other than an increment puts and removes.
+func editOf(op *linearizability.Op) (put map[string][]byte, remove []string) {
+	names := op.Elements
+	if op.Field != nil {
+		names = []string{*op.Field}
+	} else if names == nil {
+		names = []string{""}
+	}
+	if op.Kind == linearizability.Remove || op.Kind == linearizability.Delete {
+		return nil, names
+	}
+	put = map[string][]byte{}
+	for _, name := range names {
+		put[name] = nil
+		if op.Value != nil {
+			put[name] = []byte(*op.Value)
+		}
+	}
+	return put, nil
+}
+
+// setResult fills in a read with the cell that it returned.
+func setResult(op *linearizability.Op, kind db.TableType, c db.Cell) {
+	names, siblings := []string{}, map[string][]string{}
+	for _, element := range c.Elements {
+		names = append(names, element.Name)
+		for _, value := range element.Siblings {
+			siblings[element.Name] = append(siblings[element.Name], string(value))
+		}
+	}
+	switch {
+	case kind.Holds() == db.HoldsTotal:
+		op.Count = &c.Total
+	case kind.Holds() == db.HoldsNothing:
+		op.Elements = names
+	case kind.Named():
+		op.Fields = siblings
+	default:
+		op.Siblings = append([]string{}, siblings[""]...)
+	}
 }

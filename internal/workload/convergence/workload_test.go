@@ -1,6 +1,7 @@
 package convergence
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -41,6 +42,28 @@ func TestHistoriesOfProcesses(t *testing.T) {
 	binary, err := testcluster.Build(t.Context(), t.TempDir())
 	require.NoError(t, err)
 	assert.Equal(t, 12, campaign(t, Options{Seed: 1, Runs: 12, Binary: binary}).BlackBoxes)
+
+	t.Run("sessions", func(t *testing.T) {
+		tally := campaign(t, Options{Seed: 1, Runs: 12, Binary: binary, Sessions: true})
+		assert.Greater(t, tally.Hops, 100)
+		assert.Positive(t, tally.Behind)
+	})
+	t.Run("sessions without their tokens", func(t *testing.T) {
+		noticed := errors.New("noticed")
+		err := Run(t.Context(), Options{Seed: 1, Runs: 12, Binary: binary, Sessions: true, DropTokens: true}, func(o Outcome) error {
+			if o.Verdict != linearizability.Violated {
+				return nil
+			}
+			assert.Empty(t, o.Failure)
+			for i := range o.History {
+				o.History[i].Session = ""
+			}
+			report, err := linearizability.Check(t.Context(), o.History)
+			assert.Equal(t, linearizability.OK, report.Verdict, "only the sessions' promise is broken")
+			return cmp.Or(err, noticed)
+		})
+		require.ErrorIs(t, err, noticed)
+	})
 }
 
 // A check of real histories is worth something only if a small change to one fails it.
