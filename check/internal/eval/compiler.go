@@ -32,9 +32,10 @@ const (
 type binder struct {
 	slot  int
 	frame *frame
+	alone []*binder // just this one, for reads
 }
 
-// reads is all that the value of an expression depends on.
+// reads is all that the value of an expression depends on. Its slices are shared, and never changed in place.
 type reads struct {
 	level   level
 	binders []*binder // ascending
@@ -69,26 +70,36 @@ func (r *reads) add(other reads) {
 	r.level, r.loops, r.builds = max(r.level, other.level), r.loops || other.loops, r.builds || other.builds
 	r.opaque = r.opaque || other.opaque
 	r.effects |= other.effects
-	for _, in := range other.inputs {
-		r.inputs = addInput(r.inputs, in)
+	if len(r.inputs) == 0 {
+		r.inputs = other.inputs
+	} else {
+		for _, in := range other.inputs {
+			r.inputs = addInput(r.inputs, in)
+		}
+	}
+	if len(r.binders) == 0 {
+		r.binders = other.binders
+		return
 	}
 	for _, b := range other.binders {
-		if i, found := slices.BinarySearchFunc(r.binders, b, func(x, y *binder) int { return x.slot - y.slot }); !found {
-			r.binders = slices.Insert(r.binders, i, b)
+		if i, found := r.findBinder(b.slot); !found {
+			r.binders = slices.Concat(r.binders[:i], []*binder{b}, r.binders[i:])
 		}
 	}
 }
 
+func (r *reads) findBinder(slot int) (place int, found bool) {
+	return slices.BinarySearchFunc(r.binders, slot, func(b *binder, slot int) int { return b.slot - slot })
+}
+
 // outside returns what is read from beyond the scope of the bound variables from slot first on.
 func (r *reads) outside(first int) reads {
-	free := reads{level: r.level, inputs: widen(r.inputs, first), opaque: r.opaque, effects: r.effects}
-	for _, b := range r.binders {
-		if b.slot < first {
-			free.binders = append(free.binders, b)
-		}
+	free := *r
+	if inner, _ := r.findBinder(first); inner < len(r.binders) {
+		free.binders, free.inputs = r.binders[:inner], widen(r.inputs, first)
 	}
-	if !free.constant() {
-		free.loops, free.builds = r.loops, r.builds
+	if free.constant() {
+		free.loops, free.builds = false, false
 	}
 	return free
 }
@@ -176,7 +187,9 @@ func (c *compiler) newSlot(f *frame) int {
 }
 
 func (c *compiler) newBinder(en env) *symbol {
-	return &symbol{kind: boundSymbol, binder: &binder{c.newSlot(en.frame), en.frame}}
+	b := &binder{slot: c.newSlot(en.frame), frame: en.frame}
+	b.alone = []*binder{b}
+	return &symbol{kind: boundSymbol, binder: b}
 }
 
 // measure runs compile, and returns the free variables and the state that its code depends on.

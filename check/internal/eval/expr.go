@@ -121,7 +121,7 @@ func (c *compiler) apply(e *syntax.Expr, en env) code {
 
 // use notes that the code reads b, and returns its slot.
 func (c *compiler) use(b *binder) int {
-	c.reads.add(reads{binders: []*binder{b}})
+	c.reads.add(reads{binders: b.alone})
 	return b.slot
 }
 

@@ -58,7 +58,7 @@ func (c *compiler) index(e *syntax.Expr, en env) code {
 	if run := c.component(e, en); run != nil {
 		return run
 	}
-	before := slices.Clone(c.reads.inputs)
+	before := c.reads.inputs
 	f, key := c.value(e.Args[0], en), c.value(e.Args[1], en)
 	if in, ok := c.inputOf(e, en); ok {
 		c.reads.inputs = addInput(before, in) // only this point is read, not the whole function

@@ -64,13 +64,22 @@ func addInput(inputs []input, in input) []input {
 	if siblings >= maxInputs {
 		in.keys = nil
 	}
-	return append(slices.DeleteFunc(inputs, in.covers), in)
+	more := make([]input, 0, len(inputs)+1)
+	for _, old := range inputs {
+		if !in.covers(old) {
+			more = append(more, old)
+		}
+	}
+	return append(more, in)
 }
 
 // widen returns what the inputs amount to outside the scope of the bound variables
 // from slot first on: under \A r, x[r].f becomes the field f of every x[r].
 func widen(inputs []input, first int) (wider []input) {
 	inner := func(key inputKey) bool { return key.kind == boundKey && key.slot >= first }
+	if !slices.ContainsFunc(inputs, func(in input) bool { return slices.ContainsFunc(in.keys, inner) }) {
+		return inputs
+	}
 	for _, in := range inputs {
 		if from := slices.IndexFunc(in.keys, inner); from >= 0 {
 			in.keys = slices.Clone(in.keys)
@@ -115,7 +124,7 @@ func (c *compiler) inputOf(e *syntax.Expr, en env) (input, bool) {
 
 // domainOperand compiles the f of DOMAIN f, whose results are not read.
 func (c *compiler) domainOperand(f *syntax.Expr, en env) operand {
-	before := slices.Clone(c.reads.inputs)
+	before := c.reads.inputs
 	o := c.operand(f, en)
 	if in, ok := c.inputOf(f, en); ok {
 		in.keys = append(in.keys, inputKey{kind: domainKey})

@@ -167,7 +167,7 @@ func (c *compiler) enabled(action *syntax.Expr, en env) test {
 	}
 	run := c.action(action, en).link(func(*Machine) bool { return true }, linking{})
 	// The action's primed variables are its own, and no inputs.
-	c.reads.inputs = slices.DeleteFunc(c.reads.inputs, func(in input) bool { return in.variable.primed })
+	c.reads.inputs = slices.DeleteFunc(slices.Clone(c.reads.inputs), func(in input) bool { return in.variable.primed })
 	c.reads.level = stateLevel
 	if primed {
 		c.reads.level, c.reads.opaque = stepLevel, true

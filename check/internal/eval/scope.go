@@ -59,6 +59,10 @@ type scope struct {
 	names    map[string]named
 	assembly *assembly // that the text belongs to
 
+	// A call or a binder has these in place of names, since the compiler makes very many.
+	params []syntax.Param
+	args   []*symbol
+
 	hasParameters bool // the module declares or inherits a constant or variable
 	ofAction      bool // it is a LET whose body is run as an action
 }
@@ -71,6 +75,11 @@ type named struct {
 
 func (s *scope) lookup(name string) *symbol {
 	for ; s != nil; s = s.parent {
+		for i := range s.params {
+			if s.params[i].Name.Text == name {
+				return s.args[i]
+			}
+		}
 		if n, ok := s.names[name]; ok {
 			return n.symbol
 		}
@@ -80,6 +89,10 @@ func (s *scope) lookup(name string) *symbol {
 
 func (s *scope) child() *scope {
 	return &scope{parent: s, names: map[string]named{}, assembly: s.assembly}
+}
+
+func (s *scope) binding(params []syntax.Param, args []*symbol) *scope {
+	return &scope{parent: s, assembly: s.assembly, params: params, args: args}
 }
 
 // mode says how to compile the variables in an expression, such as whether they are primed. A called
@@ -116,8 +129,7 @@ type env struct {
 }
 
 func (en env) with(name string, s *symbol) env {
-	en.scope = en.scope.child()
-	en.scope.names[name] = named{symbol: s}
+	en.scope = en.scope.binding([]syntax.Param{{Name: syntax.Name{Text: name}}}, []*symbol{s})
 	return en
 }
 
@@ -211,10 +223,7 @@ func (c *compiler) arguments(args []*syntax.Expr, en env) []*symbol {
 
 // substitute returns the environment of s's body in a call from en.
 func (s *symbol) substitute(args []*symbol, en env) env {
-	en.scope, en.mode = s.env.scope.child(), en.entering(s)
-	for i, p := range s.params {
-		en.scope.names[p.Name.Text] = named{symbol: args[i]}
-	}
+	en.scope, en.mode = s.env.scope.binding(s.params, args), en.entering(s)
 	return en
 }
 
