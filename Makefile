@@ -5,7 +5,7 @@ TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds guards mutants fuzz faults browser bench bench-peers
+.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races guards mutants fuzz faults browser bench bench-peers
 
 verify: ## Check the quick models, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -67,6 +67,9 @@ walks: ## Walk the free models for 120 million steps, and replay a million of ea
 
 seeds: ## Simulate SEEDS clusters and check every trace
 	$(TIDEMARK) sim --runs $(SEEDS)
+
+races: ## Check that the simulator reaches the races that walks of a free model do
+	go test -count=1 -v ./internal/simcheck -run ReachesTheRaces -race-seeds 3000 -race-steps 25000
 
 guards: ## Show what breaks without each guard
 	$(TIDEMARK) guards

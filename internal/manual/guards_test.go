@@ -1,12 +1,20 @@
 package manual
 
 import (
+	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/internal/guards"
+	"github.com/tidemark-project/tidemark/internal/simcheck"
+	"github.com/tidemark-project/tidemark/tla"
 )
 
 func TestTheTableOfGuardsHasEachOnce(t *testing.T) {
@@ -18,4 +26,61 @@ func TestTheTableOfGuardsHasEachOnce(t *testing.T) {
 		}
 	}
 	assert.ElementsMatch(t, guards.Names(), listed)
+}
+
+var guardMention = regexp.MustCompile("\\bguard\\s+`([a-z-]+)`")
+
+// beyondScripts has the guards whose absence no script of whole nodes can show, with the reason. Their
+// rules link a model instead, whose counterexample the guard matrix replays on the Go replica.
+var beyondScripts = map[string]string{
+	"prefix-bound":  "the hold lets no operation past a hole",
+	"refold-tables": "a node registers a table as soon as it meets an operation on it",
+}
+
+func TestEveryRuleLinksATestThatFailsWithoutItsGuard(t *testing.T) {
+	checker := check.NewTraceChecker(tla.Files)
+	var mentioned []string
+	for _, p := range pages(t) {
+		if !strings.HasPrefix(p.name(), "spec/convergence/") {
+			continue
+		}
+		for number, section := range p.rules() {
+			for _, match := range guardMention.FindAllStringSubmatch(section, -1) {
+				mentioned = append(mentioned, match[1])
+				assert.True(t, failsWithout(t, checker, p, section, match[1]), "rule %s links no test that fails without %s", number, match[1])
+			}
+		}
+	}
+	assert.ElementsMatch(t, guards.Names(), mentioned, "each guard belongs to one rule")
+}
+
+func TestALinkedTestThatPassesWithoutTheGuardIsNoticed(t *testing.T) {
+	checker, p := check.NewTraceChecker(tla.Files), page{path: root + "/spec/convergence/x.md"}
+	const links = "Test [hole.sim](../../impl/convergence/sim/scenarios/hole.sim), [model](../../tla/convergence/manifest/without-door.json)"
+	assert.True(t, failsWithout(t, checker, p, links, "hold"))
+	assert.False(t, failsWithout(t, checker, p, links, "door"))
+}
+
+// failsWithout reports whether a test that a rule's text links passes as it is, and fails with the guard off.
+// Only a script can be run so, since the Go tests switch no guards.
+func failsWithout(t *testing.T, checker *check.TraceChecker, p page, section, guard string) bool {
+	return slices.ContainsFunc(link.FindAllStringSubmatch(section, -1), func(match []string) bool {
+		target := match[2]
+		if beyondScripts[guard] != "" {
+			return strings.HasSuffix(target, "/manifest/without-"+guard+".json")
+		}
+		if !strings.HasSuffix(target, ".sim") {
+			return false
+		}
+		script, err := sim.Parse(target, read(t, filepath.Join(filepath.Dir(p.path), target)))
+		require.NoError(t, err)
+		broken := func(off ...string) string {
+			outcome, err := (&simcheck.Runner{Checker: checker, Off: off, Period: 1}).Script(t.Context(), script)
+			require.NoError(t, err)
+			// That would only show that model and code read the switch differently.
+			assert.NotEqual(t, simcheck.Conformance, outcome.Property, "%s without %v: %s", target, off, outcome.Detail)
+			return outcome.Property
+		}
+		return broken(guard) != "" && broken() == ""
+	})
 }

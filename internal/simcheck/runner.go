@@ -34,6 +34,8 @@ type Runner struct {
 	Protocol Protocol // empty means Convergence
 	// Off names guards to switch off, in the code and in the specification alike.
 	Off []string
+	// Period is as in check.TraceOptions.
+	Period int
 }
 
 // Outcome is what one run showed.
@@ -78,7 +80,7 @@ func (r *Runner) Seed(ctx context.Context, seed uint64) (Outcome, error) {
 // checkTrace adds the specification's verdict. A fault in the trace replaces the
 // simulator's own: the trace ends at the simulator's fault, so any fault in it came first.
 func (r *Runner) checkTrace(ctx context.Context, outcome Outcome) (Outcome, error) {
-	result, err := r.Checker.Check(ctx, check.TraceOptions{}, outcome.Trace)
+	result, err := r.Checker.Check(ctx, check.TraceOptions{Period: r.Period}, outcome.Trace)
 	failure := check.AsFailure(err)
 	if err != nil && failure == nil {
 		return outcome, err

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -25,14 +26,23 @@ type verb[Subject any] struct {
 const many = MaxScriptSize
 
 func dispatch[Subject any](verbs map[string]verb[Subject], subject Subject, words []string, given map[string]string) error {
-	v, known := verbs[words[0]]
-	if !known {
-		return fmt.Errorf("unknown command %q; here there are: %s", words[0], listOf(verbs))
-	}
-	if args := len(words) - 1; args < v.min || args > v.max {
-		return fmt.Errorf("%q cannot take %d arguments", words[0], args)
+	v, err := lookUp(verbs, words)
+	if err != nil {
+		return err
 	}
 	return v.run(subject, words[1:], given)
+}
+
+// lookUp returns the verb that a command begins with, if it can take the other words.
+func lookUp[Subject any](verbs map[string]verb[Subject], words []string) (verb[Subject], error) {
+	v, known := verbs[words[0]]
+	if !known {
+		return v, fmt.Errorf("unknown command %q; here there are: %s", words[0], listOf(verbs))
+	}
+	if args := len(words) - 1; args < v.min || args > v.max {
+		return v, fmt.Errorf("%q cannot take %d arguments", words[0], args)
+	}
+	return v, nil
 }
 
 // withoutOptions makes a verb that takes no options.
@@ -63,12 +73,17 @@ var clusterVerbs = map[string]verb[*cluster]{
 	"roll":    {0, 0, (*cluster).roll},
 	"settle":  infallible((*cluster).healAndConverge),
 	"expect":  {2, many, (*cluster).expect},
+	"when":    {2, many, (*cluster).when},
+	"then":    {2, many, (*cluster).then},
 }
 
 // execute runs one line of a script. An error means that the line makes no sense.
 func (c *cluster) execute(command Command) error {
 	words := command.Words
 	c.converged = c.converged && words[0] == "expect"
+	if words[0] != "then" {
+		c.reactions.last = nil
+	}
 	var err error
 	switch h, notNode := c.host(words[0]); {
 	case c.world == nil && words[0] == "cluster" && len(words) > 1:
@@ -87,7 +102,7 @@ func (c *cluster) execute(command Command) error {
 	if err == nil && !c.settings.overlap {
 		c.runUntilIdle()
 	}
-	return err
+	return cmp.Or(err, c.reactions.err)
 }
 
 func (c *cluster) create(nodes []string, given map[string]string) error {

@@ -15,6 +15,8 @@ const convergenceTimeout = 5 * time.Minute
 // healAndConverge ends every fault, waits for the cluster to converge, and compares each replica
 // with the oracle.
 func (c *cluster) healAndConverge() {
+	c.reactions.waiting, c.healing = nil, true
+	defer func() { c.healing = false }()
 	c.network.Heal()
 	c.network.Faults = world.Faults{Latency: min(c.network.Faults.Latency, 10*time.Millisecond)}
 	for _, h := range c.hosts {

@@ -21,6 +21,9 @@ type disk struct {
 	roster  []byte        // as of the last checkpoint
 	start   replica.Start // what the next boot will find
 	garbled bool          // a page has been tampered with, so finding one lost is no fault of the node
+	// copied is set on a backup until its log is next synced. A real backup has an empty log, by which
+	// a node that crashed before that knows that its restore is unfinished. Here the log is copied too.
+	copied bool
 
 	// What each boot resets.
 	log     *wal.Log
@@ -39,7 +42,7 @@ func newDisk(shards int) *disk {
 }
 
 func (d *disk) clone() *disk {
-	c := &disk{fs: d.fs.Clone(), roster: d.roster, start: replica.Restore, garbled: d.garbled}
+	c := &disk{fs: d.fs.Clone(), roster: d.roster, start: replica.Restore, garbled: d.garbled, copied: true}
 	for _, shard := range d.shards {
 		c.shards = append(c.shards, shard.Clone())
 	}
@@ -68,6 +71,9 @@ func (d *disk) crash(w *world.World) {
 		d.applyCheckpoint()
 	}
 	d.fs.Crash(w.IntN)
+	if d.copied {
+		d.start = replica.Restore
+	}
 }
 
 func (d *disk) failWrites(w *world.World) {
@@ -120,6 +126,7 @@ func (h *host) syncLog() error {
 	if err := d.log.Sync(); err != nil {
 		return err
 	}
+	d.copied = false
 	return h.scheduler.LogPersisted(d.log.Synced())
 }
 

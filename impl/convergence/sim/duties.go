@@ -46,8 +46,15 @@ func (h *host) noteLeave(of *host) {
 	}
 }
 
-// checkDuties checks LeaveHolds (rule M4), TyposStayLocal (rule M3) and ServesOnceCaughtUp (rule M6).
+// checkDuties checks ReadsOwnWrites (rule B11), LeaveHolds (rule M4), TyposStayLocal (rule M3) and
+// ServesOnceCaughtUp (rule M6).
 func (h *host) checkDuties() {
+	// The check of a trace tests this only now and then, and a re-fold is over in a few steps.
+	for _, w := range h.c.oracle.writes {
+		if w.ackedBy == h.name && !h.holds(w) && h.scheduler.Serves(w.receipt.Shard) {
+			h.c.violate("ReadsOwnWrites", "%s serves without %s, which it acknowledged", h.name, w.receipt.Dot)
+		}
+	}
 	members := h.scheduler.Shard(wire.ShardID{}).Members()
 	for _, name := range members {
 		if slices.Contains(h.duties.keepOut, name) {

@@ -20,7 +20,7 @@ func addCounts(counts map[string]int, s *replica.Status) {
 	for name, count := range map[string]uint64{
 		"doored": c.Doored, "held": c.Held, "truncated": c.Truncated, "compaction_holds": c.CompactionHolds,
 		"complete_rounds": c.CompleteRounds, "capped_rounds": c.CappedRounds, "pages_pulled": c.PagesPulled,
-		"installs": c.Installs, "rebuilds": c.Rebuilds, "repairs": c.Repairs, "gap_verdicts": 0,
+		"installs": c.Installs, "rebuilds": c.Rebuilds, "repairs": c.Repairs, "gap_verdicts": 0, "reactions": 0,
 	} {
 		counts[name] += int(count)
 	}

@@ -22,7 +22,9 @@ func Generate(name string, choices world.Chooser) Script {
 	g := &generator{Chooser: choices, down: map[string]bool{}, backedUp: map[string]bool{}, opened: map[string]bool{}}
 	g.disputed = map[string]string{}
 	moves := []func(){g.write, g.write, g.write, g.write, g.passTime, g.passTime, g.passTime, g.sync, g.sync, g.maintain}
-	for _, fault := range []func(){g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock, g.wait} {
+	for _, fault := range []func(){
+		g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock, g.wait, g.race, g.race,
+	} {
 		if g.chance(40) {
 			moves = append(moves, fault)
 		}
@@ -33,9 +35,13 @@ func Generate(name string, choices world.Chooser) Script {
 			moves = append(moves, fault)
 		}
 	}
+	g.rebootstraps = !g.healthy && g.chance(35)
 	g.cluster()
 	for range 8 + g.IntN(40) {
 		moves[g.IntN(len(moves))]()
+	}
+	if g.rebootstraps {
+		g.rebootstrap()
 	}
 	if !g.healthy && g.chance(40) {
 		g.operate(moves)
@@ -53,6 +59,8 @@ type generator struct {
 	text    strings.Builder
 	nodes   []string
 	healthy bool // the script loses no data, and changes no membership
+	// rebootstraps is set if the script goes on to force a snapshot.
+	rebootstraps bool
 
 	// What the script so far has done to each node.
 	down     map[string]bool
@@ -92,12 +100,16 @@ func (g *generator) cluster() {
 	if !g.healthy && g.chance(25) {
 		specs = append(specs, "memory=on", g.pick("", "retention=1", "retention=3", "max-age=500ms"))
 	}
+	message := g.pick("", "", "message=100")
+	if g.rebootstraps {
+		message = "message=40" // so that copying a snapshot takes many steps
+	}
 	g.line("cluster %s overlap=on seed=%d peers=1 %s", strings.Join(specs, " "), g.IntN(1<<16), strings.Join([]string{
 		g.pick("", "push=off"),
 		g.pick("", "guided=off"),
 		g.pick("", "", "budget=1", "budget=3"),
 		g.pick("", "", "fanout=4"),
-		g.pick("", "", "message=100"),
+		message,
 		g.pick("", "", "slice=1"),
 		g.pick("", "", "", "unsaved=600"),
 		g.pick("", "disk=5ms", "disk=60ms"),

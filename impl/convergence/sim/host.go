@@ -11,6 +11,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
+	"github.com/tidemark-project/tidemark/impl/trace"
 )
 
 var epoch = time.Date(2026, time.January, 1, 0, 0, 0, 0, time.UTC)
@@ -44,13 +45,14 @@ type host struct {
 	// lossSeenAt is when the simulated operator first saw the alarm data_lost; nil while it is not raised.
 	lossSeenAt *time.Duration
 
-	tables  []tableSpec // what its application opens
-	waiting []*write    // refused as busy, to be tried again
-	waiters []waiter    // its clients that wait for writes
-	paused  map[part]bool
-	working bool                             // a call of Work is scheduled
-	origins map[wire.ShardID]frontier.Origin // the shards' last ones, for scheduler.Env
-	counted map[string]int                   // the counters of the schedulers that it has stopped
+	tables   []tableSpec // what its application opens
+	waiting  []*write    // refused as busy, to be tried again
+	waiters  []waiter    // its clients that wait for writes
+	paused   map[part]bool
+	working  bool                             // a call of Work is scheduled
+	spooling int                              // how many of its shards are copying a snapshot
+	origins  map[wire.ShardID]frontier.Origin // the shards' last ones, for scheduler.Env
+	counted  map[string]int                   // the counters of the schedulers that it has stopped
 }
 
 type tableSpec struct {
@@ -122,8 +124,27 @@ func (h *host) work() {
 	}
 	h.working = more
 	if more {
-		h.schedule(h.c.world.Within(h.c.settings.lag), h.work)
+		h.schedule(h.c.world.Within(h.c.settings.lag+h.spoolDelay()), h.work)
 	}
+}
+
+// spoolDelay is the longest that a step of work waits for the file to which a snapshot is being copied.
+func (h *host) spoolDelay() time.Duration {
+	if h.spooling == 0 {
+		return 0
+	}
+	return h.c.settings.disk
+}
+
+// record adds a step of this node to the trace.
+func (h *host) record(step trace.Step) {
+	switch step.Action {
+	case "BeginSnapshot":
+		h.spooling++
+	case "SendSnapshot":
+		h.spooling = max(h.spooling-1, 0)
+	}
+	h.c.record(step)
 }
 
 func (h *host) carryOutEffects() {
@@ -168,7 +189,7 @@ func (h *host) start() {
 	h.configure(&config)
 	h.noteStart()
 	env := scheduler.Env{
-		Now: &h.now, Guards: h.c.guards, Origins: h.origins, Trace: h.c.record,
+		Now: &h.now, Guards: h.c.guards, Origins: h.origins, Trace: h.record,
 		Random: h.random, Connected: h.connected,
 	}
 	h.readClocks()
@@ -203,7 +224,7 @@ func (h *host) endIncarnation(registryToo bool) {
 		}
 	}
 	h.incarnation++
-	h.working = false
+	h.working, h.spooling = false, 0
 	h.noteLoss()
 	h.noteStored()
 }

@@ -85,6 +85,9 @@ type cluster struct {
 	hosts    []*host
 	oracle   oracle
 
+	reactions reactions
+	healing   bool // the healed phase is under way, in which no reaction runs
+
 	steps     []trace.Step     // the trace so far
 	watch     func(trace.Step) // set while a script waits for a step
 	violation *Violation       // the first, which ends the run
@@ -100,6 +103,7 @@ func (c *cluster) violate(property, format string, args ...any) {
 
 func (c *cluster) record(step trace.Step) {
 	c.steps = append(c.steps, step)
+	c.react(step)
 	if c.watch != nil {
 		c.watch(step)
 	}

@@ -79,6 +79,10 @@ func TestBadScriptsAreRefusedByLine(t *testing.T) {
 		strings.Repeat("#", 1<<20+1):           "bytes at most",
 		"cluster a\na add x key=1 key=2":       `option "key" comes twice`,
 		"cluster a\na open counter":            "counter is a counter, not a set",
+		"cluster a\nwhen Fold ad x":            `story.sim:2: unknown command "ad"`,
+		"cluster a\nwhen z:Fold crash":         `"z" is not a node`,
+		"cluster a\nthen Fold crash":           `"then" must come right after`,
+		"cluster a\nwhen Fold sync z\na add x": `story.sim:3: after Fold at a: "z" is not a node`,
 		"cluster a\na batch x":                 "needs a +",
 		"cluster a\nrun 1s until=z:Checkpoint": `"z" is not a node`,
 	} {
@@ -99,6 +103,7 @@ func TestEveryCheckCanFail(t *testing.T) {
 		{"cluster a b ready=pretend\na add x\nb wipe", "", "ServesOnceCaughtUp"},
 		{"cluster a b\ncut a b\nroll flags=off move=on", "", "Converges"},
 		{"cluster a b\nb pause store\na add x\nb sync a\na wait 2", "durable-witness", "WaitsAreEarned"},
+		{"cluster a slice=1\na add x\na add y\na crash", "boot-mark", "ReadsOwnWrites"},
 		{overtaken, "hold", "MatchesOracle"},
 		{stalemate, "merge-install", "Converges"},
 		{reused, "fresh-origin", "MatchesOracle"},
