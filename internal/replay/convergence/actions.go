@@ -2,21 +2,18 @@ package convergence
 
 import (
 	"math"
-	"slices"
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
 	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
-	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
-	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 // call is one action of the model, with its arguments, to be carried out on a host.
 type call struct {
 	*host
 	args     []check.Value // those after the replica's name
-	before   check.Value   // the host's disk in the model, before the step
+	state    check.Value   // the model's, before the step
 	received check.Value   // the message that was handed over, if any
 }
 
@@ -34,7 +31,7 @@ var actions = map[string]action{
 	"Compact":        func(c *call) error { return c.Compact(c.point(), texts(c.args[1])) },
 	"Retain":         func(c *call) error { return c.Retain(c.point()) },
 	"Join":           withName((*host).Join),
-	"Leave":          withName((*host).Leave),
+	"Leave":          withName((*host).leave),
 
 	"Push":        (*call).push,
 	"ReceivePush": withMessage((*call).ReceivePush),
@@ -67,8 +64,8 @@ var actions = map[string]action{
 	"Recover":   (*call).recover,
 	"Wipe":      (*call).wipe,
 	"Restore":   (*call).restore,
-	"LosePages": (*call).losePages,
-	"LoseCells": (*call).loseCells,
+	"LosePages": lose("LosePages"),
+	"LoseCells": lose("LoseCells"),
 	"Repaired":  withoutArgs((*host).Repaired),
 	"Rebuild":   func(c *call) error { return c.Rebuild(c.point()) },
 }
@@ -112,7 +109,7 @@ func withSnapshot(method func(*host, string) error) action {
 	})
 }
 
-// write gives the code only the client's request. It must work out the same
+// write gives the code only the client's request and the time. It must work out the same
 // timestamp, dot, context and predecessors by itself.
 func (c *call) write() error {
 	id, add, remove := editOf(c.args[0])
@@ -123,6 +120,7 @@ func (c *call) write() error {
 			w.Saw = append(w.Saw, earlier)
 		}
 	}
+	c.cluster.env.Now.Wall, c.cluster.nextLevel = wallOf(w.op.Get("hlc")), w.op.Get("level").Int()
 	change := cell.EditSet(id, add, remove)
 	if _, err := c.Write(&change); err != nil {
 		return err
@@ -130,7 +128,7 @@ func (c *call) write() error {
 	c.collect()
 	record := c.queue[len(c.queue)-1][0]
 	w.Key, w.body = record.Key, record.Body
-	c.cluster.writes = append(c.cluster.writes, w)
+	c.cluster.writes, c.cluster.levels[w.Key] = append(c.cluster.writes, w), c.cluster.nextLevel
 	return nil
 }
 
@@ -161,85 +159,10 @@ func (c *call) push() error {
 	return c.Push(texts(c.args[0]), ops)
 }
 
-func (c *call) answer(from string, m wire.Ask) error {
-	guided, err := c.cluster.records(c.args[0])
-	if err != nil {
-		return err
-	}
-	return c.Answer(from, m, guided, false)
-}
-
-func (c *call) requestPages() error {
-	pages, err := c.cluster.pages(c.args[1])
-	if err != nil {
-		return err
-	}
-	return c.RequestPages(c.args[0].Text(), pages)
-}
-
-func (c *call) servePages(from string, m wire.Request) error {
-	pages, err := c.cluster.pages(c.args[0])
-	if err != nil {
-		return err
-	}
-	return c.ServePages(from, m, pages)
-}
-
-func (c *call) missPages(from string, m wire.Request) error {
-	return c.MissPages(from, m, vectorOf(c.args[0]))
-}
-
 // integrate passes on only the number of operations to merge, because the code picks them itself.
 func (c *call) integrate() error {
 	if last := c.args[2].Bool(); last {
 		return c.Integrate(c.args[0].Text(), math.MaxInt)
 	}
 	return c.Integrate(c.args[0].Text(), c.args[1].Len())
-}
-
-func (c *call) recover() error {
-	c.crash(c.before, c.args[1], c.args[2])
-	return c.start(replica.Recover, c.args[0])
-}
-
-func (c *call) wipe() error {
-	c.disk = blankDisk()
-	return c.start(replica.Wipe, c.args[0])
-}
-
-// backUp copies the disk, so that a later Restore of the same contents finds it.
-func (c *call) backUp() {
-	key := diskKey(c.before.Get("saved"), c.before.Get("log"))
-	if _, known := c.backups[key]; !known {
-		c.backups[key] = c.disk.clone()
-	}
-}
-
-func (c *call) restore() error {
-	backup, known := c.backups[diskKey(c.args[1], c.args[2])]
-	if !known {
-		return errInapplicable
-	}
-	c.disk = backup.clone()
-	return c.start(replica.Restore, c.args[0])
-}
-
-func (c *call) losePages() error {
-	survives := func(op check.Value) bool { return c.args[1].Get("tree").Has(op) }
-	lost := slices.DeleteFunc(c.before.Get("saved", "tree").Elems(), survives)
-	if err := c.losePage(check.ValueOf(check.Set[check.Value](lost))); err != nil {
-		return err
-	}
-	return c.start(replica.Recover, c.args[0])
-}
-
-// loseCells deletes every stored row of the cells.
-func (c *call) loseCells() error {
-	loss := kv.NewOverlay(c.disk.store)
-	for space := replica.PageSpace + 1; space < kv.Spaces; space++ {
-		loss.Clear(space)
-	}
-	c.disk.store.Apply(loss.Freeze())
-	c.disk.cellsDamaged = true
-	return c.start(replica.Recover, c.args[0])
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/mst"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
 	"github.com/tidemark-project/tidemark/impl/trace"
 )
@@ -23,6 +24,13 @@ type Cluster struct {
 	env   replica.Env // what all hosts have in common
 	hosts []*host
 	net   []message
+
+	// The trees take each key's level from the model, not from its hash, so that they have the model's shape.
+	tree      mst.Options
+	levels    map[oplog.Key]int
+	nextLevel int // for the operation that is being written
+
+	decoder *check.TraceDecoder
 
 	writes  []*Write
 	steps   []trace.Step
@@ -44,10 +52,10 @@ func (s *Spec) Start(initial check.Value, off []string) (*Cluster, error) {
 	if err != nil {
 		return nil, err
 	}
-	// With the wall clock at zero, a timestamp is the last one plus 1, as in the models.
 	now := &machine.Clock{Wall: time.UnixMilli(0)}
 	env := replica.Env{Shard: wire.ShardID{}.String(), Now: now, Random: countOrigins(), Guards: guards}
-	c := &Cluster{spec: s, off: strings.Join(off, " "), env: env}
+	c := &Cluster{spec: s, off: strings.Join(off, " "), env: env, levels: map[oplog.Key]int{}}
+	c.tree.Level, c.decoder = c.levelOf, check.NewTraceDecoder(numberOf)
 	blank := check.ValueOf(map[string]any{})
 	c.traced = blank.With(blank, "replica")
 	for _, name := range initial.Get("replica").Keys() {
@@ -64,6 +72,14 @@ func (s *Spec) Start(initial check.Value, off []string) (*Cluster, error) {
 		}
 	}
 	return c, nil
+}
+
+func (c *Cluster) levelOf(key []byte) int {
+	record, _ := oplog.FromEntry(key, nil) // only operations' keys enter these trees
+	if level, written := c.levels[record.Key]; written {
+		return level
+	}
+	return c.nextLevel
 }
 
 // countOrigins replaces the random source, so that origins are numbered 1, 2, 3 as in the models.
@@ -99,7 +115,7 @@ func (c *Cluster) Attempt(step check.Step) (Outcome, error) {
 		return Inapplicable, fmt.Errorf("%s is not an action that can be replayed", step.Action)
 	}
 	name := step.Args[0]
-	call := call{host: c.host(name.Text()), args: step.Args[1:], before: step.From.Get("disk", name)}
+	call := call{host: c.host(name.Text()), args: step.Args[1:], state: step.From}
 	call.backUp()
 	err := perform(&call)
 	// A message is an action's last argument. The model may keep it in flight, as a duplicate.
@@ -119,7 +135,7 @@ func (c *Cluster) Attempt(step check.Step) (Outcome, error) {
 
 // Step takes a step of the model. It fails unless the code takes that one step.
 func (c *Cluster) Step(step check.Step) error {
-	before := len(c.steps)
+	before, standIns := len(c.steps), c.spec.standIns
 	outcome, err := c.Attempt(step)
 	taken := c.steps[before:]
 	switch {
@@ -127,6 +143,7 @@ func (c *Cluster) Step(step check.Step) error {
 		return fmt.Errorf("the code fails: %w", err)
 	case outcome != Taken:
 		return errors.New("the code does not take this step")
+	case c.spec.standIns > standIns:
 	case len(taken) != 1 || taken[0].Action != c.host(step.Args[0].Text()).nameOf(step.Action):
 		var names []string
 		for _, other := range taken {
@@ -198,13 +215,13 @@ func (c *Cluster) absorb(h *host) error {
 	var sent []check.Value
 	for ; c.decoded < len(c.steps); c.decoded++ {
 		step := &c.steps[c.decoded]
-		traced, err := c.spec.decoder.Apply(c.traced, step)
+		traced, err := c.decoder.Apply(c.traced, step)
 		if err != nil {
 			return err
 		}
 		c.traced = traced
 		for _, source := range step.Send {
-			v, err := c.spec.decoder.Value(source)
+			v, err := c.decoder.Value(source)
 			if err != nil {
 				return err
 			}

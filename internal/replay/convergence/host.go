@@ -1,6 +1,7 @@
 package convergence
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/check"
@@ -23,7 +24,9 @@ type host struct {
 	queue   [][]oplog.Record // issued and not yet persisted
 	saving  *kv.Changes      // the checkpoint in flight
 	release int              // how much of the log it covers
-	backups map[uint64]disk  // what Restore can go back to, by diskKey
+	backups map[uint64]disk  // what Restore can go back to, by the hash of the model's checkpoint
+
+	reported map[string]check.Value // by member: the tree last reported to it since the start
 
 	logged   map[frontier.Dot]bool // all that it ever sent to its log
 	stranded []mst.Hash            // intact pages below one that was lost
@@ -36,37 +39,35 @@ func newHost(c *Cluster, name string) *host {
 type disk struct {
 	store *kv.Memory
 	log   []oplog.Record
-	// cellsDamaged is true from the loss of cells until a checkpoint records that they were discarded.
-	cellsDamaged bool
+	// damage is LosePages or LoseCells, from that loss until a checkpoint records it.
+	damage string
 }
 
 func blankDisk() disk { return disk{store: &kv.Memory{}} }
 
-func (d disk) clone() disk { return disk{d.store.Clone(), slices.Clone(d.log), d.cellsDamaged} }
+func (d disk) clone() disk { return disk{d.store.Clone(), slices.Clone(d.log), d.damage} }
 
 func (d *disk) applyCheckpoint(changes *kv.Changes) {
 	d.store.Apply(changes)
-	d.cellsDamaged = false
+	d.damage = ""
 }
 
 // Page implements mst.Pages.
 func (d disk) Page(h mst.Hash) ([]byte, error) { return d.store.Get(replica.PageSpace, string(h[:])) }
-
-func diskKey(saved, log check.Value) uint64 { return check.ValueOf([]check.Value{saved, log}).Hash() }
 
 // start replaces the replica with one that boots from the disk.
 func (h *host) start(how replica.Start, setup check.Value) (err error) {
 	env := h.cluster.env
 	env.Trace = h.cluster.record
 	env.Folded = func(op *oplog.Operation) { h.cluster.acknowledge(h.name, op) }
-	h.setup, h.queue, h.saving = setup, nil, nil
+	h.setup, h.queue, h.saving, h.reported = setup, nil, nil, map[string]check.Value{}
 	h.Replica, err = h.boot(how, h.disk, env)
 	return err
 }
 
 func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replica, error) {
 	config := replica.DefaultConfig()
-	config.Tree, config.Standalone = h.cluster.spec.tree, h.setup.Get("standalone").Bool()
+	config.Tree, config.Standalone = h.cluster.tree, h.setup.Get("standalone").Bool()
 	config.LivePush, config.GuidedPull = false, false
 	if h.setup.Get("retains").Bool() {
 		config.Retention.MaxEvents = 1
@@ -83,19 +84,19 @@ func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replic
 }
 
 // nameOf returns what the code calls a step of the model that it has just taken. In the
-// model, LoseCells stores at once that the cells are discarded. The code stores that with
-// its next checkpoint, so a restart before then finds the same damage again. It reports
-// a second LoseCells, which leaves the replica and its disk as the model's Recover does.
+// model, a start stores at once the damage that it finds. The code stores that with its
+// next checkpoint, so a restart before then finds the same damage again. It reports a
+// second loss, which leaves the replica and its disk as the model's Recover does.
 func (h *host) nameOf(action string) string {
-	if action == "Recover" && h.disk.cellsDamaged {
-		return "LoseCells"
+	if action == "Recover" {
+		return cmp.Or(h.disk.damage, action)
 	}
 	return action
 }
 
 // recoverable returns the checkpoint and the log that a start would find now.
 func (h *host) recoverable() (saved, log check.Value, err error) {
-	env, decoder := h.cluster.env, h.cluster.spec.decoder
+	env, decoder := h.cluster.env, h.cluster.decoder
 	var recovery trace.Step
 	env.Trace = func(step trace.Step) { recovery = step }
 	if _, err := h.boot(replica.Recover, h.disk, env); err != nil {
@@ -146,42 +147,4 @@ func (h *host) checkpointDone() error {
 		h.saving = nil
 	}
 	return h.CheckpointDone()
-}
-
-// crash completes just enough of the writes in flight to leave the checkpoint and
-// the log with which the model restarts. before is the model's disk before the crash.
-func (h *host) crash(before, saved, log check.Value) {
-	if h.saving != nil && !saved.Equal(before.Get("saved")) {
-		h.disk.applyCheckpoint(h.saving)
-	}
-	records, _ := h.cluster.records(log) // an error only means that some were left out: operations that the code never wrote
-	for _, wanted := range records {
-		isWanted := func(record oplog.Record) bool { return record.Key == wanted.Key }
-		if !slices.ContainsFunc(h.disk.log, isWanted) {
-			hasWanted := func(batch []oplog.Record) bool { return slices.ContainsFunc(batch, isWanted) }
-			h.writeLog(1 + slices.IndexFunc(h.queue, hasWanted))
-		}
-	}
-}
-
-// losePage deletes one page from the store, and leaves those below it.
-func (h *host) losePage(ops check.Value) error {
-	hash, err := h.cluster.page(ops)
-	if err != nil {
-		return err
-	}
-	data, _ := h.disk.Page(hash) // memory does not fail
-	if data == nil {
-		return errInapplicable
-	}
-	page, err := mst.DecodePage(hash, data, h.cluster.spec.tree)
-	for _, child := range page.Children {
-		if !child.Hash.IsZero() {
-			h.stranded = append(h.stranded, child.Hash)
-		}
-	}
-	var loss kv.Changes
-	loss.Put(replica.PageSpace, string(hash[:]), nil)
-	h.disk.store.Apply(&loss)
-	return err
 }

@@ -117,7 +117,7 @@ func (h *host) storedTree() (map[frontier.Dot]bool, error) {
 	if err := h.checkpointDone(); err != nil {
 		return nil, err
 	}
-	tree, err := mst.Open(h.disk, h.Root(), h.cluster.spec.tree)
+	tree, err := mst.Open(h.disk, h.Root(), h.cluster.tree)
 	if err != nil {
 		return nil, err
 	}

@@ -3,33 +3,28 @@
 // checking, which shows that the code does only what the specification allows.
 // This shows that the code can do what the specification does, and with the same result.
 //
-// The model must be built on tla/convergence/models/MCMoves.tla, which chooses parameters that the
+// The model must be built on tla/convergence/models/MCMoves.tla, and choose parameters that the
 // code can be made to choose too.
 package convergence
 
 import (
 	"context"
 	"fmt"
+	"io/fs"
+	"maps"
 
 	"github.com/tidemark-project/tidemark/check"
-	"github.com/tidemark-project/tidemark/impl/convergence/hlc"
-	"github.com/tidemark-project/tidemark/impl/convergence/oplog"
-	"github.com/tidemark-project/tidemark/impl/mst"
+	"github.com/tidemark-project/tidemark/internal/catalogue"
 )
-
-// maxTimestamp is above every timestamp in a model: a write raises the clock by one, and no model
-// small enough to search has this many writes.
-const maxTimestamp = 64
 
 // Spec is what clusters need to know of a model. It and its clusters belong to one goroutine.
 type Spec struct {
 	model *check.Model
-	tree  mst.Options
-	// The names that traces define are hashes of content, so all runs can share a decoder.
-	decoder *check.TraceDecoder
 	// diskAgreed holds the transitions after which the code's disk has matched the
 	// model's. Reading a disk takes a boot, which is too slow to repeat in every run.
 	diskAgreed map[transition]bool
+	// standIns counts the steps that the code did not take itself; see call.servePages.
+	standIns int64
 }
 
 type transition struct {
@@ -37,23 +32,38 @@ type transition struct {
 	action, off string
 }
 
-// NewSpec prepares a model for driving replicas. Their trees take each key's level from the model,
-// not from its hash, so that they have the model's shape.
+// NewSpec prepares a model for driving replicas.
 func NewSpec(model *check.Model) (*Spec, error) {
-	levels := map[hlc.Timestamp]int{}
-	for t := 1; t <= maxTimestamp; t++ {
-		level, err := model.Eval("LevelOf", t)
-		if err != nil {
-			return nil, fmt.Errorf("this is not a model of Convergence: %w", err)
-		}
-		levels[hlc.Timestamp(t)] = level.Int()
+	if _, err := model.Eval("BlankImage"); err != nil {
+		return nil, fmt.Errorf("this is not a model of Convergence: %w", err)
 	}
-	s := &Spec{model: model, decoder: check.NewTraceDecoder(numberOf), diskAgreed: map[transition]bool{}}
-	s.tree.Level = func(key []byte) int {
-		record, _ := oplog.FromEntry(key, nil) // only operations' keys enter these trees
-		return levels[record.Key.Time]
+	return &Spec{model: model, diskAgreed: map[transition]bool{}}, nil
+}
+
+// Walked is the result of [Walk].
+type Walked struct {
+	check.Result
+	// StandIns counts the transitions in which the specification served a page that the code had
+	// rightly swept. The page was sent on the code's behalf.
+	StandIns int64
+}
+
+// Walk follows random walks of a model of the tier free, on replicas with the named guards off.
+// The model is narrowed to the parameters that the code can be made to choose.
+func Walk(ctx context.Context, specs fs.FS, entry *catalogue.Entry, opts check.Options, off ...string) (Walked, error) {
+	narrow := *entry
+	narrow.Constants = map[string]string{"Wide": "FALSE"}
+	maps.Copy(narrow.Constants, entry.Constants)
+	model, err := narrow.Load(specs)
+	if err != nil {
+		return Walked{}, err
 	}
-	return s, nil
+	spec, err := NewSpec(model.Model)
+	if err != nil {
+		return Walked{}, err
+	}
+	result, err := model.Drive(ctx, func(initial check.Value) (check.Program, error) { return spec.Start(initial, off) }, opts)
+	return Walked{result, spec.standIns}, err
 }
 
 // Drive follows every transition of a model, on replicas with the named guards off.

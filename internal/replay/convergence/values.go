@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"strconv"
+	"time"
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
@@ -14,10 +15,26 @@ import (
 )
 
 // This file converts between the model's values and the code's. Numbers keep their
-// value: timestamp 2 is 2, origin 2 is the 128-bit number 2, and element 2 is "2".
+// value: origin 2 is the 128-bit number 2, and element 2 is "2".
 
 // A set's entries carry no value, which the models write as 1.
 const noValue = 1
+
+// A model's timestamp counts milliseconds in hundreds, and events within one in units.
+const millisecond = 100
+
+// wallOf returns the wall clock at which the code draws a model's timestamp: its millisecond if it is
+// the first there, and otherwise one that is behind.
+func wallOf(t check.Value) time.Time {
+	if t.Int()%millisecond != 0 {
+		return time.UnixMilli(0)
+	}
+	return time.UnixMilli(int64(t.Int() / millisecond))
+}
+
+func timestampOf(t check.Value) hlc.Timestamp {
+	return hlc.At(time.UnixMilli(int64(t.Int()/millisecond))) + hlc.Timestamp(t.Int()%millisecond)
+}
 
 func originOf(n check.Value) (origin frontier.Origin) {
 	binary.BigEndian.PutUint64(origin[8:], uint64(n.Int()))
@@ -33,7 +50,7 @@ func vectorOf(dots check.Value) (vector frontier.Vector) {
 
 // pointOf returns a key without its sequence number, which the model's points lack.
 func pointOf(point check.Value) oplog.Key {
-	return oplog.Key{Time: hlc.Timestamp(point.Elems()[0].Int()), Dot: frontier.Dot{Origin: originOf(point.Elems()[1])}}
+	return oplog.Key{Time: timestampOf(point.Elems()[0]), Dot: frontier.Dot{Origin: originOf(point.Elems()[1])}}
 }
 
 // editOf returns the client's request that makes a replica write op.
@@ -62,6 +79,10 @@ func numberOf(tag, text string) check.Value {
 	if err != nil {
 		return check.ValueOf("$" + tag + ":" + text)
 	}
+	if tag == "hlc" {
+		tick := int64(hlc.At(time.UnixMilli(1)))
+		n = n/tick*millisecond + n%tick
+	}
 	return check.ValueOf(n)
 }
 
@@ -85,25 +106,27 @@ func (c *Cluster) records(ops check.Value) (records []oplog.Record, err error) {
 	return records, err
 }
 
-// page returns a page's hash. Content determines a tree, so it is the root of a tree of the page's operations.
-func (c *Cluster) page(ops check.Value) (mst.Hash, error) {
+// page returns a page's hash and bytes. Content determines a tree, so it is the root of a tree of the page's operations.
+func (c *Cluster) page(ops check.Value) (mst.Hash, []byte, error) {
 	records, err := c.records(ops)
 	if err != nil {
-		return mst.Hash{}, err
+		return mst.Hash{}, nil, err
 	}
-	tree, err := mst.New(mst.MemPages{}, c.spec.tree)
+	tree, err := mst.New(mst.MemPages{}, c.tree)
 	for i := 0; i < len(records) && err == nil; i++ {
 		_, err = tree.Insert(records[i].Key.Bytes(), records[i].Body)
 	}
 	if err != nil {
-		return mst.Hash{}, err
+		return mst.Hash{}, nil, err
 	}
-	return tree.Root(), nil
+	flushed := map[mst.Hash][]byte{}
+	root := tree.Flush(func(hash mst.Hash, data []byte) { flushed[hash] = slices.Clone(data) })
+	return root, flushed[root], nil
 }
 
 func (c *Cluster) pages(pages check.Value) (hashes []mst.Hash, err error) {
 	for page := range pages.Members() {
-		hash, err := c.page(page)
+		hash, _, err := c.page(page)
 		if err != nil {
 			return nil, err
 		}

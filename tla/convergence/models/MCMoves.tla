@@ -54,6 +54,12 @@ FirstParts(me, p) ==
 RECURSIVE PagesOf(_)
 PagesOf(tree) == IF tree = {} THEN {} ELSE {tree} \cup UNION {PagesOf(c) : c \in Children(tree)}
 
+\* What a start makes of the checkpoint `whole` if it finds one page missing, or the cells and perhaps a page.
+Remains(whole, cellsAreLost) ==
+    LET image == IF cellsAreLost THEN Discarded(whole) ELSE whole IN
+    {[image EXCEPT !.tree = @ \ page, !.damage = {Reached(whole)}] : page \in PagesOf(whole.tree)}
+        \cup IF cellsAreLost THEN {image} ELSE {}
+
 \* What only a snapshot can supply, and p has not confirmed.
 Gone(me, p) == LastPerOrigin({dot \in Beyond(me.frontier, me.peer[p].witness) : ~InTree(me, dot)})
 
@@ -102,11 +108,8 @@ LocalMove(name, r) ==
       [] name = "Recover"        -> \E saved \in Checkpoints(r) : \E log \in Logs(r, saved) :
                                         Recover(r, SetupOf(me), saved, log)
       [] name = "Wipe"           -> Wipe(r, SetupOf(me))
-      [] name = "LosePages"      -> LET whole == disk[r].saved IN
-                                    \E page \in PagesOf(whole.tree) :
-                                        LosePages(r, SetupOf(me),
-                                            [whole EXCEPT !.tree = @ \ page, !.damage = {Reached(whole)}],
-                                            disk[r].log)
+      [] name = "LosePages"      -> \E saved \in Remains(disk[r].saved, FALSE) :
+                                        LosePages(r, SetupOf(me), saved, disk[r].log)
       [] name = "LoseCells"      -> LET whole == disk[r].saved
                                         saved == IF On("cell-check") THEN Discarded(whole)
                                                  ELSE [whole EXCEPT !.cells = {}]

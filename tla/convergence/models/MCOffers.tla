@@ -124,6 +124,8 @@ WithoutPage(image, whole) ==
     IN Widened({[each EXCEPT !.damage = {Reached(whole)}] : each \in cut},
                cut \cup {[image EXCEPT !.damage = {Reached(whole)}]})
 
-WithoutCells(whole) == Widened({Discarded(whole)}, {[whole EXCEPT !.cells = {}]})
+\* The Go replica cannot notice the loss of no cells.
+WithoutCells(whole) ==
+    Widened(IF whole.cells = {} THEN {} ELSE {Discarded(whole)}, {Discarded(whole), [whole EXCEPT !.cells = {}]})
 
 =============================================================================
