@@ -54,15 +54,16 @@ func (m *Model) Drive(ctx context.Context, start Start, opts Options) (Result, e
 	if err != nil {
 		return Result{}, err
 	}
-	began := time.Now()
+	began, budget := time.Now(), shortenBudget
 	if opts.Sampled() {
+		budget = shortenBudgetAfterWalks
 		err = d.followWalks(ctx, opts)
 	} else {
 		err = d.followEveryTransition(ctx)
 		d.result.Narrowed, d.result.Unchecked = d.space.Narrowed(), d.propertyNames()
 	}
 	if failure, failed := errors.AsType[*Failure](err); failed && failure.Cause == Diverged {
-		err = d.shorten(ctx, failure)
+		err = d.shorten(ctx, failure, budget)
 	}
 	if err == nil && d.result.Transitions == 0 {
 		err = errors.New("the program followed no transition, so nothing was checked")

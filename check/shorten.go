@@ -13,6 +13,10 @@ import (
 // or replay. It counts states, not time, so that the result is repeatable.
 const shortenBudget = 50_000
 
+// After walks the budget is smaller. A model that is walked tends to have so many steps from
+// each state that the searches would only start the program again and again.
+const shortenBudgetAfterWalks = shortenBudget / 10
+
 // shorten returns a failure with as short a run as it can find. Any failure of
 // the program counts, not only one like the first.
 //
@@ -20,7 +24,7 @@ const shortenBudget = 50_000
 // resembles the first. So it then searches the shorter runs breadth first:
 // those that take a shortest way to their last step, which are few, and then all,
 // because a program can keep state that the model does not have.
-func (d *driver) shorten(ctx context.Context, best *Failure) *Failure {
+func (d *driver) shorten(ctx context.Context, best *Failure, budget int) *Failure {
 	fails := func(behaviour []search.Step) (states int) {
 		_, err := d.follow(behaviour)
 		failure, failed := errors.AsType[*Failure](err)
@@ -33,8 +37,8 @@ func (d *driver) shorten(ctx context.Context, best *Failure) *Failure {
 		return len(failure.Steps) + 1
 	}
 	search.Shrink(ctx, d.compiled, search.Options{}, best.found.Trace, fails)
-	d.searchShorter(ctx, len(best.Steps), true, fails)
-	triedAll := d.searchShorter(ctx, len(best.Steps), false, fails)
+	d.searchShorter(ctx, len(best.Steps), budget, true, fails)
+	triedAll := d.searchShorter(ctx, len(best.Steps), budget, false, fails)
 	best.Shortest = triedAll
 	return best
 }
@@ -42,8 +46,8 @@ func (d *driver) shorten(ctx context.Context, best *Failure) *Failure {
 // searchShorter tries the behaviours with fewer steps than limit, shortest first,
 // until one fails. With oneWay, it extends only the first that reaches each state.
 // It returns false if it had to give up.
-func (d *driver) searchShorter(ctx context.Context, limit int, oneWay bool, fails func([]search.Step) int) bool {
-	budget, seen := shortenBudget, map[uint64]bool{}
+func (d *driver) searchShorter(ctx context.Context, limit, budget int, oneWay bool, fails func([]search.Step) int) bool {
+	seen := map[uint64]bool{}
 	for queue := [][]search.Step{nil}; len(queue) > 0 && len(queue[0]) < limit; queue = queue[1:] {
 		steps, _, err := d.space.Next(queue[0])
 		if err != nil {
