@@ -57,7 +57,7 @@ func measureWalks(s *settings) ([]row, error) {
 	if err != nil {
 		return nil, err
 	}
-	peer, err := walkRate(binary, check.TLC, 3_000)
+	peer, err := walkRate(binary, check.TLC, 600)
 	if err != nil {
 		return nil, err
 	}
