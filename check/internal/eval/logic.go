@@ -28,7 +28,7 @@ func (c *compiler) uncachedTest(e *syntax.Expr, en env) test {
 	case syntax.Forall, syntax.Exists:
 		return c.memoized(func() test {
 			loop, inner := c.loop(e, en)
-			return loop.until(e.Kind == syntax.Exists, c.test(e.Args[0], inner))
+			return loop.until(e.Kind == syntax.Exists, c.quantified(e.Args[0], inner))
 		})
 	case syntax.Square:
 		return junction([]test{c.test(e.Args[0], en), c.unchanged(e.Args[1], en)}, true)
@@ -53,6 +53,19 @@ func (c *compiler) uncachedTest(e *syntax.Expr, en env) test {
 		}
 		return v.Bool()
 	}
+}
+
+// quantified compiles the body of a quantifier. A compound one is memoized as a whole, so
+// that one lookup passes over a member that a step left alone.
+func (c *compiler) quantified(e *syntax.Expr, en env) test {
+	head := e
+	for head.Kind == syntax.Let {
+		head = head.Args[0]
+	}
+	if head.Kind != syntax.And && head.Kind != syntax.Or {
+		return c.test(e, en)
+	}
+	return c.memoized(func() test { return c.test(e, en) })
 }
 
 func (c *compiler) standardTest(b *builtin, e *syntax.Expr, en env) test {

@@ -25,13 +25,17 @@ func (c *compiler) memoized(compile func() test) test {
 	if !r.loops || !r.memoizable() {
 		return t
 	}
-	site := c.newSlot(nil)
+	return memoize(t, r, c.newSlot(nil), 0)
+}
+
+// memoize returns t with a memo. The slot site keeps its tally, and tests that share a site differ in variant.
+func memoize(t test, r reads, site int, variant uint64) test {
 	inputs := newFootprint(r)
 	return func(m *Machine) bool {
 		if m.bypassesMemo(site) {
 			return t(m)
 		}
-		fingerprint := inputs.fingerprint(m, uint64(site))
+		fingerprint := inputs.fingerprint(m, uint64(site)+variant)
 		result, known := m.memoLookup(fingerprint)
 		if m.tally(site, known) {
 			return result

@@ -82,14 +82,7 @@ func (p *plan) witnessed(taken *move) *condition {
 	r := body.outside(p.site)
 	r.add(p.choice)
 	exists := p.loop.until(true, body.holds)
-	inputs, site := newFootprint(r), uint64(taken.number+1)<<32+uint64(p.site)
-	return &condition{reads: r, holds: func(m *Machine) bool {
-		fingerprint := inputs.fingerprint(m, site)
-		if result, known := m.memoLookup(fingerprint); known {
-			return result
-		}
-		return m.memoInsert(fingerprint, exists(m))
-	}}
+	return &condition{memoize(exists, r, p.site, uint64(taken.number+1)<<32), r}
 }
 
 func gathered(conditions []*condition) (tests []test, r reads) {
