@@ -1,12 +1,17 @@
 package fuzz_test
 
 import (
+	"encoding/base64"
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/tidemark-project/tidemark/impl/consistency"
 	"github.com/tidemark-project/tidemark/impl/convergence/sim"
 	"github.com/tidemark-project/tidemark/impl/db"
 	"github.com/tidemark-project/tidemark/internal/bounded"
@@ -77,5 +82,22 @@ func FuzzNodeConfig(f *testing.F) {
 			require.NoError(t, same.Load("input", strings.NewReader(asWindowsSavesIt(text))))
 		}
 		require.Equal(t, same, config)
+	})
+}
+
+// FuzzToken gives its input a checksum, so that the parser behind that is reached.
+func FuzzToken(f *testing.F) {
+	f.Add([]byte("\x01"))
+	f.Add([]byte("\x01\x03sixteen bytes id\x07"))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		sealed := binary.BigEndian.AppendUint32(slices.Clone(data), crc32.ChecksumIEEE(data))
+		token, err := consistency.ParseToken(base64.RawURLEncoding.EncodeToString(sealed))
+		if err != nil {
+			require.ErrorIs(t, err, consistency.ErrBadToken)
+			return
+		}
+		again, err := consistency.ParseToken(token.String())
+		require.NoError(t, err)
+		require.Equal(t, token, again)
 	})
 }

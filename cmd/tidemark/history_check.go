@@ -19,7 +19,7 @@ func init() { registerUnder("history", historyCheckCommand) }
 func historyCheckCommand(a *app) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check FILE",
-		Short: "Check a history of replicated sets, registers and counters",
+		Short: "Check a history of replicated sets, maps, registers and counters",
 		Long: `Check reads one JSON object per line, such as
 
   {"op":"add","replica":"a","key":"k","elements":["x"],"call":1,"return":4}

@@ -10,7 +10,7 @@
 //
 // The data structures:
 //
-//	cell       the CRDTs: add-wins sets, registers and counters, and their rows in a store
+//	cell       the CRDTs: sets, maps, registers and counters, and their rows in a store
 //	frontier   dots and version vectors
 //	hlc        the hybrid logical clock that orders operations
 //	oplog      operations, their encoding, and an index of them by dot

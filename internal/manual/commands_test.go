@@ -19,7 +19,7 @@ import (
 // A command's comment may say "exits N". It may also say "slow", or name what
 // it "needs"; of such a command, only the flags or the make target are checked.
 var (
-	exits    = regexp.MustCompile(`#.*\bexits (\d)`)
+	exits    = regexp.MustCompile(`#.*\bexits (\d+)`)
 	needs    = regexp.MustCompile(`#.*\bneeds\b`)
 	isSlow   = regexp.MustCompile(`#.*\bslow\b`)
 	loopback = regexp.MustCompile(`127\.0\.0\.1:\d+`)
@@ -164,8 +164,8 @@ func TestLibraryExamplesRunInAnotherModule(t *testing.T) {
 	require.NoError(t, err)
 	dir := t.TempDir()
 	const module = "github.com/tidemark-project/tidemark"
-	program := fmt.Sprintf("package main\nimport (\"context\"; \"fmt\"; %q)\nfunc main() { run(context.Background()) }\n"+
-		"func run(ctx context.Context) error {\n%sreturn nil\n}", module+"/impl/db", example)
+	program := fmt.Sprintf("package main\nimport (\"context\"; \"fmt\"; %q; %q)\nfunc main() { run(context.Background()) }\n"+
+		"func run(ctx context.Context) error {\n%sreturn nil\n}", module+"/impl/db", module+"/impl/consistency", example)
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "main.go"), []byte(program), 0o644))
 	require.NoError(t, os.WriteFile(filepath.Join(dir, "go.sum"), []byte(read(t, root+"/go.sum")), 0o644))
 	out := shell(t)(t, dir, fmt.Sprintf("go mod init example && go mod edit -replace %[1]s=%[2]s -require %[1]s@v0.0.0 && go run -mod=mod .", module, quote(checkout)))
