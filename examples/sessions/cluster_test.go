@@ -104,7 +104,7 @@ func (c *cluster) stop(name string, signal os.Signal) {
 	c.route(name, proxy.Nowhere)
 	cmd := c.processes[name]
 	delete(c.processes, name)
-	assert.NoError(c.t, cmd.Process.Signal(signal))
+	require.NoError(c.t, cmd.Process.Signal(signal))
 	if err := cmd.Wait(); signal == syscall.SIGTERM {
 		assert.NoError(c.t, err)
 	}
@@ -138,7 +138,8 @@ func (c *cluster) call(name, line, cookie string) answer {
 	}
 	words := append(strings.Fields(line), "")
 	request, err := http.NewRequestWithContext(context.Background(), words[0], url.(string)+words[1], strings.NewReader(words[2]))
-	if !assert.NoError(c.t, err) {
+	if err != nil {
+		c.t.Error(err)
 		return unavailable
 	}
 	request.AddCookie(&http.Cookie{Name: cookieName, Value: cookie})

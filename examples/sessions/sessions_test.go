@@ -30,7 +30,7 @@ func (v visit) check(t *testing.T, got answer) {
 	if v.loggedOut {
 		assert.Equal(t, http.StatusUnauthorized, got.status, "the logout of %s is undone", v.user)
 	} else {
-		assert.Equal(t, fmt.Sprintf(`{"user":%q,"data":{"colour":"red"}}`, v.user), got.body, "the session of %s is lost", v.user)
+		assert.JSONEq(t, fmt.Sprintf(`{"user":%q,"data":{"colour":"red"}}`, v.user), got.body, "the session of %s is lost", v.user)
 	}
 }
 

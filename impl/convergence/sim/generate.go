@@ -124,7 +124,8 @@ func (g *generator) cluster() {
 func (g *generator) write() {
 	name, element := g.upNode(), g.pick("x", "y", "z")
 	key := g.pick("", "", "", "key=j")
-	like, command := cell.Set, ""
+	like := cell.Set
+	var command string
 	switch g.IntN(12) {
 	case 0, 1, 2, 3:
 		command = "add " + element
