@@ -132,7 +132,7 @@ func (r *cellReplica) join(t *testing.T, other *cellReplica) {
 		require.NoError(t, err)
 		theirs, err := other.store.Entries(e.Cell, e.Name)
 		require.NoError(t, err)
-		e.Entries = cell.Join(ours, r.bounds(), theirs, other.bounds())
+		e.Entries = cell.Join(ours, r.bounds().Bounds(), theirs, other.bounds().Bounds())
 		require.NoError(t, joined.Replace(e))
 	}
 	r.store = joined

@@ -48,9 +48,9 @@ func FuzzFrontier(f *testing.F) {
 		}
 		a, b := frontiers[0].Bounds(), frontiers[1].Bounds()
 		both := prefixes(func(d frontier.Dot) bool { return sets[0][d] && sets[1][d] })
-		require.Equal(t, both, frontier.Lowest(a, b))
-		require.Equal(t, prefixes(func(d frontier.Dot) bool { return a.Covers(d) || b.Covers(d) }), frontier.Highest(a, b))
-		require.Equal(t, string(both.AppendTo(nil)) == string(b.AppendTo(nil)), a.CoversAll(b))
+		require.Equal(t, both, a.Lowest(b).Vector())
+		require.Equal(t, prefixes(func(d frontier.Dot) bool { return a.Covers(d) || b.Covers(d) }), a.Highest(b).Vector())
+		require.Equal(t, string(both.AppendTo(nil)) == string(b.Vector().AppendTo(nil)), a.Includes(b))
 	})
 }
 

@@ -32,7 +32,9 @@ func bootLoneReplica(tb testing.TB, origin uint64, stored *kv.Memory) *loneRepli
 		Now: &machine.Clock{Wall: time.Unix(1e9, 0)}, Spools: replica.MemorySpools{},
 		Random: func() uint64 { return origin },
 	}
-	booted, err := replica.Boot(replica.DefaultConfig(), env, replica.RecoveredState{Members: []string{thePeer}, Tables: []string{theSet.Table, theCounter.Table, theMap.Table}, Store: stored})
+	config := replica.DefaultConfig()
+	config.Archive = frontier.SmallestTuning()
+	booted, err := replica.Boot(config, env, replica.RecoveredState{Members: []string{thePeer}, Tables: []string{theSet.Table, theCounter.Table, theMap.Table}, Store: stored})
 	require.NoError(tb, err)
 	r := &loneReplica{Replica: booted, t: tb, stored: stored}
 	r.finishWork()
@@ -93,7 +95,7 @@ func (r *loneReplica) serve() (snapshot []byte) {
 func (r *loneReplica) install(snapshot []byte) (installed bool) {
 	for range 2 {
 		require.NoError(r.t, r.Sync(thePeer))
-		r.deliver(wire.Report{Frontier: frontier.Vector{dotAt(0, 1)}, Servable: true})
+		r.deliver(wire.Report{Frontier: frontier.Vector{dotAt(0, 1)}.Bounds(), Servable: true})
 	}
 	require.True(r.t, r.Owes())
 	r.deliver(wire.Chunk{ID: xxh3.Hash128(snapshot).Bytes(), Size: uint64(len(snapshot)), Data: snapshot})
@@ -116,20 +118,20 @@ func FuzzSnapshot(f *testing.F) {
 	f.Fuzz(func(t *testing.T, snapshot []byte) {
 		r := bootLoneReplica(t, 2, &kv.Memory{})
 		r.write(cell.EditSet(theSet, []string{"own"}, nil))
-		cells, applied := allElements(t, r.Cells()), r.Status().Frontier
+		cells, applied := allElements(t, r.Cells()), r.Frontier().Vector()
 		var installed bool
 		bounded.Memory(t, len(snapshot), func() { installed = r.install(snapshot) })
 		if !installed {
 			require.Equal(t, cells, allElements(t, r.Cells()))
-			require.Equal(t, applied, r.Status().Frontier)
+			require.Equal(t, applied, r.Frontier().Vector())
 			return
 		}
 		require.True(t, r.Open())
-		require.True(t, r.Status().Frontier.CoversAll(applied))
+		require.True(t, r.Frontier().Vector().CoversAll(applied))
 
 		restarted, next := bootLoneReplica(t, 3, r.stored), bootLoneReplica(t, 4, &kv.Memory{})
 		require.True(t, next.install(restarted.serve()))
 		require.Equal(t, allElements(t, r.Cells()), allElements(t, next.Cells()))
-		require.Equal(t, r.Status().Frontier, next.Status().Frontier)
+		require.Equal(t, r.Frontier().Vector(), next.Frontier().Vector())
 	})
 }

@@ -25,8 +25,8 @@ func FuzzMessage(f *testing.F) {
 	}}
 	for _, message := range []wire.Message{
 		wire.Push{Ops: []oplog.Record{op.Encode()}, Guided: true},
-		wire.Ask{Frontier: some, Applied: more},
-		wire.Report{Frontier: more, Servable: true, Root: mst.Hash{1}},
+		wire.Ask{Frontier: some.Bounds(), Applied: more.Bounds()},
+		wire.Report{Frontier: more.Bounds(), Servable: true, Root: mst.Hash{1}},
 		wire.Request{Pages: []mst.Hash{{1}, {2}}},
 		wire.Pages{Pages: [][]byte{make([]byte, 40)}},
 		wire.Miss{Gone: more},
@@ -39,7 +39,7 @@ func FuzzMessage(f *testing.F) {
 		wire.Roster{Records: wire.Records{Members: []wire.Member{{Name: "a", Address: "b", Version: 2}}, Tables: []wire.Table{{Name: "t", Type: 1}}}},
 	} {
 		var sender, receiver wire.Link
-		first := sender.Encode(wire.ShardID{}, wire.Report{Frontier: some})
+		first := sender.Encode(wire.ShardID{}, wire.Report{Frontier: some.Bounds()})
 		_, _, err := receiver.Decode(first)
 		require.NoError(f, err)
 		_, _, err = sender.Decode(receiver.Encode(wire.ShardID{}, wire.Ask{}))

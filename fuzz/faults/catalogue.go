@@ -34,9 +34,9 @@ var catalogue = []fault{
 		`dot.Seq > f.bounds.Bound(dot.Origin)+1`,
 		`dot.Seq > f.bounds.Bound(dot.Origin)+2`,
 	}, {
-		"absent-origin", "The lowest of two frontiers ignores an origin that one of them lacks", "convergence/frontier/vector.go",
-		`return min(x, y)`,
-		`if y == 0 { return x }; return min(x, y)`,
+		"absent-origin", "The lowest of two frontiers ignores an origin that one of them lacks", "convergence/frontier/bounds.go",
+		`return b.with(b.lowered(other))`,
+		`return b.with(slices.DeleteFunc(b.lowered(other), func(dot Dot) bool { return dot.Seq == 0 }))`,
 	}, {
 		"clock-stands", "The clock does not tick within a millisecond", "convergence/hlc/hlc.go",
 		`max(At(wall), c.last+1)`,
@@ -55,8 +55,8 @@ var catalogue = []fault{
 		`x.children[i+k].count != y.child(j+k).count`,
 	}, {
 		"wrong-base", "A frontier is decoded against the latest base, whichever it names", "convergence/wire/bases.go",
-		`cacheLookup(b.received, baseDigest)`,
-		`cacheLookup(b.received, b.latest)`,
+		`b.find(baseDigest, local)`,
+		`b.find(b.latest, local)`,
 	}, {
 		"trusted-count", "A decoder allocates a list before it checks the count against its input", "platform/codec/codec.go",
 		`count > uint64(len(r.rest)/itemSize)`,
@@ -80,7 +80,7 @@ var catalogue = []fault{
 	}, {
 		"folded-twice", "A restart forgets the frontier, so counters fold twice", "convergence/replica/boot.go",
 		`frontier.From(saved.frontier, saved.pending...)`,
-		`frontier.From(nil)`,
+		`frontier.From(frontier.Bounds{})`,
 	}, {
 		"replay-skips", "Replay of the log skips what is below the watermark", "convergence/replica/boot.go",
 		`if r.known(record.Key.Dot) {`,
@@ -91,7 +91,7 @@ var catalogue = []fault{
 		``,
 	}, {
 		"shared-frontier", "A checkpoint shares its frontier's array with the live one", "convergence/replica/checkpoint.go",
-		`slices.Clone(r.frontier.Bounds())`,
+		`r.frontier.Bounds().Clone()`,
 		`r.frontier.Bounds()`,
 	}, {
 		"no-predecessors", "A write does not name what it saw of other origins", "convergence/replica/heads.go",
@@ -108,7 +108,7 @@ var catalogue = []fault{
 	}, {
 		"rising-witness", "A member that comes back with less keeps its old record", "convergence/replica/peer.go",
 		`p.witness, p.heardAt = evidence, r.now()`,
-		`p.witness, p.heardAt = frontier.Highest(p.witness, evidence), r.now()`,
+		`p.witness, p.heardAt = p.witness.Highest(evidence), r.now()`,
 	}, {
 		"any-witness", "One member's confirmation counts as all", "convergence/replica/peer.go",
 		`!slices.ContainsFunc(witnesses, func(p *peer) bool { return !p.witness.Covers(dot) })`,

@@ -94,20 +94,28 @@ func Open(dir string, options Options) (*DB, error) {
 	return openDir(vfs.OS, dir, options)
 }
 
-// openDir deletes the reserve and tries again, if the disk is too full even to open.
+// openDir tries again if the disk is too full even to open, without the reserve, or if it
+// meets damage that a check of the whole directory may work around.
 func openDir(fsys vfs.FS, dir string, options Options) (*DB, error) {
-	d, err := open(fsys, dir, options)
+	opener := datadir.Open
+	d, err := open(opener, fsys, dir, options)
+	if isDamage(err) {
+		opener = datadir.OpenSuspect
+		d, err = open(opener, fsys, dir, options)
+	}
 	if vfs.IsFull(err) && (reserve{fsys, dir}).free() > 0 {
-		return open(fsys, dir, options)
+		return open(opener, fsys, dir, options)
 	}
 	return d, err
 }
 
 // OpenInMemory opens a database that stores nothing. It starts empty, and
 // fetches what the other members hold.
-func OpenInMemory(options Options) (*DB, error) { return open(nil, "", options) }
+func OpenInMemory(options Options) (*DB, error) { return open(nil, nil, "", options) }
 
-func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
+type dirOpener func(vfs.FS, string, datadir.Identity) (*datadir.Dir, error)
+
+func open(opener dirOpener, fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d := &DB{
 		options: options, config: options.config(), started: time.Now(), reserve: reserve{fsys, dir}, room: room{checkDue: newSignal()},
 		logger:  cmp.Or(options.Logger, slog.Default()).With("node", options.Name),
@@ -121,7 +129,7 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	d.workDue = time.AfterFunc(time.Hour, d.moreDue.raise)
 	d.close = sync.OnceValue(d.shutDown)
 	d.lock()
-	err := d.start(fsys, dir)
+	err := d.start(opener, fsys, dir)
 	d.options.Key = Key{} // package fmt would print it from an unexported field
 	d.closed = err != nil
 	d.unlock()
@@ -143,17 +151,18 @@ func open(fsys vfs.FS, dir string, options Options) (*DB, error) {
 	return d, nil
 }
 
-func (d *DB) start(fsys vfs.FS, dir string) (err error) {
+func (d *DB) start(opener dirOpener, fsys vfs.FS, dir string) (err error) {
 	config := d.options.schedulerConfig()
 	env := scheduler.Env{Now: &d.now, Random: random, Logger: d.logger, Folded: d.folded, Installed: d.installed, Connected: d.isConnected}
 	var stored *scheduler.Stored
 	if dir != "" {
 		owner := datadir.Identity{Name: config.Name, Shards: config.Shards, RegistryShards: config.RegistryShards}
-		d.dir, err = datadir.Open(fsys, dir, owner)
+		d.dir, err = opener(fsys, dir, owner)
 		if err != nil {
 			return err
 		}
 		stored, env.Spools = d.dir.Stored(), d.dir.Spools
+		d.disk.inheritedMuch = d.dir.Log.TailSize() > inheritedLog
 	}
 	if config.Clustered {
 		config.Address, err = d.listen()

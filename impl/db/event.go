@@ -49,14 +49,25 @@ func (d *DB) folded(shard wire.ShardID, op *oplog.Operation) {
 	d.observe(Event{Kind: Folded, Shard: ShardID(shard), Dot: publicDot(op.Dot), Table: scheduler.TableName(op.Cell), Key: op.Cell.Key})
 }
 
-func (d *DB) installed(shard wire.ShardID, adopted frontier.Vector) {
+func (d *DB) installed(shard wire.ShardID, adopted frontier.Bounds) {
 	d.anyMayHaveChanged(shard.Registry)
-	d.observe(Event{Kind: Installed, Shard: ShardID(shard), Frontier: publicFrontier(adopted)})
+	d.observeFrontier(Installed, shard, adopted)
 }
 
 func (d *DB) booted(shards []wire.ShardID) {
 	d.anyMayHaveChanged(false)
 	for _, id := range shards {
-		d.observe(Event{Kind: Booted, Shard: ShardID(id), Frontier: publicFrontier(d.scheduler.Shard(id).Frontier())})
+		d.observeFrontier(Booted, id, d.scheduler.Shard(id).Frontier())
+	}
+}
+
+// observeFrontier lists a frontier's origins only if there is an observer. If that finds the
+// archive damaged, the shard is about to boot again, and the event of that boot stands for this one.
+func (d *DB) observeFrontier(kind EventKind, shard wire.ShardID, applied frontier.Bounds) {
+	if d.options.Observe == nil {
+		return
+	}
+	if listed := listFrontier(applied); d.scheduler.Shard(shard).Err() == nil {
+		d.observe(Event{Kind: kind, Shard: ShardID(shard), Frontier: listed})
 	}
 }

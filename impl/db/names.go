@@ -56,10 +56,15 @@ func publicDot(d frontier.Dot) Dot { return Dot{Origin(d.Origin), d.Seq} }
 type Frontier []Dot
 
 // Bound returns how many of an origin's operations the frontier covers.
-func (f Frontier) Bound(origin Origin) uint64 { return f.internal().Bound(frontier.Origin(origin)) }
+func (f Frontier) Bound(origin Origin) uint64 {
+	if i, found := slices.BinarySearchFunc(f, origin, func(d Dot, o Origin) int { return d.Origin.Compare(o) }); found {
+		return f[i].Seq
+	}
+	return 0
+}
 
 // Covers reports whether the frontier includes an operation.
-func (f Frontier) Covers(dot Dot) bool { return f.internal().Covers(dot.internal()) }
+func (f Frontier) Covers(dot Dot) bool { return dot.Seq <= f.Bound(dot.Origin) }
 
 // CoversAll reports whether the frontier includes all that another does.
 func (f Frontier) CoversAll(other Frontier) bool { return f.internal().CoversAll(other.internal()) }
@@ -68,6 +73,8 @@ func (f Frontier) CoversAll(other Frontier) bool { return f.internal().CoversAll
 func (f Frontier) Raise(dot Dot) Frontier { return publicFrontier(f.internal().Raise(dot.internal())) }
 
 func (f Frontier) internal() frontier.Vector { return convertAll(f, Dot.internal) }
+
+func listFrontier(b frontier.Bounds) Frontier { return publicFrontier(b.Vector()) }
 
 func publicFrontier(v frontier.Vector) Frontier { return convertAll(v, publicDot) }
 

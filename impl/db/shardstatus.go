@@ -20,6 +20,7 @@ type ShardStatus struct {
 	Origin    Origin    // what its writes are issued under
 	Frontier  Frontier  // what it has applied
 	Durable   Frontier  // what its last checkpoint holds
+	Archived  int       // origins that have gone quiet, and are kept on disk alone
 	Watermark Watermark // how far its history has been truncated
 	Retained  int       // operations in its history
 	Unfolded  int       // those of them that are not applied yet
@@ -106,7 +107,8 @@ func (l SweepLayer) String() string { return replica.Layer(l).String() }
 func publicShardStatus(s scheduler.ShardStatus) ShardStatus {
 	return ShardStatus{
 		ID: ShardID(s.ID), FrontierHash: s.FrontierHash, Open: s.Open, Serves: s.Serves, Origin: Origin(s.Origin),
-		Frontier: publicFrontier(s.Frontier), Durable: publicFrontier(s.Durable),
+		Frontier: listFrontier(s.Frontier), Durable: listFrontier(s.Durable),
+		Archived:  s.Archived,
 		Watermark: Watermark{uint64(s.Watermark.Time), publicDot(s.Watermark.Dot)},
 		Retained:  s.Retained, Unfolded: s.Unfolded, Holes: convertAll(s.Holes, publicHole),
 		Damaged: s.Damaged, Contents: s.Contents, CellsLost: s.CellsLost, Unrecoverable: s.Unrecoverable,
@@ -119,7 +121,7 @@ func publicHole(h replica.Hole) Hole { return Hole{publicDot(h.Held), h.Age, h.O
 
 func publicPeerStatus(p replica.PeerStatus) PeerStatus {
 	return PeerStatus{
-		Name: p.Name, Witness: publicFrontier(p.Witness), Unconfirmed: p.Unconfirmed, Silent: p.Silent,
+		Name: p.Name, Witness: listFrontier(p.Witness), Unconfirmed: p.Unconfirmed, Silent: p.Silent,
 		Strikes: p.Strikes, Owed: p.Owed, GapVerdicts: p.GapVerdicts, Differs: p.Differs,
 	}
 }

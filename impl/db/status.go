@@ -36,16 +36,32 @@ type Traffic struct {
 }
 
 // Status describes the database. Members with equal FrontierHash read equal values.
+// It lists every origin of every frontier, so it takes time for each start that ever wrote.
 func (d *DB) Status() Status {
 	d.lock()
 	defer d.unlock()
 	s := d.scheduler.Status()
+	shards := convertAll(s.Shards, d.shardStatus)
 	alarms := convertAll(s.Alarms, func(alarm scheduler.Alarm) Alarm { return Alarm(alarm) })
 	return Status{
 		Name: s.Name, Members: slices.Clone(s.Members), FrontierHash: s.FrontierHash, Undelivered: s.Undelivered,
-		Shards: convertAll(s.Shards, publicShardStatus), Alarms: append(alarms, d.hostAlarms()...),
+		Shards: shards, Alarms: append(alarms, d.hostAlarms()...),
 		Addresses: d.scheduler.Addresses(), Connected: d.connected(), Traffic: d.traffic,
 	}
+}
+
+// shardStatus lists a shard's frontiers. If their archive cannot be read, they are left empty
+// rather than partial, and the shard counts as closed until it has booted again.
+func (d *DB) shardStatus(s scheduler.ShardStatus) ShardStatus {
+	status := publicShardStatus(s)
+	if err := d.scheduler.Shard(s.ID).Err(); err != nil {
+		d.fail(err)
+		status.Open, status.Serves, status.Frontier, status.Durable = false, false, nil, nil
+		for i := range status.Peers {
+			status.Peers[i].Witness = nil
+		}
+	}
+	return status
 }
 
 // Err returns why the database takes no writes just now (ErrClosed, ErrStorage,

@@ -3,10 +3,12 @@ package db
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/wal"
 )
 
@@ -17,9 +19,10 @@ const (
 
 // disk is the work that waits for the storage goroutines, and their health.
 type disk struct {
-	records    [][]byte // for the log, in order
-	releasable uint64   // log records below this index are in a checkpoint
-	logDue     signal   // wakes runLog
+	records       [][]byte // for the log, in order
+	releasable    uint64   // log records below this index are in a checkpoint
+	logDue        signal   // wakes runLog
+	inheritedMuch bool     // earlier runs left more than inheritedLog in the log's newest file
 
 	checkpoint    *scheduler.Checkpoint // nil unless one waits to be written
 	checkpointDue signal                // wakes runCheckpoints
@@ -159,10 +162,25 @@ func (d *DB) storeCheckpoint() error {
 		d.traffic.CheckpointBytes += uint64(size)
 		d.traffic.Checkpoints++
 		d.disk.releasable, d.disk.saving = checkpoint.Release, false
+		d.shedInheritedLog()
 		d.disk.logDue.raise()
 		return d.scheduler.CheckpointDone()
 	})
 	return nil
+}
+
+// inheritedLog is the most bytes of earlier runs that the log keeps without need.
+const inheritedLog = 8 << 10
+
+// shedInheritedLog begins a new file of the log, so that the old one can be released. A start reads the
+// whole log, which would otherwise hold thousands of short runs. It waits until the members have every
+// write, since until then the log is a second copy that may be the only one to survive damage.
+func (d *DB) shedInheritedLog() {
+	unconfirmed := func(id wire.ShardID) bool { return !d.scheduler.Shard(id).AllConfirmed() }
+	if d.disk.inheritedMuch && !slices.ContainsFunc(d.mainShards(), unconfirmed) {
+		d.disk.inheritedMuch = false
+		d.room.rotate.Store(true)
+	}
 }
 
 func (d *DB) storageFailed(cause error) {

@@ -138,7 +138,7 @@ func wrongValue(end *convergence.Inspection, r convergence.Reading) string {
 }
 
 func hiddenDivergence(a, b convergence.Reading) string {
-	if !slices.Equal(a.Frontier, b.Frontier) || !maps.Equal(a.Applied, b.Applied) || slices.Equal(a.Elements, b.Elements) {
+	if !a.Frontier.Equal(b.Frontier) || !maps.Equal(a.Applied, b.Applied) || slices.Equal(a.Elements, b.Elements) {
 		return ""
 	}
 	return fmt.Sprintf("with equal frontiers, %s reads %v and %s reads %v", a.Name, a.Elements, b.Name, b.Elements)

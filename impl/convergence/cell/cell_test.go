@@ -119,7 +119,7 @@ func TestFoldAndJoinFollowTheAddWinsRule(t *testing.T) {
 					require.NoError(t, err)
 					theirs, err := other.Entries(id, name)
 					require.NoError(t, err)
-					require.NoError(t, s.Replace(cell.Element{Cell: id, Name: name, Entries: cell.Join(ours, s.applied, theirs, other.applied)}))
+					require.NoError(t, s.Replace(cell.Element{Cell: id, Name: name, Entries: cell.Join(ours, s.applied.Bounds(), theirs, other.applied.Bounds())}))
 				}
 				s.applied = frontier.Highest(s.applied, other.applied)
 			},

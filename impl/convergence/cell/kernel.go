@@ -68,7 +68,7 @@ func (u *Update) Fold(entries []Entry, effect Effect) []Entry {
 
 // Join merges two replicas' entries of one element (rule C6). An entry that one side
 // lacks, although its frontier covers it, was removed there.
-func Join(ours []Entry, ourFrontier frontier.Vector, theirs []Entry, theirFrontier frontier.Vector) []Entry {
+func Join(ours []Entry, ourFrontier frontier.Bounds, theirs []Entry, theirFrontier frontier.Bounds) []Entry {
 	var joined []Entry
 	for _, entry := range ours {
 		if hasEntry(theirs, entry.Dot) || !theirFrontier.Covers(entry.Dot) {

@@ -12,7 +12,12 @@ import (
 
 // WriteBackup streams the last checkpoint, and fails at a damaged page. Later
 // checkpoints go on meanwhile, but cannot reuse the space that they free.
-func (d *Dir) WriteBackup(w io.Writer) error { return d.shared.Load().Copy(w) }
+func (d *Dir) WriteBackup(w io.Writer) error {
+	if err := d.archives.finish(); err != nil {
+		return err
+	}
+	return d.shared.Load().Copy(w)
+}
 
 // SaveBackup turns what WriteBackup wrote into a data directory, after checking
 // every row. dir must be empty or absent. Nothing there opens as a database

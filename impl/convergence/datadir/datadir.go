@@ -4,8 +4,9 @@
 //
 // Checksums form a chain that covers every stored byte. The meta row has a checksum of
 // each shard's image, which is the row that describes its checkpoint. The image has the
-// root of the shard's tree and the digest of its cells. A start checks that chain once, and
-// package checkedbolt then notices any later change to a page. damage.go handles a failed check.
+// root of the shard's tree and the digests of its cells and its archive of origins. That chain is
+// checked once, at a start or (for the archives) soon after, and package checkedbolt then notices
+// any later change to a page. damage.go handles a failed check.
 //
 // A Dir has three users, who may run at once: one reads rows, one commits
 // checkpoints, and one owns the log. Any number of backups may run beside them.
@@ -59,7 +60,10 @@ type Dir struct {
 	metaChanged bool
 	// cleanStop says that the directory is still as a clean stop left it.
 	cleanStop bool
-	findings  []error // damage that has been found, and not yet reported by TakeDamage
+	// lazy says that nothing gives reason to read the archives of origins at the start.
+	lazy     bool
+	archives archiveCheck
+	findings []error // damage that has been found, and not yet reported by TakeDamage
 
 	// booted is the file that the node reads. After a Reopen, that is the old one until
 	// the node has booted again: the new one may lack rows that the old replicas count on.
@@ -70,10 +74,21 @@ type Dir struct {
 // Open opens dir, or creates it for owner. fsys carries the log; the state file
 // and the spools always use the real file system.
 func Open(fsys vfs.FS, dir string, owner Identity) (*Dir, error) {
+	return openDir(fsys, dir, owner, true)
+}
+
+// OpenSuspect is Open, but checks the archives of origins too. It is for a directory from
+// which a node has failed to boot with ErrDamaged.
+func OpenSuspect(fsys vfs.FS, dir string, owner Identity) (*Dir, error) {
+	return openDir(fsys, dir, owner, false)
+}
+
+func openDir(fsys vfs.FS, dir string, owner Identity, lazy bool) (*Dir, error) {
 	d, err := lock(fsys, dir)
 	if err != nil {
 		return nil, err
 	}
+	d.lazy = lazy
 	_, err = os.Stat(d.path(StateFile))
 	if errors.Is(err, fs.ErrNotExist) {
 		err = d.create(owner)
@@ -111,6 +126,7 @@ func (d *Dir) open(spare *checkedbolt.Spare, admit func(meta) error) error {
 		return err
 	}
 	faults := d.faults()
+	d.lazy = d.lazy && faults == nil
 	if faults == nil {
 		if err := d.attach(); err != nil {
 			return err
@@ -128,7 +144,7 @@ func (d *Dir) open(spare *checkedbolt.Spare, admit func(meta) error) error {
 }
 
 func (d *Dir) openStateFile(path string, spare *checkedbolt.Spare) error {
-	file, err := checkedbolt.Open(path, spare)
+	file, err := checkedbolt.OpenLazily(path, spare, func(bucket string) bool { return d.lazy && isArchive(bucket) })
 	if err != nil {
 		return inStateFile(err)
 	}
@@ -145,6 +161,10 @@ func (d *Dir) switchTo(file *checkedbolt.File) error {
 	last := d.file
 	d.file = file
 	d.shared.Store(file)
+	d.archives.begin(nil, 0)
+	if d.lazy {
+		d.archives.begin(file, d.meta.Shards)
+	}
 	if last == nil || last == d.booted {
 		return nil
 	}
@@ -219,7 +239,7 @@ func (d *Dir) createAtomically(name string, build func(temp string) error) error
 	return d.fs.SyncDir(d.dir)
 }
 
-// Reopen opens the directory again after a storage failure, and checks it as Open does. While it
+// Reopen opens the directory again after a storage failure, and checks it as OpenSuspect does. While it
 // runs, rows may still be read, but nothing else may be called. Backups under way fail.
 func (d *Dir) Reopen() error {
 	if d.Log != nil {
@@ -227,6 +247,7 @@ func (d *Dir) Reopen() error {
 		d.Log = nil
 	}
 	_ = d.file.Detach() // likewise
+	d.lazy = false
 	return d.open(d.file.Spare(), func(meta) error { return nil })
 }
 
@@ -238,7 +259,7 @@ func (d *Dir) Stored() *scheduler.Stored {
 	d.booted = d.file
 	reader := d.file.NewReader()
 	return &scheduler.Stored{
-		Start: d.meta.Start, Roster: d.meta.roster, Log: d.Log,
+		Start: d.meta.Start, Roster: d.meta.roster, Log: d.Log, LogFrom: d.meta.LogFrom, Suspect: !d.lazy,
 		Shard: func(index uint16) kv.Reader { return rowsOf(reader, index) },
 	}
 }
@@ -274,7 +295,10 @@ func (d *Dir) Stopped() error {
 // ended a pass. It must not run at the same time as Commit.
 func (d *Dir) Scrub(budget int) (passEnded bool, err error) {
 	passEnded, err = d.file.Scrub(budget)
-	return passEnded, inStateFile(err)
+	if passEnded {
+		return true, d.archives.finish()
+	}
+	return false, inStateFile(err)
 }
 
 // Close closes the directory, once its users have stopped.

@@ -14,7 +14,7 @@ import (
 )
 
 // FormatVersion changes whenever an older program could misread a directory.
-const FormatVersion = 2
+const FormatVersion = 3
 
 const (
 	metaBucket = "meta"
@@ -85,6 +85,8 @@ func (m meta) change() checkedbolt.Change {
 
 // commit stores changes with the meta that describes them.
 func (d *Dir) commit(m meta, changes ...checkedbolt.Change) error {
+	d.archives.mu.Lock()
+	defer d.archives.mu.Unlock()
 	if err := d.file.Commit(slices.Concat(changes, m.blockChanges(d.meta.storedRoster), []checkedbolt.Change{m.change()})...); err != nil {
 		return inStateFile(err)
 	}

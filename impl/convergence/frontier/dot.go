@@ -2,6 +2,10 @@
 // origin, which is an actor id, and a sequence number. A Vector is a version vector,
 // and a Frontier is a replica's own, which also allows for dots above a hole.
 //
+// Every start that writes adds an origin, and none is ever forgotten. So the version
+// vectors that range over all origins are Bounds, which keep the finished ones in a
+// shared Archive on disk. spec/convergence/origins.md describes that representation.
+//
 // It is the Go side of tla/convergence/Frontiers.tla.
 package frontier
 

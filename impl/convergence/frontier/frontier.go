@@ -9,13 +9,13 @@ import (
 // below the first hole of each origin, and dots above a hole wait as pending.
 // The zero value is empty.
 type Frontier struct {
-	bounds  Vector           // for each origin, the end of its unbroken run of dots
+	bounds  Bounds           // for each origin, the end of its unbroken run of dots
 	pending map[Dot]struct{} // each is at least two above its origin's bound
 }
 
 // From returns the frontier with these bounds and pending dots.
-func From(bounds Vector, pending ...Dot) Frontier {
-	f := Frontier{bounds: slices.Clone(bounds)}
+func From(bounds Bounds, pending ...Dot) Frontier {
+	f := Frontier{bounds: bounds.Clone()}
 	for _, dot := range pending {
 		f.Add(dot)
 	}
@@ -23,7 +23,7 @@ func From(bounds Vector, pending ...Dot) Frontier {
 }
 
 // Bounds returns the unbroken prefixes. It is valid until f changes.
-func (f *Frontier) Bounds() Vector { return f.bounds }
+func (f *Frontier) Bounds() Bounds { return f.bounds }
 
 // Pending returns the dots above a hole, in order.
 func (f *Frontier) Pending() []Dot { return slices.SortedFunc(maps.Keys(f.pending), Dot.Compare) }

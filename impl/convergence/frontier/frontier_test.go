@@ -54,7 +54,7 @@ func TestHighestAndLowestAreUnionAndIntersection(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		a, b, dot := anyVector.Draw(t, "a"), anyVector.Draw(t, "b"), anyDot.Draw(t, "dot")
 		require.Equal(t, a.Covers(dot) || b.Covers(dot), frontier.Highest(a, b).Covers(dot))
-		require.Equal(t, a.Covers(dot) && b.Covers(dot), frontier.Lowest(a, b).Covers(dot))
+		require.Equal(t, a.Covers(dot) && b.Covers(dot), a.Bounds().Lowest(b.Bounds()).Covers(dot))
 		require.Equal(t, slices.Equal(frontier.Highest(a, b), a), a.CoversAll(b))
 	})
 }
@@ -62,9 +62,9 @@ func TestHighestAndLowestAreUnionAndIntersection(t *testing.T) {
 func TestDeltaRoundTripsAndCostsOnlyWhatChanged(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		v, base := anyVector.Draw(t, "v"), anyVector.Draw(t, "base")
-		encoded := v.AppendDelta(nil, base)
+		encoded := v.Bounds().AppendDelta(nil, base.Bounds())
 		r := codec.NewReader(encoded)
-		require.Equal(t, v, frontier.ReadDelta(r, base))
+		require.Equal(t, v, frontier.ReadDelta(r, base.Bounds()).Vector())
 		require.NoError(t, r.Finish())
 		changed := slices.DeleteFunc(slices.Clone(origins), func(o frontier.Origin) bool { return v.Bound(o) == base.Bound(o) })
 		require.Len(t, encoded, 1+len(changed)*frontier.MinDotSize)

@@ -8,6 +8,7 @@ import (
 
 // Vector is a version vector: each of its dots covers that origin's operations up to
 // it. It is sorted by origin and has no zero Seq, so equal vectors are equal slices.
+// It suits a few origins; Bounds is for all that there have been.
 type Vector []Dot
 
 func (v Vector) find(origin Origin) (int, bool) {
@@ -55,21 +56,9 @@ func (v Vector) Raise(dot Dot) Vector {
 }
 
 // Highest returns a new vector that covers what either covers.
-func Highest(a, b Vector) Vector { return combine(a, b, func(x, y uint64) uint64 { return max(x, y) }) }
-
-// Lowest returns a new vector that covers what both cover.
-func Lowest(a, b Vector) Vector { return combine(a, b, func(x, y uint64) uint64 { return min(x, y) }) }
-
-// combine returns the vector that has, for each origin, what pick makes of its two
-// bounds.
-func combine(a, b Vector, pick func(x, y uint64) uint64) Vector {
-	var result Vector
-	zip(a, b, func(origin Origin, x, y uint64) {
-		if seq := pick(x, y); seq > 0 {
-			result = append(result, Dot{origin, seq})
-		}
-	})
-	return result
+func Highest(a, b Vector) (highest Vector) {
+	zip(a, b, func(origin Origin, x, y uint64) { highest = append(highest, Dot{origin, max(x, y)}) })
+	return highest
 }
 
 // zip visits every origin of either sorted list, with 0 for a side that lacks it.
@@ -90,53 +79,29 @@ func zip(a, b []Dot, visit func(origin Origin, x, y uint64)) {
 }
 
 // AppendTo appends the vector's encoding.
-func (v Vector) AppendTo(dst []byte) []byte { return v.AppendDelta(dst, nil) }
+func (v Vector) AppendTo(dst []byte) []byte { return codec.AppendList(dst, v, Dot.AppendTo) }
 
 // ReadVector reads what Vector.AppendTo wrote.
-func ReadVector(r *codec.Reader) Vector { return ReadDelta(r, nil) }
-
-// AppendDelta appends only the entries in which v differs from base, so that
-// origins which have stopped writing cost nothing. Seq 0 removes an origin.
-func (v Vector) AppendDelta(dst []byte, base Vector) []byte {
-	changed := []Dot(v)
-	if len(base) > 0 {
-		changed = nil
-		zip(v, base, func(origin Origin, seq, old uint64) {
-			if seq != old {
-				changed = append(changed, Dot{origin, seq})
-			}
-		})
+func ReadVector(r *codec.Reader) Vector {
+	v := slices.DeleteFunc(readSorted(r), func(dot Dot) bool { return dot.Seq == 0 })
+	if len(v) == 0 {
+		return nil
 	}
-	return codec.AppendList(dst, changed, Dot.AppendTo)
+	return v
 }
 
-// ReadDelta reads what Vector.AppendDelta wrote against the same base.
-func ReadDelta(r *codec.Reader, base Vector) Vector {
-	changed := make([]Dot, r.Count(MinDotSize)) // codec.List would move r to the heap
-	// The function combine passes 0 for an origin that the delta does not list, so a listed 0 must be
-	// given another value first.
-	const removed = ^uint64(0)
-	for i := range changed {
-		dot := ReadDot(r)
-		changed[i] = dot
-		inOrder := i == 0 || changed[i-1].Origin.Compare(dot.Origin) < 0
-		if !inOrder || dot.Seq > MaxSeq {
+// readSorted reads a list of dots whose origins ascend.
+func readSorted(r *codec.Reader) []Dot {
+	dots := make([]Dot, r.Count(MinDotSize)) // codec.List would move r to the heap
+	for i := range dots {
+		dots[i] = ReadDot(r)
+		inOrder := i == 0 || dots[i-1].Origin.Compare(dots[i].Origin) < 0
+		if !inOrder || dots[i].Seq > MaxSeq {
 			r.Fail("bad frontier")
 			return nil
 		}
-		if dot.Seq == 0 {
-			changed[i].Seq = removed
-		}
 	}
-	return combine(changed, base, func(seq, old uint64) uint64 {
-		switch seq {
-		case 0:
-			return old
-		case removed:
-			return 0
-		}
-		return seq
-	})
+	return dots
 }
 
 // MaxSeq is the highest sequence number that a decoder accepts. It leaves

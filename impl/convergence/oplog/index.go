@@ -45,6 +45,26 @@ func (x *Index) findOrigin(origin frontier.Origin) (int, bool) {
 // Len returns the number of operations.
 func (x *Index) Len() int { return x.count }
 
+// Origins yields the origins that have an operation, in order.
+func (x *Index) Origins() iter.Seq[frontier.Origin] {
+	return func(yield func(frontier.Origin) bool) {
+		for _, ops := range x.origins {
+			if !yield(ops.origin) {
+				return
+			}
+		}
+	}
+}
+
+// OriginCount returns how many those are.
+func (x *Index) OriginCount() int { return len(x.origins) }
+
+// HasOrigin reports whether an origin has an operation.
+func (x *Index) HasOrigin(origin frontier.Origin) bool {
+	_, found := x.findOrigin(origin)
+	return found
+}
+
 // Add notes an operation, unless its dot is there already.
 func (x *Index) Add(key Key) {
 	at, found := x.findOrigin(key.Origin)
@@ -101,7 +121,7 @@ func (x *Index) From(dot frontier.Dot) iter.Seq[Key] {
 }
 
 // Heads returns, in key order, each origin's first operation beyond v.
-func (x *Index) Heads(v frontier.Vector) []Key {
+func (x *Index) Heads(v frontier.Bounds) []Key {
 	var heads []Key
 	for _, ops := range x.origins {
 		if key, found := x.Next(frontier.Dot{Origin: ops.origin, Seq: v.Bound(ops.origin)}); found {
@@ -170,7 +190,7 @@ func (x *Index) DropThrough(dot frontier.Dot) {
 }
 
 // CountBeyond returns the number of operations that v does not cover.
-func (x *Index) CountBeyond(v frontier.Vector) int {
+func (x *Index) CountBeyond(v frontier.Bounds) int {
 	count := 0
 	for _, ops := range x.origins {
 		next := v.Bound(ops.origin) + 1

@@ -76,7 +76,7 @@ func TestIndexAgreesWithASortedList(t *testing.T) {
 			},
 			"": func(t *rapid.T) {
 				probe, limit := anyKey.Draw(t, "probe"), anyKey.Draw(t, "limit")
-				bound := frontier.Vector{probe.Dot}
+				bound := frontier.Vector{probe.Dot}.Bounds()
 				require.Equal(t, len(model), index.Len())
 				_, found := index.Find(probe.Dot)
 				require.Equal(t, slices.Contains(model, probe), found)

@@ -34,6 +34,11 @@ type RecoveredState struct {
 	Tables  []string
 	Store   kv.Reader
 	Log     []oplog.Record // every operation that the checkpoint lacks, and perhaps some that it has
+	// Checkpointed is how many of the first operations in Log the checkpoint is known to have. It may be too low.
+	Checkpointed int
+	// Suspect makes the boot check the whole archive of origins, and work around damage to it.
+	// Otherwise its rows are read when they are needed, and damage sets Err.
+	Suspect bool
 	// Adoption is the log's last record of a snapshot install, if any.
 	Adoption Adoption
 	// Counters carry on from those of a replica that this one replaces in the same process.
@@ -49,7 +54,9 @@ type RecoveredState struct {
 //
 // The replica starts closed. Work folds the log's operations and opens it.
 func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
-	saved, err := loadImage(recovered.Store)
+	overlay := kv.NewOverlay(recovered.Store)
+	suspect := recovered.Suspect || env.Trace != nil // a trace reads the whole archive anyway
+	saved, err := loadImage(overlay, config.Archive, suspect)
 	if err != nil {
 		return nil, err
 	}
@@ -58,8 +65,14 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	if err != nil {
 		return nil, err
 	}
-	if !intact && env.Guards.On(guard.CellCheck) {
-		env.Logger.Error("the cells do not match their digest, and are discarded")
+	if saved.badArchive {
+		env.Logger.Error("the archive of origins does not match its digest, and is discarded")
+		overlay.Clear(ArchiveSpace)
+		saved.archive = frontier.NewArchive(overlay, ArchiveSpace, config.Archive.Leaf)
+		recovered.Start = Restore // LoseCells would say that the lost frontier is known exactly
+	}
+	if saved.partial || (!intact && env.Guards.On(guard.CellCheck)) {
+		env.Logger.Error("the cells or their frontier do not match their digest, and are discarded")
 		saved.discardCells()
 		recovered.Counters.CellLosses++
 	}
@@ -71,8 +84,8 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 		recovered.Start = Restore
 		recovered.Counters.CellLosses++
 	}
-	r := fromImage(config, env, recovered, saved)
-	r.dirty = dirtyFlags{foldable: true, unsaved: saved.discarded || saved.format1 || rolledBack}
+	r := fromImage(config, env, recovered, saved, overlay)
+	r.dirty = dirtyFlags{foldable: true, unsaved: saved.discarded || saved.unarchived || saved.badArchive || rolledBack}
 	if saved.outdated {
 		r.dirty.unsaved = true
 		if err := r.cells.Upgrade(); err != nil {
@@ -88,9 +101,17 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 		r.clock = hlc.Clock{}
 	}
 	savedTree := r.tree.Clone()
+	if !pagesLost && saved.lost == nil {
+		recovered.Log = recovered.Log[recovered.Checkpointed:] // each would cost a read of the archive
+	}
 	replayed, err := r.replay(recovered.Log)
 	if err != nil {
 		return nil, err
+	}
+	if saved.partial {
+		if err := r.completeLost(); err != nil {
+			return nil, err
+		}
 	}
 	if err := r.loadTables(); err != nil {
 		return nil, err
@@ -100,6 +121,9 @@ func Boot(config Config, env Env, recovered RecoveredState) (*Replica, error) {
 	}
 	if !r.on(guard.BootPredecessors) {
 		r.setHeads(nil)
+	}
+	if err := r.Err(); err != nil {
+		return nil, err
 	}
 	if env.Trace != nil {
 		r.tracer = newTracer(r)
@@ -120,7 +144,7 @@ func (s Start) action(cellsLost, pagesLost bool) string {
 }
 
 // fromImage returns a replica with a checkpoint's state, but no members and no tree yet.
-func fromImage(config Config, env Env, recovered RecoveredState, saved image) *Replica {
+func fromImage(config Config, env Env, recovered RecoveredState, saved image, overlay *kv.Overlay) *Replica {
 	r := &Replica{
 		config:    config,
 		env:       env,
@@ -129,12 +153,13 @@ func fromImage(config Config, env Env, recovered RecoveredState, saved image) *R
 		saved:     saved,
 		watermark: saved.watermark,
 		pulled:    map[mst.Hash]bool{},
-		mark:      new(frontier.Vector),
+		mark:      new(frontier.Bounds),
 		damage:    saved.damage,
 		lost:      saved.lost,
 		installs:  saved.installs,
 		stored:    recovered.Store,
-		overlay:   kv.NewOverlay(recovered.Store),
+		overlay:   overlay,
+		archive:   saved.archive,
 		counters:  recovered.Counters,
 	}
 	r.setHeads(saved.heads)
@@ -168,7 +193,7 @@ func (r *Replica) loadTree() (pagesLost bool, err error) {
 		return false, err
 	}
 	r.tree = stored
-	if r.saved.root != (mst.Hash{}) || r.saved.frontier != nil {
+	if r.saved.root != (mst.Hash{}) || r.saved.frontier.Len() > 0 {
 		r.gc.garbage = 1 // the store may have pages of pulls that the restart cut short
 	}
 	index := func(record oplog.Record) error {

@@ -2,7 +2,6 @@ package replica
 
 import (
 	"maps"
-	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/internal/guard"
@@ -17,11 +16,13 @@ func (r *Replica) Checkpoint() error {
 	if !noneInFlight || !cellsMayChange {
 		return machine.ErrNotEnabled
 	}
+	r.archiveQuietOrigins()
 	r.saving = &image{
 		root:      r.flushTree(),
 		cellSpace: r.cells.Space,
 		live:      maps.Clone(r.cells.Live),
-		frontier:  slices.Clone(r.frontier.Bounds()),
+		archive:   r.archive,
+		frontier:  r.frontier.Bounds().Clone(),
 		pending:   r.frontier.Pending(),
 		heads:     r.Heads(),
 		clock:     r.clock.Last(),
@@ -30,13 +31,13 @@ func (r *Replica) Checkpoint() error {
 		digest:    r.cells.Digest,
 		lost:      r.lost,
 		installs:  r.installs,
-		witnesses: map[string]frontier.Vector{},
+		witnesses: map[string]frontier.Bounds{},
 	}
 	for _, p := range r.peers {
 		if p.owed {
 			r.saving.owed = append(r.saving.owed, p.name)
 		}
-		if len(p.witness) > 0 {
+		if p.witness.Len() > 0 {
 			r.saving.witnesses[p.name] = p.witness
 		}
 	}
@@ -47,7 +48,7 @@ func (r *Replica) Checkpoint() error {
 	r.snapshotBegun = false
 	r.tree.Trim(r.config.CacheBytes)
 	r.tracer.step("Checkpoint")
-	return nil
+	return r.Err()
 }
 
 // CheckpointDone says that the checkpoint is durable (rule W2). The batches that had

@@ -3,12 +3,14 @@ package replica
 import (
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/mst"
 )
 
 // Config tunes a replica. No setting can make it lose data.
 type Config struct {
 	Tree       mst.Options
+	Archive    frontier.Tuning
 	Standalone bool // clustering is off, so an empty member list really means that the node is alone
 	Retention  Retention
 
@@ -35,6 +37,7 @@ type Config struct {
 // DefaultConfig returns the settings of a real node.
 func DefaultConfig() Config {
 	return Config{
+		Archive:      frontier.DefaultTuning(),
 		LivePush:     true,
 		GuidedPull:   true,
 		PageBudget:   2048,

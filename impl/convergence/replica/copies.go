@@ -13,6 +13,11 @@ func (r *Replica) ConfirmedBy(name string, dot frontier.Dot) bool {
 	return p != nil && p.witness.Covers(dot)
 }
 
+// AllConfirmed reports whether every member has every operation of the tree in a checkpoint.
+func (r *Replica) AllConfirmed() bool {
+	return !slices.ContainsFunc(r.peers, func(p *peer) bool { return r.index.CountBeyond(p.witness) > 0 })
+}
+
 // HasDurably reports whether an operation is applied, and is in the log or in a checkpoint.
 func (r *Replica) HasDurably(dot frontier.Dot) bool {
 	if r.saved.frontier.Covers(dot) {

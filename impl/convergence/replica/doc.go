@@ -17,6 +17,8 @@
 //	Rebootstrap        gap.go, snapshot.go, download.go, install.go      state transfer
 //	Recovery           boot.go, repair.go                                crashes and damage
 //
+// archive.go keeps the origins of finished runs out of memory.
+//
 // The specification says what may happen. Which step to take next is policy:
 // policy.go answers messages, work.go does what needs none, and timers.go,
 // maintain.go, retention.go and retry.go act on time. A step checks for itself

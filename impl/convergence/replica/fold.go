@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
@@ -73,7 +74,7 @@ func (r *Replica) deliverable(key oplog.Key) (*oplog.Operation, error) {
 // Fold applies an operation of the tree (rule P4). It is the only way into the cells.
 func (r *Replica) Fold(key oplog.Key) error {
 	op, err := r.ready(key) // not enabled either if the operation is not in the tree
-	if err != nil {
+	if err := cmp.Or(r.Err(), err); err != nil {
 		return err
 	}
 	isReady := op != nil
@@ -156,12 +157,12 @@ func (r *Replica) Resume() error {
 		return machine.ErrNotEnabled
 	}
 	// The action's last conjunct is tested first, because the other reads the tree.
-	markIsDurable := !r.on(guard.DurableInstall) || r.saved.frontier.CoversAll(*r.mark)
+	markIsDurable := !r.on(guard.DurableInstall) || r.saved.frontier.Includes(*r.mark)
 	if !markIsDurable {
 		return machine.ErrNotEnabled
 	}
 	foldsFirst := guard.RefoldMark
-	if len(*r.mark) == 0 {
+	if r.mark.Len() == 0 {
 		foldsFirst = guard.BootMark
 	}
 	if r.on(foldsFirst) {

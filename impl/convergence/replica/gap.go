@@ -15,17 +15,19 @@ const refusalsToOwe = 3
 
 // gap reports whether a peer's frontier covers an operation that has not arrived here
 // (rule B1). One that is held in the tree has arrived.
-func (r *Replica) gap(theirs frontier.Vector) bool {
-	return slices.ContainsFunc(theirs, func(dot frontier.Dot) bool {
-		if !r.on(guard.HeldIsNoGap) {
-			return !r.Applied(dot)
+func (r *Replica) gap(theirs frontier.Bounds) bool {
+	for dot := range theirs.Beyond(r.frontier.Bounds()) {
+		if r.on(guard.HeldIsNoGap) {
+			dot = r.index.HighestAbsent(dot)
+			for r.Applied(dot) && !r.frontier.Bounds().Covers(dot) { // pending, above a hole
+				dot = r.index.HighestAbsent(frontier.Dot{Origin: dot.Origin, Seq: dot.Seq - 1})
+			}
 		}
-		dot = r.index.HighestAbsent(dot)
-		for r.Applied(dot) && !r.frontier.Bounds().Covers(dot) { // pending, above a hole
-			dot = r.index.HighestAbsent(frontier.Dot{Origin: dot.Origin, Seq: dot.Seq - 1})
+		if !r.Applied(dot) {
+			return true
 		}
-		return !r.Applied(dot)
-	})
+	}
+	return false
 }
 
 // owe schedules a re-bootstrap, which is a state transfer, from a member (rule B5).
@@ -53,7 +55,7 @@ func (r *Replica) Settle(name string) error {
 	theirs := p.round.frontier
 	p.round, p.skippedPulls = round{}, 0
 	if !r.on(guard.NoAdoption) {
-		r.frontier = frontier.From(frontier.Highest(r.frontier.Bounds(), theirs), r.frontier.Pending()...)
+		r.frontier = frontier.From(r.frontier.Bounds().Highest(theirs), r.frontier.Pending()...)
 		r.dirty.unsaved, r.dirty.foldable = true, true
 	}
 	switch {

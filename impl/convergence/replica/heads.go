@@ -44,7 +44,7 @@ func (r *Replica) advanceHeads(op *oplog.Operation) {
 
 // joinHeads returns the heads of the union of two states. A head that one side lacks
 // although its frontier covers it is followed by another there. It is JoinNews in TLA+.
-func joinHeads(a, frontierA, b, frontierB frontier.Vector) frontier.Vector {
+func joinHeads(a frontier.Vector, frontierA frontier.Bounds, b frontier.Vector, frontierB frontier.Bounds) frontier.Vector {
 	fromA := slices.DeleteFunc(slices.Clone(a), func(head frontier.Dot) bool {
 		return b.Bound(head.Origin) != head.Seq && frontierB.Covers(head)
 	})

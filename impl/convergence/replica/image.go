@@ -22,6 +22,7 @@ const (
 	PageSpace
 	cellSpaceA
 	cellSpaceB
+	ArchiveSpace
 )
 
 // ImageKey is the row of ImageSpace that holds the image.
@@ -36,11 +37,12 @@ type image struct {
 	cellSpace kv.Space                   // which of the two spaces has the cells
 	live      map[string]uint64          // the number of live entries in each table that has any
 	digest    cell.Digest                // of the rows in cellSpace
-	frontier  frontier.Vector            // the bounds of the replica's frontier
+	archive   *frontier.Archive          // whose rows are in ArchiveSpace
+	frontier  frontier.Bounds            // the bounds of the replica's frontier
 	pending   []frontier.Dot             // and its dots above a hole
 	heads     frontier.Vector            // of the operations in frontier
 	owed      []string                   // the members whose snapshot is needed
-	witnesses map[string]frontier.Vector // of the members that have confirmed anything
+	witnesses map[string]frontier.Bounds // of the members that have confirmed anything
 
 	// These are as in Replica.
 	clock     hlc.Timestamp
@@ -50,34 +52,56 @@ type image struct {
 	installs  uint64
 
 	// These say what a boot found, and are not stored.
-	absent    bool // the shard has never had a checkpoint
-	format1   bool // the row is of format version 1, which has no digest, lost or installs
-	outdated  bool // the rows in cellSpace are of an earlier format
-	discarded bool // the rows in cellSpace are damaged, and count as none
+	absent     bool // the shard has never had a checkpoint
+	format1    bool // the row is of format version 1, which has no digest, lost or installs
+	unarchived bool // the row is of format version 1 or 2, and lists every origin
+	badArchive bool // the rows in ArchiveSpace are damaged
+	partial    bool // so frontier is only what could still be read of it
+	outdated   bool // the rows in cellSpace are of an earlier format
+	discarded  bool // the rows in cellSpace are damaged, and count as none
 }
 
 // ImageOf returns the image of a shard that has this tree, has applied these
 // operations, and has no cells. It lets a benchmark boot a replica with millions of
 // operations without folding them first.
 func ImageOf(root mst.Hash, applied frontier.Vector) []byte {
-	return (&image{root: root, cellSpace: cellSpaceA, frontier: applied, heads: applied}).encode()
+	archive := frontier.NewArchive(nil, ArchiveSpace, frontier.DefaultTuning().Leaf)
+	return (&image{root: root, cellSpace: cellSpaceA, archive: archive, frontier: applied.Bounds(), heads: applied}).encode()
 }
 
+// hasArchive is set in the byte of the cell space, from format version 3 on.
+const hasArchive = 0x80
+
 func (m *image) encode() []byte {
-	dst := append(slices.Clone(m.root[:]), byte(m.cellSpace))
+	dst := append(slices.Clone(m.root[:]), byte(m.cellSpace)|hasArchive)
 	dst = appendByName(dst, m.live, func(count uint64, dst []byte) []byte { return binary.AppendUvarint(dst, count) })
-	dst = m.frontier.AppendTo(dst)
+	dst = m.archive.AppendRoot(dst, m.frontier)
+	dst = m.heads.AppendTo(dst)
 	dst = codec.AppendList(dst, m.pending, frontier.Dot.AppendTo)
 	dst = binary.AppendUvarint(dst, uint64(m.clock))
 	dst = m.watermark.AppendTo(dst)
 	dst = codec.AppendNames(dst, m.owed)
 	dst = appendOptional(dst, m.damage)
-	dst = appendByName(dst, m.witnesses, func(v frontier.Vector, dst []byte) []byte { return v.AppendDelta(dst, m.frontier) })
+	dst = appendByName(dst, m.witnesses, m.appendWitness)
 	dst = binary.AppendUvarint(dst, m.digest.Contents)
 	dst = binary.AppendUvarint(dst, m.digest.Tallies)
 	dst = appendOptional(dst, m.lost)
-	dst = binary.AppendUvarint(dst, m.installs)
-	return m.heads.AppendTo(dst)
+	return binary.AppendUvarint(dst, m.installs)
+}
+
+// appendWitness writes a witness record against the frontier, unless it is of a member that has far less.
+func (m *image) appendWitness(witness frontier.Bounds, dst []byte) []byte {
+	if witness.Near(m.frontier, 0) {
+		return witness.AppendDelta(codec.AppendBool(dst, true), m.frontier)
+	}
+	return witness.AppendDelta(codec.AppendBool(dst, false), frontier.Bounds{})
+}
+
+func (m *image) readWitness(r *codec.Reader) frontier.Bounds {
+	if m.unarchived || r.Bool() {
+		return frontier.ReadDelta(r, m.frontier)
+	}
+	return frontier.ReadDelta(r, frontier.Bounds{})
 }
 
 func appendOptional(dst []byte, v *frontier.Vector) []byte {
@@ -95,8 +119,10 @@ func readOptional(r *codec.Reader) *frontier.Vector {
 	return new(frontier.ReadVector(r))
 }
 
-func loadImage(stored kv.Reader) (image, error) {
-	m := image{cellSpace: cellSpaceA}
+// loadImage reads the last checkpoint. The tuning is for a shard that has no archive yet,
+// and suspect is as in RecoveredState.
+func loadImage(stored kv.Reader, tuning frontier.Tuning, suspect bool) (image, error) {
+	m := image{cellSpace: cellSpaceA, archive: frontier.NewArchive(stored, ArchiveSpace, tuning.Leaf)}
 	row, err := stored.Get(ImageSpace, ImageKey)
 	m.absent = row == nil
 	if m.absent || err != nil {
@@ -104,27 +130,35 @@ func loadImage(stored kv.Reader) (image, error) {
 	}
 	r := codec.NewReader(row)
 	r.Fill(m.root[:])
-	m.cellSpace = kv.Space(r.Byte())
+	space := r.Byte()
+	m.cellSpace, m.unarchived = kv.Space(space&^hasArchive), space&hasArchive == 0
 	if m.cellSpace != cellSpaceA && m.cellSpace != cellSpaceB {
 		r.Fail("unknown cell space")
 	}
 	m.live = readByName(r, (*codec.Reader).Uvarint)
-	m.frontier = frontier.ReadVector(r)
+	if m.unarchived {
+		m.heads = frontier.ReadVector(r) // those formats have no heads, and too many are safe
+		m.frontier = m.heads.Bounds()
+	} else {
+		m.archive, m.frontier = frontier.ReadRoot(r, stored, ArchiveSpace)
+		m.heads = frontier.ReadVector(r)
+	}
+	if suspect { // before the witness records are read against the frontier
+		if err := m.checkArchive(); err != nil {
+			return m, err
+		}
+	}
 	m.pending = codec.List(r, frontier.MinDotSize, frontier.ReadDot)
 	m.clock = hlc.Timestamp(r.Uvarint())
 	m.watermark = oplog.ReadKey(r)
 	m.owed = r.Names()
 	m.damage = readOptional(r)
-	m.witnesses = readByName(r, func(r *codec.Reader) frontier.Vector { return frontier.ReadDelta(r, m.frontier) })
-	m.format1 = !r.More()
+	m.witnesses = readByName(r, m.readWitness)
+	m.format1 = m.unarchived && !r.More()
 	if !m.format1 {
 		m.digest = cell.Digest{Contents: r.Uvarint(), Tallies: r.Uvarint()}
 		m.lost = readOptional(r)
 		m.installs = r.Uvarint()
-	}
-	m.heads = m.frontier // formats 1 and 2 have no heads, and too many are safe
-	if r.More() {
-		m.heads = frontier.ReadVector(r)
 	}
 	if err := r.Finish(); err != nil {
 		return m, fmt.Errorf("checkpoint: %w", err)

@@ -115,7 +115,11 @@ func (r *Replica) install(action, from string, want installChoice) error {
 		r.noteRefusal(RefusalBehind, "merging instead")
 	}
 	if want == merge || !r.on(guard.Refold) {
-		adopted = frontier.Highest(adopted, r.frontier.Bounds())
+		adopted = adopted.Highest(r.frontier.Bounds())
+	}
+	adopted = r.archive.Rebase(adopted)
+	if err := r.Err(); err != nil {
+		return err
 	}
 	r.overlay.Clear(r.cells.Space)
 	r.cells, r.frontier = d.staging.cells, frontier.From(adopted)

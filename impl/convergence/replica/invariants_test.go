@@ -18,7 +18,7 @@ func TestEachAssertionCanFail(t *testing.T) {
 	for invariant, corrupt := range map[string]func(*Replica){
 		"a replica has an origin exactly when it has written": func(r *Replica) { r.seq = 1 },
 		"no install runs while a snapshot is spooled": func(r *Replica) {
-			r.serving, r.mark = &upload{}, new(frontier.Vector)
+			r.serving, r.mark = &upload{}, new(frontier.Bounds)
 		},
 		"no checkpoint runs while a snapshot is spooled": func(r *Replica) {
 			r.serving, r.saving = &upload{}, &image{}

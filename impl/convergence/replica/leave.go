@@ -16,22 +16,20 @@ func (r *Replica) ImpactOfLeave(name string) (impact LeaveImpact) {
 	}
 	others := r.peersExcept(name)
 	stable := r.saved.frontier    // what could be truncated after the leave
-	var elsewhere frontier.Vector // what some replica that stays is known to have
+	var elsewhere frontier.Bounds // what some replica that stays is known to have
 	for _, p := range others {
-		stable = frontier.Lowest(stable, p.witness)
-		elsewhere = frontier.Highest(elsewhere, p.witness)
+		stable = stable.Lowest(p.witness)
+		elsewhere = elsewhere.Highest(p.witness)
 	}
 	atLeaver := r.frontier.Bounds()
 	if leaver != nil {
 		atLeaver = leaver.witness
-		elsewhere = frontier.Highest(elsewhere, r.frontier.Bounds())
+		elsewhere = elsewhere.Highest(r.frontier.Bounds())
 		if len(others) > 0 {
-			keptNow := r.index.CountBeyond(frontier.Lowest(stable, atLeaver))
+			keptNow := r.index.CountBeyond(stable.Lowest(atLeaver))
 			impact.Truncatable = uint64(keptNow - r.index.CountBeyond(stable))
 		}
 	}
-	for _, dot := range atLeaver {
-		impact.OnlyThere += dot.Seq - min(dot.Seq, elsewhere.Bound(dot.Origin))
-	}
+	impact.OnlyThere = atLeaver.CountBeyond(elsewhere)
 	return impact
 }

@@ -55,7 +55,7 @@ func (r *Replica) tryCompact() error {
 	var silent []string
 	if !r.on(guard.AllWitnesses) {
 		for _, p := range r.peers {
-			if p.witness == nil || r.isSilent(p) {
+			if p.witness.Len() == 0 || r.isSilent(p) {
 				silent = append(silent, p.name)
 			}
 		}

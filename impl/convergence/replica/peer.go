@@ -20,7 +20,7 @@ type peer struct {
 
 	// witness is the durable frontier that the member last reported. It falls if the
 	// member comes back with less. It is replaced whole, so checkpoints may share it.
-	witness frontier.Vector
+	witness frontier.Bounds
 	// round is this replica's pull from the member.
 	round round
 	// pin keeps the pages pulled under the member's root from the sweep. It outlives a
@@ -100,21 +100,22 @@ func (r *Replica) Leave(name string) error {
 
 // reported returns the frontier that this replica gives its peers as evidence: the
 // durable one (rule W3). With a guard off it claims more.
-func (r *Replica) reported() frontier.Vector {
+func (r *Replica) reported() frontier.Bounds {
 	evidence := r.saved.frontier
 	if !r.on(guard.DurableWitness) {
-		evidence = slices.Clone(r.frontier.Bounds())
+		evidence = r.frontier.Bounds().Clone()
 	}
 	if !r.on(guard.Drain) {
-		evidence = slices.Clone(evidence).Raise(frontier.Dot{Origin: r.origin, Seq: r.seq})
+		evidence = evidence.Clone().Raise(frontier.Dot{Origin: r.origin, Seq: r.seq})
 	}
 	return evidence
 }
 
 // witness records a member's evidence (rule W4). It replaces the old record, so a
 // member that comes back with less data blocks compaction again.
-func (r *Replica) witness(p *peer, evidence frontier.Vector) {
-	r.dirty.unsaved = r.dirty.unsaved || !slices.Equal(p.witness, evidence)
+func (r *Replica) witness(p *peer, evidence frontier.Bounds) {
+	evidence = r.archive.Rebase(evidence)
+	r.dirty.unsaved = r.dirty.unsaved || !p.witness.Equal(evidence)
 	p.witness, p.heardAt = evidence, r.now()
 }
 

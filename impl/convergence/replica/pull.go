@@ -37,7 +37,7 @@ func (r *Replica) ask(name string, guided bool) error {
 		p.unguided = 0
 	}
 	guided = guided && p.unguided == 0
-	r.send(p, wire.Ask{Frontier: r.reported(), Applied: slices.Clone(r.frontier.Bounds()), Guided: guided})
+	r.send(p, wire.Ask{Frontier: r.reported(), Applied: r.frontier.Bounds().Clone(), Guided: guided})
 	r.tracer.withName("Ask", name)
 	return nil
 }

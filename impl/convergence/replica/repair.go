@@ -1,6 +1,7 @@
 package replica
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -35,9 +36,9 @@ func (m *image) checkCells(stored kv.Reader) (intact bool, err error) {
 	return intact, err
 }
 
-// CheckStore returns an error unless a shard's store holds all the cells that it should.
+// CheckStore returns an error unless a shard's store holds all the cells and origins that it should.
 func CheckStore(stored kv.Reader) error {
-	saved, err := loadImage(stored)
+	saved, err := loadImage(stored, frontier.DefaultTuning(), false)
 	if err != nil {
 		return err
 	}
@@ -45,15 +46,15 @@ func CheckStore(stored kv.Reader) error {
 	if err == nil && (!intact || saved.lost != nil) {
 		err = fmt.Errorf("%w: cells are missing or changed", kv.ErrDamaged)
 	}
-	return err
+	return cmp.Or(err, saved.archive.Check())
 }
 
 // reached returns the highest frontier that the checkpoint knows its replica to have had.
 func (m *image) reached() frontier.Vector {
 	if m.lost == nil {
-		return m.frontier
+		return m.frontier.Vector()
 	}
-	return frontier.Highest(m.frontier, *m.lost)
+	return frontier.Highest(m.frontier.Vector(), *m.lost)
 }
 
 // discardCells gives up damaged cells, with the frontier that vouched for them.
@@ -61,7 +62,7 @@ func (m *image) reached() frontier.Vector {
 // stays, and has every write that a member may lack.
 func (m *image) discardCells() {
 	m.lost = new(m.reached())
-	m.frontier, m.pending, m.heads = nil, nil, nil
+	m.frontier, m.pending, m.heads = frontier.Bounds{}, nil, nil
 	m.live, m.digest = nil, cell.Digest{}
 	m.discarded = true
 }
@@ -74,8 +75,14 @@ type Adoption struct {
 	Frontier frontier.Vector // of that checkpoint
 }
 
-// Adoption returns the last install that a checkpoint holds.
-func (r *Replica) Adoption() Adoption { return Adoption{r.saved.installs, r.saved.frontier} }
+// Adoption returns the last install that a checkpoint holds, if it is later than a given one.
+func (r *Replica) Adoption(since uint64) (adoption Adoption, later bool) {
+	if r.saved.installs <= since {
+		return adoption, false
+	}
+	adoption = Adoption{r.saved.installs, r.saved.frontier.Vector()}
+	return adoption, r.Err() == nil
+}
 
 // CellsLost reports whether the cells lack something that they once had.
 func (r *Replica) CellsLost() bool { return r.lost != nil }
@@ -120,7 +127,7 @@ func (r *Replica) Unrecoverable() (count uint64) {
 	}
 	available := r.frontier.Bounds()
 	for _, p := range r.peers {
-		available = frontier.Highest(available, p.witness)
+		available = available.Highest(p.witness)
 	}
 	for _, dot := range *r.lost {
 		if last := r.index.HighestAbsent(dot); !available.Covers(last) {
@@ -133,8 +140,8 @@ func (r *Replica) Unrecoverable() (count uint64) {
 // compareContents notes whether a member's cells differ from these, if both
 // checkpoints are at one frontier (rule R9). Nothing tells which is right, so
 // nothing follows but an alarm.
-func (r *Replica) compareContents(p *peer, theirs frontier.Vector, contents uint64) {
-	if !r.saved.frontier.CoversAll(theirs) || !theirs.CoversAll(r.saved.frontier) {
+func (r *Replica) compareContents(p *peer, theirs frontier.Bounds, contents uint64) {
+	if !r.saved.frontier.Equal(theirs) {
 		return
 	}
 	differ := contents != r.saved.digest.Contents

@@ -32,7 +32,7 @@ type Env struct {
 	// Folded is told of every operation that reaches the cells. It must not keep the pointer.
 	Folded func(*oplog.Operation)
 	// Installed is told the new frontier when a snapshot replaces the cells, which Folded does not see.
-	Installed func(frontier.Vector)
+	Installed func(frontier.Bounds)
 }
 
 // Effects is what a replica wants its host to do.
@@ -96,7 +96,7 @@ type Replica struct {
 	// mark closes the replica after a boot or an install, and is nil while it is open.
 	// It is the frontier that a checkpoint must cover before it opens: the snapshot's,
 	// or an empty one after a boot.
-	mark *frontier.Vector
+	mark *frontier.Bounds
 	// damage is set from the loss of pages of the tree until Rebuild, and holds the frontier at the time
 	// of the loss. The cells are not affected and clients are served, but the tree is not offered to
 	// peers, truncated or swept (rule R5).
@@ -107,10 +107,11 @@ type Replica struct {
 
 	// The bookkeeping that the specification leaves out.
 
-	stored   kv.Reader       // the store, as the host has written it
-	overlay  *kv.Overlay     // stored, with the changes that no durable checkpoint holds yet
-	index    oplog.Index     // finds the tree's operations by dot
-	readyOp  oplog.Operation // what ready returns a pointer to, which saves an allocation
+	stored   kv.Reader         // the store, as the host has written it
+	overlay  *kv.Overlay       // stored, with the changes that no durable checkpoint holds yet
+	archive  *frontier.Archive // what the frontiers here have in common
+	index    oplog.Index       // finds the tree's operations by dot
+	readyOp  oplog.Operation   // what ready returns a pointer to, which saves an allocation
 	writer   cell.Writer
 	awaited  frontier.Vector // the heads at origin's last write, which its next need not name again
 	download *download       // the snapshot that is arriving or being installed, or nil
@@ -139,12 +140,15 @@ type dirtyFlags struct {
 	foldable bool // an operation may be ready
 }
 
-// TakeEffects returns the effects of the steps since the last call.
+// TakeEffects returns the effects of the steps since the last call. There are none once Err is set.
 func (r *Replica) TakeEffects() Effects {
 	r.assertInvariants()
 	effects := r.effects
 	r.effects = Effects{}
 	r.tracer.effectsTaken()
+	if r.Err() != nil {
+		return Effects{}
+	}
 	return effects
 }
 

@@ -28,7 +28,7 @@ type round struct {
 
 	stage stage
 	// frontier is the durable frontier that the peer reported. Settle compares it with this replica's.
-	frontier frontier.Vector
+	frontier frontier.Bounds
 	// root is the peer's tree at the moment of that report.
 	root mst.Hash
 	// Pull has the pages under root that differ from the local tree: Want those still to

@@ -43,7 +43,7 @@ func (r *Replica) Answer(from string, m wire.Ask, guided []oplog.Record, more bo
 // lackedBy chooses the operations of a guided pull (rule S3): a message's worth of
 // those that are applied here and not at the puller. It merges the origins in key
 // order, so each operation can fold on arrival.
-func (r *Replica) lackedBy(applied frontier.Vector) (ops []oplog.Record, more bool, err error) {
+func (r *Replica) lackedBy(applied frontier.Bounds) (ops []oplog.Record, more bool, err error) {
 	heads := slices.DeleteFunc(r.index.Heads(applied), func(key oplog.Key) bool {
 		return key.Seq != applied.Bound(key.Origin)+1 // the one before it is not here, so it could not fold
 	})
@@ -147,9 +147,9 @@ func (r *Replica) hasSubtrees(pages []mst.Hash) (bool, error) {
 
 // goneBeyond returns each origin's highest dot that is applied, is not in the
 // tree, and is not covered by v.
-func (r *Replica) goneBeyond(v frontier.Vector) frontier.Vector {
+func (r *Replica) goneBeyond(v frontier.Bounds) frontier.Vector {
 	var gone frontier.Vector
-	for _, bound := range r.frontier.Bounds() {
+	for bound := range r.frontier.Bounds().Beyond(v) {
 		if dot := r.index.HighestAbsent(bound); !v.Covers(dot) {
 			gone = append(gone, dot)
 		}

@@ -81,7 +81,7 @@ const frameHeaderSize = 4
 
 // snapshotHead says which moment a snapshot's cells belong to.
 type snapshotHead struct {
-	frontier frontier.Vector // exactly what the cells reflect
+	frontier frontier.Bounds // exactly what the cells reflect
 	heads    frontier.Vector // of the operations in frontier
 	clock    hlc.Timestamp   // the source's, so at or above all of that
 	tables   []string        // registered at the source, sorted
@@ -101,7 +101,7 @@ func frame(appendBody func([]byte) []byte) []byte {
 
 func (h snapshotHead) frame() []byte {
 	return frame(func(dst []byte) []byte {
-		dst = h.frontier.AppendTo(dst)
+		dst = h.frontier.Vector().AppendTo(dst)
 		dst = h.heads.AppendTo(dst)
 		dst = binary.AppendUvarint(dst, uint64(h.clock))
 		dst = codec.AppendNames(dst, h.tables)
@@ -163,7 +163,7 @@ func (s *spoolReader) frame(read func(*codec.Reader)) error {
 func (s *spoolReader) head() (h snapshotHead, err error) {
 	err = s.frame(func(r *codec.Reader) {
 		h = snapshotHead{
-			frontier: frontier.ReadVector(r),
+			frontier: frontier.ReadVector(r).Bounds(),
 			heads:    frontier.ReadVector(r),
 			clock:    hlc.Timestamp(r.Uvarint()),
 			tables:   r.Names(),

@@ -1,7 +1,6 @@
 package replica
 
 import (
-	"slices"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
@@ -9,13 +8,15 @@ import (
 	"github.com/tidemark-project/tidemark/impl/mst"
 )
 
-// Status is a copy of what an operator may want to know about a shard.
+// Status is a copy of what an operator may want to know about a shard. Its frontiers
+// read the archive, so they may be used only where the replica itself may.
 type Status struct {
 	Open      bool            // it takes part in rounds
 	Serves    bool            // clients may read and write
 	Origin    frontier.Origin // of its writes; zero until the first after a boot
-	Frontier  frontier.Vector // what is applied
-	Durable   frontier.Vector // what the last checkpoint holds
+	Frontier  frontier.Bounds // what is applied
+	Durable   frontier.Bounds // what the last checkpoint holds
+	Archived  int             // origins in the archive
 	Watermark oplog.Key       // the highest key ever truncated
 	Retained  int             // operations in the tree
 	Unfolded  int             // those of them that are not applied
@@ -41,7 +42,7 @@ type Hole struct {
 // PeerStatus is a shard's view of one member.
 type PeerStatus struct {
 	Name        string
-	Witness     frontier.Vector // the durable frontier that it last reported
+	Witness     frontier.Bounds // the durable frontier that it last reported
 	Unconfirmed int             // retained operations that it holds back
 	Silent      time.Duration   // since its last report, or since the start
 	Strikes     int             // complete rounds in a row that left a gap
@@ -56,8 +57,9 @@ func (r *Replica) Status() Status {
 		Open:          r.Open(),
 		Serves:        r.Serves(),
 		Origin:        r.origin,
-		Frontier:      slices.Clone(r.frontier.Bounds()),
+		Frontier:      r.frontier.Bounds().Clone(),
 		Durable:       r.saved.frontier,
+		Archived:      r.archive.Len(),
 		Watermark:     r.watermark,
 		Retained:      r.index.Len(),
 		Unfolded:      r.index.CountBeyond(r.frontier.Bounds()),
@@ -94,10 +96,10 @@ func (r *Replica) Status() Status {
 func (r *Replica) stalled() bool { return !r.hasWitnesses() && r.index.Len() > 0 }
 
 // Frontier returns what has been applied. It is valid until the next step.
-func (r *Replica) Frontier() frontier.Vector { return r.frontier.Bounds() }
+func (r *Replica) Frontier() frontier.Bounds { return r.frontier.Bounds() }
 
 // Durable returns what the last checkpoint holds.
-func (r *Replica) Durable() frontier.Vector { return r.saved.frontier }
+func (r *Replica) Durable() frontier.Bounds { return r.saved.frontier }
 
 // Root returns the hash of the tree.
 func (r *Replica) Root() mst.Hash { return r.tree.Root() }

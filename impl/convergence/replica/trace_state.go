@@ -30,8 +30,8 @@ type seenState struct {
 	watermark       tracediff.Last[oplog.Key]
 	pages           tracediff.Last[[]mst.Hash]
 	serving         tracediff.Last[*upload]
-	mark, damage    tracediff.Last[*frontier.Vector]
-	lost            tracediff.Last[*frontier.Vector]
+	mark            tracediff.Last[*frontier.Bounds]
+	damage, lost    tracediff.Last[*frontier.Vector]
 	frontier        tracediff.Last[frontier.Vector]
 	peers           map[string]*seenPeer
 	tree            *mst.Tree
@@ -71,13 +71,13 @@ func (t *tracer) noteChanges() {
 	t.noteFrontier()
 	tracediff.List(t.diff, &s.pending, r.frontier.Pending(), dots, "pending")
 	t.noteCells()
-	tracediff.List(t.diff, &s.durable, r.saved.frontier, t.vector, "durable")
+	tracediff.List(t.diff, &s.durable, r.saved.frontier.Vector(), t.vector, "durable")
 	tracediff.Value(t.diff, &s.saving, r.saving != nil, trace.Bool, "saving")
 	tracediff.Value(t.diff, &s.watermark, r.watermark, point, "watermark")
 	tracediff.List(t.diff, &s.pages, pulled, pages, "pages")
 	tracediff.List(t.diff, &s.owed, owed, names, "owed")
 	tracediff.Value(t.diff, &s.serving, r.serving, serving, "serving")
-	tracediff.Value(t.diff, &s.mark, r.mark, t.optionalVector, "mark")
+	tracediff.Value(t.diff, &s.mark, r.mark, t.optionalBounds, "mark")
 	tracediff.Value(t.diff, &s.damage, r.damage, t.optionalVector, "damage")
 	tracediff.Value(t.diff, &s.lost, r.lost, t.optionalVector, "lost")
 }
@@ -115,9 +115,9 @@ func (t *tracer) notePeers() {
 			t.seen.peers[p.name] = s
 			t.diff.Add(trace.Change{To: trace.Record(trace.F("round", trace.Fn()))}, "peer", p.name)
 		}
-		tracediff.List(t.diff, &s.witness, p.witness, t.vector, "peer", p.name, "witness")
+		tracediff.List(t.diff, &s.witness, p.witness.Vector(), t.vector, "peer", p.name, "witness")
 		tracediff.Value(t.diff, &s.stage, p.round.stage, stage.value, "peer", p.name, "round", "stage")
-		tracediff.List(t.diff, &s.frontier, p.round.frontier, t.vector, "peer", p.name, "round", "frontier")
+		tracediff.List(t.diff, &s.frontier, p.round.frontier.Vector(), t.vector, "peer", p.name, "round", "frontier")
 		tracediff.Value(t.diff, &s.root, p.round.root, page, "peer", p.name, "round", "root")
 		tracediff.List(t.diff, &s.want, p.round.Want, pages, "peer", p.name, "round", "want")
 		tracediff.ListFunc(t.diff, &s.got, p.round.Got, func(a, b mst.Pulled) bool { return a.Hash == b.Hash }, gotPages, "peer", p.name, "round", "got")
@@ -136,7 +136,7 @@ func (t *tracer) notePeers() {
 }
 
 func (t *tracer) noteFrontier() {
-	was, is := &t.seen.frontier, t.r.frontier.Bounds()
+	was, is := &t.seen.frontier, t.r.frontier.Bounds().Vector()
 	if was.Known && len(was.Value) == len(is) && is.CoversAll(was.Value) {
 		for i, dot := range is {
 			if was.Value[i] != dot {

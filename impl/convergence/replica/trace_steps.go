@@ -189,11 +189,11 @@ func (t *tracer) boot(action string, savedTree *mst.Tree, log []oplog.Record) {
 		return
 	}
 	witnesses := trace.Map(slices.Sorted(maps.Keys(r.saved.witnesses)), func(name string) trace.Value {
-		return trace.Seq(trace.Str(name), t.vector(r.saved.witnesses[name]))
+		return trace.Seq(trace.Str(name), t.bounds(r.saved.witnesses[name]))
 	})
 	saved := trace.Record(
 		trace.F("tree", t.tree(savedTree)),
-		trace.F("frontier", t.vector(r.saved.frontier)),
+		trace.F("frontier", t.bounds(r.saved.frontier)),
 		trace.F("pending", dots(r.saved.pending)),
 		trace.F("news", news(r.saved.heads)),
 		trace.F("cells", t.cells(r.savedCells())),

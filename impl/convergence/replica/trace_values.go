@@ -95,6 +95,15 @@ func (t *tracer) vector(v frontier.Vector) trace.Value {
 	return t.define(name, func() trace.Value { return vector(v) })
 }
 
+func (t *tracer) bounds(b frontier.Bounds) trace.Value { return t.vector(b.Vector()) }
+
+func (t *tracer) optionalBounds(b *frontier.Bounds) trace.Value {
+	if b == nil {
+		return trace.Set()
+	}
+	return trace.Set(t.bounds(*b))
+}
+
 func (t *tracer) optionalVector(v *frontier.Vector) trace.Value {
 	if v == nil {
 		return trace.Set()
@@ -200,7 +209,7 @@ func envelope(kind, from, to string, fields ...trace.Field) trace.Value {
 
 func (h snapshotHead) fields() []trace.Field {
 	return []trace.Field{
-		trace.F("frontier", vector(h.frontier)), trace.F("news", news(h.heads)),
+		trace.F("frontier", vector(h.frontier.Vector())), trace.F("news", news(h.heads)),
 		trace.F("tables", names(h.tables)), trace.F("clock", timestamp(h.clock)),
 	}
 }
@@ -216,9 +225,9 @@ func (t *tracer) message(from, to string, message wire.Message) trace.Value {
 	case wire.Push:
 		return envelope("push", from, to, trace.F("ops", t.ops(m.Ops)))
 	case wire.Ask:
-		return envelope("ask", from, to, trace.F("frontier", t.vector(m.Frontier)), trace.F("applied", t.vector(m.Applied)))
+		return envelope("ask", from, to, trace.F("frontier", t.bounds(m.Frontier)), trace.F("applied", t.bounds(m.Applied)))
 	case wire.Report:
-		return envelope("report", from, to, trace.F("frontier", t.vector(m.Frontier)),
+		return envelope("report", from, to, trace.F("frontier", t.bounds(m.Frontier)),
 			trace.F("servable", trace.Bool(m.Servable)), trace.F("root", page(m.Root)))
 	case wire.Request:
 		return envelope("request", from, to, trace.F("pages", pages(m.Pages)))

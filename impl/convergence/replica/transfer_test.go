@@ -98,7 +98,7 @@ func TestDamagedPageAndMalformedOperationAreDropped(t *testing.T) {
 	b.sendTo(a)
 	page := slices.Clone(a.outbox[0].(wire.Pages).Pages[0])
 	page[len(page)-2] ^= 1
-	key := oplog.Key{Time: 1, Dot: a.Status().Frontier[0]}
+	key := oplog.Key{Time: 1, Dot: a.Status().Frontier.Vector()[0]}
 	a.outbox = []wire.Message{wire.Pages{Pages: [][]byte{page}}, wire.Push{Ops: []oplog.Record{{Key: key, Body: []byte("?")}}}}
 	a.sendTo(b)
 	assert.Zero(t, b.Status().Retained)

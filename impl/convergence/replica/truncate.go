@@ -49,10 +49,10 @@ func (r *Replica) orphan(key oplog.Key) (bool, error) {
 
 // stableUnder returns the version vector of what is causally stable under a rule: applied
 // and durable here, and confirmed by each of the rule's witnesses.
-func (r *Replica) stableUnder(rule truncationRule) frontier.Vector {
-	stable := frontier.Lowest(r.frontier.Bounds(), r.saved.frontier)
+func (r *Replica) stableUnder(rule truncationRule) frontier.Bounds {
+	stable := r.frontier.Bounds().Lowest(r.saved.frontier)
 	for _, p := range rule.witnesses {
-		stable = frontier.Lowest(stable, p.witness)
+		stable = stable.Lowest(p.witness)
 	}
 	return stable
 }
@@ -84,7 +84,8 @@ func (r *Replica) planTruncation(rule truncationRule, upTo oplog.Key) (truncatio
 			}
 		}
 	}
-	for _, dot := range removable {
+	for origin := range r.index.Origins() {
+		dot := frontier.Dot{Origin: origin, Seq: removable.Bound(origin)}
 		if last, found := r.index.LastBelow(dot, limit); found {
 			plan.lasts = append(plan.lasts, last)
 		}

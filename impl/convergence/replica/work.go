@@ -72,6 +72,9 @@ func (r *Replica) workOnFolds() (opened bool, err error) {
 	if !r.Open() {
 		opened, err = machine.Taken(r.Resume())
 	}
+	if opened && r.crowded() {
+		err = r.Maintain()
+	}
 	if err == nil && r.lost != nil {
 		err = machine.IfEnabled(r.Repaired())
 	}
@@ -162,7 +165,7 @@ func (r *Replica) Congested() bool { return r.overlay.Size() > 2*r.config.Unsave
 func (r *Replica) muchUnsaved() bool { return r.overlay.Size() > r.config.UnsavedBytes }
 
 func (r *Replica) checkpointIsUrgent() bool {
-	neededToOpen := !r.Open() && !r.saved.frontier.CoversAll(*r.mark)
+	neededToOpen := !r.Open() && !r.saved.frontier.Includes(*r.mark)
 	return r.muchUnsaved() || neededToOpen
 }
 

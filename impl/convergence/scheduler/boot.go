@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
+	"maps"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
@@ -83,7 +84,7 @@ func (sc *Scheduler) boot(s *shard, found replica.RecoveredState) error {
 		env.Folded = func(op *oplog.Operation) { sc.env.Folded(s.id, op) }
 	}
 	if sc.env.Installed != nil {
-		env.Installed = func(adopted frontier.Vector) { sc.env.Installed(s.id, adopted) }
+		env.Installed = func(adopted frontier.Bounds) { sc.env.Installed(s.id, adopted) }
 	}
 	found.Members = sc.roster.peers()
 	found.Tables = sc.roster.tableIDs(s.id.Registry)
@@ -97,7 +98,7 @@ func (sc *Scheduler) boot(s *shard, found replica.RecoveredState) error {
 	}
 	s.Replica = booted
 	s.bootedAt = sc.env.Now.Elapsed
-	s.adoption = found.Adoption
+	s.adopted = found.Adoption.Install
 	s.unacked = nil
 	sc.wake(s)
 	return nil
@@ -112,6 +113,10 @@ type Stored struct {
 	Log *wal.Log
 	// Shard returns a durable shard's rows, as the checkpoints have left them.
 	Shard func(index uint16) kv.Reader
+	// LogFrom is the first record of the log that the checkpoints may not hold. It may be too low.
+	LogFrom uint64
+	// Suspect says that damage has been found or is feared, so the shards check all of their rows.
+	Suspect bool
 	// Roster is that of the last checkpoint, or nil.
 	Roster []byte
 }
@@ -125,11 +130,28 @@ func (sc *Scheduler) Reboot(stored *Stored) error {
 	for _, s := range sc.shards {
 		s.queued = false // a failure may have cut Work short
 	}
+	sc.forgetArchives()
 	if err := sc.bootDurable(stored); err != nil {
 		return err
 	}
 	sc.logRoster(sc.roster.records(wire.AllParts)) // any change may have been lost
 	return sc.membersChanged(wire.Records{})
+}
+
+// forgetArchives drops the frontiers that rest on the archives of replicas which are about to be
+// replaced. They all came from other nodes, which will be asked again.
+func (sc *Scheduler) forgetArchives() {
+	for _, l := range sc.links {
+		l.codec.Forget()
+	}
+	for _, s := range sc.main {
+		if s.elsewhere.Archived() {
+			s.elsewhere = frontier.Bounds{}
+		}
+		if s.catchUp != nil {
+			maps.DeleteFunc(s.catchUp.goals, func(_ string, g goal) bool { return g.applied.Archived() })
+		}
+	}
 }
 
 // bootDurable sorts the log's records by shard, and boots each durable shard from its checkpoint and its records.
@@ -157,6 +179,9 @@ func (sc *Scheduler) bootDurable(stored *Stored) error {
 		case recordOps:
 			shard := shardOf(r)
 			shard.Log = append(shard.Log, codec.List(r, oplog.MinRecordSize, oplog.ReadRecord)...)
+			if index < stored.LogFrom {
+				shard.Checkpointed = len(shard.Log)
+			}
 		case recordAdoption:
 			shard := shardOf(r)
 			shard.Adoption = readAdoption(r)
@@ -174,7 +199,7 @@ func (sc *Scheduler) bootDurable(stored *Stored) error {
 	sc.storage = storage{durable: true, persisted: stored.Log.Next() - 1}
 	for i, s := range sc.main {
 		s.keepFrom = stored.Log.First()
-		found[i].Start, found[i].Store = stored.Start, stored.Shard(s.id.Index)
+		found[i].Start, found[i].Store, found[i].Suspect = stored.Start, stored.Shard(s.id.Index), stored.Suspect
 		if err := sc.boot(s, found[i]); err != nil {
 			return err
 		}

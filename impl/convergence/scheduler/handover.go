@@ -3,24 +3,17 @@ package scheduler
 import (
 	"fmt"
 	"slices"
-
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 )
 
 // noteWitnesses keeps what the members have confirmed, before a removal drops their records.
 func (s *shard) noteWitnesses() {
 	for _, p := range s.Status().Peers {
-		s.elsewhere = frontier.Highest(s.elsewhere, p.Witness)
+		s.elsewhere = s.elsewhere.Highest(p.Witness)
 	}
 }
 
 // undelivered counts the operations that are applied here, and at no other node that it knows of.
-func (s *shard) undelivered() (count uint64) {
-	for _, dot := range s.Frontier() {
-		count += dot.Seq - min(dot.Seq, s.elsewhere.Bound(dot.Origin))
-	}
-	return count
-}
+func (s *shard) undelivered() uint64 { return s.Frontier().CountBeyond(s.elsewhere) }
 
 // undelivered counts the operations that would be lost with this node once it has left, and those of
 // them that are only in memory.

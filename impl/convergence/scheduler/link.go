@@ -33,13 +33,40 @@ type link struct {
 
 func (sc *Scheduler) link(name string) *link {
 	if sc.links[name] == nil {
-		sc.links[name] = &link{}
+		sc.links[name] = &link{codec: wire.Link{Local: func(id wire.ShardID) wire.Local {
+			if s := sc.shard(id); s != nil && s.Replica != nil {
+				return s.Local(name)
+			}
+			return wire.Local{}
+		}}}
 	}
 	return sc.links[name]
 }
 
 func (sc *Scheduler) send(to string, id wire.ShardID, message wire.Message) {
-	sc.effects.Messages = append(sc.effects.Messages, Packet{to, sc.link(to).codec.Encode(id, message)})
+	sc.post(to, id, sc.link(to).codec.Encode(id, message))
+}
+
+// post sends an encoded message, unless encoding it has found the shard's archive damaged.
+// The shard's next step, at the latest its next Tick, reports that.
+func (sc *Scheduler) post(to string, id wire.ShardID, data []byte) {
+	if s := sc.shard(id); s == nil || s.Err() == nil {
+		sc.effects.Messages = append(sc.effects.Messages, Packet{to, data})
+	}
+}
+
+// followUp does what a link has to, for a frontier whose base one side lacks.
+func (sc *Scheduler) followUp(from string, id wire.ShardID) error {
+	replies, released := sc.link(from).codec.TakeFollowUps()
+	for _, data := range replies {
+		sc.post(from, id, data)
+	}
+	for _, data := range released {
+		if err := sc.Deliver(from, data); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // largeMessage is the size from which an answer can hold up those behind it on a slow link.
@@ -78,13 +105,13 @@ func (sc *Scheduler) Deliver(from string, data []byte) error {
 			return nil
 		}
 	case wire.Ask:
-		if s != nil && len(m.Applied) > 0 {
+		if s != nil && m.Applied.Len() > 0 {
 			s.usedElsewhere = true
 		}
 	}
 	switch {
-	case errors.Is(err, wire.ErrUnknownBase): // it counts as lost, and the next exchange starts afresh
-		return nil
+	case errors.Is(err, wire.ErrUnknownBase):
+		return sc.followUp(from, id)
 	case err != nil || s == nil:
 		sc.env.Logger.Warn("dropped a bad message", "peer", from, "shard", id.String(), "error", err)
 		return nil
@@ -115,7 +142,7 @@ func (sc *Scheduler) deliverToReplica(from string, s *shard, message wire.Messag
 // will get no answer, so the rounds are abandoned (rule S9) and start again at once.
 func (sc *Scheduler) Connected(name string) error {
 	l := sc.link(name)
-	l.codec = wire.Link{}
+	l.codec.Reconnected()
 	l.askRosterAt = 0
 	sc.sendRoster(name)
 	sc.query(name)

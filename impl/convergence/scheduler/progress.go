@@ -4,7 +4,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 )
 
@@ -43,7 +42,7 @@ func (sc *Scheduler) query(name string) {
 // frontier is about to rise.
 func (sc *Scheduler) answerQuery(from string, s *shard, m wire.Query) {
 	if s.Open() && !sc.roster.removed() {
-		sc.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier(), HasData: sc.hasData(s)})
+		sc.send(from, s.id, wire.Progress{Run: m.Run, Applied: s.Frontier().Clone(), HasData: sc.hasData(s)})
 	}
 }
 
@@ -52,7 +51,7 @@ func (sc *Scheduler) receiveProgress(from string, s *shard, m wire.Progress) {
 		return // it answers an earlier run of this node
 	}
 	if sc.roster.removed() || sc.handingOver {
-		s.elsewhere = frontier.Highest(s.elsewhere, m.Applied)
+		s.elsewhere = s.elsewhere.Highest(m.Applied)
 	}
 	if s.catchUp != nil && !s.catchUp.complete {
 		s.catchUp.noteGoal(from, m)

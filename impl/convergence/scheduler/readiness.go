@@ -30,7 +30,7 @@ type catchUp struct {
 	goals map[string]goal
 
 	// caughtUp says that the shard has everything that one member with data had or, if there is no such
-	// member, everything that any member had. It is never unset. reached is the frontier of that moment.
+	// member, everything that any member had. It is never unset. reached is the heads of that moment.
 	caughtUp bool
 	reached  frontier.Vector
 	// complete says that no other member can add anything either. It is never taken back.
@@ -41,7 +41,7 @@ type catchUp struct {
 
 // goal is what one member has told a shard that is catching up.
 type goal struct {
-	applied frontier.Vector // the member's frontier, which the shard must cover
+	applied frontier.Bounds // the member's frontier, which the shard must cover
 	hasData bool            // the member was not itself waiting for its data
 }
 
@@ -75,7 +75,7 @@ func (c *catchUp) noteGoal(from string, m wire.Progress) {
 	before, answered := c.goals[from]
 	gainedData := !before.hasData && m.HasData
 	if answered && !gainedData {
-		m.Applied = frontier.Lowest(before.applied, m.Applied)
+		m.Applied = before.applied.Lowest(m.Applied)
 	}
 	c.goals[from] = goal{m.Applied, m.HasData}
 }
@@ -94,7 +94,7 @@ func (sc *Scheduler) updateCatchUp(s *shard) (waiting bool) {
 	covered := 0        // members whose goal the shard covers
 	fromHolder := false // one of them has the data
 	for _, name := range peers {
-		if g, answered := c.goals[name]; answered && s.Frontier().CoversAll(g.applied) {
+		if g, answered := c.goals[name]; answered && s.Frontier().Includes(g.applied) {
 			covered++
 			fromHolder = fromHolder || g.hasData
 		} else if beforeTimeout || sc.reachable(name) {
@@ -106,7 +106,7 @@ func (sc *Scheduler) updateCatchUp(s *shard) (waiting bool) {
 	fromEverybody := covered > 0 && covered == len(peers) && listIsWhole
 	if !c.caughtUp && (fromHolder || fromEverybody) {
 		c.caughtUp = true
-		c.reached = slices.Clone(s.Frontier())
+		c.reached = s.Heads()
 		c.foundNothing = !fromHolder && len(c.reached) == 0
 	}
 	c.complete = c.caughtUp && !waiting
@@ -183,7 +183,7 @@ func (sc *Scheduler) registryIsAtRisk(s *shard) bool {
 	}
 	c := s.catchUp
 	for _, name := range sc.roster.peers() {
-		if g, known := c.goals[name]; known && !c.caughtUp && !s.Frontier().CoversAll(g.applied) {
+		if g, known := c.goals[name]; known && !c.caughtUp && !s.Frontier().Includes(g.applied) {
 			return true
 		}
 	}
@@ -236,7 +236,7 @@ func (sc *Scheduler) readinessAlarms() (alarms []Alarm) {
 			}
 		}
 		empty = empty && sc.startedEmpty(s)
-		written = written || len(s.Frontier()) > 0
+		written = written || s.Frontier().Len() > 0
 	}
 	if len(unheard) > 0 {
 		alarms = append(alarms, Alarm{Name: AlarmNotCaughtUp, Detail: fmt.Sprintf(

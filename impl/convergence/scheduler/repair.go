@@ -95,9 +95,8 @@ func repairAlarms(s *ShardStatus) (alarms []Alarm) {
 // logAdoption follows a shard's checkpoint. If that is the first to hold a snapshot install, it logs the
 // install's frontier, so that a boot notices a state file that has been rolled back behind the install.
 func (sc *Scheduler) logAdoption(s *shard) {
-	adoption := s.Adoption()
-	if adoption.Install > s.adoption.Install {
-		s.adoption = adoption
+	if adoption, later := s.Adoption(s.adopted); later {
+		s.adopted = adoption.Install
 		record := binary.AppendUvarint([]byte{recordAdoption}, uint64(s.id.Index))
 		sc.log(nil, adoption.Frontier.AppendTo(binary.AppendUvarint(record, adoption.Install)))
 	}

@@ -51,7 +51,7 @@ type Env struct {
 	// Installed of the frontier of every snapshot that replaces a shard's cells.
 	Trace     func(trace.Step)
 	Folded    func(wire.ShardID, *oplog.Operation)
-	Installed func(wire.ShardID, frontier.Vector)
+	Installed func(wire.ShardID, frontier.Bounds)
 }
 
 // Effects is what the scheduler wants its host to do.
@@ -134,8 +134,8 @@ type shard struct {
 	// keepFrom is the first log record that its checkpoint may lack. The log is
 	// never released past it, and it never falls within one boot.
 	keepFrom uint64
-	// adoption is the last snapshot install that the log has a record of.
-	adoption replica.Adoption
+	// adopted numbers the last snapshot install that the log has a record of.
+	adopted uint64
 	// unacked has its own writes that are not applied, and so not acknowledged, in the order of issue.
 	unacked []frontier.Dot
 	// newlyPersisted counts its batches during LogPersisted, and is zero at other times.
@@ -150,7 +150,7 @@ type shard struct {
 	catchUp *catchUp // nil if it started with its data (rule M6)
 	// elsewhere has operations that some other node is known to have applied. It only
 	// rises, and is kept up only once this node has left or is handing over.
-	elsewhere frontier.Vector
+	elsewhere frontier.Bounds
 	// usedElsewhere says that a member has applied something in this shard. It is never taken back.
 	usedElsewhere bool
 }

@@ -62,7 +62,7 @@ func (sc *Scheduler) Status() Status {
 	var hashes []byte
 	for _, s := range sc.shards {
 		shard := ShardStatus{ID: s.id, Status: s.Status()}
-		shard.FrontierHash = sha256.Sum256(shard.Frontier.AppendTo(nil))
+		shard.FrontierHash = sha256.Sum256(shard.Frontier.Digest().AppendTo(nil))
 		status.Shards = append(status.Shards, shard)
 		hashes = binary.BigEndian.AppendUint64(append(hashes, shard.FrontierHash[:]...), shard.Contents)
 		status.Alarms = append(status.Alarms, sc.shardAlarms(&shard)...)

@@ -96,7 +96,7 @@ func (sc *Scheduler) collect(s *shard, err error) error {
 // forwardEffects turns a shard's effects into the node's. A shard in memory has no
 // log to wait for, so its batches count as persisted at once.
 func (sc *Scheduler) forwardEffects(s *shard, err error) error {
-	if err != nil {
+	if err := cmp.Or(s.Err(), err); err != nil {
 		return fmt.Errorf("shard %s: %w", s.id, err)
 	}
 	effects := s.TakeEffects()

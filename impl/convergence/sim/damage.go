@@ -28,11 +28,17 @@ var rowDamage = map[string]func(h *host, row []byte) []byte{
 // damageCells spoils one stored row of the first shard's cells while the node is
 // down. Only the replica's own digest can notice.
 func (h *host) damageCells(args []string) error {
-	spoil := rowDamage[args[0]]
+	return h.damageRow(h.scheduler.Shard(wire.ShardID{}).Cells().Space, args[0])
+}
+
+// loseOrigin deletes a row of the archive of origins. A changed row comes to the same, since it fails its seal.
+func (h *host) loseOrigin([]string) error { return h.damageRow(replica.ArchiveSpace, "drop") }
+
+func (h *host) damageRow(space kv.Space, how string) error {
+	spoil := rowDamage[how]
 	if spoil == nil {
-		return fmt.Errorf("%q is no damage to a row; there are: %s", args[0], listOf(rowDamage))
+		return fmt.Errorf("%q is no damage to a row; there are: %s", how, listOf(rowDamage))
 	}
-	space := h.scheduler.Shard(wire.ShardID{}).Cells().Space
 	h.stop()
 	store := h.disk.shards[0]
 	var keys []string

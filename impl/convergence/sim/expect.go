@@ -116,7 +116,8 @@ func (h *host) observe(fact string, given map[string]string) ([]string, error) {
 	numbers["applied"], numbers["waiting"] = 0, len(h.waiters)
 	for _, s := range status.Shards {
 		numbers["retained"] += s.Retained
-		for _, dot := range s.Frontier {
+		numbers["archived"] += s.Archived
+		for _, dot := range s.Frontier.Vector() {
 			numbers["applied"] += int(dot.Seq)
 		}
 	}

@@ -23,7 +23,7 @@ func Generate(name string, choices world.Chooser) Script {
 	g.disputed = map[string]string{}
 	moves := []func(){g.write, g.write, g.write, g.write, g.passTime, g.passTime, g.passTime, g.sync, g.sync, g.maintain}
 	for _, fault := range []func(){
-		g.partition, g.partition, g.crash, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock, g.wait, g.race, g.race,
+		g.partition, g.partition, g.crash, g.shortRuns, g.slowDown, g.skew, g.lateTable, g.wrongTable, g.badClock, g.wait, g.race, g.race,
 	} {
 		if g.chance(40) {
 			moves = append(moves, fault)
@@ -111,6 +111,7 @@ func (g *generator) cluster() {
 		g.pick("", "", "fanout=4"),
 		message,
 		g.pick("", "", "slice=1"),
+		g.pick("", "archive=small", "archive=small"),
 		g.pick("", "", "", "unsaved=600"),
 		g.pick("", "disk=5ms", "disk=60ms"),
 		g.pick("", "lag=2ms", "lag=30ms"),
@@ -174,6 +175,14 @@ func (g *generator) crash() {
 	name, how := g.upNode(), g.pick("crash", "crash", "fail-write", "stop")
 	g.down[name] = how == "stop"
 	g.line("%s %s", name, how)
+}
+
+// shortRuns leaves a few finished origins behind, for the archives.
+func (g *generator) shortRuns() {
+	name := g.upNode()
+	for range 1 + g.IntN(3) {
+		g.line("%s add %s\nrun %s\n%s crash", name, g.pick("x", "y", "z"), g.pick("20ms", "600ms"), name)
+	}
 }
 
 func (g *generator) slowDown() {
@@ -244,5 +253,5 @@ func (g *generator) badClock() {
 
 func (g *generator) damageCells() {
 	name := g.upNode()
-	g.line("run %s\n%s damage %s", g.pick("20ms", "1s", "2s"), name, g.pick("flip", "drop"))
+	g.line("run %s\n%s %s", g.pick("20ms", "1s", "2s"), name, g.pick("damage flip", "damage drop", "lose-origin"))
 }

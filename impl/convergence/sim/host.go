@@ -271,7 +271,7 @@ func (h *host) retryWrites() error {
 		w := h.waiting[0]
 		table := h.scheduler.Table(w.table)
 		shard := h.scheduler.ShardFor(table, w.key)
-		saw := h.scheduler.Shard(shard).Status().Frontier
+		saw := h.scheduler.Shard(shard).Frontier().Vector()
 		w.cell, w.at = table.Cell(w.key), h.now.Wall
 		receipt, err := h.scheduler.Write(table, new(w.change(w.cell)))
 		switch {

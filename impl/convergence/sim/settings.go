@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/platform/settings"
 )
@@ -56,6 +57,7 @@ func (s *clusterSettings) fields() settings.Fields {
 		"message":   settings.Number(&r.MessageBytes, 1, 1<<20),
 		"slice":     settings.Number(&r.OpsPerStep, 1, 1<<20),
 		"unsaved":   settings.Number(&r.UnsavedBytes, 1, 1<<30),
+		"archive":   settings.OneOf(s.setArchive, "real", "small"),
 		"pin":       settings.Duration(&r.PinTTL, time.Second, time.Hour),
 		"window":    settings.Duration(&r.StrikeWindow, time.Second, time.Hour),
 		"retention": settings.Number(&r.Retention.MaxEvents, 0, 1<<20),
@@ -73,6 +75,12 @@ func listOf[T any](names map[string]T) string {
 		return "none"
 	}
 	return strings.Join(slices.Sorted(maps.Keys(names)), ", ")
+}
+
+func (s *clusterSettings) setArchive(size string) {
+	if size == "small" {
+		s.config.Replica.Archive = frontier.SmallestTuning()
+	}
 }
 
 // setReadiness reads the option "ready". With "pretend" the check is on and the

@@ -14,7 +14,36 @@ import (
 // Link encodes the messages to one peer and decodes those from it. It has
 // state only to shorten frontiers, and survives loss, duplication and
 // reordering. The zero value is ready to use.
-type Link struct{ bases map[ShardID]*bases }
+type Link struct {
+	// Local returns what a shard has. If it is nil, a frontier for which the peer has
+	// acknowledged no base is sent whole.
+	Local func(ShardID) Local
+
+	bases             map[ShardID]*bases
+	replies, released [][]byte // for TakeFollowUps
+}
+
+// Reconnected says that the peer may have started again. What it has acknowledged no longer
+// counts, but the frontiers are kept, since it may name one that it has stored.
+func (l *Link) Reconnected() {
+	for _, b := range l.bases {
+		*b = bases{sent: b.sent, received: b.received}
+	}
+}
+
+// Forget drops every frontier, as is needed when the archives that they rest on are closed.
+func (l *Link) Forget() { l.bases = nil }
+
+func (l *Link) local(shard ShardID) Local {
+	if l.Local == nil {
+		return Local{}
+	}
+	return l.Local(shard)
+}
+
+func header(k kind, shard ShardID) []byte {
+	return shard.AppendTo(append(make([]byte, 0, 128), byte(k)))
+}
 
 func (l *Link) basesOf(shard ShardID) *bases {
 	if l.bases[shard] == nil {
@@ -28,16 +57,16 @@ func (l *Link) basesOf(shard ShardID) *bases {
 
 // Encode returns the encoding of a message for the peer's shard.
 func (l *Link) Encode(shard ShardID, message Message) []byte {
-	dst := shard.AppendTo(append(make([]byte, 0, 128), byte(message.kind())))
+	dst := header(message.kind(), shard)
 	switch m := message.(type) {
 	case Push:
 		dst = codec.AppendList(codec.AppendBool(dst, m.Guided), m.Ops, oplog.Record.AppendTo)
 	case Ask:
-		dst = l.basesOf(shard).append(dst, m.Frontier)
+		dst = l.basesOf(shard).append(dst, m.Frontier, l.local(shard))
 		dst = m.Applied.AppendDelta(dst, m.Frontier)
 		dst = codec.AppendBool(dst, m.Guided)
 	case Report:
-		dst = l.basesOf(shard).append(dst, m.Frontier)
+		dst = l.basesOf(shard).append(dst, m.Frontier, l.local(shard))
 		dst = append(dst, m.Root[:]...)
 		dst = codec.AppendBool(dst, m.Servable)
 		dst = codec.AppendBool(dst, m.More)
@@ -61,7 +90,7 @@ func (l *Link) Encode(shard ShardID, message Message) []byte {
 		dst = binary.AppendUvarint(dst, m.Run)
 	case Progress:
 		dst = binary.AppendUvarint(dst, m.Run)
-		dst = m.Applied.AppendTo(dst)
+		dst = l.basesOf(shard).append(dst, m.Applied, l.local(shard))
 		dst = codec.AppendBool(dst, m.HasData)
 	case Prompt:
 		dst = m.Dot.AppendTo(dst)
@@ -80,19 +109,19 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	r := codec.NewReader(data)
 	kind, shard := kind(r.Byte()), ReadShardID(r)
 	var message Message
-	var err error
+	var missing *frontier.Digest
 	switch kind {
 	case kindPush:
 		message = Push{Guided: r.Bool(), Ops: codec.List(r, oplog.MinRecordSize, oplog.ReadRecord)}
 	case kindAsk:
 		var m Ask
-		m.Frontier, err = l.basesOf(shard).read(r)
+		m.Frontier, missing = l.basesOf(shard).read(r, l.local(shard))
 		m.Applied = frontier.ReadDelta(r, m.Frontier)
 		m.Guided = r.Bool()
 		message = m
 	case kindReport:
 		var m Report
-		m.Frontier, err = l.basesOf(shard).read(r)
+		m.Frontier, missing = l.basesOf(shard).read(r, l.local(shard))
 		m.Root = readHash(r)
 		m.Servable = r.Bool()
 		m.More = r.Bool()
@@ -117,17 +146,30 @@ func (l *Link) Decode(data []byte) (ShardID, Message, error) {
 	case kindQuery:
 		message = Query{r.Uvarint()}
 	case kindProgress:
-		message = Progress{Run: r.Uvarint(), Applied: frontier.ReadVector(r), HasData: r.Bool()}
+		m := Progress{Run: r.Uvarint()}
+		m.Applied, missing = l.basesOf(shard).read(r, l.local(shard))
+		m.HasData = r.Bool()
+		message = m
+	case kindNeed:
+		l.answerNeed(shard, r)
+	case kindSupply:
+		l.takeSupply(shard, r)
 	case kindPrompt:
 		message = Prompt{frontier.ReadDot(r)}
 	default:
 		r.Fail(fmt.Sprintf("unknown message kind %d", kind))
 	}
-	if malformed := r.Finish(); malformed != nil {
-		err = malformed
-	}
-	if err != nil {
+	if err := r.Finish(); err != nil {
 		return shard, nil, err
+	}
+	if missing != nil {
+		l.hold(shard, kind, data, *missing)
+	}
+	if missing != nil || message == nil {
+		return shard, nil, ErrUnknownBase
+	}
+	if b := l.bases[shard]; b != nil && b.missing != nil {
+		delete(b.missing.held, kind) // it has been overtaken
 	}
 	return shard, message, nil
 }

@@ -27,8 +27,8 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 	shard, v := wire.ShardID{Registry: true, Index: 300}, frontier.Vector{dot(1, 2), dot(2, 900)}
 	for _, message := range []wire.Message{
 		wire.Push{Guided: true, Ops: []oplog.Record{{Key: oplog.Key{Time: 5, Dot: dot(1, 1)}, Body: []byte("body")}}},
-		wire.Ask{Frontier: v, Applied: frontier.Vector{dot(2, 901), dot(3, 1)}, Guided: true},
-		wire.Report{Frontier: v, Servable: true, Root: mst.Hash{9}},
+		wire.Ask{Frontier: v.Bounds(), Applied: frontier.Vector{dot(2, 901), dot(3, 1)}.Bounds(), Guided: true},
+		wire.Report{Frontier: v.Bounds(), Servable: true, Root: mst.Hash{9}},
 		wire.Request{Pages: []mst.Hash{{1}, {2}}},
 		wire.Pages{Pages: [][]byte{make([]byte, 40)}},
 		wire.Miss{Gone: v},
@@ -46,7 +46,7 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 		},
 		wire.Prompt{Dot: dot(1, 2)},
 		wire.Query{Run: 7},
-		wire.Progress{Run: 7, Applied: v, HasData: true},
+		wire.Progress{Run: 7, Applied: v.Bounds(), HasData: true},
 	} {
 		data := new(wire.Link).Encode(shard, message)
 		gotShard, got, err := new(wire.Link).Decode(data)
@@ -61,7 +61,7 @@ func TestEveryMessageRoundTripsAndEveryPrefixIsRefused(t *testing.T) {
 }
 
 func exchange(from, to *wire.Link, v frontier.Vector) (size int, err error) {
-	data := from.Encode(wire.ShardID{}, wire.Ask{Frontier: v, Applied: v})
+	data := from.Encode(wire.ShardID{}, wire.Ask{Frontier: v.Bounds(), Applied: v.Bounds()})
 	_, _, err = to.Decode(data)
 	return len(data), err
 }
@@ -103,7 +103,7 @@ func TestFrontierArrivesExactlyOrNotAtAll(t *testing.T) {
 					v = v.Raise(dot(origin, rapid.Uint64Range(0, 2).Draw(t, "seq")))
 				}
 				from := side.Draw(t, "from")
-				flights = append(flights, flight{1 - from, v, links[from].Encode(wire.ShardID{}, wire.Report{Frontier: v})})
+				flights = append(flights, flight{1 - from, v, links[from].Encode(wire.ShardID{}, wire.Report{Frontier: v.Bounds()})})
 			},
 			"deliver": func(t *rapid.T) {
 				if len(flights) == 0 {
@@ -111,7 +111,7 @@ func TestFrontierArrivesExactlyOrNotAtAll(t *testing.T) {
 				}
 				f := flights[len(flights)-1-rapid.IntRange(0, len(flights)-1).Draw(t, "age")]
 				if _, got, err := links[f.to].Decode(f.data); !errors.Is(err, wire.ErrUnknownBase) {
-					require.Equal(t, wire.Report{Frontier: f.sent}, got)
+					require.Equal(t, wire.Report{Frontier: f.sent.Bounds()}, got)
 				}
 			},
 			"restart": func(t *rapid.T) { links[side.Draw(t, "side")] = &wire.Link{} },

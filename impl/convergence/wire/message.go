@@ -47,14 +47,14 @@ type Push struct {
 
 // Ask starts a sync round.
 type Ask struct {
-	Frontier frontier.Vector // what the puller has in a checkpoint, which is its evidence as a witness
-	Applied  frontier.Vector // what it has applied
+	Frontier frontier.Bounds // what the puller has in a checkpoint, which is its evidence as a witness
+	Applied  frontier.Bounds // what it has applied
 	Guided   bool            // push what Applied does not cover
 }
 
 // Report answers an Ask.
 type Report struct {
-	Frontier frontier.Vector // what the source has in a checkpoint
+	Frontier frontier.Bounds // what the source has in a checkpoint
 	Servable bool            // its tree has lost no page, so it can be pulled
 	Root     mst.Hash        // of that tree
 	More     bool            // the guided push was cut short
@@ -113,6 +113,8 @@ const (
 	kindQuery
 	kindProgress
 	kindPrompt
+	kindNeed // these two are the Link's own, and are never delivered
+	kindSupply
 )
 
 func (Push) kind() kind     { return kindPush }

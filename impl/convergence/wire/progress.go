@@ -11,7 +11,7 @@ type Query struct {
 // truncation.
 type Progress struct {
 	Run     uint64 // as in the Query
-	Applied frontier.Vector
+	Applied frontier.Bounds
 	// HasData is false while the sender's shard is catching up, and for a while after it has
 	// found no member with data to catch up from (rule M6).
 	HasData bool

@@ -145,7 +145,7 @@ func (c *commit) loadWritten() error {
 		}
 		c.live[id].keptBy = c.id
 		return c.live[id]
-	})
+	}, nil)
 	if err != nil {
 		return err
 	}

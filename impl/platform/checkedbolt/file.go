@@ -46,19 +46,20 @@ func Create(path string) error {
 // intact rows can be read; Open fails only if neither meta page is valid. Where the file differs
 // from the spare, which may be nil, the spare's pages are read in its place. The spare is ignored as
 // out of date if the file is sound and has a later commit.
-func Open(path string, spare *Spare) (*File, error) {
+func Open(path string, spare *Spare) (*File, error) { return open(path, spare, nil) }
+
+func open(path string, spare *Spare, lazy func(string) bool) (*File, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
 	}
-	// Read the file once from start to end, to fill the page cache: the walk of the tree
-	// jumps about, which is slow on a cold disk. The walk meets any read error again.
-	_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{file}, make([]byte, 256<<10))
-
-	l, err := loadWhole(file)
+	l, err := loadWhole(newPrefetcher(file), lazy)
+	if err == nil {
+		l.source = file
+	}
 	if spare != nil && (err != nil || len(l.faults) > 0 || l.commit <= spare.commit) {
 		if difference := spare.compare(file); difference != nil {
-			l, err = loadWhole(patched{file, spare})
+			l, err = loadWhole(patched{file, spare}, lazy)
 			if err == nil {
 				l.faults = append([]error{difference}, l.faults...)
 			}
@@ -72,8 +73,8 @@ func Open(path string, spare *Spare) (*File, error) {
 	return f, nil
 }
 
-func loadWhole(source io.ReaderAt) (*loader, error) {
-	l, err := load(source, func(uint64) *page { return nil })
+func loadWhole(source io.ReaderAt, lazy func(string) bool) (*loader, error) {
+	l, err := load(source, func(uint64) *page { return nil }, lazy)
 	if err == nil {
 		l.checkAllocation()
 	}

@@ -22,14 +22,15 @@ type loader struct {
 	*version
 	// known returns a page that has been checked before, or nil.
 	known  func(id uint64) *page
-	loaded map[uint64]*page // the pages that were not known, by id
+	lazy   func(bucket string) bool // nil if no bucket is; see OpenLazily
+	loaded map[uint64]*page         // the pages that were not known, by id
 	faults []error
 	buffer []byte
 }
 
 // load reads the newest version in source. It fails only if neither meta page is valid.
-func load(source io.ReaderAt, known func(id uint64) *page) (*loader, error) {
-	l := &loader{version: &version{source: source, buckets: map[string]*page{}}, known: known, loaded: map[uint64]*page{}}
+func load(source io.ReaderAt, known func(id uint64) *page, lazy func(string) bool) (*loader, error) {
+	l := &loader{version: &version{source: source, buckets: map[string]*page{}}, known: known, lazy: lazy, loaded: map[uint64]*page{}}
 	if err := l.loadMetas(); err != nil {
 		return nil, err
 	}
@@ -75,13 +76,17 @@ func (l *loader) loadMetas() error {
 
 // register records a page as loaded, with its checksum.
 func (l *loader) register(id uint64, data pageData) *page {
-	l.loaded[id] = &page{id: id, size: len(data), sum: xxh3.Hash(data)}
-	return l.loaded[id]
+	p := &page{id: id, size: len(data)}
+	p.sum.Store(xxh3.Hash(data))
+	l.loaded[id] = p
+	return p
 }
+
+func (l *loader) unclaimed(id uint64) bool { return id < l.pages && l.loaded[id] == nil }
 
 // readPage returns a page that has not been loaded yet. It is valid until the next call.
 func (l *loader) readPage(id uint64) (pageData, error) {
-	if id >= l.pages || l.loaded[id] != nil {
+	if !l.unclaimed(id) {
 		return nil, damagedPage(id, "is out of range, or is reached twice")
 	}
 	read := func(pages uint64) error {
@@ -119,11 +124,15 @@ func (l *loader) loadFreelist() *page {
 
 // place is what a page's parent requires of it.
 type place struct {
-	directory    bool   // its rows are buckets
-	root         bool   // of a bucket, or of the directory
-	first, below []byte // its first key, and a bound on all of them
-	depth        int
+	directory bool // its rows are buckets
+	root      bool // of a bucket, or of the directory
+	lazy      bool // its bucket's leaves may stay unread
+	depth     int
+	keyRange
 }
+
+// keyRange has a page's first key, and a bound on all of them.
+type keyRange struct{ first, below []byte }
 
 func (l *loader) loadTree(id uint64, at place) *page {
 	if p := l.known(id); p != nil {
@@ -147,14 +156,19 @@ func (l *loader) loadTree(id uint64, at place) *page {
 	}
 	for i := range p.children {
 		if !p.branch() {
-			p.children[i] = l.loadBucket(id, p.data.value(i))
+			p.children[i] = l.loadBucket(id, p.data.value(i), l.lazy != nil && l.lazy(string(p.data.key(i))))
 			continue
 		}
-		child := place{directory: at.directory, first: p.data.key(i), below: at.below, depth: at.depth + 1}
+		child := place{directory: at.directory, lazy: at.lazy, depth: at.depth + 1, keyRange: keyRange{p.data.key(i), at.below}}
 		if i+1 < len(p.children) {
 			child.below = p.data.key(i + 1)
 		}
-		p.children[i] = l.loadTree(p.data.child(i), child)
+		// All leaves lie at one depth, so the first child shows what the others are.
+		if first := p.children[0]; at.lazy && first != nil && !first.branch() {
+			p.children[i] = l.deferLeaf(p.data.child(i), child)
+		} else {
+			p.children[i] = l.loadTree(p.data.child(i), child)
+		}
 	}
 	return p
 }
@@ -181,9 +195,9 @@ func (l *loader) wellFormed(id uint64, data pageData, at place) bool {
 }
 
 // loadBucket returns the root of the bucket in a row of the directory's page id.
-func (l *loader) loadBucket(id uint64, row []byte) *page {
+func (l *loader) loadBucket(id uint64, row []byte, lazy bool) *page {
 	if len(row) >= bucketHeaderSize && native.Uint64(row) != 0 {
-		return l.loadTree(native.Uint64(row), place{root: true})
+		return l.loadTree(native.Uint64(row), place{root: true, lazy: lazy})
 	}
 	data := pageData(row[min(len(row), bucketHeaderSize):])
 	if len(data) < headerSize || data.id() != 0 || data.kind() != kindLeaf || data.overflow() != 0 {

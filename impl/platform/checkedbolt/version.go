@@ -3,6 +3,7 @@ package checkedbolt
 import (
 	"errors"
 	"io"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 )
@@ -10,9 +11,11 @@ import (
 // page is a page that is in use, and has been checked. bbolt never changes such
 // a page, so later versions of the file share it.
 type page struct {
-	id   uint64 // 0 also for a small bucket's page, which lies inside a row of the directory
-	size int    // in bytes, overflow pages included
-	sum  uint64 // XXH3-64 of those bytes
+	id   uint64        // 0 also for a small bucket's page, which lies inside a row of the directory
+	size int           // in bytes, overflow pages included
+	sum  atomic.Uint64 // XXH3-64 of those bytes
+	// unread is set in a leaf that OpenLazily has passed over, until it has a sum.
+	unread atomic.Pointer[keyRange]
 	// data is nil for a leaf below a bucket's root. Those are nearly all of the file.
 	data pageData
 	// children has a page for each element of a branch, and each bucket's root in a leaf
@@ -71,7 +74,12 @@ func (v *version) readFrom(source io.ReaderAt, p *page, buffer []byte) (pageData
 	if err := readAt(source, buffer, p.id, v.pageSize); err != nil {
 		return nil, err
 	}
-	if xxh3.Hash(buffer) != p.sum {
+	if keys := p.unread.Load(); keys != nil {
+		if err := p.checkFirstRead(buffer, keys); err != nil {
+			return nil, err
+		}
+	}
+	if xxh3.Hash(buffer) != p.sum.Load() {
 		return nil, damagedPage(p.id, "does not match its checksum")
 	}
 	return buffer, nil

@@ -187,6 +187,9 @@ func (l *Log) Rotate() error {
 	return l.poison(l.startSegment(l.tail.next))
 }
 
+// TailSize returns the bytes in use in the newest segment, which Release never deletes.
+func (l *Log) TailSize() int64 { return l.tail.offset }
+
 // First returns the index of the oldest record held, or Next if there is none.
 func (l *Log) First() uint64 { return l.firsts[0] }
 

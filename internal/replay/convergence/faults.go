@@ -157,7 +157,7 @@ func (h *host) losePage(ops check.Value) error {
 // loseCells deletes every stored row of the cells.
 func (h *host) loseCells() {
 	loss := kv.NewOverlay(h.disk.store)
-	for space := replica.PageSpace + 1; space < kv.Spaces; space++ {
+	for space := replica.PageSpace + 1; space < replica.ArchiveSpace; space++ {
 		loss.Clear(space)
 	}
 	h.disk.store.Apply(loss.Freeze())

@@ -67,6 +67,7 @@ func (h *host) start(how replica.Start, setup check.Value) (err error) {
 
 func (h *host) boot(how replica.Start, d disk, env replica.Env) (*replica.Replica, error) {
 	config := replica.DefaultConfig()
+	config.Archive = frontier.SmallestTuning()
 	config.Tree, config.Standalone = h.cluster.tree, h.setup.Get("standalone").Bool()
 	config.LivePush, config.GuidedPull = false, false
 	if h.setup.Get("retains").Bool() {

@@ -1,0 +1,166 @@
+package wire
+
+import (
+	"encoding/binary"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
+)
+
+// A side that lacks a base fetches it by range-based set reconciliation. It starts from its
+// own frontier, and sends a need for all origins. The peer supplies either a range's dots or
+// the summaries of its parts, and the parts that differ are needed in turn. The result counts
+// only if it has the base's digest. Meanwhile the messages that rest on the base are held,
+// which to the protocol is a delay in the network.
+
+// suppliedWhole is the most origins of a range that are supplied as dots whatever the
+// asker has, since the summaries of its parts would be no shorter.
+const suppliedWhole = frontier.Fanout
+
+// progressesPerNeed is how many Progress messages pass before a need is repeated for them. They
+// come several times a second, and a slow link may still be carrying the last supply.
+const progressesPerNeed = 8
+
+// missingBase is a base that is being fetched.
+type missingBase struct {
+	digest     frontier.Digest
+	draft      frontier.Bounds // a frontier of this side, with the ranges supplied so far
+	held       map[kind][]byte // the last message of each kind that rests on it
+	progresses int
+}
+
+// hold keeps a message until its base has come, and asks for that.
+func (l *Link) hold(shard ShardID, k kind, data []byte, base frontier.Digest) {
+	b := l.basesOf(shard)
+	if b.missing == nil || b.missing.digest != base {
+		local := l.local(shard)
+		b.missing = &missingBase{digest: base, draft: local.Durable.Highest(local.Witness), held: map[kind][]byte{}}
+	} else if k == kindProgress {
+		b.missing.progresses++
+	}
+	b.missing.held[k] = data
+	if k != kindProgress || b.missing.progresses%progressesPerNeed == 0 {
+		l.need(shard, b.missing, []frontier.Range{""})
+	}
+}
+
+func (l *Link) need(shard ShardID, m *missingBase, ranges []frontier.Range) {
+	dst := m.digest.AppendTo(header(kindNeed, shard))
+	l.replies = append(l.replies, codec.AppendList(dst, ranges, func(p frontier.Range, dst []byte) []byte {
+		return binary.AppendUvarint(p.AppendTo(dst), m.draft.Summary(p).Origins)
+	}))
+}
+
+// readRanges reads a list whose items begin with a range. The ranges must ascend and not
+// overlap, so that no answer is larger than a whole frontier.
+func readRanges(r *codec.Reader, readRest func(frontier.Range)) {
+	var last frontier.Range
+	for i := range r.Count(2) {
+		p := frontier.ReadRange(r)
+		if i > 0 && (p < last || strings.HasPrefix(string(p), string(last))) {
+			r.Fail("ranges out of order")
+			return
+		}
+		readRest(p)
+		last = p
+	}
+}
+
+// answerNeed supplies the ranges that the peer needs, if this side still has the base.
+func (l *Link) answerNeed(shard ShardID, r *codec.Reader) {
+	type needed struct {
+		frontier.Range
+		has uint64 // how many origins the peer has there
+	}
+	var needs []needed
+	digest := frontier.ReadDigest(r)
+	readRanges(r, func(p frontier.Range) { needs = append(needs, needed{p, r.Uvarint()}) })
+	base, known := l.basesOf(shard).find(digest, l.local(shard))
+	if r.Finish() != nil || !known {
+		return
+	}
+	l.replies = append(l.replies, codec.AppendList(digest.AppendTo(header(kindSupply, shard)), needs, func(n needed, dst []byte) []byte {
+		origins := base.bounds.Summary(n.Range).Origins
+		divided := origins > suppliedWhole && n.has > origins/2 && n.Divisible()
+		dst = codec.AppendBool(n.AppendTo(dst), divided)
+		if !divided {
+			return base.bounds.Within(n.Range).AppendTo(dst)
+		}
+		for i := range frontier.Fanout {
+			dst = base.bounds.Summary(n.Part(i)).AppendTo(dst)
+		}
+		return dst
+	}))
+}
+
+// supply is an answer to a need.
+type supply struct {
+	digest    frontier.Digest
+	whole     []frontier.Range // the ranges whose dots it has
+	dots      frontier.Vector
+	parts     []frontier.Range // those that it only summarizes
+	summaries []frontier.Summary
+}
+
+func readSupply(r *codec.Reader) supply {
+	s := supply{digest: frontier.ReadDigest(r)}
+	readRanges(r, func(p frontier.Range) {
+		if divided := r.Bool(); divided {
+			if !p.Divisible() {
+				r.Fail("a single origin is divided")
+				return
+			}
+			for i := range frontier.Fanout {
+				s.parts, s.summaries = append(s.parts, p.Part(i)), append(s.summaries, frontier.ReadSummary(r))
+			}
+			return
+		}
+		dots := frontier.ReadVector(r)
+		if slices.ContainsFunc(dots, func(dot frontier.Dot) bool { return !p.Has(dot.Origin) }) {
+			r.Fail("an origin outside its range")
+		}
+		s.whole, s.dots = append(s.whole, p), append(s.dots, dots...)
+	})
+	return s
+}
+
+// takeSupply brings the draft closer to the base, and releases the held messages once it is there.
+func (l *Link) takeSupply(shard ShardID, r *codec.Reader) {
+	s, b := readSupply(r), l.basesOf(shard)
+	m := b.missing
+	if r.Finish() != nil || m == nil || m.digest != s.digest {
+		return
+	}
+	var old frontier.Vector
+	for _, p := range s.whole {
+		old = append(old, m.draft.Within(p)...)
+	}
+	m.draft = m.draft.Replace(old, s.dots)
+	if m.draft.Digest() == m.digest {
+		b.received, b.missing = cacheInsert(b.received, hashedBounds{m.digest, m.draft}), nil
+		for _, k := range slices.Sorted(maps.Keys(m.held)) {
+			l.released = append(l.released, m.held[k])
+		}
+		return
+	}
+	var differing []frontier.Range
+	for i, p := range s.parts {
+		if m.draft.Summary(p) != s.summaries[i] {
+			differing = append(differing, p)
+		}
+	}
+	if len(differing) > 0 {
+		l.need(shard, m, differing)
+	}
+}
+
+// TakeFollowUps returns what a Decode has left to do: messages to send to the peer, and
+// earlier ones from the peer that can be decoded now.
+func (l *Link) TakeFollowUps() (replies, released [][]byte) {
+	replies, released = l.replies, l.released
+	l.replies, l.released = nil, nil
+	return replies, released
+}

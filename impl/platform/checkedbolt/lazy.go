@@ -1,0 +1,82 @@
+package checkedbolt
+
+import (
+	"io"
+	"os"
+
+	"github.com/zeebo/xxh3"
+)
+
+// OpenLazily is Open, but leaves most leaves of some buckets unread. Each is checked for its
+// structure when a read, a commit, a copy or the scrub first comes to it, and from then on
+// as any other. Whether its rows are those that were stored is again for the caller to judge.
+//
+// Such a leaf is taken to be one page, so the rows of those buckets should be small. If that
+// is wrong, or anything else is, the whole file is read after all.
+func OpenLazily(path string, spare *Spare, lazy func(bucket string) bool) (*File, error) {
+	f, err := open(path, spare, lazy)
+	if err == nil && f.faults == nil {
+		return f, nil
+	}
+	if err == nil {
+		_ = f.Close() // it was only read
+	}
+	return Open(path, spare)
+}
+
+// deferLeaf registers a leaf without reading it.
+func (l *loader) deferLeaf(id uint64, at place) *page {
+	if !l.unclaimed(id) {
+		l.fault(damagedPage(id, "is out of range, or is reached twice"))
+		return nil
+	}
+	leaf := &struct {
+		page
+		keys keyRange
+	}{page{id: id, size: int(l.pageSize)}, at.keyRange}
+	leaf.unread.Store(&leaf.keys)
+	l.loaded[id] = &leaf.page
+	return &leaf.page
+}
+
+// checkFirstRead checks a deferred leaf as loadTree would have, and notes its checksum.
+func (p *page) checkFirstRead(data pageData, keys *keyRange) error {
+	if data.id() != p.id || data.overflow() != 0 || data.kind() != kindLeaf {
+		return damagedPage(p.id, "has a wrong number, size or kind")
+	}
+	if err := data.checkElements(0); err != nil {
+		return damagedPage(p.id, "%v", err)
+	}
+	if !data.ordered(keys.first, keys.below) {
+		return damagedPage(p.id, "has keys out of order")
+	}
+	p.sum.CompareAndSwap(0, xxh3.Hash(data)) // of two first reads at once, one counts
+	p.unread.Store(nil)
+	return nil
+}
+
+// prefetcher reads a file for the walk of its tree, which jumps about and so is slow on a
+// cold disk. Once the walk has shown that it wants a good part of the file, the prefetcher
+// reads all of it from start to end, to fill the page cache.
+type prefetcher struct {
+	file      *os.File
+	remaining int64 // bytes to be read before that
+}
+
+func newPrefetcher(file *os.File) *prefetcher {
+	const share = 8
+	p := &prefetcher{file: file}
+	if info, err := file.Stat(); err == nil {
+		p.remaining = info.Size() / share
+	}
+	return p
+}
+
+func (p *prefetcher) ReadAt(buffer []byte, offset int64) (int, error) {
+	due := p.remaining >= 0 && p.remaining < int64(len(buffer))
+	p.remaining -= int64(len(buffer))
+	if due { // the walk meets any read error again
+		_, _ = io.CopyBuffer(struct{ io.Writer }{io.Discard}, struct{ io.Reader }{p.file}, make([]byte, 256<<10))
+	}
+	return p.file.ReadAt(buffer, offset)
+}
