@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"runtime"
 	"slices"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
@@ -97,6 +98,9 @@ func (v *view) walk(ctx context.Context, from string, release bool) iter.Seq2[ce
 				if !yield(element, nil) {
 					return
 				}
+			}
+			if !page.Last {
+				runtime.Gosched() // lets other callers in, even on one core
 			}
 		}
 	}

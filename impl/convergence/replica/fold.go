@@ -85,6 +85,9 @@ func (r *Replica) Fold(key oplog.Key) error {
 		if err := r.cells.Fold(&op.Update); err != nil {
 			return err
 		}
+		if err := r.foldIntoMerge(&op.Update); err != nil {
+			return err
+		}
 	}
 	r.advanceHeads(op)
 	if r.on(guard.PrefixBound) {

@@ -24,7 +24,7 @@ const (
 )
 
 // staging is the cells that an install will switch to, being built beside the present
-// ones. The policy truncates nothing meanwhile, and during a merge folds nothing either, so what
+// ones. The policy truncates nothing meanwhile, and a merge follows what is folded, so what
 // they were built from still holds at the switch.
 type staging struct {
 	choice installChoice // replace or merge
@@ -193,6 +193,16 @@ func (r *Replica) stageSome(choice installChoice) (done bool, err error) {
 		return false, err
 	}
 	return false, replaceAll(d.staging.cells, elements)
+}
+
+// foldIntoMerge keeps a merge that is being staged in step with an update of the local cells. Folding and
+// joining commute: an update changes the join as it does the local cells, or not at all if the snapshot has
+// it. An element whose turn is still to come is overwritten then, from the local cells of that time.
+func (r *Replica) foldIntoMerge(u *cell.Update) error {
+	if !r.installing() || r.download.staging.choice != merge || r.download.head.frontier.Covers(u.Dot) {
+		return nil
+	}
+	return r.download.staging.cells.Fold(u)
 }
 
 // nextLocalElements returns the next local elements, joined as if the snapshot lacked them. Any that

@@ -2,6 +2,8 @@ package replica_test
 
 import (
 	"fmt"
+	"maps"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -42,9 +44,9 @@ func (r *testReplica) work() (rows int, more bool) {
 	return r.store.rows - before, more
 }
 
-// addNow adds an element with a single call of Work, and reports whether that has applied it.
-func (r *testReplica) addNow(element string) bool {
-	dot, err := r.Write(new(cell.EditSet(testCell, []string{element}, nil)))
+// editNow edits the set with a single call of Work, and reports whether that has applied it.
+func (r *testReplica) editNow(add, remove []string) bool {
+	dot, err := r.Write(new(cell.EditSet(testCell, add, remove)))
 	require.NoError(r.t, err)
 	require.NoError(r.t, r.Persisted(len(r.TakeEffects().Batches)))
 	r.work()
@@ -79,7 +81,7 @@ func TestSweepGoesByPartsAndSparesWhatIsWrittenMeanwhile(t *testing.T) {
 		var rows int
 		rows, more = a.work()
 		require.Less(t, rows, opsPerStep)
-		require.True(t, a.addNow(fmt.Sprint("new", calls)))
+		require.True(t, a.editNow([]string{fmt.Sprint("new", calls)}, nil))
 		if calls%10 == 0 { // an Ask stores the tree's new pages
 			_, err := a.Deliver("silent", wire.Ask{})
 			require.NoError(t, err)
@@ -90,6 +92,19 @@ func TestSweepGoesByPartsAndSparesWhatIsWrittenMeanwhile(t *testing.T) {
 	a.restart()
 	assert.False(t, a.Status().Damaged)
 	assert.Equal(t, 3000+calls, a.Status().Retained)
+}
+
+// download takes in the chunks of the snapshot that a source has begun to send, and does no work.
+func (r *testReplica) download(source *testReplica) {
+	for len(source.outbox) > 0 {
+		_, err := r.Deliver(source.name, source.outbox[0])
+		require.NoError(r.t, err)
+		source.outbox = nil
+		for _, envelope := range r.TakeEffects().Messages {
+			r.outbox = append(r.outbox, envelope.Message)
+		}
+		r.sendTo(source)
+	}
 }
 
 func TestSnapshotIsServedAndInstalledByPartsWhileWritesGoOn(t *testing.T) {
@@ -116,21 +131,51 @@ func TestSnapshotIsServedAndInstalledByPartsWhileWritesGoOn(t *testing.T) {
 		require.Less(t, rows, rowsPerCall)
 	}
 	a.do(nil)
-	for len(a.outbox) > 0 { // b gets the chunks, and does not work
-		_, err := b.Deliver("a", a.outbox[0])
-		require.NoError(t, err)
-		a.outbox = nil
-		for _, envelope := range b.TakeEffects().Messages {
-			b.outbox = append(b.outbox, envelope.Message)
-		}
-		b.sendTo(a)
-	}
+	b.download(a)
 
 	written := 0
 	for ; b.Status().Counters.Installs == 0; written++ {
-		require.True(t, b.addNow(fmt.Sprint("new", written)), "a write waits for the staging")
+		require.True(t, b.editNow([]string{fmt.Sprint("new", written)}, nil), "a write waits for the staging")
 	}
 	assert.Greater(t, written, elements/rowsPerCall)
 	b.do(nil)
 	assert.Len(t, b.read(), 3+elements+written)
+}
+
+// The two have truncated apart, and hold the same names. An edit at b undoes only b's adds, whether the
+// merge has passed its element, or is yet to reach it.
+func TestMergeFollowsTheWritesThatFoldWhileItIsStaged(t *testing.T) {
+	for seed := range uint64(20) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		tune := func(c *replica.Config) { c.Standalone, c.MessageBytes = true, 100 }
+		a, b := newTestReplica(t, "a", tune), newTestReplica(t, "b", tune)
+		names := numbered("e", 40)
+		atA, atB := names[:20], map[string]bool{}
+		a.add(atA...)
+		for _, name := range names[10:30] {
+			b.add(name)
+			atB[name] = true
+		}
+		for r, other := range map[*testReplica]string{a: "b", b: "a"} {
+			r.do(r.Checkpoint())
+			r.do(r.Maintain())
+			r.do(r.Join(other))
+		}
+		for !b.Owes() {
+			b.pull(a)
+		}
+		require.True(t, b.fetch())
+		b.sendTo(a)
+		b.download(a)
+		for b.Status().Counters.Installs == 0 {
+			add, remove := names[random.IntN(len(names))], names[random.IntN(len(names))]
+			require.True(t, b.editNow([]string{add}, []string{remove}) || b.Status().Counters.Installs > 0)
+			delete(atB, remove)
+			atB[add] = true
+		}
+		b.do(nil)
+		require.Positive(t, b.Status().Counters.Refusals[replica.RefusalBehind], "it was no merge")
+		want := slices.Sorted(slices.Values(slices.AppendSeq(slices.Clone(atA), maps.Keys(atB))))
+		require.Equal(t, slices.Compact(want), b.read(), "seed %d", seed)
+	}
 }

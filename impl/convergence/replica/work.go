@@ -47,10 +47,11 @@ func (r *Replica) Work() (more bool, err error) {
 // calls, so it is less than for folding, which that request may be waiting for.
 func (r *Replica) longJobBudget() int { return max(r.config.OpsPerStep/4, 1) }
 
-// foldWhileStaging keeps clients' writes going while the cells of a replacing install are staged. Nothing is
-// truncated meanwhile, so they fold again after it. A merge is made from the present cells, which must stay still.
+// foldWhileStaging keeps clients' writes going while the cells of an install are staged. Nothing is
+// truncated meanwhile, so after a replacing install they fold again. A merge follows them as they fold,
+// which is exact only with every guard on.
 func (r *Replica) foldWhileStaging(staging bool) (more bool, err error) {
-	if r.download.staging.choice != replace || !r.dirty.foldable {
+	if !r.dirty.foldable || (r.download.staging.choice == merge && len(r.env.Guards.Off()) > 0) {
 		return staging, nil
 	}
 	err = r.foldSome()
