@@ -53,7 +53,7 @@ func withOneShard(options db.Options) db.Options {
 // largeSet returns a directory with one set, whose history has been truncated.
 func largeSet(t *testing.T, elements int) (dir string) {
 	dir = t.TempDir()
-	d := open(t, dir, withOneShard(quick("a")))
+	d := must(db.Open(dir, withOneShard(quick("a")))) // with no cleanup, which would keep it on the heap
 	growSet(t, groups(t, d), "large", elements)
 	compacted(t, d)
 	require.NoError(t, d.Close())

@@ -65,27 +65,27 @@ func TestScaleTables(t *testing.T) {
 	restingWithOne := atRest(t, a)
 
 	var quarters [4]written
-	var cpu [4]time.Duration
+	var allocated [4]uint64
 	for q := range quarters {
-		began := cpuTime(t)
 		quarters[q] = writtenDuring(t, a, func() {
+			before := readMetric("/gc/heap/allocs:bytes").Uint64()
 			for i := range tables / 4 {
 				name := fmt.Sprintf("table-%d-%04d", q, i)
 				must(a.Set(name))
 				must(b.Set(name))
 			}
+			allocated[q] = readMetric("/gc/heap/allocs:bytes").Uint64() - before
 		})
-		cpu[q] = cpuTime(t) - began
 	}
 	resting := atRest(t, a)
-	t.Logf("opening %d tables, by quarters: bytes %+v, CPU %v", tables, quarters, cpu)
+	t.Logf("opening %d tables, by quarters: bytes %+v, and allocated %v", tables, quarters, allocated)
 	t.Logf("at rest a sync sends %d bytes, and with one table %d", resting, restingWithOne)
 	const bytesPerTable, bytesPerCheckpoint = 200, 8 << 10
 	for _, quarter := range quarters {
 		assert.Less(t, quarter.logged, uint64(tables/4*bytesPerTable))
 		assert.Less(t, quarter.sent, uint64(tables/4*2*bytesPerTable)+100*resting)
 	}
-	holdTime(t, "the CPU of the last quarter", cpu[3], 2*cpu[0])
+	assert.Less(t, percentile(allocated[2:], 0), 2*allocated[0]) // a map that doubles may fall in one of the two
 	assert.Less(t, resting, restingWithOne*5/4)
 	oneWrite := writtenDuring(t, a, func() { add(t, a, "k", "y") })
 	assert.Less(t, oneWrite.stored, uint64(bytesPerCheckpoint), "a checkpoint stores the tables again")

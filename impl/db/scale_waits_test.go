@@ -80,16 +80,17 @@ func TestScaleReplicationWait(t *testing.T) {
 				groups(t, d)
 				eventually(t, func() bool { return len(d.Status().Connected) == size-1 && (!*full || d.Ready() == nil) })
 			}
-			var waits []time.Duration
+			var waits, cpu []time.Duration
 			for i := range sized(5, 100) {
 				time.Sleep(time.Duration(sized(0, 100)) * time.Millisecond)
 				d := members[i%size]
 				write := add(t, d, strconv.Itoa(i), "x")
-				began := time.Now()
+				began, cpuBefore := time.Now(), cpuTime(t)
 				require.NoError(t, d.WaitReplicated(patiently(t), write))
-				waits = append(waits, time.Since(began))
+				waits, cpu = append(waits, time.Since(began)), append(cpu, cpuTime(t)-cpuBefore)
 			}
 			t.Logf("%d waits: median %s, 95%% %s, slowest %s", len(waits), percentile(waits, 50), percentile(waits, 95), percentile(waits, 100))
+			t.Logf("CPU of all members during a wait: median %s, most %s", percentile(cpu, 50), percentile(cpu, 100))
 			holdTime(t, "the slowest wait", percentile(waits, 100), 50*time.Millisecond)
 		})
 	}

@@ -44,10 +44,10 @@ func (r *Replica) tickPeer(p *peer) error {
 		r.dropUpload(p)
 	}
 	var errs []error
-	if now >= p.pin.until {
+	if !p.pin.root.IsZero() && now >= p.pin.until {
 		errs = append(errs, machine.IfEnabled(r.ExpirePin(p.name)))
 	}
-	if now > p.struckAt+r.config.StrikeWindow {
+	if p.strikes+p.refusals > 0 && now > p.struckAt+r.config.StrikeWindow {
 		errs = append(errs, machine.IfEnabled(r.ExpireStrikes(p.name)))
 	}
 	awaitsReport := p.round.stage == asked
