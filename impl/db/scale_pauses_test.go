@@ -100,7 +100,8 @@ func TestScalePauseOfRead(t *testing.T) {
 	d := open(t, largeSet(t, elements), withOneShard(quick("a")))
 	check, read := probe(t, d), 0
 	for _, err := range groups(t, d).Elements(t.Context(), "large") {
-		if read++; err != nil {
+		read++
+		if err != nil { // require would cost more than the read
 			require.NoError(t, err)
 		}
 	}

@@ -24,7 +24,8 @@ func TestElementsAreOfOneMoment(t *testing.T) {
 	var got []string
 	for element, err := range set.Elements(t.Context(), "k") {
 		require.NoError(t, err)
-		if got = append(got, element); len(got)%500 == 1 {
+		got = append(got, element)
+		if len(got)%500 == 1 {
 			ahead := want[size-len(got)]
 			must(set.Edit(t.Context(), "k", []string{ahead + "+"}, []string{ahead, element}))
 		}

@@ -77,6 +77,18 @@ func TestWaitCopiesCountsThisMemberAndThoseWithADisk(t *testing.T) {
 	require.ErrorIs(t, <-ended, db.ErrTooFewMembers)
 }
 
+func TestCopyInMemoryCountsOnlyForTheRegistry(t *testing.T) {
+	t.Parallel()
+	a := open(t, t.TempDir(), member("a"))
+	openInMemory(t, member("b", a))
+	awaitMembers(t, a, "b")
+	write := add(t, a, "k", "x")
+	require.NoError(t, a.WaitReplicated(patiently(t), write))
+	require.ErrorIs(t, a.WaitCopies(patiently(t), 2, write), db.ErrTooFewMembers)
+	write = must(must(a.Set("sessions", db.InRegistry)).Add(t.Context(), "k", "x"))
+	require.NoError(t, a.WaitCopies(patiently(t), 2, write))
+}
+
 func TestWaitsEndWithTheirContextAndWithClose(t *testing.T) {
 	t.Parallel()
 	options := member("a")

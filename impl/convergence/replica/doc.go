@@ -13,7 +13,7 @@
 //	PrefixClosure      write.go, fold.go, heads.go, tables.go            writes and causal delivery
 //	WitnessCompaction  checkpoint.go, compact.go, truncate.go, peer.go   causal stability
 //	WatermarkDoor      door.go                                           admitting peers' operations
-//	SyncRound          round.go, pull.go, source.go, pages.go            anti-entropy
+//	SyncRound          round.go, pull.go, source.go, pages.go, sweep.go  anti-entropy
 //	Rebootstrap        gap.go, snapshot.go, download.go, install.go      state transfer
 //	Recovery           boot.go, repair.go                                crashes and damage
 //
