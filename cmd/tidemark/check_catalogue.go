@@ -133,7 +133,7 @@ func (c *manifest) readFlags(cmd *cobra.Command, args []string) error {
 // isFree reports whether name is a model of the free tier. One that cannot be loaded is reported later.
 func (c *manifest) isFree(name string) bool {
 	m, err := catalogue.Load(c.Specs(), name)
-	return err == nil && m.Entry.Tier == catalogue.Free
+	return err == nil && m.Tier == catalogue.Free
 }
 
 // prepareRecord switches to the manifest on disk, since the built-in copy may be older.

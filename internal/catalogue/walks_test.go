@@ -13,12 +13,12 @@ func BenchmarkWalks(b *testing.B) {
 	models, err := Models(tla.Files, Free)
 	require.NoError(b, err)
 	for _, m := range models {
-		if m.Entry.Expect.Verdict != OK {
+		if m.Expect.Verdict != OK {
 			continue
 		}
 		b.Run(m.Name, func(b *testing.B) {
 			b.ReportAllocs()
-			options := m.Entry.Options(1)
+			options := m.Options(1)
 			options.Steps, options.Workers, options.Sometimes = 100_000, 1, nil
 			var steps int64
 			for b.Loop() {
