@@ -42,6 +42,11 @@ WitnessFalls ==
     NoBoot /\ \E r \in Replica : \E p \in Members(replica[r]) \cap Members(replica'[r]) :
         ~CoversAll(replica'[r].peer[p].witness, replica[r].peer[p].witness)
 
+MemberLeaves == NoBoot /\ \E r \in Replica : ~(Members(replica[r]) \subseteq Members(replica'[r]))
+
+PushBringsAnOperation ==
+    \E m \in net \ net' : m.type = "push" /\ replica'[m.to].tree # replica[m.to].tree
+
 ----------------------------------------------------------------------------
 RoundsOverlap == RoundsInFlight > 1
 
@@ -69,6 +74,10 @@ CrashLosesQueuedWrite == ~NoBoot /\ \E r \in Replica : replica[r].queue # <<>> /
 
 CrashUndoesInstall ==
     ~NoBoot /\ \E r \in Replica : \E mark \in replica[r].mark : ~CoversAll(replica'[r].frontier, mark)
+
+StartKeepsAWitness ==
+    ~NoBoot /\ \E r \in Replica :
+        replica'[r] # replica[r] /\ \E p \in Members(replica'[r]) : replica'[r].peer[p].witness # EmptyFrontier
 
 CellsAndPagesAreLost == Somewhere(LAMBDA me : me.damage # None /\ me.lost # None)
 
