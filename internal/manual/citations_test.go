@@ -7,6 +7,7 @@ import (
 	"go/parser"
 	"go/token"
 	"io/fs"
+	"maps"
 	"path"
 	"path/filepath"
 	"regexp"
@@ -28,6 +29,8 @@ type protocol struct {
 	otherName map[string]string
 	// ofNetwork lists the actions that no replica takes.
 	ofNetwork []string
+	// standalone is a module in the folder that is another specification, with some of the same names.
+	standalone string
 }
 
 var protocols = []protocol{{
@@ -35,7 +38,7 @@ var protocols = []protocol{{
 	otherName: map[string]string{"Recover": "Boot", "Wipe": "Boot", "Restore": "Boot", "LosePages": "Boot", "LoseCells": "Boot"},
 }, {
 	spec: "Synchro", modules: "tla/synchro", replica: "impl/synchro/replica",
-	ofNetwork: []string{"Lose"},
+	ofNetwork: []string{"Lose"}, standalone: "Learners.tla",
 }}
 
 // definedName is a name, and the file that defines it, from the root.
@@ -155,6 +158,7 @@ func TestEveryActionCitesARuleThatLinksBack(t *testing.T) {
 			require.NoError(t, err)
 			require.NotEmpty(t, actions)
 			headers, docs := operatorHeaders(t, p.modules), replicaComments(t, p.replica)
+			maps.DeleteFunc(headers, func(d definedName, _ string) bool { return path.Base(d.file) == p.standalone })
 			for _, action := range actions {
 				headers.assertCitesItsRule(t, rules, action)
 				if !slices.Contains(p.ofNetwork, action) {

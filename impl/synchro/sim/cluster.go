@@ -100,6 +100,7 @@ type cluster struct {
 	tracer  *replica.Tracer // nil when no trace is kept
 	amnesia bool            // disks may forget, so the specification's safety is not checked
 	without defence
+	watch   func(*cluster, *replica.Replica, replica.Step) // a test's, called after each step
 }
 
 func newCluster(design Design, traced bool) (*cluster, error) {
@@ -151,6 +152,9 @@ func (c *cluster) observe(m *replica.Replica, step replica.Step) {
 	}
 	if !c.amnesia {
 		c.history.record(c, m, step)
+	}
+	if c.watch != nil {
+		c.watch(c, m, step)
 	}
 }
 

@@ -11,10 +11,11 @@ import (
 // history checks the safety properties of tla/synchro/Synchro.tla on the Go replicas,
 // without the help of the specification.
 type history struct {
-	committed  []commit          // row i is at i-1
-	leaders    map[uint64]string // by term
-	aborted    map[rowID]bool    // voided by a ROLLBACK
-	violations []violation       // the first of each property
+	committed  []commit              // row i is at i-1
+	leaders    map[uint64]string     // by term
+	aborted    map[rowID]bool        // voided by a ROLLBACK
+	members    replica.Configuration // as of the last committed row
+	violations []violation           // the first of each property
 }
 
 type commit struct {
@@ -56,6 +57,7 @@ func (h *history) record(c *cluster, m *replica.Replica, step replica.Step) {
 	switch step.Action {
 	case "Found":
 		h.leaders[m.Term], h.committed = m.ID(), []commit{{*m.Row(1), m.Term}}
+		h.members = m.Configuration
 	case "Promote":
 		h.require(h.leaders[m.Term] == "", "OneLeaderPerTerm", "%s and %s lead term %d", h.leaders[m.Term], m.ID(), m.Term)
 		h.leaders[m.Term] = m.ID()
@@ -63,6 +65,8 @@ func (h *history) record(c *cluster, m *replica.Replica, step replica.Step) {
 	case "Confirm":
 		h.confirm(c, m, step)
 		h.checkLeaders(c)
+	case "Leave", "OnUnlisted":
+		h.require(!h.members.Has(m.ID()), "OnlyTheRemovedLeave", "%s stops for good, and is a member", m.ID())
 	case "Rollback":
 		before := m.Log
 		before.Rows = before.Rows[:len(before.Rows)-1]
@@ -88,9 +92,21 @@ func (h *history) confirm(c *cluster, m *replica.Replica, step replica.Step) {
 	for _, i := range newlyCommitted.Limbo() {
 		h.require(i > m.Commit || !h.aborted[rowID{i, m.TermAt(i)}], "RollbackIsFinal", "%s commits row %d, which was rolled back", m.ID(), i)
 	}
+	if m.Commit > h.known() {
+		h.changeMembers(c, m.Configuration)
+	}
 	for i := h.known() + 1; i <= m.Commit; i++ {
 		h.committed = append(h.committed, commit{*m.Row(i), m.Term})
 	}
+}
+
+func (h *history) changeMembers(c *cluster, next replica.Configuration) {
+	h.require(len(next.IDs(replica.Voter)) > 0, "SomeVoterRemains", "the configuration %v commits", next)
+	for _, member := range next {
+		returns := !h.members.Has(member.ID) && c.host(member.ID).Standing != replica.StandingJoiner
+		h.require(!returns, "RemovalHolds", "%s was removed, and is registered again", member.ID)
+	}
+	h.members = next
 }
 
 func (h *history) checkLeaders(c *cluster) {

@@ -50,89 +50,52 @@ func (r *Replay) Take(move Move) error {
 	if move.Do == "Settle" || move.Do == "Cut" {
 		return nil // these steer the model and touch no node
 	}
-	h := r.host(move.N)
-	if move.Do == "Start" {
-		h = r.start(move.N)
-	} else if h == nil || r.step(h, move) != nil {
+	sent, err := r.move(move)
+	if err != nil {
 		return fmt.Errorf("the code does not allow %v", move)
 	}
-	r.inFlight = append(r.inFlight, r.takeEffects(h)...)
+	r.inFlight = append(r.inFlight, sent...)
 	return nil
 }
 
 // Steps returns the trace of the moves so far.
 func (r *Replay) Steps() []trace.Step { return r.steps.Steps }
 
-func (r *Replay) step(h *host, move Move) error {
-	own := map[string]func() error{
-		"Found": h.Found, "Crash": h.Crash, "Checkpoint": h.Checkpoint, "Return": h.Return,
-		"Rollback": h.Rollback, "Campaign": h.Campaign, "Promote": h.Promote,
-		"Disconnect": h.Disconnect, "Request": h.Request, "Leave": h.Leave,
-		"CheckpointTimeout": h.CheckpointTimeout, "CatchUpTimeout": h.CatchUpTimeout,
-	}
-	aboutPeer := map[string]func(string) error{
-		"Connect": h.Connect, "Enrol": h.Enrol, "Drain": h.Drain, "SendTail": h.SendTail,
-		"LimboTimeout": h.LimboTimeout, "Evict": h.Evict, "Demote": h.Demote, "Expel": h.Expel,
-	}
-	if step := own[move.Do]; step != nil {
-		return step()
-	}
-	if step := aboutPeer[move.Do]; step != nil {
-		return step(move.P)
-	}
-	switch move.Do {
-	case "Write":
-		return h.Write(nil)
-	case "Wipe":
-		h.disk = nil
-		return h.Wipe()
-	case "Readdress":
-		return h.Readdress(move.P, h.Configuration.Member(move.P).Addr+", moved")
-	case "Confirm":
-		return h.Confirm(move.K)
-	case "Compact":
-		return h.Compact(move.K)
-	case "CatchUp":
-		return h.CatchUp(int(move.K))
-	case "Capture":
-		return h.Capture(move.P, move.K)
-	case "Admit":
-		return h.Admit(move.P, int(move.K))
+func (r *Replay) move(move Move) (sent []*replica.Message, err error) {
+	step := replica.Step{Action: move.Do, Peer: move.P, Numbers: []uint64{move.K}}
+	switch h := r.host(move.N); move.Do {
+	case "ObserveTerm", "Receive", "Refuse", "Miss", "Lose":
+		return r.handle(move)
 	case "Relay":
-		if session := h.Session(move.P); session != nil {
-			return h.Relay(move.P, session.At, move.K)
+		if h == nil || h.Session(move.P) == nil {
+			return nil, machine.ErrNotEnabled
 		}
-		return machine.ErrNotEnabled
-	default:
-		return r.handle(h, move)
+		step.Numbers = []uint64{h.Session(move.P).At, move.K}
 	}
+	return r.Perform(move.N, step)
 }
 
 // handle makes a move with the oldest message in flight from P to N.
-func (r *Replay) handle(h *host, move Move) error {
+func (r *Replay) handle(move Move) (sent []*replica.Message, err error) {
 	i := slices.IndexFunc(r.inFlight, func(m *replica.Message) bool { return m.To == move.N && m.From == move.P })
 	if i < 0 {
-		return machine.ErrNotEnabled
+		return nil, machine.ErrNotEnabled
 	}
-	msg := r.inFlight[i]
-	if move.Do == "ObserveTerm" {
-		return h.ObserveTerm(msg)
+	step := replica.Step{Action: move.Do, Code: replica.ErrReadOnly, Recv: r.inFlight[i]}
+	if move.Do != "ObserveTerm" {
+		r.inFlight = slices.Delete(r.inFlight, i, i+1)
 	}
-	r.inFlight = slices.Delete(r.inFlight, i, i+1)
 	switch move.Do {
-	case "Receive":
-		return h.Receive(msg)
-	case "Refuse":
-		return h.Refuse(replica.ErrReadOnly, msg)
 	case "Miss":
-		return nil
+		return nil, nil
 	case "Lose":
-		if h.Receive(msg) == nil {
-			return errors.New("the model loses only a message that cannot be handled")
+		step.Action = "Receive"
+		if _, err := r.Perform(move.N, step); err == nil {
+			return nil, errors.New("the model loses only a message that cannot be handled")
 		}
-		return nil
+		return nil, nil
 	default:
-		return machine.ErrNotEnabled
+		return r.Perform(move.N, step)
 	}
 }
 

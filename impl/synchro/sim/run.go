@@ -24,12 +24,13 @@ type Options struct {
 	Amnesia bool
 
 	without defence
+	watch   func(*cluster, *replica.Replica, replica.Step)
 }
 
 // Run plays the history that a seed stands for. One node founds a cluster, and
 // up to four join it through writes, crashes, partitions, failovers, demotions,
 // removals, moves and compactions, over a network that loses, repeats, reorders
-// or is slow. Then the faults end, and every member must become a voter that holds
+// or is slow, and may deliver a message again long after. Then the faults end, and every member must become a voter that holds
 // the whole log and can reach every other. The error is for a bad Design.
 func Run(seed uint64, options Options) (Outcome, error) {
 	return RunWith(fmt.Sprint("seed ", seed), world.Seeded(seed), options)
@@ -41,7 +42,7 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 	if err != nil {
 		return Outcome{}, err
 	}
-	c.amnesia, c.without = options.Amnesia, options.without
+	c.amnesia, c.without, c.watch = options.Amnesia, options.without, options.watch
 	r := &run{ids: []string{"a", "b", "c", "d", "e"}[:2+choices.IntN(4)]}
 	r.timed = newTimed(c, choices, scheduler.Config{
 		Heartbeat:      100 * time.Millisecond,
@@ -51,7 +52,7 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 		Lag:            choices.IntN(4),
 		Validate:       r.validate,
 	})
-	r.applies = true
+	r.applies, r.echoes = true, !options.Amnesia
 	r.net.Faults = networks[choices.IntN(len(networks))]
 	founder := r.schedule(r.start("a"))
 	if err := founder.Found(); err != nil {
@@ -142,7 +143,7 @@ func (r *run) event() {
 			}
 		}
 	}
-	switch roll := r.world.IntN(46); {
+	switch roll := r.world.IntN(54); {
 	case r.amnesia && roll%4 == 0:
 		r.injectAmnesia(target)
 	case roll < 20:
@@ -163,8 +164,14 @@ func (r *run) event() {
 		atLeaders(func(h *host) { _ = h.scheduler.Demote(id) })
 	case roll < 41:
 		atLeaders(func(h *host) { r.requestRemoval(h, id) })
-	default:
+	case roll < 46:
 		r.move(target)
+	case roll < 47:
+		_ = target.Compact(target.Base + uint64(r.world.IntN(int(target.Commit-target.Base)+1)))
+	case roll < 48:
+		_ = target.Disconnect()
+	default:
+		r.echo()
 	}
 	r.tick()
 }

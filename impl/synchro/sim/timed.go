@@ -27,6 +27,8 @@ type timed struct {
 	inRounds bool // schedulers take one round per tick, and none after a message
 	applies  bool // hosts keep digests of their data
 	anyMoved bool // some node has changed its address
+	echoes   bool // messages are kept, to arrive again
+	past     map[replica.MessageType][]delivery
 
 	// When the last large message on a link, by sender and receiver, will have arrived.
 	receivingUntil map[[2]string]time.Duration
@@ -123,6 +125,7 @@ func (t *timed) sendEffects(h *host) {
 
 func (t *timed) send(from *host, msg *replica.Message) {
 	sent, size := delivery{msg, slices.Clip(from.digests)}, 0
+	t.remember(sent)
 	if t.net.Faults.Bandwidth > 0 {
 		size = len(msg.Append(nil))
 	}

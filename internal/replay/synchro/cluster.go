@@ -1,5 +1,6 @@
-// Package synchro lets a model built on tla/synchro/models/MCSynchro.tla drive Synchro's
-// Go replicas, through [check.Model.Drive] and [check.Model.Replay].
+// Package synchro lets a model drive Synchro's Go replicas, through [check.Model.Drive] and
+// [check.Model.Replay]. A [Cluster] follows tla/synchro/models/MCSynchro.tla, and a
+// [FreeCluster] follows MCSynchroFree.tla.
 package synchro
 
 import (
@@ -38,6 +39,11 @@ func (c *Cluster) Step(step check.Step) error {
 	if err := c.Take(move); err != nil {
 		return err
 	}
+	return c.decodeTrace()
+}
+
+// decodeTrace brings State up to date with the steps that the nodes have taken.
+func (c *Cluster) decodeTrace() (err error) {
 	for steps := c.Steps(); c.decoded < len(steps); c.decoded++ {
 		c.traced, err = c.decoder.Apply(c.traced, &steps[c.decoded])
 		if err != nil {

@@ -14,26 +14,27 @@
 (*                                                                         *)
 (* One assumption holds on all steps: a cluster is founded once.           *)
 (***************************************************************************)
-EXTENDS MCSynchroSteps
+EXTENDS MCSynchroLemmas
 
 CONSTANTS
     MaxWrites,
     MaxFaults, \* of each kind
-    Amnesia    \* a node may lose its disk and keep its id
+    Faults     \* the kinds that may happen; see AllFaults
 
 VARIABLES
     left,    \* what remains of each budget
-    pause,   \* how many of the protocol's steps come before the next event
-    pace,    \* the longest pause
+    calm,    \* how many steps the protocol has taken since the last event
+    pause,   \* how many it takes before the next
+    pace,    \* the usual pause
+    echo,    \* the type of message that may be duplicated or refused even during a pause
     side,    \* one side of a partition; a message that crosses it waits
     delayed  \* messages that wait until an event releases them
 
-freeVars == <<vars, left, pause, pace, side, delayed>>
+freeVars == <<vars, left, calm, pause, pace, echo, side, delayed>>
 
-Started == DOMAIN node
-Leaders == {n \in Started : Leads(n)}
+Near(n) == IF n \in side THEN side ELSE Node \ side
 
-Deliverable == {m \in net \ delayed : (m.from \in side) = (m.to \in side)}
+Deliverable == {m \in net \ delayed : m.to \in Near(m.from)}
 
 -----------------------------------------------------------------------------
 \* What the nodes do when nothing disturbs them.  The conditions here stand in
@@ -43,18 +44,27 @@ Quiet(n, p) == \A m \in net : {m.from, m.to} # {n, p}
 
 Hears(p, n) == node[p].upstream = n /\ node[p].term = node[n].term /\ Listening(node[p].link)
 
-\* No answer is on its way to n, and its upstream has no session that it could use.
+\* The upstream of n is out of reach, or has neither sent an answer nor kept a session that n could use.
 Abandoned(n) ==
     LET s == node[n] IN
-    /\ s.link \notin {"idle", "ready"} /\ Quiet(n, s.upstream)
-    /\ \/ s.upstream \notin Leaders
-       \/ n \notin DOMAIN node[s.upstream].peers
-       \/ s.link \in {"connecting", "fetch", "join"} \/ s.term # node[s.upstream].term
-       \/ (s.link \in Subscribed) # InPhase(node[s.upstream], n, Subscribed)
+    /\ s.link \notin {"idle", "ready"}
+    /\ s.upstream \in Near(n) =>
+          /\ Quiet(n, s.upstream)
+          /\ \/ s.upstream \notin Leaders
+             \/ n \notin DOMAIN node[s.upstream].peers
+             \/ s.link \in {"connecting", "fetch", "join"} \/ s.term # node[s.upstream].term
+             \/ (s.link \in Subscribed) # InPhase(node[s.upstream], n, Subscribed)
 
-NoElection ==
-    /\ Leaders = {} /\ \A m \in Deliverable : m.type \notin {"canvass", "vote"}
-    /\ \A n \in Started : ~ENABLED Promote(n)
+\* Node n can reach a majority that would vote for it, and neither a leader nor an election is in its way.
+Leaderless(n) ==
+    /\ Leaders \cap Near(n) = {} /\ CouldWin(n, {p \in Started \cap Near(n) : node[p].up})
+    /\ \A m \in Deliverable : m.type \in {"canvass", "vote"} => m.to \notin Near(n)
+    /\ \A p \in Started \cap Near(n) : ~ENABLED Promote(p)
+
+\* Node n has dealt with all that was under way, and p may be a better leader than it has.
+Attracted(n, p) ==
+    /\ p \in Near(n) /\ (Leads(n) => node[p].term > node[n].term)
+    /\ \A m \in Deliverable : n \notin {m.from, m.to}
 
 Booting ==
     \/ \E n \in Node : (n \in Started => ~node[n].up /\ node[n].standing # "removed") /\ Start(n)
@@ -63,11 +73,11 @@ Booting ==
 
 Following ==
     \E n \in Started :
-        \/ \E p \in Leaders : (Leads(n) => node[p].term > node[n].term) /\ Connect(n, p)
+        \/ \E p \in Leaders : Attracted(n, p) /\ Connect(n, p)
         \/ Request(n) \/ Leave(n) \/ CatchUp(n, 0)
         \/ Abandoned(n) /\ Disconnect(n)
 
-Electing == \E n \in Started : Promote(n) \/ (NoElection /\ Campaign(n))
+Electing == \E n \in Started : Promote(n) \/ (Leaderless(n) /\ Campaign(n))
 
 Leading ==
     \E n \in Leaders :
@@ -75,7 +85,7 @@ Leading ==
         \/ \E p \in DOMAIN node[n].peers :
             LET at == node[n].peers[p].at IN
             \/ /\ Quiet(n, p) /\ Hears(p, n)
-               /\ \E upto \in {at + 1, End(node[n])} :
+               /\ \E upto \in {IF calm < 30 THEN at + 1 ELSE End(node[n]), End(node[n])} :
                      (upto > at \/ (node[p].link = "anonymous" /\ node[p].behind # 0)) /\ Relay(n, p, at, upto)
             \/ Enrol(n, p) \/ Drain(n, p) \/ SendTail(n, p) \/ Evict(n, p) \/ Admit(n, p, 0)
             \/ \E stop \in {at, End(node[n])} : Capture(n, p, stop)
@@ -93,43 +103,53 @@ Protocol == Booting \/ Following \/ Electing \/ Leading \/ Receiving \/ Dropping
 -----------------------------------------------------------------------------
 \* Events.
 
-Kinds == {"Write", "Crash", "Wipe", "Campaign", "Link", "Timeout", "Refuse", "Compact", "Demote", "Expel",
-          "Readdress", "Lose", "Duplicate", "Delay", "Partition"}
+\* Operators' requests and compactions count as faults too.
+AllFaults == {"Crash", "Wipe", "Campaign", "Link", "Timeout", "Refuse", "Compact", "Demote", "Expel",
+              "Readdress", "Lose", "Duplicate", "Delay", "Partition"}
+
+AllButWipe == AllFaults \ {"Wipe"}
+
+ASSUME Faults \subseteq AllFaults
 
 May(kind)   == left[kind] > 0
 Spend(kind) == left' = [left EXCEPT ![kind] = @ - 1]
 
-Indexes(n) == 0 .. End(node[n]) + 1
+\* The indexes that mean something to node n, and those on either side.
+Landmarks(n) ==
+    LET s == node[n]
+        marks == {s.base, s.commit, End(s)} \cup {s.peers[p].at : p \in DOMAIN s.peers}
+    IN  {k \in UNION {mark - 1 .. mark + 1 : mark \in marks} : k >= 0}
 
 Lags == {0, 2, 100}
+
+MessageTypes ==
+    {"connect", "ballot", "fetch", "snapshot", "register", "tail", "named", "rows", "ack", "error", "unlisted",
+     "canvass", "vote"} \cup (IF UsesJoin THEN {"join"} ELSE {}) \cup (IF CatchesUp THEN {"anonymous"} ELSE {})
 
 \* A step of the protocol out of turn, or with unusual parameters.
 Haste ==
     \E n \in Started :
-        \/ \E k \in Indexes(n) : Confirm(n, k)
+        \/ \E k \in Landmarks(n) \cup Limbo(node[n]) : Confirm(n, k)
         \/ \E lag \in Lags : CatchUp(n, lag)
         \/ \E p \in Node :
             \/ Enrol(n, p) \/ Drain(n, p) \/ SendTail(n, p) \/ Evict(n, p)
             \/ \E lag \in Lags : Admit(n, p, lag)
-        \/ \E p \in DOMAIN node[n].peers, k \in Indexes(n) :
-            \/ Capture(n, p, k)
-            \/ \E after \in Indexes(n) : Relay(n, p, after, k)
+            \/ \E stop \in Landmarks(n) : Capture(n, p, stop)
+            \/ \E after, upto \in Landmarks(n) : Relay(n, p, after, upto)
         \/ \E m \in net : m.to # n /\ (Receive(n, m) \/ ObserveTerm(n, m))
 
 Disturbance ==
     \/ May("Lose") /\ \E m \in net \ delayed : Lose(m) /\ Spend("Lose")
     \/ May("Lose") /\ \E m \in Deliverable : ObserveTerm(m.to, m) /\ m \notin net' /\ Spend("Lose")
-    \/ /\ May("Refuse") /\ Spend("Refuse")
-       /\ \E m \in Deliverable, code \in {"ER_READONLY", "ER_SPLIT_BRAIN"} : Refuse(m.to, code, m) /\ m \notin net'
     \/ \E n \in Started :
-        \/ May("Write") /\ Write(n, left.Write) /\ Spend("Write")
+        \/ May("Write") /\ Write(n, 0) /\ Spend("Write")
         \/ May("Crash") /\ (Crash(n) \/ Start(n)) /\ Spend("Crash")
         \/ May("Wipe") /\ Wipe(n) /\ Spend("Wipe")
         \/ May("Campaign") /\ Campaign(n) /\ Spend("Campaign")
         \/ May("Link") /\ (Disconnect(n) \/ \E p \in Started : Connect(n, p)) /\ Spend("Link")
         \/ May("Timeout") /\ (Rollback(n) \/ CheckpointTimeout(n) \/ CatchUpTimeout(n)) /\ Spend("Timeout")
         \/ May("Compact") /\ \E k \in {node[n].commit} : Compact(n, k) /\ Spend("Compact")
-        \/ May("Compact") /\ \E k \in Indexes(n) : Compact(n, k) /\ Spend("Compact")
+        \/ May("Compact") /\ \E k \in Landmarks(n) : Compact(n, k) /\ Spend("Compact")
         \/ \E p \in Node :
             \/ May("Timeout") /\ LimboTimeout(n, p) /\ Spend("Timeout")
             \/ May("Demote") /\ Demote(n, p) /\ Spend("Demote")
@@ -137,9 +157,15 @@ Disturbance ==
             \/ May("Readdress") /\ Readdress(n, p) /\ Spend("Readdress")
 
 \* A message is handled, and a copy of it comes much later.
-Duplicating ==
+Duplicating(types) ==
     /\ May("Duplicate") /\ Spend("Duplicate") /\ UNCHANGED side
-    /\ \E m \in Deliverable : Receive(m.to, m) /\ m \in net' /\ delayed' = delayed \cup {m}
+    /\ \E m \in Deliverable : m.type \in types /\ Receive(m.to, m) /\ m \in net' /\ delayed' = delayed \cup {m}
+
+\* The late errors differ in name only, so one stands for all.  The other code is none of them.
+Refusing(types) ==
+    /\ May("Refuse") /\ Spend("Refuse") /\ UNCHANGED <<side, delayed>>
+    /\ \E m \in Deliverable, code \in {"ER_READONLY", "ER_SPLIT_BRAIN"} :
+          m.type \in types /\ Refuse(m.to, code, m) /\ m \notin net'
 
 \* These change only which messages wait.
 Delay(m)         == May("Delay") /\ Spend("Delay") /\ delayed' = delayed \cup {m} /\ UNCHANGED <<vars, side>>
@@ -150,7 +176,7 @@ Heal             == side # {} /\ side' = {} /\ UNCHANGED <<vars, left, delayed>>
 Event ==
     \/ Haste /\ UNCHANGED <<left, side, delayed>>
     \/ Disturbance /\ UNCHANGED <<side, delayed>>
-    \/ Duplicating
+    \/ Duplicating(MessageTypes) \/ Refusing(MessageTypes)
     \/ \E m \in Deliverable : Delay(m)
     \/ \E m \in delayed : Release(m)
     \/ \E nodes \in SUBSET Started \ {{}, Started, side} : Partition(nodes)
@@ -161,32 +187,52 @@ Event ==
 AtRest == ~ENABLED Protocol
 
 \* The pause ends early if the protocol has nothing left to do.
-Wake == pause > 0 /\ AtRest /\ pause' = 0 /\ UNCHANGED <<vars, left, pace, side, delayed>>
+Wake == calm < pause /\ AtRest /\ pause' = 0 /\ UNCHANGED <<vars, left, calm, pace, echo, side, delayed>>
 
-\* The first pause may be long enough for every node to join.
+\* More steps than the protocol needs to come to rest, from any state.
+Patience == 60 * Cardinality(Node)
+
+\* Every message may arrive again, and no event comes until the protocol is at rest.
+Mend ==
+    /\ calm >= pause /\ calm' = 0 /\ pause' = Patience + 1 /\ side' = {} /\ delayed' = {}
+    /\ UNCHANGED <<vars, left, pace, echo>>
+
+\* A candidate may need many elections just to reach the others' term, so those restart the count.
+Overtaking ==
+    \E n, p \in Started : node'[n].role = "candidate" /\ node[n].term < node'[n].term /\ node'[n].term <= node[p].term
+
+\* A configuration may narrow this.
+Echoes == MessageTypes
+
+\* The first pause may be long enough for every node to join.  Removals are few, or no cluster would be left.
 FreeInit ==
     /\ Init
-    /\ left = [kind \in Kinds |-> CASE kind = "Write" -> MaxWrites
-                                    [] kind = "Wipe" /\ ~Amnesia -> 0
-                                    [] OTHER -> MaxFaults]
-    /\ pause \in {0, 20, 50, 1000} /\ pace \in {4, 12, 30}
-    /\ side = {} /\ delayed = {}
+    /\ \E removals \in 0 .. Cardinality(Node) - 1 :
+          left = [kind \in AllFaults \cup {"Write"} |->
+                     CASE kind = "Write"     -> MaxWrites
+                       [] kind \notin Faults -> 0
+                       [] kind = "Expel"     -> removals
+                       [] OTHER              -> MaxFaults]
+    /\ calm = 0 /\ pause \in {0, 20, 50, Patience + 1} /\ pace \in {0, 4, 10, 24}
+    /\ echo \in Echoes /\ side = {} /\ delayed = {}
 
 FreeNext ==
-    \/ Protocol /\ pause' = Max({0, pause - 1}) /\ UNCHANGED <<left, pace, side, delayed>>
-    \/ pause = 0 /\ Event /\ pause' \in 0 .. pace /\ UNCHANGED pace
-    \/ Wake
+    \/ Protocol /\ calm' = (IF Overtaking THEN 0 ELSE calm + 1) /\ UNCHANGED <<left, pause, pace, echo, side, delayed>>
+    \/ calm >= pause /\ Event /\ calm' = 0 /\ pause' \in {pace \div 3, pace} /\ UNCHANGED <<pace, echo>>
+    \/ (Duplicating({echo}) \/ Refusing({echo})) /\ UNCHANGED <<calm, pause, pace, echo>>
+    \/ Wake \/ Mend
 
 -----------------------------------------------------------------------------
-\* Progress.  If no message waits and the protocol has nothing left to do, each
-\* node has left, or else is a voter that holds the leader's whole log.
+\* Progress, in two halves.  Left alone, the protocol soon has nothing to do.  If
+\* no message waits then, each node has left, or is a voter with the leader's whole log.
+
+ComesToRest == calm <= Patience
 
 Settled ==
     \E l \in Leaders : \A n \in Node :
         LET s == node[n] IN
         \/ s.standing = "removed"
-        \/ /\ s.startup = "returned" \/ n = l
-           /\ n \in s.voters \/ n = l
+        \/ /\ n = l \/ (s.startup = "returned" /\ n \in s.voters)
            /\ End(s) = End(node[l]) /\ Limbo(s) = {}
 
 RestsOnlyWhenSettled == [][Wake /\ side = {} /\ delayed = {} => Settled]_freeVars
