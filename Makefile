@@ -7,7 +7,7 @@ FUZZTIME ?= 10m
 
 .PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races guards mutants fuzz faults browser bench bench-peers
 
-verify: ## Check the quick models, simulated clusters, their traces and histories
+verify: ## Check the quick models, random walks, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
 
 test: ## Run every test

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -25,8 +26,9 @@ type verifyResult struct {
 func verifyCommand(a *app) *cobra.Command {
 	return &cobra.Command{
 		Use:   "verify",
-		Short: "Check the quick models, simulated clusters, and their traces",
-		Long: `Verify is the main job. It checks every quick model against the manifest, runs
+		Short: "Check the quick models, random walks, simulated clusters, and their traces",
+		Long: `Verify is the main job. It checks every quick model against the manifest, walks
+the models with no schedule, and replays some walks on the Go code. It runs
 simulated clusters, and checks their traces against the same TLA+ text. It fails
 if any action of Convergence occurs in no trace, or if a run with a guard
 off goes unnoticed.`,
@@ -39,6 +41,10 @@ func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 	rows, faults := [][]string{{"CHECK", "RESULT", "COVERED", "TIME"}}, []string(nil)
 	var stopped error // why a check could not finish
 	began, progress := time.Now(), a.NewProgress()
+	// The checks allocate much and keep little, so a larger heap saves most of the collector's work.
+	defer debug.SetGCPercent(debug.SetGCPercent(400))
+	checks, stop := verify.Overlap(ctx, checks)
+	defer stop()
 	for _, check := range checks {
 		start := time.Now()
 		finding, err := check.Run(ctx, func(status string) { progress.Update("%s: %s", check.Name, status) })

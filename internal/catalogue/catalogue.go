@@ -94,6 +94,7 @@ const defaultSteps = 100_000
 type Result struct {
 	Outcome
 	States  int64
+	Steps   int64          // the transitions of a search, or the steps of walks
 	Sampled bool           // it comes from random walks
 	Inputs  string         // the hash of the model that ran
 	Failure *check.Failure // nil if the model passes
@@ -102,7 +103,7 @@ type Result struct {
 // Run checks the model. A fault that it finds is in the result, and is not an error.
 func (m *Model) Run(ctx context.Context, opts check.Options) (Result, error) {
 	checked, err := m.Check(ctx, opts)
-	result := Result{States: checked.States, Sampled: opts.Sampled(), Inputs: m.Hash(), Failure: check.AsFailure(err)}
+	result := Result{States: checked.States, Steps: checked.Transitions, Sampled: opts.Sampled(), Inputs: m.Hash(), Failure: check.AsFailure(err)}
 	switch {
 	case err == nil:
 		result.Verdict = OK

@@ -4,32 +4,14 @@ import (
 	"io/fs"
 	"strings"
 	"testing"
-	"testing/fstest"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/check"
+	"github.com/tidemark-project/tidemark/internal/catalogue/cataloguetest"
 	"github.com/tidemark-project/tidemark/tla"
 )
-
-// edited returns the specifications with one piece of a file replaced.
-func edited(t *testing.T, file, old, replacement string) fs.FS {
-	specs := fstest.MapFS{}
-	require.NoError(t, fs.WalkDir(tla.Files, "convergence", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || entry.IsDir() {
-			return err
-		}
-		data, err := fs.ReadFile(tla.Files, name)
-		specs[name] = &fstest.MapFile{Data: data}
-		return err
-	}))
-	file = "convergence/" + file
-	text := string(specs[file].Data)
-	require.Equal(t, 1, strings.Count(text, old))
-	specs[file].Data = []byte(strings.Replace(text, old, replacement, 1))
-	return specs
-}
 
 func TestEveryModelOfConvergenceChecksItsTypesAndSteps(t *testing.T) {
 	entries, err := Entries(tla.Files, "")
@@ -57,7 +39,7 @@ func TestTypesAndStepsCanFail(t *testing.T) {
 		"Next leaves an action out": {"Convergence.tla", ` \/ Settle(r, p)`, "", "StepsOfNext"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			m, err := Load(edited(t, c.file, c.old, c.replacement), "free-snapshots")
+			m, err := Load(cataloguetest.Edited(t, "convergence/"+c.file, c.old, c.replacement), "free-snapshots")
 			require.NoError(t, err)
 			result, err := m.Run(t.Context(), check.Options{Steps: 10_000, Depth: m.Depth})
 			require.NoError(t, err)

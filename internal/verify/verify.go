@@ -13,6 +13,8 @@ import (
 type Check struct {
 	Name string
 	Run  func(ctx context.Context, progress func(status string)) (Finding, error)
+	// Waits says that the check mostly waits for timers, and depends on no other; see [Overlap].
+	Waits bool
 }
 
 // Finding is what a check covered, and what it found wrong.
@@ -27,13 +29,19 @@ func Checks(specs fs.FS) []Check {
 	convergence := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Convergence}}
 	synchro := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}}
 	return []Check{
-		{"quick models", quickModels(specs)},
-		{"scenarios", convergence.scenarios},
-		{"random clusters", convergence.seeds(300)},
-		{"actions of Convergence", convergence.coverage("Convergence")},
-		{"guards off", convergence.controls("hold", "door", "all-witnesses")},
-		{"histories", histories(20)},
-		{"leader-based clusters", synchro.seeds(40)}, // Synchro's; --json shows this name, so it stays
+		{Name: "quick models", Run: quickModels(specs)},
+		{Name: "walks of Convergence", Run: walks(specs, "convergence")},
+		{Name: "walks of Synchro", Run: walks(specs, "synchro")},
+		{Name: "replayed walks", Run: replays(specs,
+			replay{"free-pair", 8000, followConvergence},
+			replay{"free-snapshots", 4000, followConvergence},
+			replay{"synchro-safety-failover", 4000, followSynchro})},
+		{Name: "scenarios", Run: convergence.scenarios},
+		{Name: "random clusters", Run: convergence.seeds(300)},
+		{Name: "actions of Convergence", Run: convergence.coverage("Convergence")},
+		{Name: "guards off", Run: convergence.controls("hold", "door", "all-witnesses")},
+		{Name: "histories", Run: histories(20), Waits: true},
+		{Name: "leader-based clusters", Run: synchro.seeds(40)}, // Synchro's; --json shows this name, so it stays
 	}
 }
 

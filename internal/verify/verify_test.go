@@ -2,6 +2,7 @@ package verify
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -15,8 +16,11 @@ import (
 func quiet(string) {}
 
 func TestEveryCheckHolds(t *testing.T) {
-	// The models are left out here, since other tests run them.
-	for _, check := range slices.DeleteFunc(Checks(tla.Files), func(c Check) bool { return c.Name == "quick models" }) {
+	// The checks that run no code of the protocols are left out. They are the slowest, and "make verify" runs them.
+	onlyModels := func(c Check) bool { return c.Name == "quick models" || strings.HasPrefix(c.Name, "walks of") }
+	checks, stop := Overlap(t.Context(), slices.DeleteFunc(Checks(tla.Files), onlyModels))
+	defer stop()
+	for _, check := range checks {
 		finding, err := check.Run(t.Context(), quiet)
 		require.NoError(t, err, check.Name)
 		assert.Empty(t, finding.Faults, check.Name)
