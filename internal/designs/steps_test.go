@@ -27,7 +27,7 @@ func TestEveryModelOfSynchroChecksItsTypesAndSteps(t *testing.T) {
 func TestTheChecksOfTheFreeModelsCanFail(t *testing.T) {
 	for name, c := range map[string]struct{ model, file, old, replacement, property string }{
 		"a message lacks a field": {
-			"synchro-free-three", "SynchroReplication.tla", ` @@ [index |-> last]`, "", "TypeOK"},
+			"synchro-free-drain", "SynchroReplication.tla", ` @@ [index |-> last]`, "", "TypeOK"},
 		"Next leaves an action out": {
 			"synchro-free-three", "Synchro.tla", ` \/ Expel(n, p)`, "", "StepsOfNext"},
 		"two changes wait at once": {
@@ -35,7 +35,7 @@ func TestTheChecksOfTheFreeModelsCanFail(t *testing.T) {
 		"the short specification forbids a removal": {
 			"synchro-free-three", "Learners.tla", ` \/ Expel(n, p)`, "", "RefinesLearners"},
 		"the short specification enrols on an old request": {
-			"learners-free", "Learners.tla", `i <= m.index`, "TRUE", "RemovalHolds"},
+			"learners-free", "Learners.tla", `i <= m.index`, "TRUE", "OnlyTheRemovedLeave"},
 		"the short specification needs no quorum": {
 			"learners-free", "Learners.tla", `IsQuorum(s, {n} \cup {p \in Node : reign[s.term].held[p] >= k})`, "TRUE", "NoCommitLost"},
 	} {

@@ -34,7 +34,7 @@ type protocol struct {
 }
 
 var protocols = []protocol{{
-	spec: "Convergence", modules: "tla/convergence", replica: "impl/convergence/replica",
+	spec: "Convergence", modules: "tla/convergence", replica: "impl/convergence/replica", standalone: "Abstract.tla",
 	otherName: map[string]string{"Recover": "Boot", "Wipe": "Boot", "Restore": "Boot", "LosePages": "Boot", "LoseCells": "Boot"},
 }, {
 	spec: "Synchro", modules: "tla/synchro", replica: "impl/synchro/replica",
