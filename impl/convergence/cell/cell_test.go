@@ -224,7 +224,7 @@ func TestCostsDoNotGrowWithTheOriginsThatWrote(t *testing.T) {
 	costAfter := func(starts int) (rowsRead, contextDots int) {
 		s := newSite(0)
 		restart := func(n int) {
-			s.last = frontier.Dot{Origin: frontier.Origin{byte(n >> 8), byte(n), 1}}
+			s.last = frontier.Dot{Origin: frontier.Origin{byte(n >> 16), byte(n >> 8), byte(n), 1}}
 		}
 		for n := range starts {
 			restart(n)
@@ -248,7 +248,8 @@ func TestCostsDoNotGrowWithTheOriginsThatWrote(t *testing.T) {
 		return rows.count, contextDots
 	}
 	fewRows, fewDots := costAfter(2)
-	manyRows, manyDots := costAfter(2000)
+	manyRows, manyDots := costAfter(100_000)
+	t.Logf("%d rows read, and %d dots in the contexts", manyRows, manyDots)
 	assert.Equal(t, fewRows, manyRows)
 	assert.Equal(t, fewDots, manyDots)
 }
