@@ -37,16 +37,18 @@ ShownStepOf(r) ==
         next   == replica'[r]
         growth == Len(next.queue) - Len(me.queue)
         Sent(types) == {m \in net' : m.from = r /\ m.type \in types}
-        others == Or(Noted(me, next), Members(me))
+        kept   == net \subseteq net'
+        others == IF kept THEN Or(Noted(me, next), Members(me)) ELSE {}
         groups == IF next = me \/ Cardinality(next.tree) < Cardinality(me.tree) THEN SUBSET Members(me) ELSE {}
-        operations    == IF growth > 0 THEN next.queue[Len(next.queue)].ops ELSE me.tree
+        operations    == IF growth > 0 /\ next.seq # me.seq THEN next.queue[Len(next.queue)].ops
+                         ELSE IF next.frontier = me.frontier /\ next.pending = me.pending THEN {} ELSE me.tree
         operationSets == IF NoBoot THEN {{}} \cup {m.ops : m \in Sent({"push"})} \cup Merged(me, next)
                          ELSE {disk'[r].log}
         pageSets == {m.pages : m \in Sent({"request", "pages"})}
         dotSets  == {m.gone : m \in Sent({"miss"})}
         counts   == IF growth < 0 THEN {0 - growth} ELSE {}
         points   == {KeyOf(op) : op \in me.tree \ next.tree} \cup (IF me.damage = None THEN {} ELSE {LowestKey})
-        messages == IF net \subseteq net' THEN {m \in net : m.to = r} ELSE net \ net'
+        messages == IF kept THEN {m \in net : m.to = r} ELSE net \ net'
         setups   == IF NoBoot THEN {} ELSE {SetupOf(next)}
     IN StepOf(r, others, groups, operations, operationSets, pageSets, dotSets,
               counts, next.tables \ me.tables, points, messages, setups, {disk'[r].saved})
