@@ -30,7 +30,7 @@ func followSynchro(ctx context.Context, specs fs.FS, entry *catalogue.Entry, opt
 	if err != nil {
 		return check.Result{}, err
 	}
-	return m.Drive(ctx, func(check.Value) (check.Program, error) { return synchro.Start(design) }, opts)
+	return m.Drive(ctx, func(check.Value) (check.Program, error) { return synchro.StartFree(design) }, opts)
 }
 
 // replay is some steps of one model's walks.
@@ -58,10 +58,10 @@ func replays(specs fs.FS, list ...replay) runFunc {
 			group.Go(func() (err error) {
 				results[i], err = r.run(ctx, specs)
 				failures[i] = check.AsFailure(err)
-				if failures[i] != nil {
-					return nil
+				if failures[i] == nil {
+					return err
 				}
-				return err
+				return nil // a finding, so the other replays go on
 			})
 		}
 		err = group.Wait()

@@ -35,7 +35,7 @@ func Checks(specs fs.FS) []Check {
 		{Name: "replayed walks", Run: replays(specs,
 			replay{"free-pair", 8000, followConvergence},
 			replay{"free-snapshots", 4000, followConvergence},
-			replay{"synchro-safety-failover", 4000, followSynchro})},
+			replay{"synchro-free-three", 4000, followSynchro})},
 		{Name: "scenarios", Run: convergence.scenarios},
 		{Name: "random clusters", Run: convergence.seeds(300)},
 		{Name: "actions of Convergence", Run: convergence.coverage("Convergence")},
