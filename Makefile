@@ -55,13 +55,13 @@ SYNCHRO_STEPS ?= 20000000
 REPLAYED_STEPS ?= 1000000
 
 share = $$((($(1) + $(PARTS) * $(2) - 1) / ($(PARTS) * $(2))))
-free-models = $(basename $(notdir $(shell grep -l '"tier": "free"' tla/$(1)/manifest/*.json | xargs grep -l '"verdict": "ok"')))
+free-models = $(basename $(notdir $(shell grep -l '"tier": "free"' tla/$(1)*.json | xargs grep -l '"verdict": "ok"')))
 walk = $(TIDEMARK) check --simulate --seed $(SEED) --steps $(call share,$(2),$(words $(1))) $(1)
 replay = go test -count=1 -timeout 0 -v ./internal/replay/$(1) -run Walks -seed $(SEED) -steps $(call share,$(REPLAYED_STEPS),1)
 
 walks: ## Walk the free models for 120 million steps, and replay a million of each protocol on Go (PARTS=, SEED=)
-	$(call walk,$(call free-models,convergence),$(CONVERGENCE_STEPS))
-	$(call walk,$(call free-models,synchro),$(SYNCHRO_STEPS))
+	$(call walk,$(call free-models,convergence/manifest/free-),$(CONVERGENCE_STEPS))
+	$(call walk,$(call free-models,synchro/manifest/synchro-free-),$(SYNCHRO_STEPS))
 	$(call replay,convergence)
 	$(call replay,synchro)
 
