@@ -9,6 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/cell"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/replica"
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/platform/machine"
@@ -18,7 +20,7 @@ import (
 )
 
 // bootFrom starts a lone node, folds its log and reads its set.
-func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) (*scheduler.Scheduler, []cell.Element, error) {
+func bootFrom(tb testing.TB, origin uint64, rows *kv.Memory, roster []byte, records ...[]byte) (*scheduler.Scheduler, []cell.Element, error) {
 	log, err := wal.Open(vfs.NewMem(), "log", wal.Options{Salt: 1})
 	require.NoError(tb, err)
 	_, err = log.Append(records...)
@@ -26,7 +28,8 @@ func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) 
 	config := scheduler.DefaultConfig("a")
 	config.Shards, config.RegistryShards = 1, 0
 	config.CatchUpTimeout = 0 // no member will answer, so the node must not wait for one before it serves
-	env := scheduler.Env{Now: &machine.Clock{Wall: time.Unix(1e9, 0)}, Random: func() uint64 { return 1 }}
+	config.Clustered, config.Replica.Archive = false, frontier.SmallestTuning()
+	env := scheduler.Env{Now: &machine.Clock{Wall: time.Unix(1e9, 0)}, Random: func() uint64 { return origin }}
 	n, err := scheduler.Open(config, env, &scheduler.Stored{Log: log, Roster: roster, Shard: func(uint16) kv.Reader { return rows }})
 	if err != nil {
 		return nil, nil, err
@@ -46,20 +49,25 @@ func bootFrom(tb testing.TB, rows *kv.Memory, roster []byte, records ...[]byte) 
 // have passed their checksums and may hold anything. It may refuse them. If it
 // does not, a second start must read the same.
 func FuzzBoot(f *testing.F) {
-	n, _, err := bootFrom(f, &kv.Memory{}, nil)
-	require.NoError(f, err)
-	add := func(element string) {
-		_, err := n.Write(n.Table("set"), new(cell.EditSet(n.Table("set").Cell("key"), []string{element}, nil)))
+	var rows kv.Memory
+	var effects scheduler.Effects
+	for origin := range uint64(4) { // the earlier runs leave their origins in the archive
+		n, _, err := bootFrom(f, 1+origin, &rows, nil)
 		require.NoError(f, err)
+		add := func(element string) {
+			_, err := n.Write(n.Table("set"), new(cell.EditSet(n.Table("set").Cell("key"), []string{element}, nil)))
+			require.NoError(f, err)
+		}
+		add("x")
+		issued, _ := n.Logged()
+		require.NoError(f, n.LogPersisted(issued))
+		_, err = n.Work()
+		require.NoError(f, errors.Join(err, n.Compact()))
+		add("y")
+		effects = n.TakeEffects()
+		rows.Apply(effects.Checkpoint.Shards[0].Changes)
 	}
-	add("x")
-	issued, _ := n.Logged()
-	require.NoError(f, n.LogPersisted(issued))
-	_, err = n.Work()
-	require.NoError(f, errors.Join(err, n.Checkpoint()))
-	add("y")
-	effects := n.TakeEffects()
-	valid, roster := effects.Checkpoint.Shards[0].Changes, effects.Checkpoint.Roster
+	roster := effects.Checkpoint.Roster
 
 	type place struct {
 		space kv.Space
@@ -67,17 +75,16 @@ func FuzzBoot(f *testing.F) {
 	}
 	var places []place
 	for space := range kv.Space(kv.Spaces) {
-		valid.Each(space, func(key string, row []byte) bool {
+		require.NoError(f, rows.Scan(space, "", func(key string, row []byte) bool {
 			for _, record := range effects.Log {
 				f.Add(record, roster, uint8(len(places)), slices.Clone(row))
 			}
 			places = append(places, place{space, key})
 			return true
-		})
+		}))
 	}
-	var rows kv.Memory
-	rows.Apply(valid)
-	_, elements, err := bootFrom(f, &rows, roster, effects.Log...)
+	require.Equal(f, replica.ArchiveSpace, places[len(places)-1].space)
+	_, elements, err := bootFrom(f, 9, &rows, roster, effects.Log...)
 	require.NoError(f, err)
 	require.Equal(f, []string{"x", "y"}, cell.SetValue(elements))
 
@@ -91,9 +98,9 @@ func FuzzBoot(f *testing.F) {
 		rows.Apply(&damage)
 		var first []cell.Element
 		var err error
-		bounded.Memory(t, len(record)+len(roster)+len(row), func() { _, first, err = bootFrom(t, rows, roster, record) })
+		bounded.Memory(t, len(record)+len(roster)+len(row), func() { _, first, err = bootFrom(t, 9, rows, roster, record) })
 		if err == nil {
-			_, second, err := bootFrom(t, rows, roster, record, record)
+			_, second, err := bootFrom(t, 9, rows, roster, record, record)
 			require.NoError(t, err)
 			require.Equal(t, first, second, "a record that is replayed twice changes the cells")
 		}

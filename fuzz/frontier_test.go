@@ -6,6 +6,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/platform/codec"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 )
 
 const originCount, highestSeq = 4, 8
@@ -30,21 +32,48 @@ func prefixes(member func(frontier.Dot) bool) (bounds frontier.Vector) {
 	return bounds
 }
 
-// FuzzFrontier adds dots in any order to two frontiers, and compares them with sets.
+// archived is an archive of origins with its rows. It is so small that four origins reach all of it.
+type archived struct {
+	*frontier.Archive
+	rows *kv.Overlay
+}
+
+func newArchive() archived {
+	rows := kv.NewOverlay(&kv.Memory{})
+	return archived{frontier.NewArchive(rows, 0, frontier.SmallestTuning().Leaf), rows}
+}
+
+// absorb archives all of b's origins but one.
+func (a archived) absorb(b frontier.Bounds, busy frontier.Origin) frontier.Bounds {
+	return a.Absorb(b, 0, func(o frontier.Origin) bool { return o != busy }, func(key string, value []byte) { a.rows.Put(0, key, value) })
+}
+
+// FuzzFrontier adds dots in any order to two frontiers that share an archive, and compares them with sets.
 func FuzzFrontier(f *testing.F) {
 	addChoices(f, 16)
 	f.Fuzz(func(t *testing.T, data []byte) {
 		c := choicesOf(data)
 		var frontiers [2]frontier.Frontier
+		archive := newArchive()
 		sets := [2]dotSet{{}, {}}
 		for range c.IntN(100) {
 			side, dot := c.IntN(2), dotAt(c.IntN(originCount), 1+c.IntN(highestSeq))
 			frontiers[side].Add(dot)
 			sets[side][dot] = true
-			if c.IntN(8) == 0 { // a restart
-				frontiers[side] = frontier.From(frontiers[side].Bounds(), frontiers[side].Pending()...)
+			bounds := frontiers[side].Bounds()
+			switch c.IntN(8) {
+			case 0, 1: // a checkpoint
+				bounds = archive.absorb(bounds, dot.Origin)
+			case 2: // a restart, after which the other frontier comes again from a peer
+				other := &frontiers[1-side]
+				listed := other.Bounds().Standalone()
+				archive.Archive, bounds = frontier.ReadRoot(codec.NewReader(archive.AppendRoot(nil, bounds)), archive.rows, 0)
+				*other = frontier.From(archive.Rebase(listed), other.Pending()...)
 			}
-			requireFrontierOf(t, sets[side], &frontiers[side])
+			frontiers[side] = frontier.From(bounds, frontiers[side].Pending()...)
+			requireFrontierOf(t, sets[0], &frontiers[0])
+			requireFrontierOf(t, sets[1], &frontiers[1])
+			require.NoError(t, archive.Err())
 		}
 		a, b := frontiers[0].Bounds(), frontiers[1].Bounds()
 		both := prefixes(func(d frontier.Dot) bool { return sets[0][d] && sets[1][d] })
@@ -65,7 +94,7 @@ func requireFrontierOf(t *testing.T, set dotSet, f *frontier.Frontier) {
 				pending = append(pending, dot)
 			}
 			if f.Contains(dot) != set[dot] || f.Bounds().Covers(dot) != unbroken {
-				t.Fatalf("bounds %v and pending %v are wrong about %v in %v", f.Bounds(), f.Pending(), dot, set)
+				t.Fatalf("bounds %v and pending %v are wrong about %v in %v", f.Bounds().Vector(), f.Pending(), dot, set)
 			}
 		}
 	}

@@ -46,20 +46,35 @@ func FuzzMessage(f *testing.F) {
 		require.NoError(f, err)
 		f.Add(first, sender.Encode(wire.ShardID{}, message))
 	}
+	// These fetch a base: a Report and its Supply at one end, and a Need at the other.
+	for _, origins := range []int{3, 41} {
+		sender, durable := linkOfShardWith(origins)
+		receiver, _ := linkOfShardWith(fuzzedOrigins)
+		report := sender.Encode(wire.ShardID{}, wire.Report{Frontier: durable})
+		need := replyTo(f, receiver, report)
+		f.Add(report, replyTo(f, sender, need))
+		receiver, durable = linkOfShardWith(fuzzedOrigins)
+		f.Add(report, replyTo(f, sender, receiver.Encode(wire.ShardID{}, wire.Report{Frontier: durable})))
+	}
 	f.Fuzz(func(t *testing.T, first, second []byte) {
-		var link wire.Link
+		link, _ := linkOfShardWith(fuzzedOrigins)
 		for _, data := range [][]byte{first, second} {
 			var shard wire.ShardID
 			var message wire.Message
 			var err error
 			bounded.Memory(t, len(first)+len(second), func() { shard, message, err = link.Decode(data) })
+			_, released := link.TakeFollowUps()
+			for _, data := range released {
+				shard, message, err = link.Decode(data)
+				require.NoError(t, err, "a message is released once its base is known")
+			}
 			if err != nil {
 				continue
 			}
 			sameShard, same, err := new(wire.Link).Decode(new(wire.Link).Encode(shard, message))
 			require.NoError(t, err)
 			require.Equal(t, shard, sameShard)
-			require.Equal(t, message, same)
+			require.Equal(t, listed(message), listed(same))
 			if push, ok := message.(wire.Push); ok {
 				for _, record := range push.Ops {
 					requireOperationRoundTrip(t, record)
@@ -67,6 +82,44 @@ func FuzzMessage(f *testing.F) {
 			}
 		}
 	})
+}
+
+// fuzzedOrigins is enough that a Supply divides the range of all.
+const fuzzedOrigins = 40
+
+// linkOfShardWith returns a new link of a shard that has archived so many origins, and its frontier.
+func linkOfShardWith(origins int) (*wire.Link, frontier.Bounds) {
+	var durable frontier.Bounds
+	for origin := range origins {
+		durable = durable.Raise(dotAt(origin, 1))
+	}
+	archive := newArchive()
+	local := wire.Local{Archive: archive.Archive, Durable: archive.absorb(durable, frontier.Origin{})}
+	return &wire.Link{Local: func(wire.ShardID) wire.Local { return local }}, local.Durable
+}
+
+func replyTo(f *testing.F, link *wire.Link, data []byte) []byte {
+	_, _, err := link.Decode(data)
+	require.ErrorIs(f, err, wire.ErrUnknownBase)
+	replies, _ := link.TakeFollowUps()
+	require.Len(f, replies, 1)
+	return replies[0]
+}
+
+// listed returns a message with its frontiers in the one form in which equal ones are deeply equal.
+func listed(message wire.Message) wire.Message {
+	switch m := message.(type) {
+	case wire.Ask:
+		m.Frontier, m.Applied = m.Frontier.Standalone(), m.Applied.Standalone()
+		return m
+	case wire.Report:
+		m.Frontier = m.Frontier.Standalone()
+		return m
+	case wire.Progress:
+		m.Applied = m.Applied.Standalone()
+		return m
+	}
+	return message
 }
 
 func requireOperationRoundTrip(t *testing.T, record oplog.Record) {

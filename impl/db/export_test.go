@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
+	"github.com/tidemark-project/tidemark/impl/convergence/wire"
 	"github.com/tidemark-project/tidemark/impl/platform/vfs"
 )
 
@@ -45,4 +46,25 @@ func HasSwept(d *DB) bool {
 	defer d.unlock()
 	steps, underWay := d.scheduler.Shard(d.mainShards()[0]).Sweeps()
 	return steps > 0 && !underWay
+}
+
+// Logged waits until the log has all that has been issued.
+func Logged(ctx context.Context, d *DB) error {
+	d.lock()
+	logged := d.loggedSoFar()
+	d.unlock()
+	return d.until(ctx, logged)
+}
+
+// Compact does what the timer does, a cycle of compaction and a checkpoint, and waits for the end of that.
+func Compact(ctx context.Context, d *DB) error {
+	d.step(d.scheduler.Compact)
+	return d.until(ctx, func() (bool, error) { return !d.disk.saving, d.disk.failure })
+}
+
+// Counts returns the traffic, and the first shard's complete rounds. Unlike Status, it reads no archive.
+func Counts(d *DB) (traffic Traffic, rounds uint64) {
+	d.lock()
+	defer d.unlock()
+	return d.traffic, d.scheduler.Shard(wire.ShardID{}).Status().Counters.CompleteRounds
 }

@@ -170,7 +170,7 @@ func (d *DB) storeCheckpoint() error {
 }
 
 // inheritedLog is the most bytes of earlier runs that the log keeps without need.
-const inheritedLog = 8 << 10
+const inheritedLog = 2 << 10
 
 // shedInheritedLog begins a new file of the log, so that the old one can be released. A start reads the
 // whole log, which would otherwise hold thousands of short runs. It waits until the members have every

@@ -295,10 +295,11 @@ func (d *Dir) Stopped() error {
 // ended a pass. It must not run at the same time as Commit.
 func (d *Dir) Scrub(budget int) (passEnded bool, err error) {
 	passEnded, err = d.file.Scrub(budget)
-	if passEnded {
-		return true, d.archives.finish()
+	if !passEnded {
+		return false, inStateFile(err)
 	}
-	return false, inStateFile(err)
+	err = d.archives.finish()
+	return err == nil, err
 }
 
 // Close closes the directory, once its users have stopped.

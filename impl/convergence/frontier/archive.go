@@ -21,6 +21,7 @@ type Archive struct {
 	leafSize uint64
 	root     node
 	latest   *generation
+	fresh    Origin // is known to be absent
 	err      error
 }
 
@@ -35,7 +36,7 @@ type Tuning struct {
 }
 
 // DefaultTuning returns the sizes of a real node.
-func DefaultTuning() Tuning { return Tuning{Batch: 2, Leaf: 32, Whole: 8} }
+func DefaultTuning() Tuning { return Tuning{Batch: 8, Leaf: 32, Whole: 8} }
 
 // SmallestTuning returns the sizes at which a few origins reach every part of the representation.
 func SmallestTuning() Tuning { return Tuning{Batch: 1, Leaf: 1} }
@@ -87,6 +88,9 @@ func NewArchive(rows kv.Reader, space kv.Space, leafSize int) *Archive {
 // Err returns the first failure to read the archive. From then on, what has been computed
 // from its Bounds may lack origins, and must not be used.
 func (a *Archive) Err() error { return a.err }
+
+// NoteFresh says that an origin has just been drawn, so that no read is needed to find it absent.
+func (a *Archive) NoteFresh(origin Origin) { a.fresh = origin }
 
 // Len returns the number of origins in the archive.
 func (a *Archive) Len() int { return int(a.latest.summary.Origins) }

@@ -104,6 +104,9 @@ func (a *Archive) descend(p Range) (n *node, depth int) {
 }
 
 func (a *Archive) lookUp(origin Origin) uint64 {
+	if origin == a.fresh && origin != (Origin{}) {
+		return 0
+	}
 	var digits [maxDigits]byte
 	for n, depth := &a.root, 0; ; depth++ {
 		if !n.loaded {
@@ -160,6 +163,9 @@ func (a *Archive) Check() error {
 
 // store raises bounds, and gives put the rows that change.
 func (a *Archive) store(changes []override, put func(string, []byte)) {
+	if _, found := search(changes, a.fresh); found {
+		a.fresh = Origin{}
+	}
 	a.raise(&a.root, "", changes, put)
 	// Only now, since the leaves that raise loads must not show these rows yet.
 	for _, o := range changes {

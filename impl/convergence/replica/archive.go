@@ -31,7 +31,12 @@ func (r *Replica) Local(node string) wire.Local {
 // archiveQuietOrigins is part of a checkpoint. An origin is quiet once the tree has none of
 // its operations: all members then agree on it as a rule, and no step asks about it.
 func (r *Replica) archiveQuietOrigins() {
-	quiet := func(origin frontier.Origin) bool { return origin != r.origin && !r.index.HasOrigin(origin) }
+	// The next write names the heads, so they stay at hand. Only after a migration are they many.
+	keepHeads := len(r.news) <= len(r.peers)+1
+	quiet := func(origin frontier.Origin) bool {
+		keptHead := keepHeads && slices.Contains(r.news, origin)
+		return origin != r.origin && !r.index.HasOrigin(origin) && !keptHead
+	}
 	put := func(key string, value []byte) { r.overlay.Put(ArchiveSpace, key, value) }
 	bounds := r.archive.Absorb(r.frontier.Bounds(), r.config.Archive.Batch, quiet, put)
 	r.frontier = frontier.From(bounds, r.frontier.Pending()...)

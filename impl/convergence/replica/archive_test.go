@@ -38,7 +38,7 @@ func afterShortRuns(t *testing.T) (a, b *testReplica, addX oplog.Record) {
 		r.do(r.Maintain())
 		r.restart()
 	}
-	require.Equal(t, 5, b.Status().Archived)
+	require.Equal(t, 4, b.Status().Archived, "all but the head")
 	return a, b, addX
 }
 
@@ -95,7 +95,7 @@ func TestRunsThatEndBeforeTheTimerLeaveNoHistoryBehind(t *testing.T) {
 		a.restart()
 	}
 	require.LessOrEqual(t, a.Status().Retained, 1)
-	require.GreaterOrEqual(t, a.Status().Archived, 18)
+	require.GreaterOrEqual(t, a.Status().Archived, 10)
 }
 
 // Only the later write that waits for it shows that the lost origin ever was.

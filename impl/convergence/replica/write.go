@@ -40,6 +40,9 @@ func (r *Replica) Write(change *cell.Change) (frontier.Dot, error) {
 	op := oplog.Operation{Time: timestamp, Update: update, After: after}
 	record := op.Encode()
 
+	if dot.Origin != r.origin {
+		r.archive.NoteFresh(dot.Origin)
+	}
 	r.origin, r.seq = dot.Origin, dot.Seq
 	r.clock.Observe(op.Time)
 	r.awaited = awaited

@@ -58,7 +58,7 @@ func open(path string, spare *Spare, lazy func(string) bool) (*File, error) {
 		l.source = file
 	}
 	if spare != nil && (err != nil || len(l.faults) > 0 || l.commit <= spare.commit) {
-		if difference := spare.compare(file); difference != nil {
+		if difference := spare.compare(file, l); difference != nil {
 			l, err = loadWhole(patched{file, spare}, lazy)
 			if err == nil {
 				l.faults = append([]error{difference}, l.faults...)
@@ -83,12 +83,10 @@ func loadWhole(source io.ReaderAt, lazy func(string) bool) (*loader, error) {
 
 // adopt makes a loaded version the current one.
 func (f *File) adopt(l *loader) {
-	for id, p := range l.loaded {
-		for uint64(len(f.live)) <= id {
-			f.live = append(f.live, nil)
-		}
-		f.live[id] = p
-	}
+	size := len(f.live)
+	l.eachLoaded(func(p *page) { size = max(size, int(p.id)+1) })
+	f.live = append(f.live, make([]*page, size-len(f.live))...)
+	l.eachLoaded(func(p *page) { f.live[p.id] = p })
 	f.current.Store(l.version)
 }
 

@@ -21,11 +21,12 @@ const (
 type loader struct {
 	*version
 	// known returns a page that has been checked before, or nil.
-	known  func(id uint64) *page
-	lazy   func(bucket string) bool // nil if no bucket is; see OpenLazily
-	loaded map[uint64]*page         // the pages that were not known, by id
-	faults []error
-	buffer []byte
+	known    func(id uint64) *page
+	lazy     func(bucket string) bool // nil if no bucket is; see OpenLazily
+	loaded   map[uint64]*page         // the pages that were not known, by id
+	deferred [][]page                 // more of them, which have not been read
+	faults   []error
+	buffer   []byte
 }
 
 // load reads the newest version in source. It fails only if neither meta page is valid.
@@ -82,11 +83,9 @@ func (l *loader) register(id uint64, data pageData) *page {
 	return p
 }
 
-func (l *loader) unclaimed(id uint64) bool { return id < l.pages && l.loaded[id] == nil }
-
 // readPage returns a page that has not been loaded yet. It is valid until the next call.
 func (l *loader) readPage(id uint64) (pageData, error) {
-	if !l.unclaimed(id) {
+	if id >= l.pages || l.loaded[id] != nil {
 		return nil, damagedPage(id, "is out of range, or is reached twice")
 	}
 	read := func(pages uint64) error {
@@ -124,15 +123,12 @@ func (l *loader) loadFreelist() *page {
 
 // place is what a page's parent requires of it.
 type place struct {
-	directory bool // its rows are buckets
-	root      bool // of a bucket, or of the directory
-	lazy      bool // its bucket's leaves may stay unread
-	depth     int
-	keyRange
+	directory    bool // its rows are buckets
+	root         bool // of a bucket, or of the directory
+	lazy         bool // its bucket's leaves may stay unread
+	depth        int
+	first, below []byte // its first key, and a bound on all of them
 }
-
-// keyRange has a page's first key, and a bound on all of them.
-type keyRange struct{ first, below []byte }
 
 func (l *loader) loadTree(id uint64, at place) *page {
 	if p := l.known(id); p != nil {
@@ -159,15 +155,15 @@ func (l *loader) loadTree(id uint64, at place) *page {
 			p.children[i] = l.loadBucket(id, p.data.value(i), l.lazy != nil && l.lazy(string(p.data.key(i))))
 			continue
 		}
-		child := place{directory: at.directory, lazy: at.lazy, depth: at.depth + 1, keyRange: keyRange{p.data.key(i), at.below}}
+		child := place{directory: at.directory, lazy: at.lazy, depth: at.depth + 1, first: p.data.key(i), below: at.below}
 		if i+1 < len(p.children) {
 			child.below = p.data.key(i + 1)
 		}
+		p.children[i] = l.loadTree(p.data.child(i), child)
 		// All leaves lie at one depth, so the first child shows what the others are.
 		if first := p.children[0]; at.lazy && first != nil && !first.branch() {
-			p.children[i] = l.deferLeaf(p.data.child(i), child)
-		} else {
-			p.children[i] = l.loadTree(p.data.child(i), child)
+			l.deferLeaves(p, at.below)
+			break
 		}
 	}
 	return p
@@ -248,11 +244,11 @@ func (l *loader) checkAllocation() {
 		taken[id] = true
 		count++
 	}
-	for id, p := range l.loaded {
+	l.eachLoaded(func(p *page) {
 		for i := range uint64(p.size) / l.pageSize {
-			take(id + i)
+			take(p.id + i)
 		}
-	}
+	})
 	for _, id := range free {
 		take(id)
 	}

@@ -36,7 +36,7 @@ const spareSumSize = 8
 
 // Encode returns the spare's bytes, which end in their checksum.
 func (s *Spare) Encode() []byte {
-	var data []byte
+	data := make([]byte, 0, (len(s.pages)+1)*int(s.pageSize+2*binary.MaxVarintLen64))
 	for _, number := range []uint64{s.commit, s.pageSize, uint64(len(s.pages))} {
 		data = binary.AppendUvarint(data, number)
 	}
@@ -64,9 +64,13 @@ func DecodeSpare(data []byte) (*Spare, error) {
 	return s, r.Finish()
 }
 
-// compare returns the first fault among the file's own copies of the spare pages.
-func (s *Spare) compare(file io.ReaderAt) error {
+// compare returns the first fault among the file's own copies of the spare pages. It reads
+// only those that the loader, which may be nil, does not have.
+func (s *Spare) compare(file io.ReaderAt, l *loader) error {
 	for id, want := range s.pages {
+		if l != nil && l.loaded[id] != nil && bytes.Equal(l.loaded[id].data, want) {
+			continue
+		}
 		got := make([]byte, len(want))
 		if err := readAt(file, got, id, s.pageSize); err != nil {
 			return err

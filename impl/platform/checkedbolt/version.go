@@ -15,7 +15,7 @@ type page struct {
 	size int           // in bytes, overflow pages included
 	sum  atomic.Uint64 // XXH3-64 of those bytes
 	// unread is set in a leaf that OpenLazily has passed over, until it has a sum.
-	unread atomic.Pointer[keyRange]
+	unread atomic.Pointer[lowestBranch]
 	// data is nil for a leaf below a bucket's root. Those are nearly all of the file.
 	data pageData
 	// children has a page for each element of a branch, and each bucket's root in a leaf
@@ -74,8 +74,8 @@ func (v *version) readFrom(source io.ReaderAt, p *page, buffer []byte) (pageData
 	if err := readAt(source, buffer, p.id, v.pageSize); err != nil {
 		return nil, err
 	}
-	if keys := p.unread.Load(); keys != nil {
-		if err := p.checkFirstRead(buffer, keys); err != nil {
+	if parent := p.unread.Load(); parent != nil {
+		if err := p.checkFirstRead(buffer, parent); err != nil {
 			return nil, err
 		}
 	}
