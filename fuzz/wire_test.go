@@ -99,6 +99,7 @@ func linkOfShardWith(origins int) (*wire.Link, frontier.Bounds) {
 }
 
 func replyTo(f *testing.F, link *wire.Link, data []byte) []byte {
+	f.Helper()
 	_, _, err := link.Decode(data)
 	require.ErrorIs(f, err, wire.ErrUnknownBase)
 	replies, _ := link.TakeFollowUps()

@@ -107,7 +107,10 @@ func TestDamageToAnArchiveIsNoticedAndRepaired(t *testing.T) {
 			"a backup": func(t *testing.T, a *db.DB) {
 				require.ErrorIs(t, a.WriteBackup(t.Context(), io.Discard), db.ErrDamaged)
 			},
-			"the status": func(t *testing.T, a *db.DB) { require.Empty(t, a.Status().Shards[0].Frontier) },
+			"the status": func(t *testing.T, a *db.DB) {
+				require.Equal(t, archivedOrigins, a.BriefStatus().Shards[0].Origins)
+				require.Empty(t, a.Status().Shards[0].Frontier)
+			},
 		} {
 			t.Run(fmt.Sprint(damage, ", by ", finder), func(t *testing.T) {
 				t.Parallel()

@@ -25,7 +25,7 @@ func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 	if d.dir == nil {
 		return fmt.Errorf("%w: it has no backups", ErrInMemory)
 	}
-	failures := d.storageFailures()
+	failures := d.BriefStatus().Traffic.StorageFailures
 	if err := d.untilServing(ctx, d.mainShards()); err != nil {
 		return err
 	}
@@ -41,16 +41,10 @@ func (d *DB) WriteBackup(ctx context.Context, w io.Writer) error {
 	if err := d.streamBackup(ctx, w); err != nil {
 		return err
 	}
-	if d.storageFailures() != failures {
+	if d.BriefStatus().Traffic.StorageFailures != failures {
 		return fmt.Errorf("%w during the backup", ErrStorage)
 	}
 	return nil
-}
-
-func (d *DB) storageFailures() uint64 {
-	d.lock()
-	defer d.unlock()
-	return d.traffic.StorageFailures
 }
 
 // SaveBackup is the second half: it checks what WriteBackup wrote, and makes a data directory of it.

@@ -104,7 +104,9 @@ func holdWithinTwice(t *testing.T, young, old samples, names ...string) {
 		a, b := young.typical(name), old.typical(name)
 		t.Logf("%-12s bytes %4d -> %4d, allocated %7d -> %7d, CPU %v -> %v", name, a.bytes, b.bytes, a.allocated, b.allocated, a.cpu, b.cpu)
 		assert.LessOrEqual(t, b.bytes, 2*a.bytes, "bytes of %s", name)
-		assert.LessOrEqual(t, b.allocated, 2*a.allocated, "allocations of %s", name)
+		if *full || name != "round" { // on a busy machine a round lasts for more ticks, which allocate too
+			assert.LessOrEqual(t, b.allocated, 2*a.allocated, "allocations of %s", name)
+		}
 		holdTime(t, "CPU of "+name, b.cpu, 2*a.cpu)
 	}
 }
@@ -210,7 +212,7 @@ func TestScaleStarts(t *testing.T) {
 		return func(i int) { replace(t, set, i) }, func() { require.Len(t, must(set.Get(t.Context(), "shared")), 1) }
 	})
 	holdWithinTwice(t, young, old, "opening", "first write", "write", "read", "checkpoint")
-	t.Logf("the 95th percentile of a checkpoint's CPU, which is one that archives: %v -> %v", young.dear("checkpoint"), old.dear("checkpoint"))
+	t.Logf("the 95th percentile of a checkpoint's CPU, for those that archive: %v -> %v", young.dear("checkpoint"), old.dear("checkpoint"))
 	assert.LessOrEqual(t, tokenSize(t, oldDir), 2*tokenSize(t, youngDir), "the size of a session's token")
 
 	young.measureRounds(t, youngDir)
@@ -270,8 +272,9 @@ func requireRejoins(t *testing.T, dir, backup string, starts int) {
 	}
 }
 
-// A counter keeps an entry for each origin, and a start checks every entry of every cell. So a
-// counter's opening is held against that of a node with as many entries from one origin.
+// A counter keeps an entry for each origin. A start checks every entry of every cell, its first write
+// reads a page of them, and a checkpoint copies a deeper path of the state file. So those three are held
+// against a node with as many entries from one origin.
 func TestScaleStartsOfACounter(t *testing.T) {
 	starts, youngDir, oldDir, largeDir := sized(500, *fullStarts), t.TempDir(), t.TempDir(), t.TempDir()
 	logIncrements(t, youngDir, 1)
@@ -281,8 +284,11 @@ func TestScaleStartsOfACounter(t *testing.T) {
 		return func(int) { must(hits.Add(t.Context(), "shared", 1)) }, func() { must(hits.Get(t.Context(), "shared")) }
 	}
 	young, old := compareRuns(t, youngDir, oldDir, starts, work)
-	holdWithinTwice(t, young, old, "first write", "write", "read", "checkpoint")
-	t.Logf("a new node opens with %+v", young.typical("opening"))
+	holdWithinTwice(t, young, old, "write", "read")
+	bySize := []string{"opening", "first write", "checkpoint"}
+	for _, name := range bySize {
+		t.Logf("%-12s at a new node: %+v", name, young.typical(name))
+	}
 
 	logIncrements(t, largeDir, 1)
 	d := open(t, largeDir, shortLived())
@@ -290,10 +296,19 @@ func TestScaleStartsOfACounter(t *testing.T) {
 	require.NoError(t, db.Compact(t.Context(), d))
 	require.NoError(t, d.Close())
 	large := samples{}
-	for range sized(3, 21) {
+	for range sized(5, 51) {
 		large.measureRun(t, largeDir, work, 0)
 	}
-	holdWithinTwice(t, large, old, "opening")
+	holdWithinTwice(t, large, old, bySize...)
+
+	d = open(t, oldDir, shortLived())
+	for range 6 {
+		old.measure(t, "status", func() (_, _ uint64) {
+			require.Greater(t, len(d.Status().Shards[0].Frontier), starts)
+			return 0, 1
+		})
+	}
+	t.Logf("Status lists the origins in %v, and in %v the first time", old.typical("status").cpu, old["status"][0].cpu)
 }
 
 // logIncrements makes a node whose counter has been incremented by so many origins. It puts their

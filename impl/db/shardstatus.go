@@ -20,7 +20,8 @@ type ShardStatus struct {
 	Origin    Origin    // what its writes are issued under
 	Frontier  Frontier  // what it has applied
 	Durable   Frontier  // what its last checkpoint holds
-	Archived  int       // origins that have gone quiet, and are kept on disk alone
+	Origins   int       // how many Frontier has
+	Archived  int       // origins that have gone quiet, and are read from the store only when needed
 	Watermark Watermark // how far its history has been truncated
 	Retained  int       // operations in its history
 	Unfolded  int       // those of them that are not applied yet
@@ -107,8 +108,7 @@ func (l SweepLayer) String() string { return replica.Layer(l).String() }
 func publicShardStatus(s scheduler.ShardStatus) ShardStatus {
 	return ShardStatus{
 		ID: ShardID(s.ID), FrontierHash: s.FrontierHash, Open: s.Open, Serves: s.Serves, Origin: Origin(s.Origin),
-		Frontier: listFrontier(s.Frontier), Durable: listFrontier(s.Durable),
-		Archived:  s.Archived,
+		Origins: s.Origins, Archived: s.Archived,
 		Watermark: Watermark{uint64(s.Watermark.Time), publicDot(s.Watermark.Dot)},
 		Retained:  s.Retained, Unfolded: s.Unfolded, Holes: convertAll(s.Holes, publicHole),
 		Damaged: s.Damaged, Contents: s.Contents, CellsLost: s.CellsLost, Unrecoverable: s.Unrecoverable,
@@ -121,7 +121,7 @@ func publicHole(h replica.Hole) Hole { return Hole{publicDot(h.Held), h.Age, h.O
 
 func publicPeerStatus(p replica.PeerStatus) PeerStatus {
 	return PeerStatus{
-		Name: p.Name, Witness: listFrontier(p.Witness), Unconfirmed: p.Unconfirmed, Silent: p.Silent,
+		Name: p.Name, Unconfirmed: p.Unconfirmed, Silent: p.Silent,
 		Strikes: p.Strikes, Owed: p.Owed, GapVerdicts: p.GapVerdicts, Differs: p.Differs,
 	}
 }

@@ -37,11 +37,17 @@ type Traffic struct {
 
 // Status describes the database. Members with equal FrontierHash read equal values.
 // It lists every origin of every frontier, so it takes time for each start that ever wrote.
-func (d *DB) Status() Status {
+func (d *DB) Status() Status { return d.status(d.listedShardStatus) }
+
+// BriefStatus is Status without the lists of origins: Frontier, Durable and Witness are nil. Its
+// cost does not depend on the past, so it is the one to poll.
+func (d *DB) BriefStatus() Status { return d.status(publicShardStatus) }
+
+func (d *DB) status(shardStatus func(scheduler.ShardStatus) ShardStatus) Status {
 	d.lock()
 	defer d.unlock()
 	s := d.scheduler.Status()
-	shards := convertAll(s.Shards, d.shardStatus)
+	shards := convertAll(s.Shards, shardStatus)
 	alarms := convertAll(s.Alarms, func(alarm scheduler.Alarm) Alarm { return Alarm(alarm) })
 	return Status{
 		Name: s.Name, Members: slices.Clone(s.Members), FrontierHash: s.FrontierHash, Undelivered: s.Undelivered,
@@ -50,16 +56,18 @@ func (d *DB) Status() Status {
 	}
 }
 
-// shardStatus lists a shard's frontiers. If their archive cannot be read, they are left empty
+// listedShardStatus lists a shard's frontiers. If their archive cannot be read, they are left empty
 // rather than partial, and the shard counts as closed until it has booted again.
-func (d *DB) shardStatus(s scheduler.ShardStatus) ShardStatus {
+func (d *DB) listedShardStatus(s scheduler.ShardStatus) ShardStatus {
 	status := publicShardStatus(s)
+	status.Frontier, status.Durable = listFrontier(s.Frontier), listFrontier(s.Durable)
+	for i, p := range s.Peers {
+		status.Peers[i].Witness = listFrontier(p.Witness)
+	}
 	if err := d.scheduler.Shard(s.ID).Err(); err != nil {
 		d.fail(err)
-		status.Open, status.Serves, status.Frontier, status.Durable = false, false, nil, nil
-		for i := range status.Peers {
-			status.Peers[i].Witness = nil
-		}
+		status = publicShardStatus(s)
+		status.Open, status.Serves = false, false
 	}
 	return status
 }

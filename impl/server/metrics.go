@@ -16,7 +16,7 @@ func metricsHandler(d *db.DB) http.Handler {
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.CollectorFunc(func(out chan<- prometheus.Metric) {
-			status := d.Status()
+			status := d.BriefStatus()
 			scrape(out).node(&status)
 			for _, shard := range status.Shards {
 				scrape(out).shard(&shard)
@@ -62,7 +62,7 @@ func (s scrape) shard(shard *db.ShardStatus) {
 	id, c := shard.ID.String(), &shard.Counters
 	s.gauge("oplog_instance_frontier_hash", "Hash of the applied frontier. Equal on all members means converged.", hashValue(shard.FrontierHash), instance, id)
 	s.gauge("oplog_instance_frontier_holes", "Origins whose next operation is held.", float64(len(shard.Holes)), instance, id)
-	s.gauge("oplog_instance_frontier_origins", "Origins in the frontier.", float64(len(shard.Frontier)), instance, id)
+	s.gauge("oplog_instance_frontier_origins", "Origins in the frontier.", float64(shard.Origins), instance, id)
 	s.gauge("oplog_instance_retained_events", "Operations in the tree.", float64(shard.Retained), instance, id)
 	s.gauge("oplog_instance_repairing", "1 while a re-bootstrap is scheduled or under way.", oneIf(repairStage(shard) != ""), instance, id)
 	s.counter("oplog_doored_events", "New operations admitted at or below the watermark.", c.Doored, instance, id)

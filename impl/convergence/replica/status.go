@@ -16,6 +16,7 @@ type Status struct {
 	Origin    frontier.Origin // of its writes; zero until the first after a boot
 	Frontier  frontier.Bounds // what is applied
 	Durable   frontier.Bounds // what the last checkpoint holds
+	Origins   int             // in Frontier
 	Archived  int             // origins in the archive
 	Watermark oplog.Key       // the highest key ever truncated
 	Retained  int             // operations in the tree
@@ -59,6 +60,7 @@ func (r *Replica) Status() Status {
 		Origin:        r.origin,
 		Frontier:      r.frontier.Bounds().Clone(),
 		Durable:       r.saved.frontier,
+		Origins:       r.frontier.Bounds().Len(),
 		Archived:      r.archive.Len(),
 		Watermark:     r.watermark,
 		Retained:      r.index.Len(),
