@@ -121,7 +121,7 @@ func (d *deriver) visit(e *syntax.Expr, at place) {
 		return
 	}
 	// Dropping the conjunct that disables a whole action is a mutant, though the rest of it is dead.
-	if _, fixed := d.constant(e); fixed && !(e.Kind == syntax.And && d.isAction(e, at.within)) {
+	if _, fixed := d.constant(e); fixed && (e.Kind != syntax.And || !d.isAction(e, at.within)) {
 		return
 	}
 	switch e.Kind {

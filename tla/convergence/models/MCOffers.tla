@@ -91,7 +91,7 @@ StoredIn(pages) == UNION {Stored(page) : page \in pages}
 Oldest(pages) ==
     {page \in pages : \E op \in Stored(page) : \A other \in StoredIn(pages) : AtOrBelow(KeyOf(op), KeyOf(other))}
 
-OddParts(me, p) == {Pulled(me, p), {}} \cup Singletons(Written) \cup AllButOne(Pulled(me, p))
+OddParts(me, p) == {Pulled(me, p), {}, Written} \cup Singletons(Written) \cup AllButOne(Pulled(me, p))
 
 \* The Go replica drops a snapshot for a member that has left, where the specification leaves it in flight.
 Sendable(me) == Wide \/ \A head \in me.serving : head.to \in Members(me)

@@ -43,4 +43,23 @@ MergedRemoval == [MutualRefusal EXCEPT
     !.writes = <<Only("a", Add(1)), Anyone({Add(1), Add(2), Remove(1)})>>,
     !.script = <<Move("Write", "a"), Move("Ask", "b")>> \o @]
 
+\* a's snapshot has c's add. b may get that add, remove it, and merge before any checkpoint.
+UnsavedRemoval == [Retention EXCEPT
+    !.writes = <<Only("c", Add(1)), Only("a", Add(2)), Only("b", Add(2)), Only("b", Remove(1))>>,
+    !.script = <<Move("Write", "c"), Towards("Push", "c", "a")>> \o Forgets("a") \o Forgets("b") \o TwoRounds("b", "a"),
+    !.free   = {Towards("Push", "c", "b")} \cup By("b", {"Write", "Checkpoint", "RequestSnapshot"})]
+
+(***************************************************************************)
+(* b catches up through c, writes, and still installs a's snapshot. A      *)
+(* checkpoint from before the re-fold may end after b has truncated that   *)
+(* write, which its durable frontier then no longer covers. A second       *)
+(* install must keep the write all the same.                               *)
+(***************************************************************************)
+FallingCheckpoint == [Retention EXCEPT
+    !.writes = <<Only("a", Add(1)), Only("b", Add(2)), Only("a", Remove(1))>>,
+    !.script = <<Move("Write", "a"), Towards("Push", "a", "c"), Move("Retain", "a")>> \o TwoRounds("b", "a")
+                   \o <<Towards("Push", "c", "b"), Move("Write", "b")>>,
+    !.free   = By("a", {"Write", "Retain"}) \cup {Towards("Ask", "b", "a")}
+                   \cup By("b", {"RequestSnapshot", "Checkpoint", "CheckpointDone", "Fold", "Retain"})]
+
 =============================================================================
