@@ -17,43 +17,47 @@ import (
 func init() { register(guardsCommand) }
 
 func guardsCommand(a *app) *cobra.Command {
-	var traces string
+	var (
+		traces string
+		steps  uint32
+	)
 	cmd := &cobra.Command{
 		Use:   "guards [GUARD...]",
 		Short: "Show what breaks without each guard, in the model and in the code",
 		Long: `For each guard, find the shortest counterexample with the guard off, replay it
 on the Go replica with the same guard off, and offer the same steps to a replica
-with the guard on. Naming guards adds the details.`,
+with the guard on. HARM is the worst that a user would see with that guard alone
+off, as a search of its model finds it. Naming guards adds the details.`,
 		Example: `  tidemark guards
   tidemark guards hold --traces out && tidemark trace view out/without-hold.ndjson -o hold.html`,
 		ValidArgs: guards.Names(),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.guardMatrix(cmd.Context(), args, traces)
+			matrix := guards.New(a.Specs())
+			matrix.WalkSteps = int64(steps)
+			return a.guardMatrix(cmd.Context(), matrix, args, traces)
 		},
 	}
 	cmd.Flags().StringVar(&traces, "traces", "", "write each counterexample, as the Go replicas ran it, to `DIR`/without-GUARD.ndjson")
+	cmd.Flags().Uint32Var(&steps, "steps", 0, "also walk each of four free models `N` steps with each guard off, and fail if that shows a worse harm")
 	return cmd
 }
 
-func (a *app) guardMatrix(ctx context.Context, named []string, traces string) error {
+func (a *app) guardMatrix(ctx context.Context, matrix *guards.Matrix, named []string, traces string) error {
 	names := named
 	if len(named) == 0 {
 		names = guards.Names()
 	}
 	progress := a.NewProgress()
-	rows, err := guards.New(a.Specs()).Rows(ctx, names, func(row *guards.Row) { progress.Update("examined %s", row.Guard) })
+	rows, err := matrix.Rows(ctx, names, func(row *guards.Row) { progress.Update("examined %s", row.Guard) })
 	progress.Clear()
 	if err != nil {
 		return err
 	}
 	a.Table(guardTable(rows))
-	held, alone := 0, 0
+	held := 0
 	for _, row := range rows {
 		if row.Holds() {
 			held++
-		}
-		if row.Holds() && len(row.AlsoOff) == 0 {
-			alone++
 		}
 		if len(named) > 0 || !row.Holds() {
 			a.describeGuard(row)
@@ -67,16 +71,28 @@ func (a *app) guardMatrix(ctx context.Context, named []string, traces string) er
 			}
 		}
 	}
-	a.Printf("\nShown necessary in model and code, within their models' bounds: %d of %d (%d alone, %d once another is off).\n",
-		held, len(rows), alone, held-alone)
+	a.Printf("\nModel and code agree on %d of %d guards.\n", held, len(rows))
+	a.Printf("The worst harm with one guard off, within its model's bounds: %s.\n", countHarms(rows))
 	if held < len(rows) {
 		return cli.ErrFault
 	}
 	return nil
 }
 
+func countHarms(rows []*guards.Row) string {
+	counts := map[guards.Harm]int{}
+	for _, row := range rows {
+		counts[row.Harm]++
+	}
+	var parts []string
+	for _, harm := range guards.Harms() {
+		parts = append(parts, fmt.Sprintf("%s %d", harm, counts[harm]))
+	}
+	return strings.Join(parts, ", ")
+}
+
 func guardTable(rows []*guards.Row) [][]string {
-	table := [][]string{{"GUARD", "ALSO OFF", "VIOLATES", "STEPS", "IN GO", "WITH THE GUARD ON"}}
+	table := [][]string{{"GUARD", "HARM", "ALSO OFF", "VIOLATES", "STEPS", "IN GO", "WITH THE GUARD ON"}}
 	for _, row := range rows {
 		steps, reproduced, defence := strconv.Itoa(row.Steps), "NO", "NOT HARMLESS"
 		if row.Scripted > 0 {
@@ -88,7 +104,7 @@ func guardTable(rows []*guards.Row) [][]string {
 		if row.Harmless {
 			defence = describeDefence(row.Defence)
 		}
-		table = append(table, []string{row.Guard, strings.Join(row.AlsoOff, ", "), row.Property, steps, reproduced, defence})
+		table = append(table, []string{row.Guard, string(row.Harm), strings.Join(row.AlsoOff, ", "), row.Property, steps, reproduced, defence})
 	}
 	return table
 }
@@ -107,6 +123,9 @@ func (a *app) describeGuard(row *guards.Row) {
 	}
 	if row.Symptom != "" {
 		a.Printf("  in Go    %s\n", row.Symptom)
+	}
+	if e := row.Evidence; e != nil && e.Symptom != "" {
+		a.Printf("  harm     %s, at state %d (%s): %s\n", row.Harm, e.Steps, e.Property, e.Symptom)
 	}
 	if o := row.Overlap; o != nil {
 		a.Printf("  overlap  with %s on: %s states and %d pages pulled without it, %s and %d with it\n", strings.Join(row.AlsoOff, ", "),

@@ -1,6 +1,7 @@
 // Package guards shows what each guard of the protocol is for. It finds the
 // shortest counterexample with the guard off, replays it on the Go replica with
 // the same guard off, and then offers the same steps to one with the guard on.
+// It also measures the worst harm that a user would see with that guard alone off.
 //
 // Nothing here is particular to any guard. The model of guard G is the one that
 // the manifest calls without-G. docs/guards.md says how to add one.
@@ -34,7 +35,11 @@ type Row struct {
 	AlsoOff []string `json:"also_off"` // its partners: the guards that would hide this one's absence
 	Model   string   `json:"model"`
 
-	// With the guard off, in the model.
+	// With this guard alone off.
+	Harm     Harm      `json:"harm"`
+	Evidence *Evidence `json:"evidence,omitempty"` // unless the harm is None
+
+	// With the guard and its partners off, in the model.
 	Property string `json:"property"`
 	Steps    int    `json:"steps"`    // states in the shortest counterexample
 	Scripted int    `json:"scripted"` // how many of its steps are the model's scripted prefix
@@ -54,7 +59,7 @@ type Row struct {
 	Problems []string `json:"problems,omitempty"`
 }
 
-// Holds reports whether the guard was shown necessary, in model and code.
+// Holds reports whether model and code agree on what the guard does. Only Harm says whether a user needs it.
 func (r *Row) Holds() bool { return r.Reproduced && r.Harmless && len(r.Problems) == 0 }
 
 func (r *Row) problem(format string, args ...any) {
@@ -82,11 +87,17 @@ type Cost struct {
 }
 
 // Matrix examines guards. It is safe for concurrent use.
-type Matrix struct{ runner *matrix.Runner }
+type Matrix struct {
+	// WalkSteps, if positive, is how far to walk each of several free models with each guard off. It
+	// is a problem if they show a worse harm than the guard's own model does.
+	WalkSteps int64
+
+	runner *matrix.Runner
+}
 
 // New returns the matrix of a set of specifications. Each search has one worker,
 // because the guards are examined in parallel.
-func New(specs fs.FS) *Matrix { return &Matrix{matrix.New(specs, check.Options{Workers: 1})} }
+func New(specs fs.FS) *Matrix { return &Matrix{runner: matrix.New(specs, check.Options{Workers: 1})} }
 
 // Rows examines guards on all cores, and returns their rows in the same order.
 // done, unless nil, is told of each one from any goroutine.
@@ -124,7 +135,7 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 		return nil, fmt.Errorf(`the "off" of model %s does not list it`, entry.Name)
 	}
 	partners := slices.DeleteFunc(slices.Clone(entry.Off), func(name string) bool { return name == guard })
-	row := &Row{Guard: guard, AlsoOff: partners, Model: entry.Name}
+	row := &Row{Guard: guard, AlsoOff: partners, Model: entry.Name, Harm: None}
 
 	guarded, err := m.search(ctx, entry, partners)
 	if err != nil {
@@ -151,7 +162,7 @@ func (m *Matrix) examine(ctx context.Context, guard string) (*Row, error) {
 	row.Steps = found.Length()
 	row.Scripted = s.scripted()
 	row.Loops = s.loops()
-	for _, stage := range []func(context.Context, *Row) error{s.reproduce, s.defend, s.measureOverlap} {
+	for _, stage := range []func(context.Context, *Row) error{s.reproduce, s.defend, s.measureOverlap, s.measureHarm, s.challengeHarm} {
 		if err := stage(ctx, row); err != nil {
 			return nil, err
 		}

@@ -173,6 +173,7 @@ SafeWithAllGuards ==
         /\ EqualFrontiersAgree /\ AddWins /\ ReadsOwnWrites /\ OwnWritesAreNeverHeld
         /\ LackedIsRetained /\ CompleteRoundsDeliver /\ HealthyNeedsNoSnapshot /\ HealthyHasNoGaps
         /\ SnapshotsAreOneMoment /\ DotsAreUnique /\ HeadsCoverFolded
+        /\ NoLostWrite /\ NoWrongRead
 
 EventuallyConverged == <>[]Converged
 
