@@ -5,7 +5,7 @@ TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races guards mutants fuzz faults browser bench bench-peers
+.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races merge-alone guards mutants fuzz faults browser bench bench-peers
 
 verify: ## Check the quick models, random walks, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -70,6 +70,9 @@ seeds: ## Simulate SEEDS clusters and check every trace
 
 races: ## Check that the simulator reaches the races that walks of a free model do
 	go test -count=1 -v ./internal/simcheck -run ReachesTheRaces -race-seeds 3000 -race-steps 25000
+
+merge-alone: ## Check the design in which every install is a merge
+	go test -count=1 -timeout 60m -v ./internal/guards -run TheMergeAlone -thorough
 
 guards: ## Show what breaks without each guard
 	$(TIDEMARK) guards

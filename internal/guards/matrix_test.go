@@ -17,10 +17,12 @@ import (
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-func TestEveryGuardIsNecessaryInModelAndCode(t *testing.T) {
-	rows, err := New(tla.Files).Rows(t.Context(), Names(), nil)
+func TestEveryGuardDoesTheSameInModelAndCode(t *testing.T) {
+	m := New(tla.Files)
+	rows, err := m.Rows(t.Context(), Names(), nil)
 	require.NoError(t, err)
 	require.Len(t, rows, len(Names()))
+	t.Run("the merge alone", func(t *testing.T) { requireOnlyItsGuardsGoWithTheReplacingInstall(t, m, rows) })
 	allOn := check.NewTraceChecker(tla.Files)
 	for _, row := range rows {
 		t.Run(row.Guard, func(t *testing.T) {
@@ -45,7 +47,7 @@ func TestSpecificationCodeAndManifestListTheSameGuards(t *testing.T) {
 	require.NoError(t, err)
 	var specified []string
 	require.NoError(t, set.Decode(&specified))
-	assert.ElementsMatch(t, append(Names(), "replace-install"), specified)
+	assert.ElementsMatch(t, append(Names(), replaceInstall), specified)
 
 	models, err := catalogue.Names(tla.Files)
 	require.NoError(t, err)

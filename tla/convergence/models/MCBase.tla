@@ -162,13 +162,16 @@ NoRestartView ==
 \* A script that got stuck would leave nothing to check.
 ScriptRuns == line \in DOMAIN Plan.script => ENABLED MCNext
 
+\* The design in which every install merges, without the guards that only a replacing one needs (rule B13).
+MergeAlone == {"replace-install", "source-check", "refold", "refold-mark"}
+
 (***************************************************************************)
 (* The model for a guard checks this, and the one property that shows the  *)
 (* real harm. This is true whenever a guard is off, so the search does not *)
 (* stop at the first symptom.                                              *)
 (***************************************************************************)
 SafeWithAllGuards ==
-    Off = {} =>
+    Off \in {{}, MergeAlone} =>
         /\ PrefixClosed /\ NothingPending /\ CausallyClosed /\ FrontierIsHonest
         /\ EqualFrontiersAgree /\ AddWins /\ ReadsOwnWrites /\ OwnWritesAreNeverHeld
         /\ LackedIsRetained /\ CompleteRoundsDeliver /\ HealthyNeedsNoSnapshot /\ HealthyHasNoGaps
