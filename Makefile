@@ -5,7 +5,7 @@ TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races merge-alone guards mutants fuzz faults browser bench bench-peers
+.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races merge-alone guards mutants fuzz faults design-bugs browser bench bench-peers
 
 verify: ## Check the quick models, random walks, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -85,6 +85,9 @@ fuzz: ## Share FUZZTIME among all fuzz targets, or those that match TARGET
 
 faults: ## Show which checks catch each seeded fault; pass options in ARGS
 	go run ./fuzz/faults $(ARGS)
+
+design-bugs: ## Show that verify fails on each bug seeded into model and code together; name some in ARGS
+	go run ./fuzz/faults -design $(ARGS)
 
 demo: ## Run three real nodes through a partition, and check their traces
 	$(TIDEMARK) demo

@@ -1,6 +1,7 @@
 // Command faults seeds coding faults into the implementation, through a build
-// overlay, and reports which kinds of check catch each and how fast. It is what
-// "make faults" runs; see docs/faults.md.
+// overlay, and reports which kinds of check catch each and how fast. With -design it
+// seeds design bugs into specification and code together, and requires that verify fails on each.
+// It is what "make faults" and "make design-bugs" run; see docs/faults.md.
 package main
 
 import (
@@ -22,6 +23,7 @@ import (
 )
 
 var (
+	design    = flag.Bool("design", false, "seed the design bugs, and not the coding faults; the other flags then do not apply")
 	onlyKinds = flag.String("checks", "", "kinds of check to run, separated by commas (default: all)")
 	jobs      = flag.Int("jobs", runtime.GOMAXPROCS(0), "checks to run at once")
 	timeout   = flag.Duration("timeout", 2*time.Minute, "after this long a check is taken to hang")
@@ -52,7 +54,13 @@ func main() {
 	}
 }
 
-func measure(ctx context.Context, faultNames []string) (t *table, err error) {
+// results are a table to print, and what is wrong in it.
+type results interface {
+	fmt.Stringer
+	shortfalls() []string
+}
+
+func measure(ctx context.Context, names []string) (_ results, err error) {
 	if *jobs < 1 || *timeout <= 0 {
 		return nil, errors.New("-jobs and -timeout must be positive")
 	}
@@ -60,6 +68,18 @@ func measure(ctx context.Context, faultNames []string) (t *table, err error) {
 	if err != nil {
 		return nil, err
 	}
+	scratch, err := os.MkdirTemp("", "tidemark-faults-")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
+	if *design {
+		return measureDesignBugs(ctx, m, scratch, names)
+	}
+	return measureFaults(ctx, m, scratch, names)
+}
+
+func measureFaults(ctx context.Context, m gotest.Module, scratch string, faultNames []string) (t *table, err error) {
 	t = &table{}
 	t.faults, err = pick(catalogue, faultNames, func(f fault) string { return f.name })
 	if err != nil {
@@ -74,11 +94,6 @@ func measure(ctx context.Context, faultNames []string) (t *table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	scratch, err := os.MkdirTemp("", "tidemark-faults-")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { err = errors.Join(err, os.RemoveAll(scratch)) }()
 	overlay, err := writeOverlay(m.Dir, scratch, catalogue)
 	if err != nil {
 		return nil, err
