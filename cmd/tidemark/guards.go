@@ -38,7 +38,7 @@ off, as a search of its model finds it. Naming guards adds the details.`,
 		},
 	}
 	cmd.Flags().StringVar(&traces, "traces", "", "write each counterexample, as the Go replicas ran it, to `DIR`/without-GUARD.ndjson")
-	cmd.Flags().Uint32Var(&steps, "steps", 0, "also walk each of four free models `N` steps with each guard off, and fail if that shows a worse harm")
+	cmd.Flags().Uint32Var(&steps, "steps", 0, "also walk each of five free models `N` steps with each guard off, and fail if that shows a worse harm")
 	return cmd
 }
 

@@ -20,12 +20,13 @@ func TestGuardsPrintsOneObjectPerGuard(t *testing.T) {
 		Property   string   `json:"property"`
 		Steps      int      `json:"steps"`
 		Reproduced bool     `json:"reproduced"`
+		Harm       string   `json:"harm"`
 	}
 	got := invoke(t, "guards", "--json", "two-strikes", "no-members")
 	require.Equal(t, cli.ExitHeld, got.status, got.stderr)
 	assert.Equal(t, []row{
-		{"two-strikes", []string{"drain"}, "HealthyNeedsNoSnapshot", 6, true},
-		{"no-members", []string{}, "NoSnapshot", 16, true},
+		{"two-strikes", []string{"drain"}, "HealthyNeedsNoSnapshot", 6, true, "none"},
+		{"no-members", []string{}, "NoSnapshot", 16, true, "needless snapshot"},
 	}, jsonLines[row](t, got))
 }
 

@@ -32,6 +32,17 @@ func (h Harm) worseThan(other Harm) bool {
 	return slices.Index(Harms(), h) < slices.Index(Harms(), other)
 }
 
+// ReadHarms returns the harm of each guard in a text that quotes the output of "tidemark guards".
+func ReadHarms(text string) map[string]Harm {
+	harms := map[string]Harm{}
+	for _, row := range regexp.MustCompile(`(?m)^([a-z-]+)  +(\w+(?: \w+)?)  `).FindAllStringSubmatch(text, -1) {
+		if slices.Contains(Harms(), Harm(row[2])) {
+			harms[row[1]] = Harm(row[2])
+		}
+	}
+	return harms
+}
+
 // probe is a property whose violation is a harm. None of them names a mechanism, so no
 // guard can be shown necessary by a property that only restates it.
 type probe struct {

@@ -3,6 +3,7 @@ package guards
 import (
 	"context"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -23,6 +24,9 @@ func TestEveryGuardDoesTheSameInModelAndCode(t *testing.T) {
 	require.NoError(t, err)
 	require.Len(t, rows, len(Names()))
 	t.Run("the merge alone", func(t *testing.T) { requireOnlyItsGuardsGoWithTheReplacingInstall(t, m, rows) })
+	report, err := os.ReadFile("../../papers/report.md")
+	require.NoError(t, err)
+	published := ReadHarms(string(report))
 	allOn := check.NewTraceChecker(tla.Files)
 	for _, row := range rows {
 		t.Run(row.Guard, func(t *testing.T) {
@@ -30,6 +34,7 @@ func TestEveryGuardDoesTheSameInModelAndCode(t *testing.T) {
 			entry, err := catalogue.ReadEntry(tla.Files, row.Model)
 			require.NoError(t, err)
 			assert.Equal(t, entry.Expect.Property, row.Property)
+			assert.Equal(t, published[row.Guard], row.Harm, `the report is out of date: run "make docs"`)
 			assert.NotZero(t, row.Defence.Step, "the guard makes a difference to some step")
 			assert.Equal(t, len(row.AlsoOff) > 0, row.Overlap != nil)
 
@@ -106,6 +111,28 @@ func TestTheMatrixCanFail(t *testing.T) {
 			assert.Contains(t, strings.Join(rows[0].Problems, "\n"), c.problem)
 		})
 	}
+}
+
+func TestHarmIsMeasuredAndNotDeclared(t *testing.T) {
+	harmIn := func(specs fs.FS) Harm {
+		entry, err := catalogue.ReadEntry(specs, modelPrefix+"durable-write")
+		require.NoError(t, err)
+		harm, _, err := New(specs).worstHarm(t.Context(), entry, None, check.Options{Workers: 1})
+		require.NoError(t, err)
+		return harm
+	}
+	assert.Equal(t, LostWrite, harmIn(tla.Files))
+	withoutACrash := edited(t, "convergence/models/crashed-write.cfg", "MaxFaults = 1", "MaxFaults = 0")
+	assert.Equal(t, None, harmIn(withoutACrash))
+}
+
+func TestWalksNoticeAModelThatUnderstatesTheHarm(t *testing.T) {
+	m := New(tla.Files)
+	m.WalkSteps = 2000
+	row := &Row{Guard: "durable-write", Harm: WrongRead}
+	require.NoError(t, (&counterexample{Matrix: m}).challengeHarm(t.Context(), row))
+	assert.Equal(t, LostWrite, row.Harm)
+	assert.Contains(t, strings.Join(row.Problems, "\n"), "understates the harm")
 }
 
 func TestAScheduleIsNotHarmlessWhileTheGuardStaysOff(t *testing.T) {

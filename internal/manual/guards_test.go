@@ -4,6 +4,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -18,14 +19,18 @@ import (
 )
 
 func TestTheTableOfGuardsHasEachOnce(t *testing.T) {
-	table := regexp.MustCompile(`(?s)## The guards\n.*?\n## `).FindString(read(t, root+"/docs/guards.md"))
-	var listed []string
+	assert.ElementsMatch(t, guards.Names(), guardsInTable(t, "## The guards"))
+}
+
+// guardsInTable returns the names in the first column of the table under a heading of docs/guards.md.
+func guardsInTable(t *testing.T, heading string) (listed []string) {
+	table := regexp.MustCompile(`(?s)` + heading + `\n.*?\n## `).FindString(read(t, root+"/docs/guards.md"))
 	for _, firstColumn := range regexp.MustCompile(`(?m)^\| [^|]*`).FindAllString(table, -1) {
 		for _, name := range regexp.MustCompile("`(.+?)`").FindAllStringSubmatch(firstColumn, -1) {
 			listed = append(listed, name[1])
 		}
 	}
-	assert.ElementsMatch(t, guards.Names(), listed)
+	return listed
 }
 
 var guardMention = regexp.MustCompile("\\bguard\\s+`([a-z-]+)`")
@@ -83,4 +88,21 @@ func failsWithout(t *testing.T, checker *check.TraceChecker, p page, section, gu
 		}
 		return broken(guard) != "" && broken() == ""
 	})
+}
+
+// The counts come from the matrix in the report, whose harms a test of package guards measures again.
+// The argument of a marker is its text, in which {HARM} is a count and {HARM:names} a list.
+func TestCountsOfGuardsAreThoseOfTheMatrix(t *testing.T) {
+	harms := guards.ReadHarms(read(t, root+"/papers/report.md"))
+	require.Len(t, harms, len(guards.Names()))
+	pairs := []string{`\n`, "\n", "{all}", strconv.Itoa(len(harms))}
+	for _, harm := range guards.Harms() {
+		names := slices.DeleteFunc(guards.Names(), func(guard string) bool { return harms[guard] != harm })
+		pairs = append(pairs, "{"+string(harm)+"}", strconv.Itoa(len(names)), "{"+string(harm)+":names}", "`"+strings.Join(names, "`, `")+"`")
+		if harm == guards.None {
+			pairs = append(pairs, "{harmful}", strconv.Itoa(len(harms)-len(names)))
+			assert.ElementsMatch(t, names, guardsInTable(t, "### Guards with no harm"))
+		}
+	}
+	regenerate(t, "guards", func(text, _ string) string { return strings.NewReplacer(pairs...).Replace(text) })
 }
