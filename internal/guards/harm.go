@@ -60,6 +60,7 @@ var probes = []probe{
 	{harm: LostWrite, property: "NoLostWrite"},
 	{harm: WrongRead, property: "NoWrongRead"},
 	{harm: NoConvergence, property: "EventuallyConverged", specification: "FairSpec", liveness: true},
+	{harm: NoConvergence, property: "ConvergesInTime", specification: "CalmSpec"},
 	{harm: NeedlessSnapshot, property: "HealthyNeedsNoSnapshot"},
 	{harm: NeedlessSnapshot, property: "NoSnapshot", specification: "MCSpec", relative: true},
 }
@@ -92,8 +93,9 @@ func (c *counterexample) measureHarm(ctx context.Context, row *Row) error {
 	return nil
 }
 
-// walkedModels have no schedule. Between them they have every fault, many snapshots and a healthy cluster.
-var walkedModels = []string{"free-pair", "free-three", "free-snapshots", "free-healthy"}
+// walkedModels have no schedule. Between them they have every fault, many snapshots, a healthy cluster
+// and a calm after the faults.
+var walkedModels = []string{"free-pair", "free-three", "free-snapshots", "free-healthy", "free-calm-pair"}
 
 // challengeHarm looks, by random walks, for a worse harm than the guard's own small model can show.
 func (c *counterexample) challengeHarm(ctx context.Context, row *Row) error {

@@ -129,6 +129,9 @@ CalmSpec == CalmInit /\ [][CalmNext]_calmVars
 
 HealsInTime == pass <= MaxPasses
 
+\* The part of HealsInTime that a client would notice, by which the harm of a guard is measured.
+ConvergesInTime == pass > MaxPasses => Converged \/ \E r \in Replica : BeyondRepair(replica[r])
+
 PassesEnd == busy <= MaxBusy
 
 \* For a "sometimes" check.
