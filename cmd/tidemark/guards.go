@@ -125,7 +125,7 @@ func (a *app) describeGuard(row *guards.Row) {
 		a.Printf("  in Go    %s\n", row.Symptom)
 	}
 	if e := row.Evidence; e != nil && e.Symptom != "" {
-		a.Printf("  harm     %s, at state %d (%s): %s\n", row.Harm, e.Steps, e.Property, e.Symptom)
+		a.Printf("  harm     %s, at state %d of %s (%s): %s\n", row.Harm, e.Steps, e.Model, e.Property, e.Symptom)
 	}
 	if o := row.Overlap; o != nil {
 		a.Printf("  overlap  with %s on: %s states and %d pages pulled without it, %s and %d with it\n", strings.Join(row.AlsoOff, ", "),

@@ -24,20 +24,25 @@ type verifyResult struct {
 }
 
 func verifyCommand(a *app) *cobra.Command {
-	return &cobra.Command{
+	var keepGoing bool
+	cmd := &cobra.Command{
 		Use:   "verify",
 		Short: "Check the quick models, random walks, simulated clusters, and their traces",
 		Long: `Verify is the main job. It checks every quick model against the manifest, walks
 the models with no schedule, and replays some walks on the Go code. It runs
 simulated clusters, and checks their traces against the same TLA+ text. It fails
 if any action of Convergence occurs in no trace, or if a run with a guard
-off goes unnoticed.`,
+off goes unnoticed. It stops at the first fault.`,
 		Args: cobra.NoArgs,
-		RunE: func(cmd *cobra.Command, _ []string) error { return a.verify(cmd.Context(), verify.Checks(a.Specs())) },
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.verify(cmd.Context(), verify.Checks(a.Specs(), keepGoing), keepGoing)
+		},
 	}
+	cmd.Flags().BoolVar(&keepGoing, "keep-going", false, "make every check, even after one has found a fault")
+	return cmd
 }
 
-func (a *app) verify(ctx context.Context, checks []verify.Check) error {
+func (a *app) verify(ctx context.Context, checks []verify.Check, keepGoing bool) error {
 	rows, faults := [][]string{{"CHECK", "RESULT", "COVERED", "TIME"}}, []string(nil)
 	var stopped error // why a check could not finish
 	began, progress := time.Now(), a.NewProgress()
@@ -64,6 +69,9 @@ func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 			stopped = fmt.Errorf("%s: %w", check.Name, err)
 			break
 		}
+		if len(faults) > 0 && !keepGoing {
+			break
+		}
 	}
 	// As in "tidemark check", a fault that was found takes precedence over an error that stopped other checks.
 	if len(faults) == 0 && stopped != nil {
@@ -75,7 +83,11 @@ func (a *app) verify(ctx context.Context, checks []verify.Check) error {
 		a.Printf("\n%s\n", fault)
 	}
 	if len(faults) > 0 {
-		a.Printf("\nFAILED, with %d faults (--json lists them all).\n", len(faults))
+		if keepGoing {
+			a.Printf("\nFAILED, with %d faults (--json lists them all).\n", len(faults))
+		} else {
+			a.Printf("\nFAILED. With --keep-going, the other checks are made too.\n")
+		}
 		return errors.Join(cli.ErrFault, stopped)
 	}
 	a.Printf("\nAll checks held, in %s. They are bounded, so they are evidence and not proof:\n", cli.Elapsed(time.Since(began)))

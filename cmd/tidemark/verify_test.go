@@ -34,8 +34,21 @@ func TestVerifyReportsAFaultWhateverStopsALaterCheck(t *testing.T) {
 		"both in one check":      {[]verify.Check{finds(context.Canceled, fault)}, cli.ExitFault},
 	} {
 		var stdout strings.Builder
-		err := newApp(&stdout, io.Discard).verify(t.Context(), c.checks)
+		err := newApp(&stdout, io.Discard).verify(t.Context(), c.checks, true)
 		assert.Equal(t, c.status, cli.ExitStatus("tidemark", err, io.Discard), name)
 		assert.Equal(t, c.status == cli.ExitFault, strings.Contains(stdout.String(), fault), name)
+	}
+}
+
+func TestVerifyStopsAtTheFirstFaultUnlessToldToKeepGoing(t *testing.T) {
+	for keepGoing, want := range map[bool]int{false: 1, true: 2} {
+		made := 0
+		failing := verify.Check{Run: func(context.Context, func(string)) (verify.Finding, error) {
+			made++
+			return verify.Finding{Faults: []string{"a write is lost"}}, nil
+		}}
+		err := newApp(io.Discard, io.Discard).verify(t.Context(), []verify.Check{failing, failing}, keepGoing)
+		assert.ErrorIs(t, err, cli.ErrFault)
+		assert.Equal(t, want, made)
 	}
 }

@@ -28,10 +28,12 @@ type counterexample struct {
 	// property checks the violated property and no other. It is nil for a
 	// liveness property, which no finite trace violates.
 	property *check.TraceChecker
+	// roundsAfter is how long the replicas run on after a loop.
+	roundsAfter int
 }
 
 func (m *Matrix) newCounterexample(entry *catalogue.Entry, found *matrix.Search) (_ *counterexample, err error) {
-	c := &counterexample{Matrix: m, entry: entry, found: found}
+	c := &counterexample{Matrix: m, entry: entry, found: found, roundsAfter: roundsAfter}
 	if !c.loops() {
 		c.property = check.NewTraceChecker(checkingOnly(m.runner.Specs, entry.Dir, found.Failure))
 	}
@@ -80,7 +82,8 @@ func (c *counterexample) scripted() (count int) {
 // subject is the Go replicas, as the matrix runner sees them.
 type subject struct {
 	*convergence.Cluster
-	name string // of the trace
+	name        string // of the trace
+	roundsAfter int
 }
 
 // Examine lets the replicas run on after a liveness failure, to show that it lasts.
@@ -90,8 +93,9 @@ func (s subject) Examine(failure *check.Failure) (_ trace.File, symptom string, 
 	if !known {
 		return file, "", fmt.Errorf("there is no way yet to see %s in the code; add one to internal/guards/symptoms.go", failure.Property)
 	}
-	if failure.Cause == check.Liveness {
-		if err := s.RunOn(roundsAfter); err != nil {
+	runsOn := failure.Cause == check.Liveness && s.roundsAfter > 0
+	if runsOn {
+		if err := s.RunOn(s.roundsAfter); err != nil {
 			return file, "", err
 		}
 	}
@@ -99,14 +103,18 @@ func (s subject) Examine(failure *check.Failure) (_ trace.File, symptom string, 
 	if err != nil {
 		return file, "", err
 	}
-	return file, look(end), nil
+	symptom = look(end)
+	if runsOn && symptom != "" {
+		symptom = fmt.Sprintf("%d rounds later, %s", s.roundsAfter, symptom)
+	}
+	return file, symptom, nil
 }
 
 // reproduce follows the counterexample with the same guards off in Go.
 func (c *counterexample) reproduce(ctx context.Context, row *Row) error {
 	start := func(initial check.Value) (matrix.Subject, error) {
 		cluster, err := c.spec.Start(initial, c.entry.Off)
-		return subject{cluster, c.entry.Name}, err
+		return subject{cluster, c.entry.Name, c.roundsAfter}, err
 	}
 	replayed, err := c.runner.Reproduce(ctx, c.found, start, c.property)
 	if err != nil {
@@ -132,7 +140,7 @@ func (c *counterexample) defend(ctx context.Context, row *Row) error {
 	if len(row.AlsoOff) > 0 && c.property != nil {
 		checker = c.property // other properties may fail, since the guards in AlsoOff are still off
 	}
-	file, symptom, err := subject{cluster, "with-" + row.Guard}.Examine(c.found.Failure)
+	file, symptom, err := subject{cluster, "with-" + row.Guard, c.roundsAfter}.Examine(c.found.Failure)
 	if err != nil {
 		return err
 	}

@@ -67,28 +67,48 @@ var probes = []probe{
 
 // Evidence is the run that shows a guard's harm.
 type Evidence struct {
+	Model    string `json:"model"`
 	Property string `json:"property"`
 	Steps    int    `json:"steps"`
 	Symptom  string `json:"symptom"` // the harm, as the Go replicas show it
 }
 
-// measureHarm searches the guard's model for the worst harm, and reproduces that on the Go replicas.
+// measureHarm searches the guard's own model for the worst harm, and any other model of the
+// manifest that has just this guard off.
 func (c *counterexample) measureHarm(ctx context.Context, row *Row) error {
-	alone := *c.entry
-	alone.Off = []string{row.Guard}
-	harm, found, err := c.worstHarm(ctx, &alone, None, check.Options{Workers: 1})
-	if err != nil || harm == None {
-		return err
-	}
-	harmful, err := c.newCounterexample(&alone, found)
+	quick, err := catalogue.Entries(c.runner.Specs, catalogue.Quick)
 	if err != nil {
 		return err
 	}
+	alone := []string{row.Guard}
+	for _, entry := range quick {
+		if entry.Name == row.Model || (entry.Dir == c.entry.Dir && slices.Equal(entry.Off, alone)) {
+			entry.Off = alone
+			if err := c.raiseHarm(ctx, row, entry); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// raiseHarm looks in one model for a worse harm than the row has, and reproduces it on the Go replicas.
+func (m *Matrix) raiseHarm(ctx context.Context, row *Row, entry *catalogue.Entry) error {
+	harm, found, err := m.worstHarm(ctx, entry, row.Harm, check.Options{Workers: 1})
+	if err != nil || harm == None {
+		return err
+	}
+	harmful, err := m.newCounterexample(entry, found)
+	if err != nil {
+		return err
+	}
+	// A loop that the code can repeat for ever is a harm, even if a kinder schedule would leave it.
+	harmful.roundsAfter = 0
 	var replayed Row
 	if err := harmful.reproduce(ctx, &replayed); err != nil {
 		return err
 	}
-	row.Harm, row.Evidence = harm, &Evidence{found.Failure.Property, found.Length(), replayed.Symptom}
+	row.Harm, row.Evidence = harm, &Evidence{entry.Name, found.Failure.Property, found.Length(), replayed.Symptom}
 	row.Problems = append(row.Problems, replayed.Problems...)
 	return nil
 }
@@ -114,7 +134,7 @@ func (c *counterexample) challengeHarm(ctx context.Context, row *Row) error {
 		}
 		if harm != None {
 			row.problem("its model understates the harm: a walk of %s violates %s in %d steps", name, found.Failure.Property, found.Length())
-			row.Harm, row.Evidence = harm, &Evidence{Property: found.Failure.Property, Steps: found.Length()}
+			row.Harm, row.Evidence = harm, &Evidence{Model: name, Property: found.Failure.Property, Steps: found.Length()}
 		}
 	}
 	return nil

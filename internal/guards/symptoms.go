@@ -148,7 +148,7 @@ func lastingDivergence(a, b convergence.Reading) string {
 	if slices.Equal(a.Elements, b.Elements) {
 		return ""
 	}
-	return fmt.Sprintf("%d rounds later, %s still reads %v and %s reads %v", roundsAfter, a.Name, a.Elements, b.Name, b.Elements)
+	return fmt.Sprintf("%s still reads %v and %s reads %v", a.Name, a.Elements, b.Name, b.Elements)
 }
 
 func forgottenWrite(end *convergence.Inspection, r convergence.Reading, w *convergence.Write) string {

@@ -12,9 +12,13 @@ import (
 
 // clusters are the simulated runs of one protocol.
 type clusters struct {
-	runner simcheck.Runner
-	total  simcheck.Tally
+	runner    simcheck.Runner
+	total     simcheck.Tally
+	keepGoing bool // after a run has failed
 }
+
+// errCaught ends a series of runs at one that fails.
+var errCaught = errors.New("caught")
 
 func (c *clusters) collect(progress func(string), play func(func(simcheck.Outcome) error) error) (finding Finding, err error) {
 	var tally simcheck.Tally
@@ -24,9 +28,15 @@ func (c *clusters) collect(progress func(string), play func(func(simcheck.Outcom
 		progress(fmt.Sprintf("%d runs", tally.Runs))
 		if outcome.Property != "" {
 			finding.Faults = append(finding.Faults, fmt.Sprintf("%s violates %s\n%s", outcome.Trace.Name, outcome.Property, outcome.Detail))
+			if !c.keepGoing {
+				return errCaught
+			}
 		}
 		return nil
 	})
+	if errors.Is(err, errCaught) {
+		err = nil
+	}
 	finding.Covered = fmt.Sprintf("%d runs, %d events checked against the specification", tally.Runs, tally.Events)
 	return finding, err
 }
@@ -65,7 +75,6 @@ func (c *clusters) coverage(spec string) runFunc {
 // controls shows that these runs are able to fail: for each of the guards, some run must fail with it off.
 func (c *clusters) controls(guards ...string) runFunc {
 	const maxSeeds = 300
-	errCaught := errors.New("caught")
 	return func(ctx context.Context, progress func(string)) (finding Finding, err error) {
 		var caught []string
 		for _, guard := range guards {

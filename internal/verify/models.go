@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"runtime"
 	"slices"
+	"sync/atomic"
 
 	"golang.org/x/sync/errgroup"
 
@@ -24,14 +25,21 @@ type judged struct {
 
 // checkModels checks each model as its entry says. One core for each model is faster than all
 // cores for one, since a small model spends much of its time being compiled.
-func checkModels(ctx context.Context, specs fs.FS, entries []*catalogue.Entry, seed uint64, progress func(string)) ([]judged, error) {
+func checkModels(ctx context.Context, specs fs.FS, entries []*catalogue.Entry, keepGoing bool, progress func(string)) ([]judged, error) {
 	results := make([]judged, len(entries))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(runtime.GOMAXPROCS(0))
+	var failed atomic.Bool
 	for i, entry := range entries {
 		progress(entry.Name)
 		group.Go(func() (err error) {
+			if failed.Load() && !keepGoing {
+				return nil
+			}
 			results[i], err = checkModel(ctx, specs, entry, seed)
+			if results[i].fault != "" {
+				failed.Store(true)
+			}
 			return err
 		})
 	}
@@ -80,20 +88,20 @@ func tallyOf(results []judged) (t tally) {
 	return t
 }
 
-func quickModels(specs fs.FS) runFunc {
+func quickModels(specs fs.FS, keepGoing bool) runFunc {
 	return func(ctx context.Context, progress func(string)) (Finding, error) {
 		entries, err := entriesOf(specs, catalogue.Quick, "")
 		if err != nil {
 			return Finding{}, err
 		}
-		results, err := checkModels(ctx, specs, entries, seed, progress)
+		results, err := checkModels(ctx, specs, entries, keepGoing, progress)
 		t := tallyOf(results)
 		return Finding{fmt.Sprintf("%d hold (%d states), %d fail as they should", t.passing, t.states, t.failing), t.faults}, err
 	}
 }
 
 // walks takes random walks through one protocol's models of the tier free.
-func walks(specs fs.FS, protocol string) runFunc {
+func walks(specs fs.FS, protocol string, keepGoing bool) runFunc {
 	return func(ctx context.Context, progress func(string)) (Finding, error) {
 		entries, err := entriesOf(specs, catalogue.Free, protocol)
 		if err != nil {
@@ -101,7 +109,7 @@ func walks(specs fs.FS, protocol string) runFunc {
 		}
 		// The longest go first, so that the cores finish together.
 		slices.SortStableFunc(entries, func(a, b *catalogue.Entry) int { return cmp.Compare(b.Steps, a.Steps) })
-		results, err := checkModels(ctx, specs, entries, seed, progress)
+		results, err := checkModels(ctx, specs, entries, keepGoing, progress)
 		t := tallyOf(results)
 		return Finding{fmt.Sprintf("%d steps through %d models with no schedule", t.steps, t.passing), t.faults}, err
 	}

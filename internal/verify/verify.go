@@ -23,20 +23,22 @@ type Finding struct {
 	Faults  []string
 }
 
-// Checks returns the checks, to be run in order: some judge what earlier ones reached.
-func Checks(specs fs.FS) []Check {
+// Checks returns the checks, to be run in order: some judge what earlier ones reached. The
+// scenarios come first because they are the cheapest. Unless keepGoing is set, a check of many models or
+// runs starts no more of them once one has failed.
+func Checks(specs fs.FS, keepGoing bool) []Check {
 	checker := check.NewTraceChecker(specs)
-	convergence := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Convergence}}
-	synchro := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}}
+	convergence := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Convergence}, keepGoing: keepGoing}
+	synchro := &clusters{runner: simcheck.Runner{Checker: checker, Protocol: simcheck.Synchro}, keepGoing: keepGoing}
 	return []Check{
-		{Name: "quick models", Run: quickModels(specs)},
-		{Name: "walks of Convergence", Run: walks(specs, "convergence")},
-		{Name: "walks of Synchro", Run: walks(specs, "synchro")},
+		{Name: "scenarios", Run: convergence.scenarios},
+		{Name: "quick models", Run: quickModels(specs, keepGoing)},
+		{Name: "walks of Convergence", Run: walks(specs, "convergence", keepGoing)},
+		{Name: "walks of Synchro", Run: walks(specs, "synchro", keepGoing)},
 		{Name: "replayed walks", Run: replays(specs,
 			replay{"free-pair", 8000, followConvergence},
 			replay{"free-snapshots", 4000, followConvergence},
 			replay{"synchro-free-three", 4000, followSynchro})},
-		{Name: "scenarios", Run: convergence.scenarios},
 		{Name: "random clusters", Run: convergence.seeds(300)},
 		{Name: "actions of Convergence", Run: convergence.coverage("Convergence")},
 		{Name: "guards off", Run: convergence.controls("hold", "door", "all-witnesses")},

@@ -18,7 +18,7 @@ func quiet(string) {}
 func TestEveryCheckHolds(t *testing.T) {
 	// The checks that run no code of the protocols are left out. They are the slowest, and "make verify" runs them.
 	onlyModels := func(c Check) bool { return c.Name == "quick models" || strings.HasPrefix(c.Name, "walks of") }
-	checks, stop := Overlap(t.Context(), slices.DeleteFunc(Checks(tla.Files), onlyModels))
+	checks, stop := Overlap(t.Context(), slices.DeleteFunc(Checks(tla.Files, false), onlyModels))
 	defer stop()
 	for _, check := range checks {
 		finding, err := check.Run(t.Context(), quiet)
@@ -36,4 +36,15 @@ func TestActionThatNoTraceTakesIsAFault(t *testing.T) {
 	require.NoError(t, err)
 	assert.Contains(t, finding.Faults, "RefuseInstall never occurred in a run of Convergence")
 	assert.NotContains(t, finding.Faults, "Wipe never occurred in a run of Convergence")
+}
+
+func TestRunsEndAtTheFirstFaultUnlessToldToKeepGoing(t *testing.T) {
+	faults := func(keepGoing bool) []string {
+		runner := simcheck.Runner{Checker: check.NewTraceChecker(tla.Files), Off: []string{"held-is-no-gap", "hold", "drain"}}
+		finding, err := (&clusters{runner: runner, keepGoing: keepGoing}).seeds(12)(t.Context(), quiet)
+		require.NoError(t, err)
+		return finding.Faults
+	}
+	assert.Len(t, faults(false), 1)
+	assert.Greater(t, len(faults(true)), 1)
 }

@@ -12,7 +12,7 @@ EXTENDS Recovery
 
 (***************************************************************************)
 (* Some replica still has each acknowledged write, unless the storage of   *)
-(* its writer has lost something.                                          *)
+(* its writer has come back with less, or the writer reports a loss.       *)
 (***************************************************************************)
 NoLostWrite ==
     \A r \in Replica :

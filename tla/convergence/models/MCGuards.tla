@@ -78,4 +78,16 @@ RefoldBehindTable == [Plain EXCEPT
                    \o TwoRounds("a", "c"),
     !.free   = By("a", {"RequestSnapshot", "MeetTable"})]
 
+\* b may sweep in the middle of every pull, and starts again if that took a page.
+RepeatedSweeps == [Plain EXCEPT
+    !.writes = Adds("a", "a"),
+    !.script = Writes("a", 2),
+    !.free   = By("b", {"Ask", "RequestPages", "Sweep", "AbandonSwept"})]
+
+\* a's cells hold the only copy of its write.
+OnlyCopy == [Plain EXCEPT
+    !.setups = Retaining,
+    !.script = Forgets("a") \o <<Move("CheckpointRest", "a")>>,
+    !.free   = By("a", {"LoseCells"})]
+
 =============================================================================

@@ -131,6 +131,8 @@ PeerMove(name, r, p) ==
                                      /\ \E ops \in FirstParts(me, p) : Integrate(r, p, ops, FALSE)
       [] name = "CapRound"        -> CapRound(r, p)
       [] name = "AbandonRound"    -> AbandonRound(r, p)
+      [] name = "AbandonSwept"    -> /\ Stage(r, p) = "pulling" /\ ~(Round(r, p).got \subseteq me.pages)
+                                     /\ AbandonRound(r, p)
       [] name = "ExpirePin"       -> ExpirePin(r, p)
       [] name = "ExpireStrikes"   -> ExpireStrikes(r, p)
       [] name = "Join"            -> Join(r, p)
@@ -159,7 +161,7 @@ Receipts == {
 
 PeerMoves == {
     "Push", "Ask", "RequestPages", "RequestOnePage", "CapRound", "Integrate", "IntegratePart", "Settle",
-    "AbandonRound", "ExpirePin", "ExpireStrikes", "RequestSnapshot", "Join", "Leave"}
+    "AbandonRound", "AbandonSwept", "ExpirePin", "ExpireStrikes", "RequestSnapshot", "Join", "Leave"}
 
 \* A message leaves the network when it is received, unless it is to come `again`.
 Make(move, again) ==
