@@ -108,8 +108,8 @@ func (c designCheck) firstViolation(ctx context.Context, tidemark gotest.Binary,
 	if match := violatedProperty.FindStringSubmatch(strings.Join(first.Faults, "\n")); match != nil {
 		first.Property = match[1] + match[2]
 	}
-	if first.Property == "" || first.Property == "Conformance" {
-		return nil, fmt.Errorf("tidemark %s finds no violated property, so model and code may just differ:\n%s", c.args[0], result.Output)
+	if first.Check != "" && (first.Property == "" || first.Property == "Conformance") {
+		return nil, fmt.Errorf("verify finds no violated property, so model and code may just differ:\n%s", result.Output)
 	}
 	return first, nil
 }

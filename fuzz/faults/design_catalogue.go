@@ -30,7 +30,7 @@ var designBugs = []designBug{
 	}, {
 		"snapshot-claims-more", "A snapshot has the stored cells and the live frontier",
 		edit{"Rebootstrap.tla", `frontier |-> me.durable`, `frontier |-> me.frontier`},
-		[]edit{{"replica/snapshot.go", `frontier: r.saved.frontier,`, `frontier: slices.Clone(r.frontier.Bounds()),`}},
+		[]edit{{"replica/snapshot.go", `frontier: r.saved.frontier,`, `frontier: r.frontier.Bounds().Clone(),`}},
 	}, {
 		"install-keeps-clock", "An install does not advance the clock",
 		edit{"Rebootstrap.tla", `!.clock = IF On("install-clock") THEN Larger(@, m.clock) ELSE @,`, ``},

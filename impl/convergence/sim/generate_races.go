@@ -47,8 +47,13 @@ func (g *generator) rebootstrap() {
 	case 0: // the source writes and checkpoints while it copies its cells
 		g.line("when BeginSnapshot %s\nthen Fold checkpoint", g.pick("add zz", "remove z"))
 	case 1: // its checkpoint is under way when the request comes
-		name := g.anyNode()
-		g.line("%[1]s pause store\n%[1]s add zz\nwhen %[1]s:BeginSnapshot resume\nrun 2s\n%[1]s resume", name)
+		for _, name := range g.nodes {
+			g.line("%[1]s pause store\n%[1]s batch -p +zz\nwhen %[1]s:BeginSnapshot resume", name)
+		}
+		g.line("run 3s")
+		for _, name := range g.nodes {
+			g.line("%s resume", name)
+		}
 	}
 	for range 1 + g.IntN(3) {
 		g.raceWith(g.pick(snapshotOpenings...))
