@@ -83,5 +83,20 @@ func requireOnlyItsGuardsGoWithTheReplacingInstall(t *testing.T, m *Matrix, rows
 			assert.Equal(t, row.Property, found.Failure.Property, row.Guard)
 		}
 	}
-	require.ElementsMatch(t, mergeAlone(t), gone)
+	// The next test shows what else refold-tables is for.
+	require.ElementsMatch(t, append(mergeAlone(t), "refold-tables"), gone)
+}
+
+// The specification lets a replica boot without a table that its log names. The Go replica never does, so
+// no model of the manifest has this: the code must follow those.
+func TestTheMergeAloneStillWaitsForATableAfterABoot(t *testing.T) {
+	m := New(edited(t, "convergence/models/MCMoves.tla", "Recover(r, SetupOf(me),", "Recover(r, [SetupOf(me) EXCEPT !.tables = {}],"))
+	entry, err := catalogue.ReadEntry(tla.Files, modelPrefix+"boot-mark")
+	require.NoError(t, err)
+	with, err := m.search(t.Context(), entry, mergeAlone(t))
+	require.NoError(t, err)
+	assert.Equal(t, catalogue.OK, with.Verdict)
+	without, err := m.search(t.Context(), entry, append(mergeAlone(t), "refold-tables"))
+	require.NoError(t, err)
+	assert.Equal(t, "ReadsOwnWrites", without.Property)
 }
