@@ -82,7 +82,7 @@ RefoldBehindTable == [Plain EXCEPT
 RepeatedSweeps == [Plain EXCEPT
     !.writes = Adds("a", "a"),
     !.script = Writes("a", 2),
-    !.free   = By("b", {"Ask", "RequestPages", "Sweep", "AbandonSwept"})]
+    !.free   = By("b", {"Ask", "RequestPages", "ExpirePin", "Sweep", "AbandonSwept"})]
 
 \* a's cells hold the only copy of its write.
 OnlyCopy == [Plain EXCEPT

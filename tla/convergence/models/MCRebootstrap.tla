@@ -17,6 +17,9 @@ OwnWrites == [Retention EXCEPT
     !.free   = By("b", {"Write", "Persist", "Fold", "Retain", "Checkpoint", "RequestSnapshot",
                         "Install", "MergeInstall", "Resume"})]
 
+\* The same for the design in which every install merges.
+OwnWritesMerged == [OwnWrites EXCEPT !.free = @ \ By("b", {"Install"})]
+
 MissingTable == [Retention EXCEPT
     !.setups["b"].tables = {},
     !.script = Forgets("a") \o TwoRounds("b", "a"),
