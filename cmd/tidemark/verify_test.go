@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
 
 	"github.com/tidemark-project/tidemark/check/cli"
 	"github.com/tidemark-project/tidemark/internal/verify"
@@ -48,7 +49,7 @@ func TestVerifyStopsAtTheFirstFaultUnlessToldToKeepGoing(t *testing.T) {
 			return verify.Finding{Faults: []string{"a write is lost"}}, nil
 		}}
 		err := newApp(io.Discard, io.Discard).verify(t.Context(), []verify.Check{failing, failing}, keepGoing)
-		assert.ErrorIs(t, err, cli.ErrFault)
+		require.ErrorIs(t, err, cli.ErrFault)
 		assert.Equal(t, want, made)
 	}
 }

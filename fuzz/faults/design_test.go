@@ -18,7 +18,7 @@ func TestEveryDesignBugAppliesAndIsInTheManual(t *testing.T) {
 	require.NoError(t, err)
 	var faults []fault
 	for _, b := range designBugs {
-		assert.NoError(t, b.writeSpecs(m.Dir, t.TempDir()))
+		require.NoError(t, b.writeSpecs(m.Dir, t.TempDir()))
 		assert.Contains(t, string(page), "| `"+b.name+"` | "+b.summary+" |")
 		faults = append(faults, b.faults()...)
 	}
@@ -41,9 +41,9 @@ func TestOnlyAViolatedPropertyCatchesADesignBug(t *testing.T) {
 	assert.Equal(t, "AddWins", found.Property)
 
 	_, err = verify(`{"check":"scenarios","verdict":"violated","faults":["x.sim violates Conformance"]}`, "1")
-	assert.ErrorContains(t, err, "model and code may just differ")
+	require.ErrorContains(t, err, "model and code may just differ")
 	_, err = verify(`the module does not parse`, "2")
-	assert.ErrorContains(t, err, "exits with 2")
+	require.ErrorContains(t, err, "exits with 2")
 
 	found, err = verify(`{"check":"scenarios","verdict":"ok"}`, "0")
 	require.NoError(t, err)
