@@ -32,6 +32,7 @@ type Tuning struct {
 	// Leaf is the most origins that one read of a new archive takes.
 	Leaf int
 	// Whole is the most origins that are sent in full to a peer that has agreed on no base.
+	// Twice as many are sent in full when it fetches a range of one.
 	Whole int
 }
 

@@ -16,10 +16,6 @@ import (
 // only if it has the base's digest. Meanwhile the messages that rest on the base are held,
 // which to the protocol is a delay in the network.
 
-// suppliedWhole is the most origins of a range that are supplied as dots whatever the
-// asker has, since the summaries of its parts would be no shorter.
-const suppliedWhole = frontier.Fanout
-
 // progressesPerNeed is how many Progress messages pass before a need is repeated for them. They
 // come several times a second, and a slow link may still be carrying the last supply.
 const progressesPerNeed = 8
@@ -78,7 +74,9 @@ func (l *Link) answerNeed(shard ShardID, r *codec.Reader) {
 	var needs []needed
 	digest := frontier.ReadDigest(r)
 	readRanges(r, func(p frontier.Range) { needs = append(needs, needed{p, r.Uvarint()}) })
-	base, known := l.basesOf(shard).find(digest, l.local(shard))
+	local := l.local(shard)
+	base, known := l.basesOf(shard).find(digest, local)
+	suppliedWhole := uint64(max(2*local.Whole, 1)) // on a real node, the summaries of the parts would be no shorter
 	if r.Finish() != nil || !known {
 		return
 	}
