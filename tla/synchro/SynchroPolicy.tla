@@ -29,6 +29,8 @@ ASSUME Variant \in Variants /\ Off \subseteq Guards
 
 On(guard) == guard \notin Off
 
+RollsBack == ~On("keep-unconfirmed")
+
 Drains        == Variant \in {"drain", "drain-quorum-freeze"}
 FreezesQuorum == Variant = "drain-quorum-freeze"
 ShipsLimbo    == Variant = "memory-checkpoint"

@@ -54,7 +54,7 @@ Confirm(n, k) ==
 \* transactions have failed.  Our design never does (rule J1).
 Rollback(n) ==
     LET s == node[n] IN
-    /\ ~On("keep-unconfirmed") /\ Leads(n) /\ TermAt(s, s.commit) = s.term /\ Limbo(s) # {}
+    /\ RollsBack /\ Leads(n) /\ TermAt(s, s.commit) = s.term /\ Limbo(s) # {}
     /\ Become(n, Appended(s, [kind |-> "rollback", term |-> s.term, after |-> s.commit]))
     /\ history' = [history EXCEPT
            !.aborted = @ \cup {<<i, s.term>> : i \in Limbo(s)},

@@ -47,8 +47,8 @@ func situations(c *cluster, r *replica.Replica, step replica.Step, before *repli
 }
 
 func TestTheSimulatorReachesWhatTheWalksDo(t *testing.T) {
-	var missing []string
-	for _, model := range []string{"three", "five", "splits", "removals"} {
+	missing := []string{"RegisterComesAfterRemoval"} // from the model synchro-late-message
+	for _, model := range []string{"three", "five", "splits", "removals", "pair"} {
 		text, err := fs.ReadFile(tla.Files, "synchro/manifest/synchro-free-"+model+".json")
 		require.NoError(t, err)
 		var entry struct{ Sometimes []string }

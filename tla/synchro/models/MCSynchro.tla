@@ -269,4 +269,10 @@ NoSilentFork ==
         InPhase(node[l], n, Subscribed) /\ s.term = node[l].term =>
             \A i \in Max({s.base, node[l].base}) + 1 .. s.commit :
                 i <= End(node[l]) /\ RowAt(s, i) = RowAt(node[l], i)
+
+-----------------------------------------------------------------------------
+\* For "sometimes" checks.
+
+JoinerIsRefused == \E n \in DOMAIN node : node[n].startup \in LateErrors
+ForkStopsANode  == \E n \in DOMAIN node : node[n].startup = "ER_SPLIT_BRAIN"
 =============================================================================

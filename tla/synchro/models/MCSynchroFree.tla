@@ -207,7 +207,7 @@ Echoes == MessageTypes
 \* The first pause may be long enough for every node to join.  Removals are few, or no cluster would be left.
 FreeInit ==
     /\ Init
-    /\ \E removals \in 0 .. Cardinality(Node) - 1 :
+    /\ \E removals \in 0 .. Max({2, Cardinality(Node) - 1}) :
           left = [kind \in AllFaults \cup {"Write"} |->
                      CASE kind = "Write"     -> MaxWrites
                        [] kind \notin Faults -> 0
@@ -224,12 +224,13 @@ FreeNext ==
 
 -----------------------------------------------------------------------------
 \* Progress, in two halves.  Left alone, the protocol soon has nothing to do.  If
-\* no message waits then, each node has left, or is a voter with the leader's whole log.
+\* no message waits then, a leader takes writes, and each node has left or is a
+\* voter with the leader's whole log.
 
 ComesToRest == calm <= Patience
 
 Settled ==
-    \E l \in Leaders : \A n \in Node :
+    \E l \in Leaders : Writable(l) /\ \A n \in Node :
         LET s == node[n] IN
         \/ s.standing = "removed"
         \/ /\ n = l \/ (s.startup = "returned" /\ n \in s.voters)

@@ -21,10 +21,6 @@ ElectedWithChangePending == \E n \in Leaders : ~Writable(n) /\ PendingChanges(no
 
 RegistrationIsInTheBallot == \E n \in Started : node[n].link = "named" /\ node[n].standing = "joiner"
 
-RegisterComesAfterRemoval ==
-    \E n \in Leaders : \E p \in DOMAIN node[n].peers :
-        InPhase(node[n], p, {"admitting"}) /\ p \notin Listed(node[n]) /\ node[p].standing # "joiner"
-
 RowIsReplaced ==
     \E n \in Started : \E i \in node'[n].base + 1 .. Min({End(node[n]), End(node'[n])}) :
         i > node[n].base /\ RowAt(node[n], i) # RowAt(node'[n], i)
