@@ -113,16 +113,20 @@ var keyRaces = []race{
 
 // notOnANode has the races that the specification allows and a node's scheduling rules out, with the reason.
 var notOnANode = map[race]string{
-	{"Push", "logging a write"}:   pushesOwnWrites,
-	{"Push", "closed by a boot"}:  pushesOwnWrites,
-	{"Push", "under repair"}:      pushesOwnWrites,
-	{"Retain", "logging a write"}: retainsInMemory,
-	{"Retain", "checkpointing"}:   retainsInMemory,
-	{"Retain", "damaged"}:         retainsInMemory,
-	{"Retain", "under repair"}:    retainsInMemory,
+	{"Push", "logging a write"}:             pushesOwnWrites,
+	{"Push", "closed by a boot"}:            pushesOwnWrites,
+	{"Push", "under repair"}:                pushesOwnWrites,
+	{"Retain", "logging a write"}:           retainsInMemory,
+	{"Retain", "checkpointing"}:             retainsInMemory,
+	{"Retain", "damaged"}:                   retainsInMemory,
+	{"Retain", "under repair"}:              retainsInMemory,
+	{"RequestSnapshot", "closed by a boot"}: fetchesWhenOpen,
+	{"Resume", "fetching"}:                  fetchesWhenOpen,
+	{"Sweep", "spooling"}:                   "a node's sweep waits for its spool",
 }
 
 const (
+	fetchesWhenOpen = "a node asks for a snapshot only while it is open"
 	pushesOwnWrites = "a node pushes only a write of its own, as that becomes durable"
 	retainsInMemory = "only a shard in memory has retention, and it has no disk to wait for or to lose"
 )
