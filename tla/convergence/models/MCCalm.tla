@@ -87,9 +87,9 @@ Tidy(r) ==
     /\ me.queue = <<>> /\ disk[r].log = {} /\ me.pages = {} /\ me.owed = {}
     /\ \A p \in Members(me) : me.peer[p].strikes = 0 /\ me.peer[p].refusals = 0 /\ me.peer[p].pin = {}
 
-\* Only a start can leave a write unacknowledged, and only a loss of data can leave one held.
+\* Only a start can lose a write, and only a loss of data can leave one held.
 NothingIsStuck ==
-    /\ ghost.boots = 0 => Written = UNION {ghost.acked[r] : r \in Replica}
+    /\ ghost.boots = 0 => \A r \in Replica : ghost.folded[r] = Written
     /\ ghost.regressed = {} => \A r \in Replica : replica[r].tree = {}
 
 Healed ==
