@@ -15,8 +15,6 @@ LEMMA PeerFacts ==
 <1> QED BY <1>1, Facts, BlankIsOK DEF ReplicaOK, PeersOK, Members
 
 \* r changes its record of p, and perhaps its pages and the snapshots that it owes.
-WithPeer(me, p, peer, pages, owed) == [me EXCEPT !.peer = [@ EXCEPT ![p] = peer], !.pages = pages, !.owed = owed]
-
 Changes(me, next, p) ==
     /\ Agree(me, next)
     /\ \A q \in DOMAIN me.peer \ {p} : next.peer[q] = me.peer[q]
@@ -80,5 +78,140 @@ THEOREM AskRefines == ASSUME Inv, NEW r \in Replica, NEW p, Ask(r, p) PROVE Quie
 <1>3. Sends(World)  BY ReportsDurable DEF Ask, Send, Sends, MessageOK
 <1> HIDE DEF next
 <1> QED BY <1>1, <1>2, <1>3, PeerStep
+
+THEOREM AnswerRefines == ASSUME Inv, NEW r \in Replica, NEW guided, NEW m, Answer(r, guided, m) PROVE Quiet
+<1> DEFINE me     == replica[r]
+           next   == Witness(me, m.from, m.frontier)
+           report == [type |-> "report", from |-> r, to |-> m.from, frontier |-> Reported(me),
+                      servable |-> me.damage = None, root |-> IF me.damage = None THEN me.tree ELSE {}]
+<1>1. /\ Arrives(m, "ask", r) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>>
+      /\ guided \subseteq me.tree /\ Reply(m, {report} \cup Pushes(r, {m.from}, guided))
+  BY Zenon DEF Answer
+<1>2. m.from \in Members(me) /\ IsEvidence(m.frontier, m.from, World)  BY <1>1, Arrived DEF MessageOK
+<1>3. Changes(me, next, m.from) /\ PeerOK(next.peer[m.from], m.from, World) /\ next.owed = me.owed
+  BY <1>2, PeerFacts DEF Witness, Changes, Agree, MemoryFields, PeerOK
+<1>4. MessageOK(report, World)
+  <2>1. me.tree \subseteq DOMAIN World.saw /\ (World.healthy => me.damage = None)  BY Facts, WorldIs DEF Exact, ReplicaOK
+  <2>2. Supplies(report.root, Reported(me), World)  BY <2>1, ReportsDurable DEF Supplies
+  <2> QED BY <2>1, <2>2, ReportsDurable DEF MessageOK
+<1> HIDE DEF next, report
+<1>5. Sends(World)  BY <1>1, <1>4, PushesAreOK DEF Reply, Sends
+<1> QED BY <1>1, <1>3, <1>5, PeerStep
+
+LEMMA Explored ==
+    ASSUME NEW me, NEW round, NEW roots, NEW w, RoundOK(round, w) PROVE RoundOK(Explore(me, round, roots), w)
+<1>1. \E want, got : Explore(me, round, roots) = [round EXCEPT !.want = want, !.got = got]
+  <2> DEFINE found == UNION {Differing(page, me.tree, me.pages) : page \in roots}
+  <2>1. Explore(me, round, roots) = [round EXCEPT !.want = @ \cup (found \ me.pages), !.got = @ \cup (found \cap me.pages)]
+    BY Zenon DEF Explore
+  <2> HIDE DEF found
+  <2> QED BY <2>1, Zenon
+<1> QED BY <1>1 DEF RoundOK
+
+THEOREM ReceiveReportRefines == ASSUME Inv, NEW r \in Replica, NEW m, ReceiveReport(r, m) PROVE Quiet
+<1> DEFINE me    == replica[r]
+           p     == m.from
+           round == Explore(me, [NoRound EXCEPT !.frontier = m.frontier, !.root = m.root], {m.root})
+           stage == IF round.want \cup round.got = {} THEN "settling" ELSE "pulling"
+           pin   == IF round.want \cup round.got = {} THEN {} ELSE m.root
+           begun == [round EXCEPT !.stage = stage]
+           next  == [Witness(me, p, m.frontier) EXCEPT !.peer[p].round = begun, !.peer[p].pin = pin, !.peer[p].refusals = 0]
+<1>1. Arrives(m, "report", r) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>> /\ Take(m)  BY Zenon DEF ReceiveReport
+<1>2. /\ p \in Members(me) /\ IsEvidence(m.frontier, p, World)
+      /\ m.root \subseteq DOMAIN World.saw /\ Supplies(m.root, m.frontier, World)
+  BY <1>1, Arrived DEF MessageOK
+<1>3. RoundOK(round, World)
+  <2>1. RoundOK([NoRound EXCEPT !.frontier = m.frontier, !.root = m.root], World)  BY <1>2 DEF RoundOK, NoRound
+  <2> QED BY <2>1, Explored, Zenon
+<1> HIDE DEF round, stage, pin
+<1>4. RoundOK(begun, World)  BY <1>3 DEF RoundOK
+<1> HIDE DEF begun
+<1>5. Changes(me, next, p) /\ PeerOK(next.peer[p], p, World) /\ next.owed = me.owed
+  BY <1>2, <1>4, PeerFacts DEF Witness, Changes, Agree, MemoryFields, PeerOK
+<1> HIDE DEF next
+<1> QED BY <1>1, <1>5, Taken, PeerStep
+
+THEOREM RequestPagesRefines == ASSUME Inv, NEW r \in Replica, NEW p, NEW pages, RequestPages(r, p, pages) PROVE Quiet
+<1> DEFINE next == [replica[r] EXCEPT !.peer[p].round.stage = "pulling"]
+<1>1. p \in Members(replica[r]) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>>  BY Staged DEF RequestPages
+<1>2. Changes(replica[r], next, p) /\ PeerOK(next.peer[p], p, World) /\ next.owed = replica[r].owed
+  BY <1>1, PeerFacts DEF Changes, Agree, MemoryFields, PeerOK, RoundOK
+<1>3. Sends(World)  BY DEF RequestPages, Send, Sends, MessageOK
+<1> HIDE DEF next
+<1> QED BY <1>1, <1>2, <1>3, PeerStep
+
+THEOREM ServePagesRefines == ASSUME Inv, NEW r \in Replica, NEW pages, NEW m, ServePages(r, pages, m) PROVE Quiet
+<1>1. Sends(World)  BY DEF ServePages, Reply, Sends, MessageOK
+<1> QED BY <1>1, MessageStep DEF ServePages
+
+THEOREM MissPagesRefines == ASSUME Inv, NEW r \in Replica, NEW gone \in SUBSET Dot, NEW m, MissPages(r, gone, m) PROVE Quiet
+<1> DEFINE me == replica[r]
+<1>1. ASSUME Healthy, NEW dot \in gone, dot[2] # 0 PROVE \E op \in DOMAIN ghost.saw : dot = DotOf(op) /\ Stable(op, World)
+  <2>1. Covers(me.frontier, dot) /\ ~InTree(me, dot)  BY AppliedIsWithin DEF MissPages
+  <2>2. IsHistory(ghost.saw) /\ IsCut(me.frontier, ghost.saw) /\ ghost.folded[r] = Within(me.frontier, ghost.saw)
+    BY Facts DEF Exact
+  <2>3. dot = <<dot[1], dot[2]>> /\ dot[2] \in Nat  BY DEF Dot
+  <2>4. dot[2] \in 1..Bound(me.frontier, dot[1])  BY <1>1, <2>1, <2>2, <2>3, CutBounds DEF Covers
+  <2>5. PICK op \in ghost.folded[r] : op.origin = dot[1] /\ op.seq = dot[2]  BY <2>2, <2>4, NoHoles, Zenon
+  <2>6. op \in DOMAIN ghost.saw /\ Stable(op, World)  BY <1>1, <2>1, <2>2, <2>5, InWithin, FactsIfHealthy DEF InTree
+  <2> QED BY <2>3, <2>5, <2>6, Zenon DEF DotOf
+<1>2. AllStable(gone, World)  BY <1>1, WorldIs DEF AllStable
+<1>3. Sends(World)  BY <1>2 DEF MissPages, Reply, Sends, MessageOK
+<1> QED BY <1>3, MessageStep DEF MissPages
+
+THEOREM ReceivePagesRefines == ASSUME Inv, NEW r \in Replica, NEW m, ReceivePages(r, m) PROVE Quiet
+<1> DEFINE p      == m.from
+           wanted == m.pages \cap Round(r, p).want
+           me     == [replica[r] EXCEPT !.pages = @ \cup wanted]
+           given  == [Round(r, p) EXCEPT !.want = @ \ wanted, !.got = @ \cup wanted]
+           round  == Explore(me, given, UNION {Children(page) : page \in wanted})
+           next   == [me EXCEPT !.peer[p].round = round]
+<1>1. Arrives(m, "pages", r) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>> /\ Take(m)  BY Zenon DEF ReceivePages
+<1>2. p \in Members(replica[r])  BY <1>1, Zenon DEF Arrives
+<1> HIDE DEF wanted
+<1>3. RoundOK(given, World)  BY <1>2, PeerFacts DEF Round, PeerOK, RoundOK
+<1>4. RoundOK(round, World)  BY <1>3, Explored, Zenon
+<1> HIDE DEF round, given
+<1>5. Changes(replica[r], next, p) /\ PeerOK(next.peer[p], p, World) /\ next.owed = replica[r].owed
+  BY <1>2, <1>4, PeerFacts DEF Changes, Agree, MemoryFields, PeerOK
+<1> HIDE DEF next
+<1> QED BY <1>1, <1>5, Taken, PeerStep
+
+THEOREM CapRoundRefines == ASSUME Inv, NEW r \in Replica, NEW p, CapRound(r, p) PROVE Quiet
+<1> DEFINE next == [replica[r] EXCEPT !.peer[p].round.stage = "capped"]
+<1>1. p \in Members(replica[r]) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>> /\ net' = net
+  BY Staged, Facts DEF CapRound
+<1>2. Changes(replica[r], next, p) /\ PeerOK(next.peer[p], p, World) /\ next.owed = replica[r].owed
+  BY <1>1, PeerFacts DEF Changes, Agree, MemoryFields, PeerOK, RoundOK
+<1> HIDE DEF next
+<1> QED BY <1>1, <1>2, Taken, PeerStep
+
+THEOREM AbandonRoundRefines == ASSUME Inv, NEW r \in Replica, NEW p, AbandonRound(r, p) PROVE Quiet
+<1> DEFINE next == [replica[r] EXCEPT !.peer[p].round = NoRound]
+<1>1. p \in Members(replica[r]) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>> /\ net' = net
+  BY Staged DEF AbandonRound
+<1>2. Changes(replica[r], next, p) /\ PeerOK(next.peer[p], p, World) /\ next.owed = replica[r].owed
+  BY <1>1, PeerFacts DEF Changes, Agree, MemoryFields, PeerOK
+<1> HIDE DEF next
+<1> QED BY <1>1, <1>2, Taken, PeerStep
+
+THEOREM ExpirePinRefines == ASSUME Inv, NEW r \in Replica, NEW p, ExpirePin(r, p) PROVE Quiet
+<1> DEFINE next == [replica[r] EXCEPT !.peer[p].pin = {}]
+<1>1. p \in Members(replica[r]) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>> /\ net' = net  BY DEF ExpirePin
+<1>2. Changes(replica[r], next, p) /\ PeerOK(next.peer[p], p, World) /\ next.owed = replica[r].owed
+  BY <1>1, PeerFacts DEF Changes, Agree, MemoryFields, PeerOK
+<1> HIDE DEF next
+<1> QED BY <1>1, <1>2, Taken, PeerStep
+
+THEOREM SweepRefines == ASSUME Inv, NEW r \in Replica, Sweep(r) PROVE Quiet
+<1>1. PICK pages : Become(r, [replica[r] EXCEPT !.pages = pages])  BY Zenon DEF Sweep
+<1> DEFINE next == [replica[r] EXCEPT !.pages = pages]
+<1>2. ghost' = [ghost EXCEPT !.stranded[r] = {}] /\ disk' = disk /\ net' = net  BY DEF Sweep
+<1>3. SameGhost  BY <1>2, Facts DEF SameGhost, Shape, GhostFields
+<1>4. Agree(replica[r], next) /\ PeersOK(next.peer, World) /\ next.owed = replica[r].owed
+  BY Facts DEF ReplicaOK, Agree, MemoryFields
+<1>5. Become(r, next)  BY <1>1
+<1> HIDE DEF next
+<1> QED BY <1>2, <1>3, <1>4, <1>5, Taken, QuietStep DEF Quiet
 
 =============================================================================
