@@ -63,10 +63,10 @@ Refuse(n, code, m) ==
 \* rows that p needs, or p asks to register and has been removed since the row
 \* that it names.  That request may be an old one, which must not undo the removal.
 Outdated(s, p) ==
-    \/ s.peers[p].at < s.base
-    \/ /\ s.peers[p].phase = "admitting"
-       /\ \E i \in s.peers[p].at + 1 .. s.commit :
-             RowAt(s, i).kind = "member" /\ RowAt(s, i).who = p /\ RowAt(s, i).role = "none"
+    IF s.peers[p].at < s.base THEN TRUE
+    ELSE /\ s.peers[p].phase = "admitting"
+         /\ \E i \in s.peers[p].at + 1 .. s.commit :
+               RowAt(s, i).kind = "member" /\ RowAt(s, i).who = p /\ RowAt(s, i).role = "none"
 
 \* The leader writes the membership row that registers joiner p.  After a
 \* rebootstrap, p has one already (rules J12 and J25).

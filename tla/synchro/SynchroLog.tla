@@ -53,8 +53,9 @@ Committed(s, k) ==
             (old \ {r.who : r \in final}) \cup {r.who : r \in {f \in final : f.role = role}}
     IN  [s EXCEPT !.commit = k, !.voters = With("voter", @), !.learners = With("learner", @)]
 
-\* The rows of m continue this log: Raft's consistency check.
-Fits(s, m) == m.prev < s.base \/ (m.prev <= End(s) /\ TermAt(s, m.prev) = m.prevTerm)
+\* The rows of m continue this log: Raft's consistency check.  Within an action
+\* TLC evaluates both sides of a disjunction, so here and below an IF takes its place.
+Fits(s, m) == IF m.prev < s.base THEN TRUE ELSE m.prev <= End(s) /\ TermAt(s, m.prev) = m.prevTerm
 
 \* This log lacks the row that the sender of request m has committed last.  A
 \* leader can lack it only after some disk has lost what it had stored.
