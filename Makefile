@@ -1,11 +1,11 @@
-# Everything here needs only Go, except tlc (Java), browser (Chromium) and examples (a checkout).
+# Everything here needs only Go, except tlc (Java), prove (TLAPS), browser (Chromium) and examples (a checkout).
 
 TIDEMARK = go run ./cmd/tidemark
 TIER ?= quick
 SEEDS ?= 100000
 FUZZTIME ?= 10m
 
-.PHONY: walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races merge-alone guards mutants fuzz faults design-bugs browser bench bench-peers
+.PHONY: prove walks demo soak rolling damage scale docs verify test lint race build portable tlc examples full seeds races merge-alone guards mutants fuzz faults design-bugs browser bench bench-peers
 
 verify: ## Check the quick models, random walks, simulated clusters, their traces and histories
 	$(TIDEMARK) verify
@@ -17,8 +17,8 @@ test: ## Run every test
 
 lint: ## Vet and lint all code, tests too, and check the layers and the rules of style
 	go test ./internal/source
-	go vet -tags tlc,browser,examples ./...
-	go tool -modfile=tools/go.mod golangci-lint run --build-tags tlc,browser,examples ./...
+	go vet -tags tlc,tlaps,browser,examples ./...
+	go tool -modfile=tools/go.mod golangci-lint run --build-tags tlc,tlaps,browser,examples ./...
 	cd bench/diffcost && go vet ./... && go tool -modfile=../../tools/go.mod golangci-lint run ./...
 	cd bench/peers && go vet ./... && go tool -modfile=../../tools/go.mod golangci-lint run ./...
 	cd examples/fencing && go vet ./... && go tool -modfile=../../tools/go.mod golangci-lint run ./...
@@ -37,6 +37,9 @@ portable: ## Build the command for other platforms, and test the API under GOEXP
 tlc: ## Check a tier of models (TIER=quick or full), and traces, with real TLC
 	$(TIDEMARK) check --engine tlc --tier $(TIER)
 	go test -count=1 -timeout 120m -tags tlc ./check/internal/tlc ./check/internal/model ./cmd/tidemark ./check/internal/tracecheck ./internal/simcheck ./internal/designs
+
+prove: ## Check every proof with TLAPS from an empty cache, and that it fails without each core guard (ARGS=--record)
+	$(TIDEMARK) prove --spec tla $(ARGS)
 
 examples: ## Hold the embedded checker to a checkout of tlaplus/Examples (EXAMPLES=DIR LIBRARY='DIR DIR')
 	$(if $(EXAMPLES),,$(error name a checkout of github.com/tlaplus/Examples: make examples EXAMPLES=DIR))

@@ -1,6 +1,7 @@
 // Package cli holds the toolkit's commands, for a program to mount under its own
-// root command: [App.CheckCommand], [App.MutateCommand], [App.WorkerCommand] and
-// [App.TraceCommands]. The program's other commands can share their output and exit statuses.
+// root command: [App.CheckCommand], [App.MutateCommand], [App.ProveCommand],
+// [App.WorkerCommand] and [App.TraceCommands]. The program's other commands can share
+// their output and exit statuses.
 package cli
 
 import (

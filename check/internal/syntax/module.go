@@ -11,12 +11,17 @@ var (
 // ParseModule parses the first module in a file. Errors are of type *Error.
 func ParseModule(file string, src []byte) (_ *Module, err error) {
 	defer Catch(&err)
+	return firstModule(file, src).module(), nil
+}
+
+// firstModule returns a parser that stands after the file's first keyword MODULE.
+func firstModule(file string, src []byte) *parser {
 	text := Text(src)
 	start := moduleStart.FindStringIndex(text)
 	if start == nil {
 		Fail(Pos{file, 1, 1}, "no module here: expected a line such as ---- MODULE Name ----")
 	}
-	return newParser(file, text, start[1]).module(), nil
+	return newParser(file, text, start[1])
 }
 
 // FindModule parses the named module from a file that holds several, one after
@@ -35,18 +40,28 @@ func FindModule(file string, src []byte, name string) (_ *Module, err error) {
 
 // module parses what follows the keyword MODULE.
 func (p *parser) module() *Module {
-	m := &Module{Name: p.name()}
-	p.expect("----")
-	if p.accept("EXTENDS") {
-		m.Extends = list(p, p.name)
-	}
+	m := &Module{}
+	m.Name, m.Extends = p.header()
 	for p.peek().kind != tokEnd {
 		m.Decls = append(m.Decls, p.unit()...)
 	}
+	p.closingLine()
+	return m
+}
+
+func (p *parser) header() (name Name, extends []Name) {
+	name = p.name()
+	p.expect("----")
+	if p.accept("EXTENDS") {
+		extends = list(p, p.name)
+	}
+	return name, extends
+}
+
+func (p *parser) closingLine() {
 	if p.peek().text != "====" {
 		p.expected("the module's closing line of ====")
 	}
-	return m
 }
 
 func (p *parser) unit() []*Decl {

@@ -6,6 +6,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
+
+	"github.com/tidemark-project/tidemark/check/internal/child"
 )
 
 // The status of a JVM that got the terminal's Ctrl-C before we did.
@@ -52,7 +54,7 @@ func (t *Tool) runJava(ctx context.Context, files map[string]string, args []stri
 		}
 		return ending{}, err
 	}
-	release, err := endWithUs(cmd.Process, dir)
+	release, err := child.EndWithUs(cmd.Process, dir)
 	if err == nil {
 		defer release()
 		err = out.read(pipe)

@@ -1,28 +1,32 @@
-package tlc
+package child
 
 import (
 	"os"
+	"os/exec"
 	"unsafe"
 
 	"golang.org/x/sys/windows"
 )
 
-// endWithUs sees to it that the JVM is killed if this process dies before it
+// Group has nothing to do here: the job of EndWithUs holds whatever cmd starts.
+func Group(*exec.Cmd) {}
+
+// EndWithUs sees to it that the child is killed if this process dies before it
 // calls release. Windows ends a job's processes when the job's last handle closes.
-func endWithUs(jvm *os.Process, _ string) (release func(), err error) {
+func EndWithUs(child *os.Process, _ string) (release func(), err error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	release = func() { _ = windows.CloseHandle(job) }
-	if err := joinJob(job, jvm); err != nil {
+	if err := joinJob(job, child); err != nil {
 		release()
 		return nil, err
 	}
 	return release, nil
 }
 
-func joinJob(job windows.Handle, jvm *os.Process) error {
+func joinJob(job windows.Handle, child *os.Process) error {
 	limits := new(windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION)
 	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
 	_, err := windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation,
@@ -30,7 +34,7 @@ func joinJob(job windows.Handle, jvm *os.Process) error {
 	if err != nil {
 		return err
 	}
-	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(jvm.Pid))
+	process, err := windows.OpenProcess(windows.PROCESS_SET_QUOTA|windows.PROCESS_TERMINATE, false, uint32(child.Pid))
 	if err != nil {
 		return err
 	}

@@ -1,0 +1,2 @@
+// Package child keeps the programs that the toolkit starts from outliving it.
+package child
