@@ -51,4 +51,10 @@ TruncatedIsStable ==
 \* For theorem 5.
 ReceivedIsKept == \A r \in Replica : replica[r].received \subseteq replica[r].folded \cup replica[r].tree
 
+Invariant == Consistent /\ TruncatedIsStable /\ ReceivedIsKept
+
+\* Health is never regained, and while it lasts no checkpoint falls.
+Rises ==
+    healthy' => healthy /\ \A p \in Replica : Within(replica[p].durable, saw) \subseteq Within(replica'[p].durable, saw')
+
 =============================================================================

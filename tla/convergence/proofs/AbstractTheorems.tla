@@ -21,8 +21,6 @@ THEOREM Theorem3 == ASSUME On("hold") PROVE Spec => []InstallsLoseNothing
 <1>1. Spec => []Consistent  BY AlwaysConsistent
 <1> QED BY <1>1, ConsistentSuffices, PTL
 
-Invariant == Consistent /\ TruncatedIsStable /\ ReceivedIsKept
-
 LEMMA InitIsInvariant == Init => Invariant
   BY InitIsConsistent, InitIsRetained DEF Invariant
 

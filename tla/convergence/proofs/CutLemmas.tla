@@ -145,7 +145,7 @@ LEMMA NamedWasSeen ==
 
 \* A cut has no holes: each dot that it covers is that of a write in it.
 LEMMA NoHoles ==
-    ASSUME NEW saw, IsHistory(saw), NEW f, IsCut(f, saw), NEW o, NEW n \in 1..Bound(f, o)
+    ASSUME NEW saw, IsHistory(saw), NEW f, IsCut(f, saw), NEW o, NEW n, n \in 1..Bound(f, o)
     PROVE  \E op \in Within(f, saw) : op.origin = o /\ op.seq = n
 <1> DEFINE above == {w \in Within(f, saw) : w.origin = o /\ w.seq >= n}
 <1>1. Bound(f, o) \in Nat  BY CutBounds

@@ -118,10 +118,6 @@ LEMMA KeptIsInductive == ASSUME On("door"), Consistent, ReceivedIsKept, [Next]_v
 <1> HIDE DEF ReceivedIsKept
 <1> QED BY <1>1, <1>2, <1>3, <1>4, <1>5, <1>6, <1>7, <1>8 DEF Next, Compact, Retain, Crash, LoseDisk
 
-\* Health is never regained, and while it lasts no checkpoint falls.
-Rises ==
-    healthy' => healthy /\ \A p \in Replica : Within(replica[p].durable, saw) \subseteq Within(replica'[p].durable, saw')
-
 \* ReceivedIsKept shows that a healthy cluster needs no snapshot, and so installs none.
 LEMMA StableIsInductive ==
     ASSUME On("all-witnesses"), Consistent, Consistent', TruncatedIsStable, ReceivedIsKept, [Next]_vars

@@ -127,7 +127,13 @@ THEOREM ReceiveReportRefines == ASSUME Inv, NEW r \in Replica, NEW m, ReceiveRep
 <1>4. RoundOK(begun, World)  BY <1>3 DEF RoundOK
 <1> HIDE DEF begun
 <1>5. Changes(me, next, p) /\ PeerOK(next.peer[p], p, World) /\ next.owed = me.owed
-  BY <1>2, <1>4, PeerFacts DEF Witness, Changes, Agree, MemoryFields, PeerOK
+  <2> DEFINE told == Witness(me, p, m.frontier)
+  <2>1. Changes(me, told, p) /\ PeerOK(told.peer[p], p, World) /\ told.owed = me.owed
+    BY ONLY Inv, <1>2, PeerFacts DEF Witness, Changes, Agree, MemoryFields, PeerOK
+  <2>2. next = [told EXCEPT !.peer[p].round = begun, !.peer[p].pin = pin, !.peer[p].refusals = 0]  BY Zenon
+  <2>3. DOMAIN me = MemoryFields /\ p \in DOMAIN me.peer  BY <1>2, PeerFacts
+  <2> HIDE DEF told, next
+  <2> QED BY ONLY <2>1, <2>2, <2>3, <1>4 DEF Changes, Agree, MemoryFields, PeerOK
 <1> HIDE DEF next
 <1> QED BY <1>1, <1>5, Taken, PeerStep
 
@@ -152,7 +158,11 @@ THEOREM MissPagesRefines == ASSUME Inv, NEW r \in Replica, NEW gone \in SUBSET D
     BY Facts DEF Exact
   <2>3. dot = <<dot[1], dot[2]>> /\ dot[2] \in Nat  BY DEF Dot
   <2>4. dot[2] \in 1..Bound(me.frontier, dot[1])  BY <1>1, <2>1, <2>2, <2>3, CutBounds DEF Covers
-  <2>5. PICK op \in ghost.folded[r] : op.origin = dot[1] /\ op.seq = dot[2]  BY <2>2, <2>4, NoHoles, Zenon
+  <2>5. PICK op \in ghost.folded[r] : op.origin = dot[1] /\ op.seq = dot[2]
+    <3>1. PICK f, o, n : f = me.frontier /\ o = dot[1] /\ n = dot[2]  BY Zenon
+    <3>2. IsHistory(ghost.saw) /\ IsCut(f, ghost.saw) /\ n \in 1..Bound(f, o)  BY <3>1, <2>2, <2>4, Zenon
+    <3>3. \E op \in Within(f, ghost.saw) : op.origin = o /\ op.seq = n  BY ONLY <3>2, NoHoles
+    <3> QED BY <3>1, <3>3, <2>2, Zenon
   <2>6. op \in DOMAIN ghost.saw /\ Stable(op, World)  BY <1>1, <2>1, <2>2, <2>5, InWithin, FactsIfHealthy DEF InTree
   <2> QED BY <2>3, <2>5, <2>6, Zenon DEF DotOf
 <1>2. AllStable(gone, World)  BY <1>1, WorldIs DEF AllStable

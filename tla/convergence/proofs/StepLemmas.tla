@@ -5,14 +5,18 @@
 (***************************************************************************)
 EXTENDS WorldLemmas
 
-\* Abstract under the mapping, as A is, with its invariants and theorems.
-P == INSTANCE AbstractTheorems WITH replica <- AbstractReplicas, saw <- ghost.saw, healthy <- Healthy
+\* Abstract under the mapping, as A is, with its invariants.
+P == INSTANCE AbstractInvariants WITH replica <- AbstractReplicas, saw <- ghost.saw, healthy <- Healthy
 
 Inv == Off = {} /\ P!Invariant /\ HiddenStateOK
 
+\* What the proof of Abstract says of any step of it. ConvergenceTheorems supplies this, because
+\* TLAPS takes a minute longer over each module that has an instance with theorems in it.
+Lawful == P!Invariant' /\ P!Grows(ghost.saw, ghost'.saw) /\ P!Rises
+
 Correct ==
     /\ [P!Next]_(P!vars)
-    /\ Inv' /\ Later(World, World')
+    /\ Lawful => Inv' /\ Later(World, World')
     /\ CompleteRoundsDeliver /\ NothingOwed => NothingOwed'
 
 \* An instance has its own copy of each definition, those that both sides extend included.
@@ -65,8 +69,15 @@ LEMMA SameHistories == \A saw : (P!IsHistory(saw) <=> IsHistory(saw)) /\ \A next
 <1> QED BY <1>1, <1>2, <1>3, <1>4, <1>5, <1>6, <1>7 DEF P!IsHistory, IsHistory
 
 ----------------------------------------------------------------------------
+\* The back ends cannot compare two records that are written in different ways. So the proofs
+\* show that each is a record with these fields, and compare them field by field.
+AbstractFields == {"members", "origin", "seq", "tree", "frontier", "cells", "durable",
+                   "watermark", "open", "folded", "had", "received"}
+
+IsRecord(x) == x = [field \in AbstractFields |-> x[field]]
+
 Mapped(me, abstract, folded, undone) ==
-    /\ abstract = Abstracted(me, folded, undone)
+    /\ DOMAIN abstract = AbstractFields
     /\ abstract.members = Members(me) /\ abstract.origin = me.origin /\ abstract.seq = me.seq
     /\ abstract.tree = me.tree /\ abstract.frontier = me.frontier /\ abstract.cells = me.cells
     /\ abstract.durable = me.durable /\ abstract.watermark = me.watermark /\ abstract.open = Open(me)
@@ -76,7 +87,27 @@ LEMMA Mapping ==
     ASSUME NEW r \in Replica
     PROVE  /\ Mapped(replica[r], AbstractReplicas[r], ghost.folded[r], ghost.undone[r])
            /\ Mapped(replica'[r], AbstractReplicas'[r], ghost'.folded[r], ghost'.undone[r])
-  BY DEF Mapped, AbstractReplicas, Abstracted
+  BY DEF Mapped, AbstractReplicas, Abstracted, AbstractFields
+
+LEMMA Records ==
+    /\ \A me, folded, undone : IsRecord(Abstracted(me, folded, undone))
+    /\ \A r \in Replica : IsRecord(AbstractReplicas[r])
+    /\ \A x, field, value : IsRecord(x) => IsRecord([x EXCEPT ![field] = value])
+<1>1. ASSUME NEW me, NEW folded, NEW undone PROVE IsRecord(Abstracted(me, folded, undone))
+  BY Zenon DEF IsRecord, Abstracted, AbstractFields
+<1>2. \A r \in Replica : IsRecord(AbstractReplicas[r])  BY <1>1, Zenon DEF AbstractReplicas
+<1>3. ASSUME NEW x, NEW field, NEW value, IsRecord(x) PROVE IsRecord([x EXCEPT ![field] = value])  BY <1>3 DEF IsRecord
+<1> QED BY <1>1, <1>2, <1>3, Zenon
+
+LEMMA MappedIsEqual ==
+    ASSUME NEW me, NEW x, NEW folded, NEW undone, IsRecord(x), Mapped(me, x, folded, undone)
+    PROVE  x = Abstracted(me, folded, undone)
+<1>1. PICK y : y = Abstracted(me, folded, undone)  BY Zenon
+<1>2. Mapped(me, y, folded, undone)  BY ONLY <1>1 DEF Mapped, Abstracted, AbstractFields
+<1>3. \A field \in AbstractFields : x[field] = y[field]  BY ONLY <1>2, Mapped(me, x, folded, undone) DEF Mapped, AbstractFields
+<1>4. IsRecord(y)  BY <1>1, Records, Zenon
+<1>5. x = y  BY ONLY <1>3, <1>4, IsRecord(x) DEF IsRecord
+<1> QED BY <1>1, <1>5, Zenon
 
 LEMMA WorldIs ==
     /\ World.saw = ghost.saw /\ (World.healthy <=> Healthy)
@@ -152,9 +183,9 @@ LEMMA BecomesAbstractly ==
   BY DEF AbstractReplicas
 <1> QED BY <1>1, <1>2 DEF P!Become
 
-LEMMA WorldMovesOn == ASSUME Inv, [P!Next]_(P!vars) PROVE P!Invariant' /\ Later(World, World')
-<1>1. P!On("hold") /\ P!On("all-witnesses") /\ P!On("door") /\ P!Invariant  BY DEF Inv, P!On
-<1>2. P!Invariant' /\ P!Grows(ghost.saw, ghost'.saw) /\ P!Rises  BY <1>1, P!InvariantIsInductive
+LEMMA WorldMovesOn == ASSUME Inv, Lawful PROVE P!Invariant' /\ Later(World, World')
+<1>1. P!Invariant  BY DEF Inv
+<1>2. P!Invariant' /\ P!Grows(ghost.saw, ghost'.saw) /\ P!Rises  BY DEF Lawful
 <1>3. IsHistory(ghost.saw) /\ IsHistory(ghost'.saw) /\ Grows(ghost.saw, ghost'.saw)
   BY <1>1, <1>2, SameHistories DEF P!Invariant, P!Consistent
 <1>4. \A p \in Replica : AbstractReplicas[p].durable = replica[p].durable /\ AbstractReplicas'[p].durable = replica'[p].durable
@@ -172,15 +203,16 @@ Sends(w) == \A m \in net' \ net : MessageOK(m, w)
 
 LEMMA AnyStep ==
     ASSUME Inv, NEW r \in Replica, [P!Next]_(P!vars), Only(r), Sends(World), StaysUnowed(r),
-           ReplicaOK(replica'[r], disk'[r], World) \/ ReplicaOK(replica'[r], disk'[r], World')
+           ReplicaOK(replica'[r], disk'[r], World) \/ (Lawful => ReplicaOK(replica'[r], disk'[r], World'))
     PROVE  Correct
-<1>1. P!Invariant' /\ Later(World, World')  BY WorldMovesOn
-<1>2. \A q \in Replica : ReplicaOK(replica'[q], disk'[q], World')
-  BY <1>1, ReplicaStays DEF Inv, HiddenStateOK, Only
-<1>3. \A m \in net' : MessageOK(m, World')  BY <1>1, MessageStays DEF Inv, HiddenStateOK, Sends
-<1>4. Inv'  BY <1>1, <1>2, <1>3 DEF Inv, HiddenStateOK, Only
-<1>5. CompleteRoundsDeliver /\ NothingOwed => NothingOwed'  BY DEF NothingOwed, StaysUnowed, Healthy, Only
-<1> QED BY <1>1, <1>4, <1>5 DEF Correct
+<1>1. ASSUME Lawful PROVE Inv' /\ Later(World, World')
+  <2>1. P!Invariant' /\ Later(World, World')  BY <1>1, WorldMovesOn
+  <2>2. \A q \in Replica : ReplicaOK(replica'[q], disk'[q], World')
+    BY <1>1, <2>1, ReplicaStays DEF Inv, HiddenStateOK, Only
+  <2>3. \A m \in net' : MessageOK(m, World')  BY <2>1, MessageStays DEF Inv, HiddenStateOK, Sends
+  <2> QED BY <2>1, <2>2, <2>3 DEF Inv, HiddenStateOK, Only
+<1>2. CompleteRoundsDeliver /\ NothingOwed => NothingOwed'  BY DEF NothingOwed, StaysUnowed, Healthy, Only
+<1> QED BY <1>1, <1>2 DEF Correct
 
 ----------------------------------------------------------------------------
 \* The ghost's record of writes, folds and health is unchanged.

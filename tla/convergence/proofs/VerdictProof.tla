@@ -24,7 +24,9 @@ LEMMA NoGapIfHealthy ==
   <2>2. PICK n \in (Bound(me.frontier, o) + 1)..f[o] : dot = <<o, n>>  BY <2>1, Zenon
   <2>3. Bound(me.frontier, o) \in Nat /\ Bound(f, o) \in Nat  BY <1>1, <1>3, CutBounds
   <2>4. n \in 1..Bound(f, o) /\ ~(n <= Bound(me.frontier, o))  BY <2>3 DEF Bound
-  <2>5. PICK op \in Within(f, ghost.saw) : op.origin = o /\ op.seq = n  BY <1>1, <1>3, <2>4, NoHoles, Zenon
+  <2>5. PICK op \in Within(f, ghost.saw) : op.origin = o /\ op.seq = n
+    <3>1. IsHistory(ghost.saw) /\ IsCut(f, ghost.saw) /\ n \in 1..Bound(f, o)  BY <1>1, <1>3, <2>4, Zenon
+    <3> QED BY ONLY <3>1, NoHoles
   <2>6. op \notin ghost.folded[r]  BY <1>3, <2>4, <2>5, InWithin
   <2>7. op \in me.tree  BY <1>1, <1>2, <2>6, FactsIfHealthy
   <2> QED BY <2>2, <2>5, <2>7 DEF InTree

@@ -2,7 +2,7 @@
 (***************************************************************************)
 (* Each part of HiddenStateOK stays true as World moves forward.           *)
 (***************************************************************************)
-EXTENDS ConvergenceInvariants, CellLemmas
+EXTENDS ConvergenceInvariants, HeadLemmas
 
 Later(w, v) ==
     /\ IsHistory(w.saw) /\ IsHistory(v.saw) /\ Grows(w.saw, v.saw)
@@ -74,6 +74,22 @@ LEMMA BackupsStay ==
   BY ImageStays, CutsStay DEF BackupsOK
 
 ----------------------------------------------------------------------------
+LEMMA Queued ==
+    ASSUME NEW queue, NEW w, QueueOK(queue, w)
+    PROVE  /\ Len(queue) \in Nat
+           /\ \A n \in 0..Len(queue) : OpsIn(queue, n) \subseteq DOMAIN w.saw /\ QueueOK(SubSeq(queue, n + 1, Len(queue)), w)
+           /\ \A ops \in SUBSET DOMAIN w.saw, local \in BOOLEAN : QueueOK(Append(queue, [ops |-> ops, local |-> local]), w)
+<1> DEFINE Batches == [ops : SUBSET DOMAIN w.saw, local : BOOLEAN]
+<1>1. queue \in Seq(Batches) /\ \A batch \in Batches : batch.ops \subseteq DOMAIN w.saw  BY DEF QueueOK
+<1>2. \A ops \in SUBSET DOMAIN w.saw, local \in BOOLEAN : [ops |-> ops, local |-> local] \in Batches  OBVIOUS
+<1>3. \A q : QueueOK(q, w) <=> q \in Seq(Batches)  BY Zenon DEF QueueOK
+<1> HIDE DEF Batches
+<1>4. Len(queue) \in Nat /\ \A i \in 1..Len(queue) : queue[i] \in Batches  BY <1>1
+<1>5. \A n \in 0..Len(queue) : OpsIn(queue, n) \subseteq DOMAIN w.saw  BY <1>1, <1>4 DEF OpsIn
+<1>6. \A n \in 0..Len(queue) : SubSeq(queue, n + 1, Len(queue)) \in Seq(Batches)  BY <1>1, <1>4
+<1>7. \A batch \in Batches : Append(queue, batch) \in Seq(Batches)  BY <1>1
+<1> QED BY <1>2, <1>3, <1>4, <1>5, <1>6, <1>7, Zenon
+
 LEMMA BlankIsOK ==
     ASSUME NEW w, IsHistory(w.saw)
     PROVE  /\ RoundOK(NoRound, w) /\ \A p : PeerOK(NewPeer, p, w) /\ IsEvidence(EmptyFrontier, p, w)
