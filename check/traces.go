@@ -73,6 +73,8 @@ type TraceResult struct {
 	// Waived lists the promises that the specification stopped making in this run, as its
 	// definition WaivedPromises gives them.
 	Waived []string
+	// Caveats lists what else the run leaves unchecked, as the specification's definition Caveats gives it.
+	Caveats []string
 
 	// The first step that is not allowed, and the first after which a property is
 	// false. Only with KeepGoing can both be set.
@@ -103,7 +105,8 @@ func (c *TraceChecker) CheckAll(ctx context.Context, opts TraceOptions, runs [][
 	var rejection error
 	results := make([]TraceResult, len(runs))
 	for i, found := range checked {
-		r := TraceResult{Events: found.Events, Actions: Coverage{}, Unchecked: found.Unchecked.Liveness, Waived: found.Unchecked.Waived}
+		r := TraceResult{Events: found.Events, Actions: Coverage{}, Unchecked: found.Unchecked.Liveness}
+		r.Waived, r.Caveats = found.Unchecked.Waived, found.Unchecked.Caveats
 		r.Unlogged = slices.Concat(found.Unchecked.Variables, found.Unchecked.Partial)
 		r.Refusal, r.Violation = c.failure(found.Refusal, opts, runs[i]), c.failure(found.Violation, opts, runs[i])
 		for _, action := range found.Unchecked.Actions {

@@ -169,4 +169,8 @@ func (a *App) printUnchecked(u tracecheck.Unchecked) {
 	list("only now and then", u.Periodic)
 	list("liveness properties", u.Liveness)
 	list("model's constraints", u.Constraints)
+	for _, caveat := range u.Caveats {
+		a.Printf("%s  %s\n", title, caveat)
+		title = ""
+	}
 }

@@ -22,7 +22,7 @@ type traceReport struct {
 	Unchecked    uncheckedReport
 }
 
-type uncheckedReport struct{ Variables, Guards, Actions, Periodic, Waived []string }
+type uncheckedReport struct{ Variables, Guards, Actions, Periodic, Waived, Caveats []string }
 
 func TestAcceptanceSaysWhatWentUnchecked(t *testing.T) {
 	const example = "../../docs/emitter/accepted.ndjson"
@@ -134,6 +134,34 @@ func TestAcceptanceSaysWhichPromisesALossWaived(t *testing.T) {
 			assert.Equal(t, c.waived, properties)
 			verdict, _, _ := strings.Cut(invoke(t, "trace", "check", path).stdout, "\n")
 			assert.Equal(t, c.waived != nil, strings.HasSuffix(verdict, "with promises waived"), verdict)
+		})
+	}
+}
+
+func TestAcceptanceSaysWhatItCouldNotCheckOfTheProofs(t *testing.T) {
+	for name, c := range map[string]struct {
+		script  string
+		flags   []string
+		caveats []string // the first name of each line
+	}{
+		"no write":       {"cluster a b\na crash", nil, nil},
+		"a write":        {"cluster a b\na add x\na crash", nil, []string{"MintsNewOrigins"}},
+		"a restore":      {"cluster a b\na backup\na add x\na restore", nil, []string{"FindsOwnDisk", "MintsNewOrigins"}},
+		"a long history": {"cluster a\n" + strings.Repeat("a add x\n", 129), nil, []string{"MintsNewOrigins", "TraceRefinesAbstract"}},
+		"a guard is off": {"cluster a b\na add x", []string{"--off", "door"}, []string{"TraceRefinesAbstract"}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			script, path := filepath.Join(t.TempDir(), "story.sim"), filepath.Join(t.TempDir(), "run.ndjson")
+			require.NoError(t, os.WriteFile(script, []byte(c.script), 0o600))
+			require.Equal(t, cli.ExitHeld, invoke(t, append([]string{"sim", "--script", script, "--trace", path}, c.flags...)...).status)
+
+			var names []string
+			printed := invoke(t, "trace", "check", path).stdout
+			for _, line := range jsonLines[traceReport](t, invoke(t, "trace", "check", "--json", path))[0].Unchecked.Caveats {
+				names = append(names, line[:strings.IndexAny(line, ",:")])
+				assert.Contains(t, printed, line)
+			}
+			assert.Equal(t, c.caveats, names)
 		})
 	}
 }

@@ -3,7 +3,7 @@
 (* What a trace is checked against. Each line is a step of TraceNext, and  *)
 (* TraceConvergence.cfg lists what must hold on the way.                   *)
 (***************************************************************************)
-EXTENDS Convergence
+EXTENDS RefinementSteps
 
 \* The <<element, value>> pairs of the cell (table, key). Concurrent writes leave several for one element.
 Contents(me, table, key) ==
@@ -57,6 +57,28 @@ WaivedUnlessHealthy == {
 
 WaivedPromises ==
     (IF ghost.regressed = {} THEN {} ELSE WaivedByLoss) \cup (IF ghost.healthy THEN {} ELSE WaivedUnlessHealthy)
+
+(***************************************************************************)
+(* A step of Abstract may cost the square of the history. So once that is  *)
+(* long, the refinement is checked on the steps that follow eight of the   *)
+(* writes in each doubling of it, up to the next write.                    *)
+(***************************************************************************)
+ShortHistory == 128
+
+RefinementIsDue ==
+    LET writes == Cardinality(Written) IN
+    writes <= ShortHistory \/ \E bits \in 4..24 : writes % 2^bits = 0 /\ writes < 2^(bits + 4)
+
+TraceRefinesAbstract == MapsToInit /\ [][Guarded /\ RefinementIsDue => MapsToStep]_vars
+
+If(condition, caveat) == IF condition THEN {caveat} ELSE {}
+
+\* What the proofs assume or say, and this trace could not show.
+Caveats ==
+    If(Guarded /\ Written # {}, "MintsNewOrigins: that no node or run outside this trace used one of its origins")
+        \cup If(Guarded /\ ghost.regressed # {}, "FindsOwnDisk: that a disk which came back with less is one that its replica once had")
+        \cup If(Guarded /\ Cardinality(Written) > ShortHistory, "TraceRefinesAbstract: checked only now and then after a shard's 128th write")
+        \cup If(~Guarded, "TraceRefinesAbstract, MintsNewOrigins, FindsOwnDisk: the proofs need every guard on")
 
 \* These range over the whole history, so they are checked now and then, and at the end.
 PeriodicInvariants == {

@@ -145,7 +145,8 @@ func (c *Checker) CheckAll(ctx context.Context, opts Options, runs [][]trace.Fil
 }
 
 func (r *Result) add(ctx context.Context, p *path, o outcome, keptGoing bool) error {
-	r.Unchecked.Waived = sorted(append(r.Unchecked.Waived, p.waived...))
+	r.Unchecked.Waived = sorted(append(r.Unchecked.Waived, p.remarks[waivedPromises]...))
+	r.Unchecked.Caveats = sorted(append(r.Unchecked.Caveats, p.remarks[caveats]...))
 	taken := len(p.steps)
 	if o.violation != nil {
 		r.Violation = earlier(r.Violation, p.violation(o.violation))

@@ -24,10 +24,10 @@ func followEmbedded(ctx context.Context, attempts []attempt, progress func(int))
 		group.Go(func() error {
 			w, stop, err := a.follow(ctx, progress)
 			stops[i] = stop
-			if err != nil || stop != nil || !a.notesWaivers() {
+			if err != nil || stop != nil {
 				return err
 			}
-			return w.noteWaivers()
+			return w.noteRemarks()
 		})
 	}
 	return stops, group.Wait()
@@ -158,13 +158,15 @@ func (w *walker) check(n int, from eval.State, to *visit) *stop {
 	return nil
 }
 
-func (w *walker) noteWaivers() error {
-	for _, v := range w.current {
-		waived, err := model.StringsIn(w.spec.model, w.machine, waivedPromises, v.state)
-		if err != nil {
-			return err
+func (w *walker) noteRemarks() error {
+	for _, definition := range w.attempt.remarkDefinitions() {
+		for _, v := range w.current {
+			texts, err := model.StringsIn(w.spec.model, w.machine, definition, v.state)
+			if err != nil {
+				return err
+			}
+			w.remark(definition, texts...)
 		}
-		w.waived = append(w.waived, waived...)
 	}
 	return nil
 }

@@ -39,7 +39,7 @@ type moduleData struct {
 	Actions                                             []actionFormula
 	ModelValues                                         []string
 	Chunk                                               int
-	Waivers                                             bool // print WaivedPromises at the end of each trace
+	Remarks                                             []string // the definitions to print at the end of each trace
 }
 
 // actionFormula is the steps of Next that go by a name.
@@ -60,6 +60,7 @@ func generate(probes []*probe) (tlc.Job, error) {
 	taken := map[string]bool{}
 	for i, p := range probes {
 		traces[i], lengths[i] = p.literal(literals), strconv.Itoa(p.length)
+		data.Remarks = sorted(append(data.Remarks, p.remarkDefinitions()...))
 		for _, s := range p.steps[:p.length] {
 			if s.action != nil {
 				taken[s.Action] = true
@@ -69,9 +70,8 @@ func generate(probes []*probe) (tlc.Job, error) {
 	for _, name := range slices.Sorted(maps.Keys(taken)) {
 		data.Actions = append(data.Actions, actionFormula{name, routes.join(spec.relation.Routes(name), `\/`)})
 	}
-	if slices.ContainsFunc(probes, (*probe).notesWaivers) {
-		data.Waivers = true
-		config.Invariants = append(config.Invariants, syntax.Name{Text: "tr_PrintWaivers"})
+	if len(data.Remarks) > 0 {
+		config.Invariants = append(config.Invariants, syntax.Name{Text: "tr_PrintRemarks"})
 	}
 	if first.net != noNetwork {
 		data.Net = spec.model.Variables[first.net]

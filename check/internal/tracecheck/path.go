@@ -23,7 +23,7 @@ type path struct {
 	searched    bool   // the order comes from orderSearch
 	deadEndNote string // if that search failed, what to add to the refusal of the last step
 
-	waived []string // what WaivedPromises holds in any state that fits the whole path; an engine sets it
+	remarks map[string][]string // by definition, what it holds in any state that fits the whole path; an engine sets it
 }
 
 type step struct {

@@ -23,7 +23,12 @@ const (
 	periodicInvariants = "PeriodicInvariants"
 	recoveryActions    = "RecoveryActions"
 	silentActions      = "SilentActions"
-	waivedPromises     = "WaivedPromises" // unlike the others, it may read the variables
+)
+
+// These sets of strings are remarks for the verdict. They may read the variables, and are evaluated in the last state.
+const (
+	caveats        = "Caveats"
+	waivedPromises = "WaivedPromises"
 )
 
 // traceModulePrefix starts the name of a module or a configuration that is written for traces.

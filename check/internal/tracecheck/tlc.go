@@ -48,8 +48,8 @@ type probe struct {
 // The generated module prints a mark before it tries a step, and after it takes one.
 var mark = regexp.MustCompile(`^<<"tidemark (try|took)", (\d+), (\d+)>>$`)
 
-// It also prints each promise that is waived at the end of a trace.
-var waiver = regexp.MustCompile(`^"tidemark waived (\d+) (.*)"$`)
+// It also prints each remark at the end of a trace, after the name of its definition.
+var remark = regexp.MustCompile(`^"tidemark remark (\w+) (\d+) (.*)"$`)
 
 var unescape = strings.NewReplacer(`\"`, `"`, `\\`, `\`)
 
@@ -66,9 +66,9 @@ func runBatch(ctx context.Context, tool *tlc.Tool, probes []*probe, progress fun
 	}
 	job.Workers, job.StopAtFault = 1, true
 	job.Printed = func(line string) {
-		if m := waiver.FindStringSubmatch(line); m != nil {
-			if n, _ := strconv.Atoi(m[1]); 1 <= n && n <= len(probes) && probes[n-1].notesWaivers() {
-				probes[n-1].waived = append(probes[n-1].waived, unescape.Replace(m[2]))
+		if m := remark.FindStringSubmatch(line); m != nil {
+			if n, _ := strconv.Atoi(m[2]); 1 <= n && n <= len(probes) && slices.Contains(probes[n-1].remarkDefinitions(), m[1]) {
+				probes[n-1].remark(m[1], unescape.Replace(m[3]))
 			}
 		}
 		if m := mark.FindStringSubmatch(line); m != nil {

@@ -19,6 +19,8 @@ type Unchecked struct {
 	Guards []string `json:"guards,omitempty"`
 	// Waived are the promises that the specification stopped making in this run, in its own words.
 	Waived []string `json:"waived,omitempty"`
+	// Caveats are what else the specification says that this run leaves unchecked, such as an assumption.
+	Caveats []string `json:"caveats,omitempty"`
 	// Actions are on no line of the trace, and are not silent.
 	Actions []string `json:"actions,omitempty"`
 	// Silent are the actions that were assumed wherever the trace needed them.

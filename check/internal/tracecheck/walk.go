@@ -2,6 +2,7 @@ package tracecheck
 
 import (
 	"context"
+	"slices"
 
 	"github.com/tidemark-project/tidemark/check/internal/model"
 )
@@ -17,9 +18,19 @@ type attempt struct {
 
 func (a attempt) isDue(n int) bool { return a.due == nil || a.due[n] }
 
-// notesWaivers reports whether the engine is to set path.waived, if it reaches the end.
-func (a attempt) notesWaivers() bool {
-	return a.properties && a.length == len(a.steps) && a.spec.model.HasDefinition(waivedPromises)
+// remarkDefinitions returns the definitions that the engine is to note in path.remarks, if it reaches the end.
+func (a attempt) remarkDefinitions() []string {
+	if !a.properties || a.length < len(a.steps) {
+		return nil
+	}
+	return slices.DeleteFunc([]string{caveats, waivedPromises}, func(name string) bool { return !a.spec.model.HasDefinition(name) })
+}
+
+func (p *path) remark(definition string, texts ...string) {
+	if p.remarks == nil {
+		p.remarks = map[string][]string{}
+	}
+	p.remarks[definition] = append(p.remarks[definition], texts...)
 }
 
 // stop is where an attempt ended early.
