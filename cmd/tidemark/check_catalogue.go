@@ -68,7 +68,7 @@ func (c *manifest) Entry(name string) (cli.Entry, error) {
 	module, config := m.Files(c.Specs())
 	options := m.Options(0)
 	return cli.Entry{
-		Module: module, Config: config, Library: []string{m.Dir}, Constants: m.Constants, Off: m.Off,
+		Module: module, Config: config, Library: m.Folders(), Constants: m.Constants, Off: m.Off,
 		Sometimes: options.Sometimes, Depth: options.Depth, Steps: options.Steps,
 		Judge: func(found cli.Finding) (cli.Judgement, error) { return c.judge(m.Entry, found) },
 	}, nil

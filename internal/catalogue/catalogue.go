@@ -29,7 +29,7 @@ func Load(specs fs.FS, name string) (*Model, error) {
 // Load loads the model that the entry describes.
 func (e *Entry) Load(specs fs.FS) (*Model, error) {
 	module, configFile := e.Files(specs)
-	config := check.Config{Name: e.Name, File: configFile, Folders: []string{e.Dir}, Off: e.Off, Constants: map[string]any{}}
+	config := check.Config{Name: e.Name, File: configFile, Folders: e.Folders(), Off: e.Off, Constants: map[string]any{}}
 	for name, text := range e.Constants {
 		v, err := check.ParseValue(text)
 		if err != nil {

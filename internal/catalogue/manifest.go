@@ -51,10 +51,11 @@ func (o Outcome) String() string {
 
 // Entry is one file of the manifest.
 type Entry struct {
-	Name      string            `json:"-"`      // the file's, without .json
-	Dir       string            `json:"-"`      // the folder that holds manifest/ and the specification
-	Module    string            `json:"module"` // without .tla; it lies beside Config, or else in Dir
-	Config    string            `json:"cfg"`    // relative to Dir, as in models/hole.cfg
+	Name      string            `json:"-"`                 // the file's, without .json
+	Dir       string            `json:"-"`                 // the folder that holds manifest/ and the specification
+	Module    string            `json:"module"`            // without .tla; it lies beside Config, or else in Dir
+	Config    string            `json:"cfg"`               // relative to Dir, as in models/hole.cfg
+	Library   []string          `json:"library,omitempty"` // folders of Dir that hold further modules
 	Tier      Tier              `json:"tier"`
 	Summary   string            `json:"summary"`
 	Off       []string          `json:"off,omitempty"`
@@ -79,6 +80,19 @@ func (e *Entry) Files(specs fs.FS) (module, config string) {
 	}
 	return module, config
 }
+
+// Folders returns where, within specs, to look for modules that are not beside the root module.
+func (e *Entry) Folders() []string {
+	folders := []string{e.Dir}
+	for _, folder := range e.Library {
+		folders = append(folders, path.Join(e.Dir, folder))
+	}
+	return folders
+}
+
+// OfConvergence reports whether the model takes the actions of Convergence itself, which the Go replica
+// can follow. The models of its abstract specification share its folder, and do not.
+func (e *Entry) OfConvergence() bool { return e.Dir == "convergence" && e.Module != "MCAbstract" }
 
 // modelDirs maps each model's name to its Entry.Dir. A manifest may lie at the
 // top of specs, or in any folder directly below it.

@@ -2,7 +2,6 @@ package catalogue
 
 import (
 	"io/fs"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -13,17 +12,21 @@ import (
 	"github.com/tidemark-project/tidemark/tla"
 )
 
-func TestEveryModelOfConvergenceChecksItsTypesAndSteps(t *testing.T) {
+func TestEveryModelOfConvergenceChecksItsTypesStepsAndRefinement(t *testing.T) {
 	entries, err := Entries(tla.Files, "")
 	require.NoError(t, err)
 	for _, entry := range entries {
-		if entry.Dir != "convergence" || strings.Contains(entry.Module, "Abstract") {
+		if !entry.OfConvergence() {
 			continue
 		}
 		_, file := entry.Files(tla.Files)
 		config, err := fs.ReadFile(tla.Files, file)
 		require.NoError(t, err)
 		assert.Contains(t, string(config), "\nINVARIANT TypeOK\nPROPERTY StepsOfNext\n", file)
+		assert.Contains(t, string(config), " RefinesAbstract\n", file)
+		if entry.Tier == Free {
+			assert.Contains(t, string(config), "\nPROPERTIES OriginsAreNew DisksAreOwn ", file)
+		}
 	}
 }
 

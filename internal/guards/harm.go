@@ -82,7 +82,7 @@ func (c *counterexample) measureHarm(ctx context.Context, row *Row) error {
 	}
 	alone := []string{row.Guard}
 	for _, entry := range quick {
-		if entry.Name == row.Model || (entry.Dir == c.entry.Dir && slices.Equal(entry.Off, alone)) {
+		if entry.Name == row.Model || (entry.OfConvergence() && slices.Equal(entry.Off, alone)) {
 			entry.Off = alone
 			if err := c.raiseHarm(ctx, row, entry); err != nil {
 				return err

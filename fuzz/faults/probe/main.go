@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"os"
 	"slices"
-	"strings"
 
 	"github.com/tidemark-project/tidemark/check"
 	"github.com/tidemark-project/tidemark/impl/convergence/sim"
@@ -73,7 +72,7 @@ func replayModels(ctx context.Context) error {
 	}
 	models = slices.DeleteFunc(models, func(m *catalogue.Model) bool {
 		e := m.Entry
-		return strings.Contains(e.Module, "Synchro") || e.Expect.Verdict != catalogue.OK || e.Record == nil || e.Record.Distinct > replayStates
+		return !e.OfConvergence() || e.Expect.Verdict != catalogue.OK || e.Record == nil || e.Record.Distinct > replayStates
 	})
 	if len(models) == 0 {
 		return errors.New("the manifest records no model that is small enough")

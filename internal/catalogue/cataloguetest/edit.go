@@ -13,7 +13,7 @@ import (
 )
 
 // Edited returns the built-in specifications with a piece of one file replaced. The piece must occur once.
-func Edited(t *testing.T, file, old, replacement string) fs.FS {
+func Edited(t *testing.T, file, old, replacement string) fstest.MapFS {
 	t.Helper()
 	specs := fstest.MapFS{}
 	require.NoError(t, fs.WalkDir(tla.Files, ".", func(name string, entry fs.DirEntry, err error) error {
@@ -24,9 +24,15 @@ func Edited(t *testing.T, file, old, replacement string) fs.FS {
 		specs[name] = &fstest.MapFile{Data: data}
 		return err
 	}))
+	Edit(t, specs, file, old, replacement)
+	return specs
+}
+
+// Edit replaces one more piece of what [Edited] returned.
+func Edit(t *testing.T, specs fstest.MapFS, file, old, replacement string) {
+	t.Helper()
 	require.Contains(t, specs, file)
 	text := string(specs[file].Data)
 	require.Equal(t, 1, strings.Count(text, old), "%s in %s", old, file)
 	specs[file].Data = []byte(strings.Replace(text, old, replacement, 1))
-	return specs
 }

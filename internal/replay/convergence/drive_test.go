@@ -3,7 +3,6 @@ package convergence
 import (
 	"errors"
 	"slices"
-	"strings"
 	"sync"
 	"testing"
 
@@ -26,7 +25,7 @@ func passingModels(t *testing.T) []*catalogue.Model {
 	models, err := catalogue.Models(tla.Files, catalogue.Quick)
 	require.NoError(t, err)
 	return slices.DeleteFunc(models, func(m *catalogue.Model) bool {
-		return strings.Contains(m.Module, "Synchro") || m.Expect.Verdict != catalogue.OK
+		return !m.OfConvergence() || m.Expect.Verdict != catalogue.OK
 	})
 }
 

@@ -8,8 +8,7 @@
 (* shows. Each disjunct gets its own weight in a random walk, so an action *)
 (* has several if its variants matter.                                     *)
 (*                                                                         *)
-(* Two assumptions hold on all steps. A minted origin is new, and a        *)
-(* restored disk is one that the replica once had, perhaps with less log.  *)
+(* All steps keep to Assumptions: see OriginsAreNew and DisksAreOwn.       *)
 (***************************************************************************)
 EXTENDS MCOffers, MCBudgets
 
@@ -215,6 +214,10 @@ FreeNext ==
     \/ Merging /\ UNCHANGED backup
 
 FreeSpec == FreeInit /\ [][FreeNext]_freeVars
+
+Backups == [r \in Replica |-> {backup[r]}]
+
+DisksAreOwn == [][Guarded => FindsOwnDisk(Backups)]_disk
 
 \* Where this holds, the properties that speak of healthy clusters apply to every state.
 StaysHealthy == ghost.healthy

@@ -7,7 +7,7 @@
 (* they were, so StepsOfNext gives Next's own disjuncts the few values     *)
 (* that the two states hold. By TypeOK, those are in the infinite sets.    *)
 (***************************************************************************)
-EXTENDS Convergence, FiniteSets, TLC
+EXTENDS RefinementSteps, TLC
 
 \* The set Frontier, in a form in which TLC can test membership. Each configuration puts it in that place.
 AnyFrontier == {f \in Any : DOMAIN f \subseteq Nat /\ f \in [DOMAIN f -> Nat]}
