@@ -12,4 +12,6 @@
 //
 // Programs in other processes or languages write their steps to files, in the
 // format of package trace, and a [TraceChecker] checks those.
+//
+// [ReadProofs] tells a test whether the recorded runs of TLAPS are about the modules as they are now.
 package check

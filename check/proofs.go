@@ -17,9 +17,9 @@ type Proof struct {
 
 	Record string // fresh, stale or missing
 	// These come from the record if it is fresh, and are zero otherwise.
-	AsExpected                     bool
-	Obligations, Unproved, Seconds int
-	Versions                       map[string]string
+	AsExpected  bool
+	Obligations int
+	Versions    map[string]string
 
 	// Established means that fresh records have the module proved, and every module whose theorems it can cite.
 	Established bool
@@ -62,8 +62,7 @@ func readProof(specs fs.FS, job *prove.Job) (Proof, error) {
 	}
 	if freshness == prove.Fresh {
 		proof.AsExpected = record.Verdict == job.Expected() && job.Trusted == nil
-		proof.Obligations, proof.Unproved = record.Obligations, record.Unproved
-		proof.Seconds, proof.Versions = record.Seconds, record.Versions
+		proof.Obligations, proof.Versions = record.Obligations, record.Versions
 	}
 	return proof, err
 }
