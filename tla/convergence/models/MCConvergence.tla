@@ -5,7 +5,7 @@
 EXTENDS MCBase
 
 \* Rounds go on for ever; writes do not.
-Healthy == [Plain EXCEPT
+Faultless == [Plain EXCEPT
     !.free = ByAll({"Write", "Ask", "Compact"})]
 
 \* One fault, among all the moves that lose history or restore it.
@@ -16,7 +16,7 @@ Everything == [Plain EXCEPT
                          \cup (Faults \ {"Restore", "CapRound"}))]
 
 \* A fault may cost a snapshot or a rebuild on the way.
-Healing == [Healthy EXCEPT
+Healing == [Faultless EXCEPT
     !.free = @ \cup ByAll({"RequestSnapshot", "Rebuild"}) \cup By("a", {"Recover", "Wipe", "LosePages"})]
 
 (***************************************************************************)
