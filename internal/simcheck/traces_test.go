@@ -40,6 +40,9 @@ func find(steps []trace.Step, node, action string) int {
 	return slices.IndexFunc(steps, func(s trace.Step) bool { return s.Node == node && s.Action == action })
 }
 
+// In lateWrite, a write reaches a replica that has truncated a later one.
+const lateWrite = "cluster a b push=off\nb clock -1s\nb add y\na add x\nb sync a\nb checkpoint\nb sync a\na checkpoint\na compact\na sync b\nexpect a set x y\n"
+
 func damagedTraces(t *testing.T) []damage {
 	good := traceOf(t, "cluster a b\na add x\nb remove x\nb add y\n")
 	without := func(node, action string) trace.File {
@@ -56,7 +59,6 @@ func damagedTraces(t *testing.T) []damage {
 			return steps
 		})
 	}
-	const late = "cluster a b push=off\nb clock -1s\nb add y\na add x\nb sync a\nb checkpoint\nb sync a\na checkpoint\na compact\na sync b\nexpect a set x y\n"
 	return []damage{
 		{"changed seq", withChange("a", "Write", "seq", trace.Int(2)), "Write", "seq"},
 		{"changed cells", withChange("b", "Fold", "cells", trace.Set()), "Fold", "cells"},
@@ -67,7 +69,7 @@ func damagedTraces(t *testing.T) []damage {
 		{"no ReceivePush", without("b", "ReceivePush"), "Persist", "queue"},
 		{"no Checkpoint", without("a", "Checkpoint"), "CheckpointDone", "saving"},
 		{"hold off", traceOf(t, "cluster a b\ncut a b\na add x\nheal\na add y\n", "hold"), "Fold", "hold"},
-		{"door off", traceOf(t, late, "door"), "ReceivePush", "tree"},
+		{"door off", traceOf(t, lateWrite, "door"), "ReceivePush", "tree"},
 		{"all-witnesses off", traceOf(t, "cluster a b\nb stop\na add x\nrun 2s\n", "all-witnesses"), "Compact", "all-witnesses"},
 	}
 }

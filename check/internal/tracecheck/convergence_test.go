@@ -66,12 +66,13 @@ func TestAnOutsidersTraceOfConvergence(t *testing.T) {
 		"the write itself":            expect(fork.write(3, operation(3, "[1,1],[2,1],[3,1]")), "dot[2] < op.seq"),
 		"a whole version vector": expect(fork.write(3, operation(3, "[1,1],[2,1]")).step(`{"action":"Write","args":["r3",%s]}`,
 			strings.NewReplacer(`"seq":1`, `"seq":2`, `"hlc":3`, `"hlc":4`).Replace(operation(3, "[1,1],[2,1],[3,1]"))), ""),
-		"an origin that is in use": expect(start.step(`{"action":"Write","args":["r2",%s]}`, strings.Replace(first, `"hlc":1`, `"hlc":2`, 1)), "OriginsAreNew"),
-		"a wrong cell":             expect(wrongCell, "replica.r3.cells{member}.value"),
-		"a read":                   expect(fork.step(read, "[1,7],[2,7]").step(readElement, 2, "7").step(readElement, 3, ""), ""),
-		"a stale read":             expect(fork.step(read, "[1,7]"), "seen = Contents"),
-		"a wrong element":          expect(fork.step(readElement, 2, ""), "ReadElement"),
-		"outside Next's sets":      expect(start.step(`{"action":"Write","args":["r2",%s]}`, strings.Replace(concurrent, `"level":0`, `"level":-1`, 1)), `op \in Operation`),
+		"an origin that is in use": expect(start.step(`{"action":"Write","args":["r2",%s]}`, concurrent).
+			step(`{"action":"Write","args":["r3",%s]}`, strings.Replace(dependent, `"hlc":2`, `"hlc":3`, 1)), "OriginsAreNew"),
+		"a wrong cell":        expect(wrongCell, "replica.r3.cells{member}.value"),
+		"a read":              expect(fork.step(read, "[1,7],[2,7]").step(readElement, 2, "7").step(readElement, 3, ""), ""),
+		"a stale read":        expect(fork.step(read, "[1,7]"), "seen = Contents"),
+		"a wrong element":     expect(fork.step(readElement, 2, ""), "ReadElement"),
+		"outside Next's sets": expect(start.step(`{"action":"Write","args":["r2",%s]}`, strings.Replace(concurrent, `"level":0`, `"level":-1`, 1)), `op \in Operation`),
 	}
 	onEachEngine(t, func(t *testing.T, opts Options) { requireVerdicts(t, New(tla.Files), opts, verdicts) })
 }
