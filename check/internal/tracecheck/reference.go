@@ -19,8 +19,9 @@ func (c *Checker) Reference(name string) (string, error) {
 	}
 	r := &reference{spec: s, lines: map[string][]string{}}
 	parsed := s.model.Modules()
+	stepping := s.steppingModules(parsed)
 	for _, source := range slices.Backward(s.modules) { // what is extended comes first
-		if module := parsed[source.Name()]; module != nil {
+		if module := parsed[source.Name()]; stepping[module] {
 			r.lines[module.Name.Pos.File] = strings.Split(strings.ReplaceAll(source.Text, "\r\n", "\n"), "\n")
 			r.decls = append(r.decls, module.Decls...)
 		}
@@ -32,6 +33,30 @@ func (c *Checker) Reference(name string) (string, error) {
 	r.section("Those sets", r.definitions(named))
 	r.section("Other records, and where they are built", r.records(named))
 	return strings.TrimSpace(r.text.String()) + "\n", nil
+}
+
+// steppingModules returns the root, the modules that define actions, and all that these extend.
+// That leaves out a module that only a property instantiates, which no trace can name.
+func (s *spec) steppingModules(parsed map[string]*syntax.Module) map[*syntax.Module]bool {
+	found := map[*syntax.Module]bool{}
+	var add func(*syntax.Module)
+	add = func(module *syntax.Module) {
+		if module != nil && !found[module] {
+			found[module] = true
+			for _, name := range module.Extends {
+				add(parsed[name.Text])
+			}
+		}
+	}
+	add(parsed[s.modules[0].Name()])
+	for _, action := range s.relation.Actions {
+		for _, module := range parsed {
+			if slices.Contains(module.Decls, s.relation.Routes(action)[0].Decl) {
+				add(module)
+			}
+		}
+	}
+	return found
 }
 
 type reference struct {

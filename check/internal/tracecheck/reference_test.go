@@ -1,10 +1,13 @@
 package tracecheck
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+
+	"github.com/tidemark-project/tidemark/tla"
 )
 
 func TestTheReferenceListsActionsArgumentsAndFields(t *testing.T) {
@@ -27,4 +30,11 @@ Next == \E o \in Owner, i \in Item : Put(o, i, 1 + 1)`, "Box.cfg", "INIT Init"))
 	} {
 		assert.Contains(t, text, want)
 	}
+}
+
+func TestTheReferenceLeavesOutAModuleThatOnlyAPropertyInstantiates(t *testing.T) {
+	text, err := New(tla.Files).Reference("Convergence")
+	require.NoError(t, err)
+	assert.Equal(t, 1, strings.Count(text, "VARIABLE replica"))
+	assert.NotContains(t, text, "In Started\n")
 }
