@@ -55,6 +55,7 @@ Invariant == Consistent /\ TruncatedIsStable /\ ReceivedIsKept
 
 \* Health is never regained, and while it lasts no checkpoint falls.
 Rises ==
-    healthy' => healthy /\ \A p \in Replica : Within(replica[p].durable, saw) \subseteq Within(replica'[p].durable, saw')
+    healthy' => healthy /\ \A p \in Replica :
+        Within(replica[p].durable, saw) \subseteq Within(replica'[p].durable, saw')
 
 =============================================================================

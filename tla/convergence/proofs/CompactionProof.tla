@@ -37,11 +37,13 @@ THEOREM CheckpointRefines == ASSUME Inv, NEW r \in Replica, Checkpoint(r) PROVE 
            next  == [me EXCEPT !.saving = TRUE]
            image == Image(me)
 <1>a. Shape /\ Exact(r) /\ ReplicaOK(me, disk[r], World) /\ On("checkpoint-exclusion")  BY Facts
-<1>1. /\ me.serving = None /\ Become(r, next) /\ disk' = [disk EXCEPT ![r].saving = {image}] /\ net' = net /\ ghost' = ghost
+<1>1. /\ me.serving = None /\ Become(r, next) /\ disk' = [disk EXCEPT ![r].saving = {image}] /\ net' = net
+      /\ ghost' = ghost
   BY <1>a DEF Checkpoint
 <1>2. CheckpointOK(image, World) /\ image.frontier = me.frontier /\ image.owed = me.owed  BY ImageIsOK
 <1> HIDE DEF image
-<1>3. Keeps(me, next, "saving") /\ next.saving = TRUE /\ next.durable = me.durable  BY <1>a DEF Keeps, ReplicaOK, MemoryFields
+<1>3. Keeps(me, next, "saving") /\ next.saving = TRUE /\ next.durable = me.durable
+  BY <1>a DEF Keeps, ReplicaOK, MemoryFields
 <1> HIDE DEF next
 <1>4. SameGhost  BY <1>1 DEF SameGhost
 <1>5. Only(r) /\ replica'[r] = next  BY <1>1, <1>4, Becomes, Zenon
@@ -58,7 +60,8 @@ THEOREM CheckpointRefines == ASSUME Inv, NEW r \in Replica, Checkpoint(r) PROVE 
     BY <1>a, <1>2, <1>7, WorldIs, FactsIfHealthy DEF ReplicaOK, Landing, Mirrors, Exact
   <2>3. Mirrors(me.durable, next.saving, me.serving, disk'[r])  BY <1>a, <1>1, <1>3, <1>7 DEF ReplicaOK, Mirrors, None
   <2> QED BY <2>1, <2>2, <2>3, <1>a, <1>3, <1>5 DEF ReplicaOK, Keeps
-<1>9. Sends(World) /\ StaysUnowed(r)  BY <1>1, <1>2, <1>3, <1>5, <1>7 DEF Sends, StaysUnowed, OwesNothing, Healthy, Keeps
+<1>9. Sends(World) /\ StaysUnowed(r)
+  BY <1>1, <1>2, <1>3, <1>5, <1>7 DEF Sends, StaysUnowed, OwesNothing, Healthy, Keeps
 <1> QED BY <1>5, <1>6, <1>8, <1>9, AnyStep DEF Stutters
 
 THEOREM CheckpointDoneRefines ==
@@ -68,7 +71,8 @@ THEOREM CheckpointDoneRefines ==
            next  == [me EXCEPT !.saving = FALSE, !.durable = image.frontier]
            d     == [saved |-> image, saving |-> None, log |-> Unsaved(disk[r].log, image)]
 <1>a. Shape /\ Exact(r) /\ ReplicaOK(me, disk[r], World)  BY Facts
-<1>1. me.saving /\ Become(r, next) /\ disk' = [disk EXCEPT ![r] = d] /\ net' = net /\ ghost' = ghost  BY DEF CheckpointDone
+<1>1. me.saving /\ Become(r, next) /\ disk' = [disk EXCEPT ![r] = d] /\ net' = net /\ ghost' = ghost
+  BY DEF CheckpointDone
 <1>2. image \in disk[r].saving
   <2>1. disk[r].saving # {}  BY <1>a, <1>1 DEF ReplicaOK, Mirrors, None
   <2> QED BY <2>1, Zenon DEF The
@@ -93,11 +97,14 @@ THEOREM CheckpointDoneRefines ==
     <3>2. Mapped(next, changed, ghost.folded[r], ghost.undone[r])
       BY <1>3, Mapping DEF Mapped, AbstractFields, Keeps, Members, Open
     <3> QED BY ONLY <3>1, <3>2, MappedIsEqual, Zenon
-  <2>4. P!Become(r, [AbstractReplicas[r] EXCEPT !.durable = image.frontier])  BY <2>3, <1>1, <1>5, BecomesAbstractly, Zenon
+  <2>4. P!Become(r, [AbstractReplicas[r] EXCEPT !.durable = image.frontier])
+    BY <2>3, <1>1, <1>5, BecomesAbstractly, Zenon
   <2>5. Healthy => P!Passed(AbstractReplicas[r], image.frontier)  BY <2>2, Mapping, SameTerms DEF P!Passed, Mapped
   <2> QED BY <2>1, <2>4, <2>5, <1>1, <1>5, SameCuts DEF P!Checkpoint
-<1>7. ReplicaOK(replica'[r], disk'[r], World)  BY <1>a, <1>1, <1>3, <1>4, <1>5 DEF ReplicaOK, Keeps, Landing, Mirrors, None
-<1>8. Sends(World) /\ StaysUnowed(r)  BY <1>1, <1>2, <1>3, <1>4, <1>5 DEF Sends, StaysUnowed, OwesNothing, Healthy, Keeps
+<1>7. ReplicaOK(replica'[r], disk'[r], World)
+  BY <1>a, <1>1, <1>3, <1>4, <1>5 DEF ReplicaOK, Keeps, Landing, Mirrors, None
+<1>8. Sends(World) /\ StaysUnowed(r)
+  BY <1>1, <1>2, <1>3, <1>4, <1>5 DEF Sends, StaysUnowed, OwesNothing, Healthy, Keeps
 <1>9. [P!Next]_(P!vars)  BY <1>6, Zenon DEF P!Next
 <1> QED BY <1>5, <1>6, <1>7, <1>8, <1>9, AnyStep
 
@@ -119,7 +126,8 @@ LEMMA Truncating ==
 <1>a. Shape /\ Exact(r) /\ ReplicaOK(me, disk[r], World) /\ On("cap")  BY Facts
 <1>1. \A op \in ops : op \in me.tree /\ Applied(me, DotOf(op)) /\ AtOrBelow(KeyOf(op), point)
   BY ONLY Truncatable(me, members, point), <1>a DEF Through, Truncatable, Spent
-<1>2. Keeps(me, next, "history") /\ next.tree = me.tree \ ops /\ next.watermark = mark /\ next.damage \in {me.damage, None}
+<1>2. Keeps(me, next, "history") /\ next.tree = me.tree \ ops /\ next.watermark = mark
+          /\ next.damage \in {me.damage, None}
   <2> DEFINE cut == [me EXCEPT !.tree = @ \ ops, !.watermark = IF AtOrBelow(point, @) THEN @ ELSE point]
   <2>1. next = cut \/ next = [cut EXCEPT !.damage = None]  BY Zenon DEF Truncate
   <2>2. DOMAIN me = MemoryFields  BY <1>a DEF ReplicaOK
@@ -132,9 +140,11 @@ LEMMA Truncating ==
   <2> QED BY ONLY <2>1, <2>4, <2>5, Zenon
 <1> HIDE DEF ops
 <1>3. Only(r) /\ replica'[r] = next /\ disk' = disk /\ net' = net
-  BY ONLY <1>a, r \in Replica, Become(r, next), UNCHANGED <<disk, net>>, SameHistory DEF Only, Shape, SameHistory, Become, Written
+  BY ONLY <1>a, r \in Replica, Become(r, next), UNCHANGED <<disk, net>>, SameHistory
+  DEF Only, Shape, SameHistory, Become, Written
 <1>4. P!Truncate(r, ops, point)
-  <2> DEFINE cut == [AbstractReplicas[r] EXCEPT !.tree = @ \ ops, !.watermark = IF P!AtOrBelow(point, @) THEN @ ELSE point]
+  <2> DEFINE cut == [AbstractReplicas[r] EXCEPT !.tree = @ \ ops,
+                                                !.watermark = IF P!AtOrBelow(point, @) THEN @ ELSE point]
   <2>1. ghost.folded[r] \cup next.tree = ghost.folded[r] \cup me.tree  BY <1>a, <1>1, <1>2, AppliedIsWithin DEF Exact
   <2>2. P!AtOrBelow(point, me.watermark) <=> AtOrBelow(point, me.watermark)  BY SameTerms
   <2>3. cut = Abstracted(next, ghost.folded[r], ghost.undone[r])
@@ -145,7 +155,8 @@ LEMMA Truncating ==
   <2> HIDE DEF cut
   <2>4. P!Become(r, cut)  BY <2>3, <1>3, BecomesAbstractly, Zenon DEF SameHistory
   <2>5. /\ AbstractReplicas[r].open
-        /\ \A op \in ops : op \in AbstractReplicas[r].tree /\ P!Applied(AbstractReplicas[r], op) /\ P!AtOrBelow(P!KeyOf(op), point)
+        /\ \A op \in ops :
+            op \in AbstractReplicas[r].tree /\ P!Applied(AbstractReplicas[r], op) /\ P!AtOrBelow(P!KeyOf(op), point)
     BY <1>1, Mapping, SameTerms, AppliedIsWithin DEF Mapped
   <2> QED BY <2>4, <2>5 DEF P!Truncate, cut, SameHistory
 <1>5. ReplicaOK(replica'[r], disk'[r], World)  BY <1>a, <1>2, <1>3 DEF ReplicaOK, Keeps
@@ -168,12 +179,14 @@ THEOREM CompactRefines ==
   <2>1. ghost' = NoteTruncation(r)  BY Zenon DEF Compact
   <2> QED BY <2>1, <1>a DEF NoteTruncation, SameHistory, Healthy, Shape, GhostFields
 <1>3. P!Truncate(r, ops, point) /\ ([P!Next]_(P!vars) => Correct)  BY <1>1, <1>2, Truncating, Zenon
-<1>4. ASSUME Healthy, NEW op \in ops, NEW p \in Members(me) \cup {r} PROVE p \in Replica /\ Covers(replica[p].durable, DotOf(op))
+<1>4. ASSUME Healthy, NEW op \in ops, NEW p \in Members(me) \cup {r}
+      PROVE  p \in Replica /\ Covers(replica[p].durable, DotOf(op))
   <2>1. Spent(me, op) /\ ConfirmedBy(me, Members(me), op) /\ op \in DOMAIN ghost.saw
     BY <1>1, <1>a DEF Truncatable, Through, Exact
   <2>2. CASE p = r  BY <2>1, <2>2, <1>a DEF Spent
   <2>3. CASE p \in Members(me)
-    <3>1. p \in Replica /\ IsEvidence(me.peer[p].witness, p, World)  BY <2>3, <1>a DEF ReplicaOK, PeersOK, PeerOK, Members
+    <3>1. p \in Replica /\ IsEvidence(me.peer[p].witness, p, World)
+      BY <2>3, <1>a DEF ReplicaOK, PeersOK, PeerOK, Members
     <3>2. op \in Within(me.peer[p].witness, ghost.saw)  BY <2>1, <2>3 DEF ConfirmedBy, Within
     <3>3. op \in Within(replica[p].durable, ghost.saw)  BY <3>1, <3>2, <1>4, WorldIs DEF IsEvidence
     <3> QED BY <3>1, <3>3 DEF Within
@@ -231,7 +244,8 @@ LEMMA ChangingMembers ==
     <3>2. Mapped(next, changed, ghost.folded[r], ghost.undone[r])
       BY Mapping DEF Mapped, AbstractFields, Keeps, Open
     <3> QED BY ONLY <3>1, <3>2, MappedIsEqual, Zenon
-  <2>2. P!Become(r, [AbstractReplicas[r] EXCEPT !.members = Members(next)])  BY <2>1, <1>1, <1>2, BecomesAbstractly, Zenon
+  <2>2. P!Become(r, [AbstractReplicas[r] EXCEPT !.members = Members(next)])
+    BY <2>1, <1>1, <1>2, BecomesAbstractly, Zenon
   <2> QED BY <2>2, <1>1, <1>2 DEF P!ChangeMembers, PeersOK, Members
 <1>4. ReplicaOK(replica'[r], disk'[r], World)  BY <1>1, <1>2, Facts DEF ReplicaOK, Keeps
 <1>5. Sends(World) /\ StaysUnowed(r)  BY <1>1, <1>2 DEF Sends, StaysUnowed, OwesNothing, Healthy

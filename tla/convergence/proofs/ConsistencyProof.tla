@@ -68,7 +68,8 @@ LEMMA WriteGrows ==
   BY <1>a, <1>b, <1>d, <1>e DEF OwnsOrigin
 <1>4. ASSUME NEW dot \in op.after \cup op.context PROVE Names(dot, past)
   <2>1. /\ Bound(me.frontier, dot[1]) \in Nat
-        /\ Bound(me.frontier, dot[1]) # 0 => \E w \in me.folded : w.origin = dot[1] /\ w.seq = Bound(me.frontier, dot[1])
+        /\ Bound(me.frontier, dot[1]) # 0 => \E w \in me.folded :
+            w.origin = dot[1] /\ w.seq = Bound(me.frontier, dot[1])
     BY <1>a, CutBounds DEF AtCut
   <2>2. CASE dot[2] \in 0..Bound(me.frontier, dot[1])  BY <2>1, <2>2, <1>d DEF Names
   <2>3. CASE dot[1] = op.origin /\ dot[2] \in 0..me.seq

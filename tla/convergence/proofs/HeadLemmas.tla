@@ -25,7 +25,8 @@ LEMMA HeadIsLast ==
 <1>1. head \in DOMAIN saw /\ head.seq <= Bound(f, head.origin)  BY InWithin
 <1>2. head.seq \in Nat \ {0}  BY <1>1 DEF IsHistory, Numbered
 <1>3. Bound(f, head.origin) \in Nat  BY CutBounds
-<1>4. PICK w \in Within(f, saw) : w.origin = head.origin /\ w.seq = Bound(f, head.origin)  BY <1>1, <1>2, <1>3, CutBounds
+<1>4. PICK w \in Within(f, saw) : w.origin = head.origin /\ w.seq = Bound(f, head.origin)
+  BY <1>1, <1>2, <1>3, CutBounds
 <1>5. head.seq < w.seq => head \in saw[w]  BY <1>1, <1>4, InWithin DEF IsHistory, Transitive
 <1> QED BY <1>1, <1>2, <1>3, <1>4, <1>5 DEF Latest, Bound
 

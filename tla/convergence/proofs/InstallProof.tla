@@ -37,7 +37,8 @@ THEOREM BeginSnapshotRefines == ASSUME Inv, NEW r \in Replica, NEW m, BeginSnaps
 <1> DEFINE me      == replica[r]
            serving == {[to |-> m.from, frontier |-> me.durable, news |-> disk[r].saved.news,
                         tables |-> me.tables, clock |-> me.clock]}
-<1>1. Become(r, [me EXCEPT !.serving = serving]) /\ UNCHANGED <<disk, ghost>> /\ Take(m) /\ (On("spool-exclusion") => ~me.saving)
+<1>1. Become(r, [me EXCEPT !.serving = serving]) /\ UNCHANGED <<disk, ghost>> /\ Take(m)
+          /\ (On("spool-exclusion") => ~me.saving)
   BY Zenon DEF BeginSnapshot
 <1>2. Mirrors(me.durable, me.saving, serving, disk[r])  BY <1>1, Facts DEF ReplicaOK, Mirrors
 <1> HIDE DEF serving
@@ -70,7 +71,8 @@ LEMMA Shipping ==
            /\ Registered(Shipped(replica[r], m), replica[r].tables)
            /\ InSnapshot(m) = Within(m.frontier, ghost.saw)
 <1>1. IsCopy(m, World)  BY DEF Offered, Arrives, Inv, HiddenStateOK, MessageOK
-<1>2. Shipped(replica[r], m) = m.cells /\ Registered(m.cells, replica[r].tables)  BY Facts DEF TablesMatch, Shipped, Registered
+<1>2. Shipped(replica[r], m) = m.cells /\ Registered(m.cells, replica[r].tables)
+  BY Facts DEF TablesMatch, Shipped, Registered
 <1>3. InSnapshot(m) = Within(m.frontier, ghost.saw)  BY Zenon DEF InSnapshot, Within, Written
 <1> QED BY <1>1, <1>2, <1>3, WorldIs DEF Offered, IsCopy, HasHeads
 
@@ -105,7 +107,17 @@ LEMMA Swapping ==
   <2>3. swapped = Abstracted(next, folded, ghost.folded[r] \ folded)
     <3>1. IsRecord(swapped)  BY ONLY Records, Zenon
     <3>2. Mapped(next, swapped, folded, ghost.folded[r] \ folded)
-      BY ONLY <2>1, <2>2, <1>1, Mapping DEF Mapped, AbstractFields, Spares, Members
+      <4> DEFINE old == AbstractReplicas[r]
+      <4>1. Mapped(me, old, ghost.folded[r], ghost.undone[r])  BY Mapping
+      <4>2. /\ DOMAIN swapped = AbstractFields /\ swapped.frontier = g /\ swapped.cells = cells /\ swapped.open = FALSE
+            /\ swapped.folded = folded /\ swapped.had = old.had \cup folded
+            /\ swapped.received = old.received \cup folded
+            /\ swapped.members = old.members /\ swapped.origin = old.origin /\ swapped.seq = old.seq
+            /\ swapped.tree = old.tree /\ swapped.durable = old.durable /\ swapped.watermark = old.watermark
+        <5>1. DOMAIN old = AbstractFields  BY <4>1 DEF Mapped
+        <5> QED BY ONLY <5>1 DEF AbstractFields
+      <4> HIDE DEF old, swapped
+      <4> QED BY ONLY <4>1, <4>2, <2>1, <2>2, <1>1, Zenon DEF Mapped, Spares, Members
     <3> QED BY ONLY <3>1, <3>2, MappedIsEqual, Zenon
   <2> HIDE DEF swapped
   <2>4. P!Become(r, swapped)  BY <2>3, <1>2, BecomesAbstractly, Zenon
@@ -127,7 +139,8 @@ THEOREM InstallRefines == ASSUME Inv, NEW r \in Replica, NEW m, Install(r, m) PR
            cells  == ValueAt(m.frontier, ghost.saw)
            folded == Within(m.frontier, ghost.saw)
 <1>a. Exact(r) /\ On("refold") /\ On("source-check")  BY Facts
-<1>1. Offered(r, m) /\ TablesMatch(me, m) /\ ~SourceIsBehind(me, m) /\ Take(m) /\ disk' = disk  BY Zenon DEF Install, MustMerge
+<1>1. Offered(r, m) /\ TablesMatch(me, m) /\ ~SourceIsBehind(me, m) /\ Take(m) /\ disk' = disk
+  BY Zenon DEF Install, MustMerge
 <1>2. /\ HasHeads(m.news, m.frontier, ghost.saw) /\ IsCut(m.frontier, ghost.saw) /\ Shipped(me, m) = cells
       /\ Registered(cells, me.tables) /\ InSnapshot(m) = folded
   BY <1>1, Shipping
@@ -140,7 +153,12 @@ THEOREM InstallRefines == ASSUME Inv, NEW r \in Replica, NEW m, Install(r, m) PR
     BY <2>1, <1>a, <1>2, CutBounds DEF Exact, IsHistory, Numbered
   <2>3. op.origin \in DOMAIN me.frontier /\ op.seq \in (Bound(m.frontier, op.origin) + 1)..me.frontier[op.origin]
     BY <2>1, <2>2 DEF Bound
-  <2>4. <<op.origin, op.seq>> \in Beyond(me.frontier, m.frontier)  BY ONLY <2>3, Zenon DEF Beyond
+  <2>4. <<op.origin, op.seq>> \in Beyond(me.frontier, m.frontier)
+    <3> DEFINE Dots(o) == {<<o, seq>> : seq \in (Bound(m.frontier, o) + 1)..me.frontier[o]}
+    <3>1. Beyond(me.frontier, m.frontier) = UNION {Dots(o) : o \in DOMAIN me.frontier}  BY Zenon DEF Beyond
+    <3>2. <<op.origin, op.seq>> \in Dots(op.origin)  BY ONLY <2>3
+    <3> HIDE DEF Dots
+    <3> QED BY ONLY <3>1, <3>2, <2>3, Zenon
   <2>5. InTree(me, <<op.origin, op.seq>>)  BY <2>4, <1>1, <1>a, Zenon DEF SourceIsBehind
   <2> QED BY <2>1, <2>5, <1>a DEF InTree, Exact, IsHistory, Numbered
 <1>5. P!Swap(r, m.frontier, m.frontier, cells, folded) /\ ([P!Next]_(P!vars) => Correct)
@@ -166,7 +184,8 @@ LEMMA JoinKeepsHeads ==
     <3> HAVE Covers(x.frontier, DotOf(op))
     <3>1. op \in Within(x.frontier, saw)  BY DEF Within
     <3>2. Latest(op, Within(x.frontier, saw), saw) /\ HasHeads(x.news, x.frontier, saw)  BY <1>1, <1>2 DEF Latest
-    <3>3. op.origin \in x.news \cap DOMAIN x.frontier /\ x.frontier[op.origin] = op.seq  BY <3>1, <3>2, HeadIsLast DEF HasHeads
+    <3>3. op.origin \in x.news \cap DOMAIN x.frontier /\ x.frontier[op.origin] = op.seq
+      BY <3>1, <3>2, HeadIsLast DEF HasHeads
     <3> QED BY ONLY <3>3, Zenon DEF Heads, DotOf
   <2>2. Covers(a.frontier, DotOf(op)) \/ Covers(b.frontier, DotOf(op))  BY <1>1 DEF Within
   <2>3. DotOf(op)[1] = op.origin  BY DEF DotOf
@@ -190,9 +209,11 @@ THEOREM MergeInstallRefines ==
 <1>3. IsHistory(ghost.saw) /\ HasHeads(me.news, me.frontier, ghost.saw) /\ Registered(me.cells, me.tables)
   BY Facts, WorldIs DEF Exact, ReplicaOK
 <1>4. HasHeads(news, g, ghost.saw)  BY <1>2, <1>3, JoinKeepsHeads, Zenon
-<1>5. Registered(cells, me.tables) /\ ghost.folded[r] \subseteq folded \cup me.tree  BY <1>2, <1>3 DEF Registered, JoinCells
+<1>5. Registered(cells, me.tables) /\ ghost.folded[r] \subseteq folded \cup me.tree
+  BY <1>2, <1>3 DEF Registered, JoinCells
 <1>6. /\ P!Highest(AbstractReplicas[r].frontier, m.frontier) = g
-      /\ P!JoinCells(AbstractReplicas[r].cells, AbstractReplicas[r].frontier, P!ValueAt(m.frontier, ghost.saw), m.frontier) = cells
+      /\ P!JoinCells(AbstractReplicas[r].cells, AbstractReplicas[r].frontier,
+                     P!ValueAt(m.frontier, ghost.saw), m.frontier) = cells
       /\ AbstractReplicas[r].folded \cup P!Within(m.frontier, ghost.saw) = folded
   BY <1>2, Mapping, SameTerms, SameCells, SameCuts DEF Mapped
 <1> HIDE DEF g, cells, news, folded

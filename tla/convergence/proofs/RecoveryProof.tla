@@ -4,23 +4,28 @@
 (***************************************************************************)
 EXTENDS StepLemmas
 
+\* `me` is the memory of a replica that has just started.
+Fresh(me, setup, saved, log) ==
+    /\ DOMAIN me = MemoryFields /\ me.tables = setup.tables /\ me.origin = 0 /\ me.seq = 0
+    /\ me.news = saved.news /\ me.queue = <<>> /\ me.tree = saved.tree \cup log /\ me.frontier = saved.frontier
+    /\ me.pending = saved.pending /\ me.cells = saved.cells /\ me.durable = saved.frontier /\ me.saving = FALSE
+    /\ me.watermark = saved.watermark /\ me.owed = saved.owed \cap setup.members /\ me.serving = None
+    /\ me.mark = {EmptyFrontier} /\ me.damage = saved.damage /\ DOMAIN me.peer = setup.members
+
+\* `peer` is a new record of p, with no evidence or with that of the checkpoint.
+Recalled(peer, p, saved) ==
+    /\ DOMAIN peer = DOMAIN NewPeer /\ peer.round = NewPeer.round
+    /\ peer.witness = EmptyFrontier \/ \E record \in saved.witnesses : record[1] = p /\ record[2] = peer.witness
+
 LEMMA BootedFields ==
     ASSUME On("fresh-origin"), On("boot-predecessors"), NEW r, NEW setup, NEW saved, NEW log,
            0 \notin DOMAIN saved.frontier, \A op \in saved.tree \cup log : op.origin # 0
-    PROVE  LET me == Booted(r, setup, saved, log) IN
-           /\ DOMAIN me = MemoryFields /\ me.tables = setup.tables /\ me.origin = 0 /\ me.seq = 0
-           /\ me.news = saved.news /\ me.queue = <<>> /\ me.tree = saved.tree \cup log /\ me.frontier = saved.frontier
-           /\ me.pending = saved.pending /\ me.cells = saved.cells /\ me.durable = saved.frontier /\ me.saving = FALSE
-           /\ me.watermark = saved.watermark /\ me.owed = saved.owed \cap setup.members /\ me.serving = None
-           /\ me.mark = {EmptyFrontier} /\ me.damage = saved.damage
-           /\ DOMAIN me.peer = setup.members
-           /\ \A p \in setup.members : \E witness :
-                 /\ me.peer[p] = [NewPeer EXCEPT !.witness = witness]
-                 /\ witness = EmptyFrontier \/ \E record \in saved.witnesses : record[1] = p /\ record[2] = witness
+    PROVE  /\ Fresh(Booted(r, setup, saved, log), setup, saved, log)
+           /\ \A p \in setup.members : Recalled(Booted(r, setup, saved, log).peer[p], p, saved)
 <1> DEFINE tree   == saved.tree \cup log
            origin == IF On("fresh-origin") THEN 0 ELSE replica[r].origin
-           Records(p)   == {w \in saved.witnesses : w[1] = p}
-           WitnessOf(p) == IF Records(p) = {} THEN EmptyFrontier ELSE The(Records(p))[2]
+           Recorded(p)   == {w \in saved.witnesses : w[1] = p}
+           WitnessOf(p) == IF Recorded(p) = {} THEN EmptyFrontier ELSE The(Recorded(p))[2]
            peers  == [p \in setup.members |-> [NewPeer EXCEPT !.witness = WitnessOf(p)]]
            seqs   == {Bound(saved.frontier, origin)} \cup {op.seq : op \in {own \in tree : own.origin = origin}}
            seq    == Largest(seqs)
@@ -29,7 +34,8 @@ LEMMA BootedFields ==
            me     == [Blank(setup) EXCEPT
                          !.peer = peers, !.origin = origin, !.seq = seq, !.clock = clock, !.news = news, !.tree = tree,
                          !.frontier = saved.frontier, !.pending = saved.pending, !.cells = saved.cells,
-                         !.durable = saved.frontier, !.watermark = saved.watermark, !.owed = saved.owed \cap setup.members,
+                         !.durable = saved.frontier, !.watermark = saved.watermark,
+                         !.owed = saved.owed \cap setup.members,
                          !.damage = saved.damage, !.lost = saved.lost, !.mark = {EmptyFrontier}]
 <1>1. Booted(r, setup, saved, log) = me  BY Zenon DEF Booted
 <1>2. origin = 0 /\ news = saved.news /\ seq = 0
@@ -40,11 +46,16 @@ LEMMA BootedFields ==
   <2> QED BY <2>3
 <1>3. \A p : WitnessOf(p) = EmptyFrontier \/ \E record \in saved.witnesses : record[1] = p /\ record[2] = WitnessOf(p)
   <2>1. \A set : set # {} => The(set) \in set  BY Zenon DEF The
-  <2>2. \A p : \A record \in Records(p) : record \in saved.witnesses /\ record[1] = p  OBVIOUS
-  <2> HIDE DEF Records
+  <2>2. \A p : \A record \in Recorded(p) : record \in saved.witnesses /\ record[1] = p  OBVIOUS
+  <2> HIDE DEF Recorded
   <2> QED BY ONLY <2>1, <2>2
 <1> HIDE DEF WitnessOf
-<1>4. DOMAIN peers = setup.members /\ \A p \in setup.members : peers[p] = [NewPeer EXCEPT !.witness = WitnessOf(p)]  BY Zenon
+<1>4. DOMAIN peers = setup.members /\ \A p \in setup.members : Recalled(peers[p], p, saved)
+  <2>1. DOMAIN peers = setup.members /\ \A p \in setup.members : peers[p] = [NewPeer EXCEPT !.witness = WitnessOf(p)]
+    BY Zenon
+  <2>2. "witness" \in DOMAIN NewPeer /\ "round" \in DOMAIN NewPeer  BY DEF NewPeer
+  <2> HIDE DEF peers
+  <2> QED BY ONLY <2>1, <2>2, <1>3 DEF Recalled
 <1> HIDE DEF peers, seq, clock, news, origin
 <1>5. /\ DOMAIN me = MemoryFields /\ me.tables = setup.tables /\ me.origin = origin /\ me.seq = seq
       /\ me.news = news /\ me.queue = <<>> /\ me.tree = saved.tree \cup log /\ me.frontier = saved.frontier
@@ -56,7 +67,7 @@ LEMMA BootedFields ==
     BY DEF Blank, MemoryFields
   <2> QED BY ONLY <2>1 DEF MemoryFields
 <1> HIDE DEF me
-<1> QED BY ONLY <1>1, <1>2, <1>3, <1>4, <1>5, Zenon
+<1> QED BY ONLY <1>1, <1>2, <1>4, <1>5 DEF Fresh
 
 \* This is where the assumption about disks is used.
 LEMMA FoundIsOK ==
@@ -73,7 +84,8 @@ LEMMA FoundIsOK ==
         /\ \A n \in 0..Len(replica[r].queue) : OpsIn(replica[r].queue, n) \subseteq DOMAIN World.saw
     BY <1>a, Queued, Zenon DEF ReplicaOK
   <2> QED BY <2>1
-<1>6. disk'[r].log \subseteq disk[r].log \cup OpsIn(replica[r].queue, Len(replica[r].queue)) \cup UNION {old.log : old \in earlier[r]}
+<1>6. disk'[r].log \subseteq disk[r].log \cup OpsIn(replica[r].queue, Len(replica[r].queue))
+          \cup UNION {old.log : old \in earlier[r]}
   BY Zenon DEF FindsOwnDisk
 <1> QED BY <1>a, <1>4, <1>5, <1>6 DEF BackupsOK, ReplicaOK, DiskOK
 
@@ -85,7 +97,8 @@ Noted(r, saved) ==
     /\ ghost'.healthy => ghost.healthy /\ saved \in Checkpoints(r)
 
 Restarts(r) ==
-    \E members, f, tree, watermark : P!Crash(r, members, f, tree, watermark) \/ P!LoseDisk(r, members, f, tree, watermark)
+    \E members, f, tree, watermark :
+        P!Crash(r, members, f, tree, watermark) \/ P!LoseDisk(r, members, f, tree, watermark)
 
 LEMMA Booting ==
     ASSUME Inv, NEW earlier, BackupsOK(earlier, World), FindsOwnDisk(earlier),
@@ -107,19 +120,13 @@ LEMMA Booting ==
 <1>3. /\ IsCut(f, ghost.saw) /\ tree \subseteq DOMAIN ghost.saw /\ saved.cells = ValueAt(f, ghost.saw)
       /\ saved.pending = {} /\ WrittenWithin(saved) = Within(f, ghost.saw)
   BY <1>2, WorldIs DEF ImageOK, IsCopy, HasHeads, WrittenWithin, Written, Applied, Within
-<1>4. /\ DOMAIN next = MemoryFields /\ next.tables = setup.tables /\ next.origin = 0 /\ next.seq = 0
-      /\ next.news = saved.news /\ next.queue = <<>> /\ next.tree = tree /\ next.frontier = f
-      /\ next.pending = saved.pending /\ next.cells = saved.cells /\ next.durable = f /\ next.saving = FALSE
-      /\ next.watermark = saved.watermark /\ next.owed = saved.owed \cap setup.members /\ next.serving = None
-      /\ next.mark = {EmptyFrontier} /\ next.damage = saved.damage
-      /\ DOMAIN next.peer = setup.members
-      /\ \A p \in setup.members : \E witness :
-            /\ next.peer[p] = [NewPeer EXCEPT !.witness = witness]
-            /\ witness = EmptyFrontier \/ \E record \in saved.witnesses : record[1] = p /\ record[2] = witness
-  <2>1. 0 \notin DOMAIN saved.frontier /\ \A op \in saved.tree \cup log : op.origin # 0  BY <1>a, <1>3 DEF IsCut, Shape, Written
+<1>4. Fresh(next, setup, saved, log) /\ \A p \in setup.members : Recalled(next.peer[p], p, saved)
+  <2>1. 0 \notin DOMAIN saved.frontier /\ \A op \in saved.tree \cup log : op.origin # 0
+    BY <1>a, <1>3 DEF IsCut, Shape, Written
   <2>2. On("fresh-origin") /\ On("boot-predecessors")  BY <1>a
-  <2> QED BY ONLY <2>1, <2>2, BootedFields, Zenon
+  <2> QED BY ONLY <2>1, <2>2, BootedFields
 <1> HIDE DEF next
+<1> USE DEF Fresh
 <1>5. Healthy' => Healthy /\ saved \in {disk[r].saved} \cup disk[r].saving  BY DEF Noted, Healthy, Checkpoints
 <1>6. P!Restart(r, setup.members, f, tree, saved.watermark)
   <2>1. P!ValueAt(f, ghost.saw) = saved.cells /\ P!Within(f, ghost.saw) = WrittenWithin(saved) /\ P!IsCut(f, ghost.saw)
@@ -136,14 +143,16 @@ LEMMA Booting ==
     <3> QED BY ONLY <3>1, Zenon DEF Restarts
   <2>2. CASE Healthy'
     <3>1. Healthy /\ CheckpointOK(saved, World)  BY <2>2, <1>5, <1>a DEF ReplicaOK, DiskOK
-    <3>2. Within(me.durable, ghost.saw) \subseteq Within(f, ghost.saw) /\ Within(f, ghost.saw) \subseteq Within(me.frontier, ghost.saw)
+    <3>2. Within(me.durable, ghost.saw) \subseteq Within(f, ghost.saw)
+              /\ Within(f, ghost.saw) \subseteq Within(me.frontier, ghost.saw)
       BY <2>2, <1>5, <1>a, WorldIs, FactsIfHealthy DEF ReplicaOK, Landing, Mirrors, Exact
     <3>3. CoversAll(f, me.durable) /\ CoversAll(me.frontier, f)  BY <3>2, <1>a, <1>3, CutOrder DEF Exact
     <3>4. P!Passed(AbstractReplicas[r], f)  BY <3>3, Mapping, SameTerms DEF P!Passed, Mapped
     <3>5. \A op \in P!Within(f, ghost.saw) \ tree : P!Confirmed(Replica, op)
       <4>1. \A op \in Within(f, ghost.saw) \ tree : \A p \in Replica : op \in Within(replica[p].durable, ghost.saw)
         BY <3>1, WorldIs DEF CheckpointOK, Supplies, Stable
-      <4>2. \A op \in Within(f, ghost.saw) \ tree : \A p \in Replica : Covers(replica[p].durable, DotOf(op))  BY <4>1 DEF Within
+      <4>2. \A op \in Within(f, ghost.saw) \ tree : \A p \in Replica : Covers(replica[p].durable, DotOf(op))
+        BY <4>1 DEF Within
       <4>3. \A p \in Replica : AbstractReplicas[p].durable = replica[p].durable  BY Mapping DEF Mapped
       <4> QED BY <4>2, <4>3, SameTerms, SameCuts DEF P!Confirmed
     <3>6. P!Crash(r, setup.members, f, tree, saved.watermark)  BY <2>2, <3>1, <3>4, <3>5, <1>6 DEF P!Crash, Healthy
@@ -161,74 +170,100 @@ LEMMA Booting ==
   <2>4. PeersOK(next.peer, World')
     <3>1. \A p : PeerOK(NewPeer, p, World') /\ IsEvidence(EmptyFrontier, p, World')  BY <2>1, BlankIsOK DEF Later
     <3>2. \A record \in saved.witnesses : IsEvidence(record[2], record[1], World')  BY <2>3 DEF CheckpointOK, IsEvidence
-    <3>3. \A p, witness : IsEvidence(witness, p, World') => PeerOK([NewPeer EXCEPT !.witness = witness], p, World')
-      BY ONLY <3>1 DEF PeerOK
-    <3> QED BY ONLY <3>1, <3>2, <3>3, <1>4, <1>b, Zenon DEF PeersOK
+    <3>3. \A p \in setup.members : PeerOK(next.peer[p], p, World')  BY ONLY <3>1, <3>2, <1>4 DEF PeerOK, Recalled
+    <3> QED BY ONLY <3>3, <1>4, <1>b DEF PeersOK
   <2>5. QueueOK(<<>>, World')  BY DEF QueueOK
   <2>6. DiskOK(disk'[r], World') /\ Landing(disk'[r], f, World') /\ Mirrors(f, FALSE, None, disk'[r])
     BY <2>3, <1>1, <1>2, WorldIs DEF DiskOK, Landing, Mirrors, None
   <2> QED BY <2>3, <2>4, <2>5, <2>6, <1>1, <1>4 DEF ReplicaOK, CheckpointOK, ImageOK, IsCopy
-<1>10. Sends(World) /\ StaysUnowed(r)  BY <1>1, <1>4 DEF Sends, StaysUnowed, OwesNothing, Healthy, Noted, Checkpoints, None
+<1>10. Sends(World) /\ StaysUnowed(r)
+  BY <1>1, <1>4 DEF Sends, StaysUnowed, OwesNothing, Healthy, Noted, Checkpoints, None
 <1> QED BY <1>1, <1>7, <1>8, <1>9, <1>10, AnyStep
 
+\* The ghost notes a loss of stored data.
+NotesLoss(r, saved, stranded) ==
+    \/ ghost' = NoteLoss(r, saved, stranded)
+    \/ ghost' = [NoteLoss(r, saved, stranded) EXCEPT !.acked = ghost.acked]
+
 LEMMA Notes ==
-    ASSUME Inv, NEW r \in Replica, NEW saved
+    ASSUME Shape, NEW r, NEW saved
     PROVE  /\ ghost' = NoteBoot(r, saved) /\ saved \in Checkpoints(r) => Noted(r, saved)
-           /\ \A stranded : ghost' \in {NoteLoss(r, saved, stranded), [NoteLoss(r, saved, stranded) EXCEPT !.acked = ghost.acked]}
-                                => Noted(r, saved)
+           /\ \A stranded : NotesLoss(r, saved, stranded) => Noted(r, saved)
 <1> DEFINE booted == NoteBoot(r, saved)
-<1>1. DOMAIN ghost = GhostFields  BY Facts DEF Shape
+<1>1. DOMAIN ghost = GhostFields  BY DEF Shape
 <1>2. /\ DOMAIN booted = GhostFields /\ booted.saw = ghost.saw /\ booted.needless = ghost.needless
       /\ booted.folded = [ghost.folded EXCEPT ![r] = WrittenWithin(saved)]
       /\ booted.undone = [ghost.undone EXCEPT ![r] = {}] /\ booted.healthy = ghost.healthy
   BY <1>1 DEF NoteBoot, GhostFields
-<1>3. ASSUME NEW stranded, NEW lost, lost = NoteLoss(r, saved, stranded)
-      PROVE  /\ DOMAIN lost = GhostFields /\ lost.saw = booted.saw /\ lost.needless = booted.needless
-             /\ lost.folded = booted.folded /\ lost.undone = booted.undone /\ lost.healthy = FALSE
-  BY <1>2, <1>3 DEF NoteLoss, GhostFields
-<1>4. ASSUME NEW stranded, ghost' \in {NoteLoss(r, saved, stranded), [NoteLoss(r, saved, stranded) EXCEPT !.acked = ghost.acked]}
-      PROVE  Noted(r, saved)
-  BY <1>1, <1>2, <1>3, <1>4 DEF Noted, GhostFields
-<1> QED BY <1>1, <1>2, <1>4 DEF Noted
+<1> HIDE DEF booted
+<1>3. ASSUME NEW stranded, NotesLoss(r, saved, stranded) PROVE Noted(r, saved)
+  <2> DEFINE lost == NoteLoss(r, saved, stranded)
+  <2>1. /\ DOMAIN lost = GhostFields /\ lost.saw = booted.saw /\ lost.needless = booted.needless
+        /\ lost.folded = booted.folded /\ lost.undone = booted.undone /\ lost.healthy = FALSE
+    <3>1. DOMAIN booted = GhostFields  BY <1>2
+    <3> QED BY ONLY <3>1 DEF NoteLoss, GhostFields, booted
+  <2>2. ghost' = lost \/ ghost' = [lost EXCEPT !.acked = ghost.acked]  BY <1>3 DEF NotesLoss
+  <2> HIDE DEF lost
+  <2>3. /\ DOMAIN ghost' = GhostFields /\ ghost'.saw = lost.saw /\ ghost'.needless = lost.needless
+        /\ ghost'.folded = lost.folded /\ ghost'.undone = lost.undone /\ ghost'.healthy = lost.healthy
+    <3>1. DOMAIN lost = GhostFields  BY <2>1
+    <3>2. CASE ghost' = lost  BY ONLY <3>1, <3>2, Zenon
+    <3>3. CASE ghost' = [lost EXCEPT !.acked = ghost.acked]  BY ONLY <3>1, <3>3 DEF GhostFields
+    <3> QED BY ONLY <2>2, <3>2, <3>3, Zenon
+  <2> QED BY ONLY <1>1, <1>2, <2>1, <2>3, Zenon DEF Noted
+<1>4. ghost' = booted /\ saved \in Checkpoints(r) => Noted(r, saved)  BY ONLY <1>1, <1>2, Zenon DEF Noted
+<1> QED BY ONLY <1>3, <1>4 DEF booted
 
 ----------------------------------------------------------------------------
 Assumed(earlier) == Inv /\ BackupsOK(earlier, World) /\ FindsOwnDisk(earlier)
 
-THEOREM RecoverRefines ==
-    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log, Recover(r, setup, saved, log)
+\* In each way to start, r boots from what it found and the ghost notes that.
+LEMMA Starting ==
+    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log,
+           Boot(r, setup, saved, log),
+           (ghost' = NoteBoot(r, saved) /\ saved \in Checkpoints(r)) \/ \E stranded : NotesLoss(r, saved, stranded)
     PROVE  Restarts(r) /\ Correct
-<1>1. Boot(r, setup, saved, log) /\ Noted(r, saved)  BY Notes, Zenon DEF Recover, Assumed
-<1> QED BY <1>1, Booting DEF Assumed
+<1>1. Shape  BY DEF Assumed, Inv, HiddenStateOK
+<1>2. Noted(r, saved)  BY <1>1, Notes
+<1> QED BY <1>2, Booting DEF Assumed
+
+THEOREM RecoverRefines ==
+    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log,
+           Recover(r, setup, saved, log)
+    PROVE  Restarts(r) /\ Correct
+  BY Starting DEF Recover
 
 THEOREM WipeRefines ==
     ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, Wipe(r, setup)
     PROVE  Restarts(r) /\ Correct
-<1>1. (ghost' = NoteBoot(r, BlankImage) /\ BlankImage \in Checkpoints(r)) \/ ghost' = NoteLoss(r, BlankImage, {})
-  BY DEF Wipe, Checkpoints
-<1>2. Boot(r, setup, BlankImage, {}) /\ Noted(r, BlankImage)  BY <1>1, Notes, Zenon DEF Wipe, Assumed
-<1> QED BY <1>2, Booting, Zenon DEF Assumed
+<1>1. /\ Boot(r, setup, BlankImage, {})
+      /\ (ghost' = NoteBoot(r, BlankImage) /\ BlankImage \in Checkpoints(r)) \/ NotesLoss(r, BlankImage, {})
+  BY DEF Wipe, Checkpoints, NotesLoss
+<1> QED BY <1>1, Starting
 
 THEOREM RestoreRefines ==
-    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log, Restore(r, setup, saved, log)
+    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log,
+           Restore(r, setup, saved, log)
     PROVE  Restarts(r) /\ Correct
-<1>1. Boot(r, setup, saved, log) /\ Noted(r, saved)  BY Notes, Zenon DEF Restore, Assumed
-<1> QED BY <1>1, Booting DEF Assumed
+<1>1. Boot(r, setup, saved, log) /\ \E stranded : NotesLoss(r, saved, stranded)
+  BY Zenon DEF Restore, NotesLoss, NoteLoss
+<1> QED BY <1>1, Starting
 
 THEOREM LosePagesRefines ==
-    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log, LosePages(r, setup, saved, log)
+    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log,
+           LosePages(r, setup, saved, log)
     PROVE  Restarts(r) /\ Correct
-<1>1. Boot(r, setup, saved, log) /\ \E stranded : ghost' = NoteLoss(r, saved, stranded)  BY Zenon DEF LosePages, NoteLoss
-<1>2. Noted(r, saved)  BY <1>1, Notes, Zenon DEF Assumed
-<1> QED BY <1>1, <1>2, Booting DEF Assumed
+<1>1. Boot(r, setup, saved, log) /\ \E stranded : NotesLoss(r, saved, stranded)
+  BY Zenon DEF LosePages, NotesLoss, NoteLoss
+<1> QED BY <1>1, Starting
 
 THEOREM LoseCellsRefines ==
-    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log, LoseCells(r, setup, saved, log)
+    ASSUME NEW earlier, Assumed(earlier), NEW r \in Replica, NEW setup \in Setup, NEW saved, NEW log,
+           LoseCells(r, setup, saved, log)
     PROVE  Restarts(r) /\ Correct
-<1>1. /\ Boot(r, setup, saved, log)
-      /\ \E stranded : ghost' \in {NoteLoss(r, saved, stranded), [NoteLoss(r, saved, stranded) EXCEPT !.acked = ghost.acked]}
-  BY Zenon DEF LoseCells, NoteLoss
-<1>2. Noted(r, saved)  BY <1>1, Notes, Zenon DEF Assumed
-<1> QED BY <1>1, <1>2, Booting DEF Assumed
+<1>1. Boot(r, setup, saved, log) /\ \E stranded : NotesLoss(r, saved, stranded)
+  BY Zenon DEF LoseCells, NotesLoss, NoteLoss
+<1> QED BY <1>1, Starting
 
 THEOREM RepairedRefines == ASSUME Inv, NEW r \in Replica, Repaired(r) PROVE Stutters /\ Correct
 <1> DEFINE next == [replica[r] EXCEPT !.lost = None]

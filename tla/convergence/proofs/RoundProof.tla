@@ -91,7 +91,8 @@ THEOREM AnswerRefines == ASSUME Inv, NEW r \in Replica, NEW guided, NEW m, Answe
 <1>3. Changes(me, next, m.from) /\ PeerOK(next.peer[m.from], m.from, World) /\ next.owed = me.owed
   BY <1>2, PeerFacts DEF Witness, Changes, Agree, MemoryFields, PeerOK
 <1>4. MessageOK(report, World)
-  <2>1. me.tree \subseteq DOMAIN World.saw /\ (World.healthy => me.damage = None)  BY Facts, WorldIs DEF Exact, ReplicaOK
+  <2>1. me.tree \subseteq DOMAIN World.saw /\ (World.healthy => me.damage = None)
+    BY Facts, WorldIs DEF Exact, ReplicaOK
   <2>2. Supplies(report.root, Reported(me), World)  BY <2>1, ReportsDurable DEF Supplies
   <2> QED BY <2>1, <2>2, ReportsDurable DEF MessageOK
 <1> HIDE DEF next, report
@@ -102,7 +103,8 @@ LEMMA Explored ==
     ASSUME NEW me, NEW round, NEW roots, NEW w, RoundOK(round, w) PROVE RoundOK(Explore(me, round, roots), w)
 <1>1. \E want, got : Explore(me, round, roots) = [round EXCEPT !.want = want, !.got = got]
   <2> DEFINE found == UNION {Differing(page, me.tree, me.pages) : page \in roots}
-  <2>1. Explore(me, round, roots) = [round EXCEPT !.want = @ \cup (found \ me.pages), !.got = @ \cup (found \cap me.pages)]
+  <2>1. Explore(me, round, roots)
+            = [round EXCEPT !.want = @ \cup (found \ me.pages), !.got = @ \cup (found \cap me.pages)]
     BY Zenon DEF Explore
   <2> HIDE DEF found
   <2> QED BY <2>1, Zenon
@@ -115,7 +117,8 @@ THEOREM ReceiveReportRefines == ASSUME Inv, NEW r \in Replica, NEW m, ReceiveRep
            stage == IF round.want \cup round.got = {} THEN "settling" ELSE "pulling"
            pin   == IF round.want \cup round.got = {} THEN {} ELSE m.root
            begun == [round EXCEPT !.stage = stage]
-           next  == [Witness(me, p, m.frontier) EXCEPT !.peer[p].round = begun, !.peer[p].pin = pin, !.peer[p].refusals = 0]
+           next  == [Witness(me, p, m.frontier) EXCEPT !.peer[p].round = begun, !.peer[p].pin = pin,
+                                                       !.peer[p].refusals = 0]
 <1>1. Arrives(m, "report", r) /\ Become(r, next) /\ UNCHANGED <<disk, ghost>> /\ Take(m)  BY Zenon DEF ReceiveReport
 <1>2. /\ p \in Members(me) /\ IsEvidence(m.frontier, p, World)
       /\ m.root \subseteq DOMAIN World.saw /\ Supplies(m.root, m.frontier, World)
@@ -150,9 +153,11 @@ THEOREM ServePagesRefines == ASSUME Inv, NEW r \in Replica, NEW pages, NEW m, Se
 <1>1. Sends(World)  BY DEF ServePages, Reply, Sends, MessageOK
 <1> QED BY <1>1, MessageStep DEF ServePages
 
-THEOREM MissPagesRefines == ASSUME Inv, NEW r \in Replica, NEW gone \in SUBSET Dot, NEW m, MissPages(r, gone, m) PROVE Quiet
+THEOREM MissPagesRefines ==
+    ASSUME Inv, NEW r \in Replica, NEW gone \in SUBSET Dot, NEW m, MissPages(r, gone, m) PROVE Quiet
 <1> DEFINE me == replica[r]
-<1>1. ASSUME Healthy, NEW dot \in gone, dot[2] # 0 PROVE \E op \in DOMAIN ghost.saw : dot = DotOf(op) /\ Stable(op, World)
+<1>1. ASSUME Healthy, NEW dot \in gone, dot[2] # 0
+      PROVE  \E op \in DOMAIN ghost.saw : dot = DotOf(op) /\ Stable(op, World)
   <2>1. Covers(me.frontier, dot) /\ ~InTree(me, dot)  BY AppliedIsWithin DEF MissPages
   <2>2. IsHistory(ghost.saw) /\ IsCut(me.frontier, ghost.saw) /\ ghost.folded[r] = Within(me.frontier, ghost.saw)
     BY Facts DEF Exact

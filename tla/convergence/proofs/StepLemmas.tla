@@ -55,7 +55,8 @@ LEMMA SameCuts ==
   BY Zenon DEF P!AwaitsAll, AwaitsAll, P!Awaits, Awaits
 <1> QED BY <1>1, <1>2, <1>3, <1>4
 
-LEMMA SameHistories == \A saw : (P!IsHistory(saw) <=> IsHistory(saw)) /\ \A next : P!Grows(saw, next) <=> Grows(saw, next)
+LEMMA SameHistories ==
+    \A saw : (P!IsHistory(saw) <=> IsHistory(saw)) /\ \A next : P!Grows(saw, next) <=> Grows(saw, next)
 <1> TAKE saw
 <1>1. P!Numbered(saw) <=> Numbered(saw)  BY Zenon DEF P!Numbered, Numbered
 <1>2. P!Transitive(saw) <=> Transitive(saw)  BY Zenon DEF P!Transitive, Transitive
@@ -104,7 +105,8 @@ LEMMA MappedIsEqual ==
     PROVE  x = Abstracted(me, folded, undone)
 <1>1. PICK y : y = Abstracted(me, folded, undone)  BY Zenon
 <1>2. Mapped(me, y, folded, undone)  BY ONLY <1>1 DEF Mapped, Abstracted, AbstractFields
-<1>3. \A field \in AbstractFields : x[field] = y[field]  BY ONLY <1>2, Mapped(me, x, folded, undone) DEF Mapped, AbstractFields
+<1>3. \A field \in AbstractFields : x[field] = y[field]
+  BY ONLY <1>2, Mapped(me, x, folded, undone) DEF Mapped, AbstractFields
 <1>4. IsRecord(y)  BY <1>1, Records, Zenon
 <1>5. x = y  BY ONLY <1>3, <1>4, IsRecord(x) DEF IsRecord
 <1> QED BY <1>1, <1>5, Zenon
@@ -129,7 +131,8 @@ LEMMA Facts ==
     PROVE  /\ Exact(r) /\ ReplicaOK(replica[r], disk[r], World) /\ Shape
            /\ \A guard : On(guard) /\ P!On(guard)
 <1>1. Exact(r)
-  <2>1. P!IsHistory(ghost.saw) /\ P!AtCut(AbstractReplicas[r], ghost.saw) /\ P!Refoldable(AbstractReplicas[r], ghost.saw)
+  <2>1. P!IsHistory(ghost.saw) /\ P!AtCut(AbstractReplicas[r], ghost.saw)
+            /\ P!Refoldable(AbstractReplicas[r], ghost.saw)
     BY DEF Inv, P!Invariant, P!Consistent, P!Sound
   <2>2. Mapped(replica[r], AbstractReplicas[r], ghost.folded[r], ghost.undone[r])  BY Mapping
   <2>3. IsHistory(ghost.saw)  BY <2>1, SameHistories
@@ -142,7 +145,8 @@ LEMMA FactsIfHealthy ==
     PROVE  /\ Within(replica[r].durable, ghost.saw) \subseteq ghost.folded[r]
            /\ \A op \in ghost.folded[r] \ replica[r].tree : Stable(op, World)
            /\ \A op : Stable(op, World) => op \in ghost.folded[r]
-<1>1. \A p \in Replica : /\ AbstractReplicas[p].durable = replica[p].durable /\ AbstractReplicas[p].tree = replica[p].tree
+<1>1. \A p \in Replica :
+          /\ AbstractReplicas[p].durable = replica[p].durable /\ AbstractReplicas[p].tree = replica[p].tree
                          /\ AbstractReplicas[p].folded = ghost.folded[p]
   BY Mapping DEF Mapped
 <1>2. /\ P!Within(AbstractReplicas[r].durable, ghost.saw) \subseteq AbstractReplicas[r].folded
@@ -188,7 +192,8 @@ LEMMA WorldMovesOn == ASSUME Inv, Lawful PROVE P!Invariant' /\ Later(World, Worl
 <1>2. P!Invariant' /\ P!Grows(ghost.saw, ghost'.saw) /\ P!Rises  BY DEF Lawful
 <1>3. IsHistory(ghost.saw) /\ IsHistory(ghost'.saw) /\ Grows(ghost.saw, ghost'.saw)
   BY <1>1, <1>2, SameHistories DEF P!Invariant, P!Consistent
-<1>4. \A p \in Replica : AbstractReplicas[p].durable = replica[p].durable /\ AbstractReplicas'[p].durable = replica'[p].durable
+<1>4. \A p \in Replica :
+          AbstractReplicas[p].durable = replica[p].durable /\ AbstractReplicas'[p].durable = replica'[p].durable
   BY Mapping DEF Mapped
 <1> QED BY <1>2, <1>3, <1>4, WorldIs, SameCuts DEF Later, P!Rises
 
@@ -242,9 +247,11 @@ LEMMA Becomes ==
 
 LEMMA Stuttering ==
     ASSUME NEW r \in Replica, Only(r), SameGhost,
-           Abstracted(replica'[r], ghost.folded[r], ghost.undone[r]) = Abstracted(replica[r], ghost.folded[r], ghost.undone[r])
+           Abstracted(replica'[r], ghost.folded[r], ghost.undone[r])
+               = Abstracted(replica[r], ghost.folded[r], ghost.undone[r])
     PROVE  Stutters
-<1>1. AbstractReplicas[r] = Abstracted(replica'[r], ghost'.folded[r], ghost'.undone[r])  BY DEF AbstractReplicas, SameGhost
+<1>1. AbstractReplicas[r] = Abstracted(replica'[r], ghost'.folded[r], ghost'.undone[r])
+  BY DEF AbstractReplicas, SameGhost
 <1>2. AbstractReplicas' = AbstractReplicas  BY <1>1, BecomesAbstractly
 <1> QED BY <1>2 DEF Stutters, P!vars, SameGhost, Healthy
 

@@ -77,8 +77,10 @@ LEMMA BackupsStay ==
 LEMMA Queued ==
     ASSUME NEW queue, NEW w, QueueOK(queue, w)
     PROVE  /\ Len(queue) \in Nat
-           /\ \A n \in 0..Len(queue) : OpsIn(queue, n) \subseteq DOMAIN w.saw /\ QueueOK(SubSeq(queue, n + 1, Len(queue)), w)
-           /\ \A ops \in SUBSET DOMAIN w.saw, local \in BOOLEAN : QueueOK(Append(queue, [ops |-> ops, local |-> local]), w)
+           /\ \A n \in 0..Len(queue) :
+               OpsIn(queue, n) \subseteq DOMAIN w.saw /\ QueueOK(SubSeq(queue, n + 1, Len(queue)), w)
+           /\ \A ops \in SUBSET DOMAIN w.saw, local \in BOOLEAN :
+               QueueOK(Append(queue, [ops |-> ops, local |-> local]), w)
 <1> DEFINE Batches == [ops : SUBSET DOMAIN w.saw, local : BOOLEAN]
 <1>1. queue \in Seq(Batches) /\ \A batch \in Batches : batch.ops \subseteq DOMAIN w.saw  BY DEF QueueOK
 <1>2. \A ops \in SUBSET DOMAIN w.saw, local \in BOOLEAN : [ops |-> ops, local |-> local] \in Batches  OBVIOUS

@@ -17,10 +17,12 @@ LEMMA HeadsSuffice ==
       /\ \A w \in DOMAIN ghost.saw : w.origin # 0
   BY Facts, WorldIs DEF Exact, ReplicaOK, Shape, Written
 <1>b. \A w \in DOMAIN ghost.saw : w.origin = op.origin => Awaits(op, w) /\ w \in past  BY DEF Awaits
-<1>1. ASSUME NEW x \in ghost.folded[r] PROVE \E earlier \in past : Awaits(op, earlier) /\ (x = earlier \/ x \in ghost.saw[earlier])
+<1>1. ASSUME NEW x \in ghost.folded[r]
+      PROVE  \E earlier \in past : Awaits(op, earlier) /\ (x = earlier \/ x \in ghost.saw[earlier])
   <2>1. PICK head \in ghost.folded[r] : Latest(head, ghost.folded[r], ghost.saw) /\ (x = head \/ x \in ghost.saw[head])
     BY <1>a, BelowHead
-  <2>2. head.origin \in me.news \cap DOMAIN me.frontier /\ me.frontier[head.origin] = head.seq /\ head \in DOMAIN ghost.saw
+  <2>2. head.origin \in me.news \cap DOMAIN me.frontier /\ me.frontier[head.origin] = head.seq
+            /\ head \in DOMAIN ghost.saw
     BY <1>a, <2>1, HeadIsLast, InWithin DEF HasHeads
   <2>3. PICK dot \in Heads(me) : dot[1] = head.origin /\ dot[2] = head.seq
     <3>1. <<head.origin, head.seq>> \in Heads(me)  BY <2>2, Zenon DEF Heads
@@ -66,7 +68,8 @@ THEOREM WriteRefines ==
       /\ next.damage = me.damage /\ next.owed = me.owed
   BY <1>e DEF ReplicaOK, MemoryFields
 <1> HIDE DEF next
-<1>2. /\ replica'[r] = next /\ Only(r) /\ ghost'.saw = saw /\ ghost'.folded = ghost.folded /\ ghost'.undone = ghost.undone
+<1>2. /\ replica'[r] = next /\ Only(r) /\ ghost'.saw = saw /\ ghost'.folded = ghost.folded
+      /\ ghost'.undone = ghost.undone
       /\ ghost'.healthy = ghost.healthy /\ ghost'.needless = ghost.needless /\ disk' = disk /\ net' = net
   BY <1>a, <1>c, <1>d, <1>e DEF Only, Shape, GhostFields, Become, Written
 <1>f. Mapped(me, AbstractReplicas[r], ghost.folded[r], ghost.undone[r])  BY Mapping
@@ -76,7 +79,8 @@ THEOREM WriteRefines ==
   <2>1. P!OwnsOrigin(AbstractReplicas[r], ghost.saw)  BY DEF Inv, P!Invariant, P!Consistent, P!Sound
   <2>2. me.seq \in Nat /\ (me.seq # 0 => \A w \in DOMAIN ghost.saw : w.origin = me.origin => w.seq <= me.seq)
     BY <2>1, <1>f DEF P!OwnsOrigin, Mapped
-  <2>3. me.origin = 0 => \A w \in DOMAIN ghost.saw : w.origin # op.origin  BY <1>1, <1>2, <1>c DEF MintsNewOrigins, Written
+  <2>3. me.origin = 0 => \A w \in DOMAIN ghost.saw : w.origin # op.origin
+    BY <1>1, <1>2, <1>c DEF MintsNewOrigins, Written
   <2>4. (me.seq = 0 <=> me.origin = 0) /\ \A w \in DOMAIN ghost.saw : w.seq \in Nat
     BY <1>e DEF ReplicaOK, Exact, IsHistory, Numbered
   <2> QED BY <2>2, <2>3, <2>4, <1>b
@@ -88,7 +92,8 @@ THEOREM WriteRefines ==
     <3>2. \A dot \in op.context : Covers(me.frontier, dot)  BY <1>b, AppliedIsWithin
     <3> QED BY <3>1, <3>2, <1>b, <1>c, <1>3 DEF SafePredecessors, Covers
   <2>3. P!Become(r, [AbstractReplicas[r] EXCEPT !.origin = op.origin, !.seq = op.seq])
-    <3>1. [AbstractReplicas[r] EXCEPT !.origin = op.origin, !.seq = op.seq] = Abstracted(next, ghost.folded[r], ghost.undone[r])
+    <3>1. [AbstractReplicas[r] EXCEPT !.origin = op.origin, !.seq = op.seq]
+              = Abstracted(next, ghost.folded[r], ghost.undone[r])
       <4> DEFINE changed == [AbstractReplicas[r] EXCEPT !.origin = op.origin, !.seq = op.seq]
       <4>1. IsRecord(changed)  BY ONLY Records, Zenon
       <4>2. Mapped(next, changed, ghost.folded[r], ghost.undone[r])
@@ -105,8 +110,10 @@ THEOREM WriteRefines ==
         /\ \A dot \in op.after \cup op.context :
               dot[2] \in 0..P!Bound(me.frontier, dot[1]) \/ (dot[1] = op.origin /\ dot[2] \in 0..me.seq)
     BY <2>1, <2>2, <1>b, SameTerms, SameCells, SameCuts
-  <2>7. AbstractReplicas[r].folded \cup {own \in P!Written : own.origin = op.origin} = past  BY <2>5, Zenon DEF past, P!Written
-  <2>8. ghost'.saw = [w \in P!Written \cup {op} |-> IF w = op THEN past ELSE ghost.saw[w]]  BY <1>2, Zenon DEF saw, P!Written
+  <2>7. AbstractReplicas[r].folded \cup {own \in P!Written : own.origin = op.origin} = past
+    BY <2>5, Zenon DEF past, P!Written
+  <2>8. ghost'.saw = [w \in P!Written \cup {op} |-> IF w = op THEN past ELSE ghost.saw[w]]
+    BY <1>2, Zenon DEF saw, P!Written
   <2>9. /\ IF me.seq = 0 THEN \A w \in P!Written : w.origin # op.origin ELSE op.origin = me.origin
         /\ op.seq = me.seq + 1
     BY <1>3, <1>b DEF P!Written
@@ -207,7 +214,8 @@ LEMMA Admitting ==
            next  == [me EXCEPT !.tree = @ \cup ops, !.clock = clock, !.queue = queue]
 <1>1. Admit(me, ops) = next  BY Zenon DEF Admit
 <1>2. QueueOK(queue, World)
-  <2>1. QueueOK(me.queue, World) /\ new \in SUBSET DOMAIN World.saw /\ FALSE \in BOOLEAN  BY Facts, WorldIs DEF ReplicaOK
+  <2>1. QueueOK(me.queue, World) /\ new \in SUBSET DOMAIN World.saw /\ FALSE \in BOOLEAN
+    BY Facts, WorldIs DEF ReplicaOK
   <2> HIDE DEF new
   <2> QED BY <2>1, Queued, Zenon
 <1> HIDE DEF queue, clock
@@ -246,7 +254,8 @@ THEOREM IntegrateRefines ==
 <1>2. admitted \subseteq ops /\ \A op \in ops \ (admitted \cup me.tree) : Applied(me, DotOf(op))  BY Facts DEF Door
 <1> HIDE DEF admitted
 <1>a. Stage(r, p) = "pulling" /\ ops \subseteq Pulled(me, p) /\ UNCHANGED <<disk, net, ghost>>  BY Zenon DEF Integrate
-<1>b. p \in DOMAIN me.peer /\ PeersOK(me.peer, World) /\ DOMAIN me = MemoryFields  BY <1>a, Facts DEF Stage, Members, ReplicaOK
+<1>b. p \in DOMAIN me.peer /\ PeersOK(me.peer, World) /\ DOMAIN me = MemoryFields
+  BY <1>a, Facts DEF Stage, Members, ReplicaOK
 <1>3. ops \subseteq DOMAIN ghost.saw /\ Sends(World) /\ ghost' = ghost /\ disk' = disk
   <2>1. ops \subseteq me.peer[p].round.root  BY <1>a, Zenon DEF Pulled
   <2> QED BY <2>1, <1>a, <1>b, WorldIs DEF PeersOK, PeerOK, RoundOK, Sends
@@ -317,7 +326,8 @@ THEOREM FoldRefines == ASSUME Inv, NEW r \in Replica, NEW op, Fold(r, op) PROVE 
 <1> HIDE DEF base, g, acked
 <1>3. cells = FoldInto(me.cells, op) /\ base.news = me.news  BY <1>1, <1>a, <1>c DEF ReplicaOK, MemoryFields
 <1>4. HasHeads(news, g, ghost.saw)
-  <2>1. op.origin \in news /\ \A o \in me.news \ news : \E dot \in op.after : dot[1] = o /\ dot[2] >= Bound(me.frontier, o)
+  <2>1. op.origin \in news /\ \A o \in me.news \ news : \E dot \in op.after :
+            dot[1] = o /\ dot[2] >= Bound(me.frontier, o)
     BY <1>3 DEF Implies
   <2>2. IsHistory(ghost.saw) /\ HasHeads(me.news, me.frontier, ghost.saw)  BY <1>a, WorldIs DEF Exact, ReplicaOK
   <2> HIDE DEF news
@@ -335,7 +345,8 @@ THEOREM FoldRefines == ASSUME Inv, NEW r \in Replica, NEW op, Fold(r, op) PROVE 
       /\ disk' = disk /\ net' = net
   BY <1>2, <1>a, <1>b DEF Only, Shape, GhostFields, Become, Written
 <1>7. P!Fold(r, op)
-  <2> DEFINE folded == [AbstractReplicas[r] EXCEPT !.frontier = P!Raise(@, op.origin, op.seq), !.cells = P!FoldInto(@, op),
+  <2> DEFINE folded == [AbstractReplicas[r] EXCEPT !.frontier = P!Raise(@, op.origin, op.seq),
+                                                   !.cells = P!FoldInto(@, op),
                                                    !.folded = @ \cup {op}, !.had = @ \cup {op}]
   <2>1. /\ P!Raise(me.frontier, op.origin, op.seq) = g /\ P!FoldInto(me.cells, op) = cells
         /\ (ghost.folded[r] \cup {op}) \cup me.tree = ghost.folded[r] \cup me.tree
@@ -360,7 +371,8 @@ THEOREM FoldRefines == ASSUME Inv, NEW r \in Replica, NEW op, Fold(r, op) PROVE 
 <1>10. [P!Next]_(P!vars)  BY <1>7, Zenon DEF P!Next
 <1> QED BY <1>6, <1>7, <1>8, <1>9, <1>10, AnyStep
 
-THEOREM RegisterTableRefines == ASSUME Inv, NEW r \in Replica, NEW table, RegisterTable(r, table) PROVE Stutters /\ Correct
+THEOREM RegisterTableRefines ==
+    ASSUME Inv, NEW r \in Replica, NEW table, RegisterTable(r, table) PROVE Stutters /\ Correct
 <1> DEFINE next == [replica[r] EXCEPT !.tables = @ \cup {table}]
 <1>1. Become(r, next) /\ disk' = disk /\ ghost' = ghost /\ Sends(World)  BY DEF RegisterTable, Sends
 <1>2. Agree(replica[r], next) /\ PeersOK(next.peer, World) /\ next.owed = replica[r].owed
