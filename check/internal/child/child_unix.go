@@ -5,6 +5,7 @@ package child
 import (
 	"os"
 	"os/exec"
+	"os/signal"
 	"strconv"
 	"syscall"
 )
@@ -35,4 +36,12 @@ func EndWithUs(child *os.Process, dir string) (release func(), err error) {
 		_ = watchdog.Process.Kill()
 		_ = watchdog.Wait() // it reports the kill
 	}, nil
+}
+
+// HearHangups lets children be ended by SIGHUP even if this process was started to ignore it, as by nohup.
+// A child inherits an ignored signal, but not a handled one. This process still does nothing about it.
+func HearHangups() {
+	if signal.Ignored(syscall.SIGHUP) {
+		signal.Notify(make(chan os.Signal, 1), syscall.SIGHUP)
+	}
 }

@@ -41,3 +41,6 @@ func joinJob(job windows.Handle, child *os.Process) error {
 	defer func() { _ = windows.CloseHandle(process) }()
 	return windows.AssignProcessToJobObject(job, process)
 }
+
+// HearHangups does nothing, since Windows has no SIGHUP.
+func HearHangups() {}

@@ -82,6 +82,7 @@ func (t *Tool) run(ctx context.Context, a attempt, out *output) error {
 	cmd.Env = append([]string{"OCAMLRUNPARAM=s=16M,o=400"}, os.Environ()...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = dir, out, out, time.Second
 	child.Group(cmd)
+	child.HearHangups() // tlapm ends a back end that has timed out with SIGHUP
 	// tlapm polls its input for commands, and would spin on one that has ended.
 	if _, err := cmd.StdinPipe(); err != nil {
 		return err

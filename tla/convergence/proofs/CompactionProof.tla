@@ -177,7 +177,7 @@ THEOREM CompactRefines ==
   <2> QED BY <2>1, Zenon DEF Compact
 <1>2. SameHistory /\ (Healthy' <=> Healthy /\ Members(me) = Replica \ {r})
   <2>1. ghost' = NoteTruncation(r)  BY Zenon DEF Compact
-  <2> QED BY <2>1, <1>a DEF NoteTruncation, SameHistory, Healthy, Shape, GhostFields
+  <2> QED BY <2>1, <1>a, Zenon DEF NoteTruncation, SameHistory, Healthy, Shape, GhostFields
 <1>3. P!Truncate(r, ops, point) /\ ([P!Next]_(P!vars) => Correct)  BY <1>1, <1>2, Truncating, Zenon
 <1>4. ASSUME Healthy, NEW op \in ops, NEW p \in Members(me) \cup {r}
       PROVE  p \in Replica /\ Covers(replica[p].durable, DotOf(op))

@@ -255,7 +255,7 @@ LEMMA ConsistentIsInductive == ASSUME On("hold"), Consistent, [Next]_vars PROVE 
   BY <1>2, InstallIsSwap, SwapIsConsistent
 <1> QED
   BY <1>1, <1>2, WriteIsConsistent, ReceiveIsConsistent, FoldIsConsistent, CheckpointIsConsistent,
-     TruncateIsConsistent, ChangeMembersIsConsistent, ResumeIsConsistent, RestartIsConsistent
+     TruncateIsConsistent, ChangeMembersIsConsistent, ResumeIsConsistent, RestartIsConsistent, Zenon
   DEF Next, Compact, Retain, Crash, LoseDisk
 
 LEMMA HistoryGrows == ASSUME Consistent, [Next]_vars PROVE Grows(saw, saw')
@@ -267,8 +267,8 @@ LEMMA HistoryGrows == ASSUME Consistent, [Next]_vars PROVE Grows(saw, saw')
     BY DEF Fold, Checkpoint, ChangeMembers, Resume
   <2>4. \A r, f : Install(r, f) \/ MergeInstall(r, f) => saw' = saw  BY DEF Install, MergeInstall, Swap
   <2>5. \A r, members, f, tree, watermark : Restart(r, members, f, tree, watermark) => saw' = saw  BY DEF Restart
-  <2> QED BY <2>1, <2>2, <2>3, <2>4, <2>5 DEF Next, Compact, Retain, Crash, LoseDisk
-<1> QED BY <1>1, <1>2, WriteGrows
+  <2> QED BY <2>1, <2>2, <2>3, <2>4, <2>5, Zenon DEF Next, Compact, Retain, Crash, LoseDisk
+<1> QED BY <1>1, <1>2, WriteGrows, Zenon
 
 LEMMA ConsistentSuffices == Consistent => PrefixClosure /\ CompactTestIsExact /\ InstallsLoseNothing
 <1> HAVE Consistent

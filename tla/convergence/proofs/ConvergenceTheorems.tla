@@ -80,10 +80,11 @@ LEMMA Initially == ASSUME Off = {}, AssumedInit PROVE P!Init /\ NothingOwed /\ (
   <2>5. QueueOK(<<>>, World) /\ HasHeads(me.news, EmptyFrontier, World.saw)  BY <1>5, WorldIs DEF QueueOK, HasHeads
   <2>6. DiskOK(disk[r], World) /\ Landing(disk[r], EmptyFrontier, World) /\ Mirrors(EmptyFrontier, FALSE, None, disk[r])
     BY <2>1, <2>2 DEF DiskOK, Landing, Mirrors, None
-  <2>7. ReplicaOK(me, disk[r], World)  BY <2>3, <2>4, <2>5, <2>6 DEF ReplicaOK, Registered
-  <2> QED BY <2>1, <2>2, <2>3, <2>7 DEF OwesNothing, CheckpointOK, None
+  <2> HIDE DEF me
+  <2>7. ReplicaOK(me, disk[r], World)  BY ONLY <2>3, <2>4, <2>5, <2>6, Zenon DEF ReplicaOK, Registered
+  <2> QED BY <2>1, <2>2, <2>3, <2>7 DEF me, OwesNothing, CheckpointOK, None
 <1>9. Shape  BY <1>2, <1>3, <1>4 DEF Shape, Written
-<1>10. P!Invariant => Inv  BY <1>3, <1>8, <1>9 DEF Inv, HiddenStateOK
+<1>10. P!Invariant => Inv  BY <1>3, <1>8, <1>9, Zenon DEF Inv, HiddenStateOK
 <1>11. BackupsOK(disks, World)
   <2>1. \A r \in Replica : disks[r] = {disk[r]}  BY Zenon DEF AssumedInit
   <2> QED BY <2>1, <1>8 DEF BackupsOK
@@ -217,12 +218,12 @@ LEMMA SameInstance ==
       P!OwnsOrigin, T!OwnsOrigin, P!Sound, T!Sound, P!OriginsDiffer, T!OriginsDiffer, P!Consistent, T!Consistent,
       P!TruncatedIsStable, T!TruncatedIsStable, P!ReceivedIsKept, T!ReceivedIsKept, P!Invariant, T!Invariant,
       P!Rises, T!Rises
-<1>1. ASSUME P!Init PROVE T!Init  BY <1>1
-<1>2. ASSUME [P!Next]_(P!vars) PROVE [T!Next]_(T!vars)  BY <1>2
-<1>3. ASSUME P!Invariant PROVE T!Invariant  BY <1>3
-<1>4. ASSUME T!Invariant PROVE P!Invariant  BY <1>4
-<1>5. ASSUME T!Invariant' PROVE P!Invariant'  BY <1>5
-<1>6. ASSUME T!Grows(ghost.saw, ghost'.saw) /\ T!Rises PROVE P!Grows(ghost.saw, ghost'.saw) /\ P!Rises  BY <1>6
+<1>1. ASSUME P!Init PROVE T!Init  BY <1>1, Zenon
+<1>2. ASSUME [P!Next]_(P!vars) PROVE [T!Next]_(T!vars)  BY <1>2, Zenon
+<1>3. ASSUME P!Invariant PROVE T!Invariant  BY <1>3, Zenon
+<1>4. ASSUME T!Invariant PROVE P!Invariant  BY <1>4, Zenon
+<1>5. ASSUME T!Invariant' PROVE P!Invariant'  BY <1>5, Zenon
+<1>6. ASSUME T!Grows(ghost.saw, ghost'.saw) /\ T!Rises PROVE P!Grows(ghost.saw, ghost'.saw) /\ P!Rises  BY <1>6, Zenon
 <1> HIDE DEF P!Init, T!Init, P!Next, T!Next, P!vars, T!vars, P!Invariant, T!Invariant, P!Grows, T!Grows, P!Rises,
       T!Rises
 <1> QED BY <1>1, <1>2, <1>3, <1>4, <1>5, <1>6

@@ -167,7 +167,7 @@ LEMMA JoinOfCuts ==
 <1>a. \A o : Bound(f, o) \in Nat /\ Bound(g, o) \in Nat  BY CutBounds
 <1>b. \A w \in DOMAIN saw : w.seq \in Nat  BY DEF IsHistory, Numbered
 <1>c. DOMAIN h = DOMAIN f \cup DOMAIN g /\ \A o : Bound(h, o) = Larger(Bound(f, o), Bound(g, o))
-  BY HighestBounds
+  BY HighestBounds, Zenon
 <1> HIDE DEF h
 <1>1. Within(h, saw) = Within(f, saw) \cup Within(g, saw)
   <2>1. \A w \in DOMAIN saw :
@@ -199,7 +199,7 @@ LEMMA CutStays ==
     <3>2. Bound(f, new.origin) \in Nat  BY CutBounds
     <3>3. Bound(f, new.origin) = 0 \/ Bound(f, new.origin) < new.seq  BY DEF IsCut, Bound, Grows
     <3> QED BY <3>1, <3>2, <3>3
-  <2> QED BY <2>1, InWithin DEF Grows
+  <2> QED BY <2>1, InWithin, Zenon DEF Grows
 <1>2. Within(f, saw) \in SUBSET DOMAIN saw  BY InWithin
 <1>3. IsCut(f, next)  BY <1>1, <1>2 DEF IsCut, Closed, Grows
 <1> QED BY <1>1, <1>2, <1>3, ValueStays DEF ValueAt

@@ -126,7 +126,7 @@ LEMMA Swapping ==
       BY ONLY r \in Replica DEF P!TruncatedIsStable, P!ReceivedIsKept, P!NeedsSnapshot
     <3> QED BY <3>1 DEF Inv, P!Invariant
   <2>6. AbstractReplicas[r].open /\ P!IsCut(m.frontier, ghost.saw)  BY <1>b, Mapping, SameCuts DEF Mapped
-  <2> QED BY <2>4, <2>5, <2>6, <1>2 DEF P!Swap, swapped
+  <2> QED BY <2>4, <2>5, <2>6, <1>2, Zenon DEF P!Swap, swapped
 <1>4. ASSUME [P!Next]_(P!vars) PROVE Correct
   <2>1. Lawful => ReplicaOK(me, disk[r], World')  BY <1>a, WorldMovesOn, ReplicaStays
   <2>2. Lawful => ReplicaOK(replica'[r], disk'[r], World')  BY <2>1, <1>1, <1>2, WorldIs DEF ReplicaOK, Spares, Landing
@@ -218,7 +218,7 @@ THEOREM MergeInstallRefines ==
   BY <1>2, Mapping, SameTerms, SameCells, SameCuts DEF Mapped
 <1> HIDE DEF g, cells, news, folded
 <1>7. P!Swap(r, m.frontier, g, cells, folded) /\ ([P!Next]_(P!vars) => Correct)  BY <1>1, <1>4, <1>5, Swapping, Zenon
-<1>8. P!MergeInstall(r, m.frontier)  BY <1>6, <1>7 DEF P!MergeInstall, P!Swap, P!Become
+<1>8. P!MergeInstall(r, m.frontier)  BY <1>6, <1>7, Zenon DEF P!MergeInstall, P!Swap, P!Become
 <1> QED BY <1>7, <1>8, Zenon DEF P!Next
 
 THEOREM ResumeRefines == ASSUME Inv, NEW r \in Replica, Resume(r) PROVE P!Resume(r) /\ Correct

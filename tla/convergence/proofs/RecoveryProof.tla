@@ -53,9 +53,15 @@ LEMMA BootedFields ==
 <1>4. DOMAIN peers = setup.members /\ \A p \in setup.members : Recalled(peers[p], p, saved)
   <2>1. DOMAIN peers = setup.members /\ \A p \in setup.members : peers[p] = [NewPeer EXCEPT !.witness = WitnessOf(p)]
     BY Zenon
-  <2>2. "witness" \in DOMAIN NewPeer /\ "round" \in DOMAIN NewPeer  BY DEF NewPeer
+  <2>2. ASSUME NEW witness, NEW peer, peer = [NewPeer EXCEPT !.witness = witness]
+        PROVE  DOMAIN peer = DOMAIN NewPeer /\ peer.round = NewPeer.round /\ peer.witness = witness
+    BY ONLY <2>2 DEF NewPeer
   <2> HIDE DEF peers
-  <2> QED BY ONLY <2>1, <2>2, <1>3 DEF Recalled
+  <2>3. ASSUME NEW p \in setup.members PROVE Recalled(peers[p], p, saved)
+    <3>1. DOMAIN peers[p] = DOMAIN NewPeer /\ peers[p].round = NewPeer.round /\ peers[p].witness = WitnessOf(p)
+      BY ONLY <2>1, <2>2, Zenon
+    <3> QED BY ONLY <3>1, <1>3, Zenon DEF Recalled
+  <2> QED BY ONLY <2>1, <2>3, Zenon
 <1> HIDE DEF peers, seq, clock, news, origin
 <1>5. /\ DOMAIN me = MemoryFields /\ me.tables = setup.tables /\ me.origin = origin /\ me.seq = seq
       /\ me.news = news /\ me.queue = <<>> /\ me.tree = saved.tree \cup log /\ me.frontier = saved.frontier

@@ -116,7 +116,7 @@ LEMMA KeptIsInductive == ASSUME On("door"), Consistent, ReceivedIsKept, [Next]_v
   <2>1. Moves(r, tree, Within(f, saw), f, Within(f, saw) \cup tree)  BY <1>8, Effects, Zenon
   <2> QED BY <2>1 DEF Moves
 <1> HIDE DEF ReceivedIsKept
-<1> QED BY <1>1, <1>2, <1>3, <1>4, <1>5, <1>6, <1>7, <1>8 DEF Next, Compact, Retain, Crash, LoseDisk
+<1> QED BY <1>1, <1>2, <1>3, <1>4, <1>5, <1>6, <1>7, <1>8, Zenon DEF Next, Compact, Retain, Crash, LoseDisk
 
 \* ReceivedIsKept shows that a healthy cluster needs no snapshot, and so installs none.
 LEMMA StableIsInductive ==
@@ -160,11 +160,11 @@ LEMMA StableIsInductive ==
       PROVE  Goal
   <2>1. Moves(r, replica[r].tree \ ops, replica[r].folded, replica[r].durable, replica[r].received)
     BY <1>6, Effects, Zenon DEF Compact
-  <2>2. healthy /\ saw' = saw /\ ops \subseteq DOMAIN saw  BY <1>6, AppliedIsFolded DEF Compact, Truncate
-  <2>3. \A op \in ops : Confirmed(Replica, op)  BY <1>6 DEF Compact, Confirmed
+  <2>2. healthy /\ saw' = saw /\ ops \subseteq DOMAIN saw  BY <1>6, AppliedIsFolded, Zenon DEF Compact, Truncate
+  <2>3. \A op \in ops : Confirmed(Replica, op)  BY <1>6, Zenon DEF Compact, Confirmed
   <2> QED BY <2>1, <2>2, <2>3, <1>d DEF Moves
 <1>7. ASSUME NEW r \in Replica, NEW f, Install(r, f) \/ MergeInstall(r, f) PROVE FALSE
-  <2>1. healthy /\ NeedsSnapshot(r)  BY <1>7 DEF Install, MergeInstall, Swap
+  <2>1. healthy /\ NeedsSnapshot(r)  BY <1>7, Zenon DEF Install, MergeInstall, Swap
   <2>2. \A p \in Replica : replica[p].folded \subseteq replica[r].folded \cup replica[p].tree  BY <2>1
   <2> QED BY <2>1, <2>2 DEF NeedsSnapshot, ReceivedIsKept
 <1>8. ASSUME NEW r \in Replica, NEW members, NEW f, NEW tree, NEW watermark, Crash(r, members, f, tree, watermark)

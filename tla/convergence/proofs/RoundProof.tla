@@ -94,7 +94,7 @@ THEOREM AnswerRefines == ASSUME Inv, NEW r \in Replica, NEW guided, NEW m, Answe
   <2>1. me.tree \subseteq DOMAIN World.saw /\ (World.healthy => me.damage = None)
     BY Facts, WorldIs DEF Exact, ReplicaOK
   <2>2. Supplies(report.root, Reported(me), World)  BY <2>1, ReportsDurable DEF Supplies
-  <2> QED BY <2>1, <2>2, ReportsDurable DEF MessageOK
+  <2> QED BY <2>1, <2>2, ReportsDurable, Zenon DEF MessageOK
 <1> HIDE DEF next, report
 <1>5. Sends(World)  BY <1>1, <1>4, PushesAreOK DEF Reply, Sends
 <1> QED BY <1>1, <1>3, <1>5, PeerStep

@@ -103,7 +103,7 @@ LEMMA BlankIsOK ==
 <1>4. \A p : PeerOK(NewPeer, p, w)  BY <1>2, <1>3 DEF PeerOK, NewPeer
 <1>5. /\ BlankImage.tree = {} /\ BlankImage.frontier = EmptyFrontier /\ BlankImage.pending = {}
       /\ BlankImage.cells = {} /\ BlankImage.owed = {} /\ BlankImage.damage = None /\ BlankImage.witnesses = {}
-  BY DEF BlankImage, Image, Blank, NoSetup, Members
+  BY Zenon DEF BlankImage, Image, Blank, NoSetup, Members
 <1>6. CheckpointOK(BlankImage, w)  BY <1>1, <1>2, <1>5 DEF CheckpointOK, ImageOK, IsCopy, HasHeads
 <1> QED BY <1>2, <1>3, <1>4, <1>5, <1>6
 

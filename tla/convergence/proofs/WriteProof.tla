@@ -117,7 +117,7 @@ THEOREM WriteRefines ==
   <2>9. /\ IF me.seq = 0 THEN \A w \in P!Written : w.origin # op.origin ELSE op.origin = me.origin
         /\ op.seq = me.seq + 1
     BY <1>3, <1>b DEF P!Written
-  <2> QED BY <2>3, <2>4, <2>5, <2>6, <2>7, <2>8, <2>9 DEF P!Write
+  <2> QED BY <2>3, <2>4, <2>5, <2>6, <2>7, <2>8, <2>9, Zenon DEF P!Write
 <1>5. [P!Next]_(P!vars)  BY <1>4, Zenon DEF P!Next
 <1>6. Lawful => ReplicaOK(replica'[r], disk'[r], World')
   <2> HAVE Lawful
@@ -300,7 +300,7 @@ LEMMA Advancing ==
   <2>1. Bound(g, op.origin) = op.seq  BY DEF Raise, Bound
   <2>2. Covers(g, DotOf(op))  BY <2>1, CoversDot
   <2> QED BY <2>2, Zenon
-<1> QED BY <1>1, <1>2 DEF Advance
+<1> QED BY <1>1, <1>2, Zenon DEF Advance
 
 THEOREM FoldRefines == ASSUME Inv, NEW r \in Replica, NEW op, Fold(r, op) PROVE P!Fold(r, op) /\ Correct
 <1> DEFINE me    == replica[r]
