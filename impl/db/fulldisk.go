@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"sync/atomic"
 	"time"
@@ -26,14 +27,21 @@ const (
 
 // room holds the signals between the log's goroutine and runReserve.
 type room struct {
-	checkAt  atomic.Uint64 // the value of Traffic.LogBytes at which to check the room at once, without waiting for the timer
-	checkDue signal        // wakes runReserve
-	rotate   atomic.Bool   // the log is to start a new segment
+	checkDue signal      // wakes runReserve
+	rotate   atomic.Bool // the log is to start a new segment
+
+	// These are values of Traffic.LogBytes, guarded by the database's lock.
+	checkAt uint64 // from here on the room is checked at once, without waiting for the timer
+	stopAt  uint64 // and from here on writers wait for that check, however late it is
 }
 
 func (d *DB) noteLogged() {
-	if d.traffic.LogBytes >= d.room.checkAt.Load() {
+	if d.traffic.LogBytes >= d.room.checkAt {
 		d.room.checkDue.raise()
+	}
+	// A start may log what the smallest reserve covers before its first check.
+	if d.traffic.LogBytes > cmp.Or(d.room.stopAt, minReserve/roomPerLogged) {
+		d.scheduler.RefuseHistory(true)
 	}
 }
 
@@ -89,9 +97,8 @@ func (d *DB) runReserve(ctx context.Context) {
 			if logged-flushed > allowance {
 				flushed = logged
 				_ = d.checkpointWholeLog(ctx) // a failure ends this goroutine
-				d.acceptHistory()
 			}
-			d.room.checkAt.Store(logged + min(allowance/4, maxUnsaved/16))
+			d.allowLogging(logged, allowance)
 		}
 		select {
 		case <-ticker.C:
@@ -99,6 +106,18 @@ func (d *DB) runReserve(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
+	}
+}
+
+// allowLogging lets writers go on after a check of the room, which began when so many bytes had been logged.
+func (d *DB) allowLogging(logged, allowance uint64) {
+	d.lock()
+	defer d.unlock()
+	d.room.checkAt, d.room.stopAt = logged+min(allowance/4, maxUnsaved/16), logged+allowance/2
+	if d.scheduler.RefusesHistory() {
+		d.scheduler.RefuseHistory(false)
+		d.noteLogged() // what was logged during the check may call for another
+		d.announceProgress()
 	}
 }
 
@@ -116,7 +135,7 @@ func (d *DB) checkpointWholeLog(ctx context.Context) error {
 	return d.until(ctx, func() (bool, error) { return !d.disk.saving, d.disk.failure })
 }
 
-// acceptHistory ends the refusal that a full disk or checkpointWholeLog began.
+// acceptHistory ends the refusal that a full disk began.
 func (d *DB) acceptHistory() {
 	d.lock()
 	d.disk.full = nil

@@ -1,6 +1,7 @@
 package db_test
 
 import (
+	"context"
 	"io/fs"
 	"path/filepath"
 	"strconv"
@@ -79,16 +80,20 @@ func withDeadMember(t *testing.T, disk *smallDisk) *db.DB {
 	return a
 }
 
+// A checkpoint rewrites whole pages of the tree, and a page has a random number of operations. These are
+// small enough for the longest page to fit in the reserve of a small disk.
+const blobSize = 2000
+
 func putBlob(t *testing.T, d *db.DB, i int) error {
 	blobs, err := d.Register("blobs")
 	if err == nil {
-		_, err = blobs.Put(t.Context(), strconv.Itoa(i%4), append(make([]byte, 20_000), strconv.Itoa(i)...))
+		_, err = blobs.Put(t.Context(), strconv.Itoa(i%4), append(make([]byte, blobSize), strconv.Itoa(i)...))
 	}
 	return err
 }
 
 func TestLeaveMendsADiskThatADeadMemberHasFilled(t *testing.T) {
-	disk := newSmallDisk(t, 16<<20)
+	disk := newSmallDisk(t, 8<<20)
 	a := withDeadMember(t, disk)
 	written := 0
 	var err error
@@ -96,13 +101,17 @@ func TestLeaveMendsADiskThatADeadMemberHasFilled(t *testing.T) {
 		err = putBlob(t, a, written)
 	}
 	require.ErrorIs(t, err, syscall.ENOSPC)
-	// The node must not spend its reserve on more writes.
-	for since := time.Now(); time.Since(since) < time.Second; time.Sleep(10 * time.Millisecond) {
-		if err := putBlob(t, a, written); err != nil {
-			require.ErrorIs(t, err, syscall.ENOSPC)
+	// A checkpoint may still release enough of the log for some more writes, but the node must not
+	// spend its reserve on them.
+	lastTaken := time.Now()
+	eventually(t, func() bool {
+		if err := putBlob(t, a, written); err == nil {
+			lastTaken = time.Now()
+		} else {
+			assert.ErrorIs(t, err, syscall.ENOSPC)
 		}
-	}
-	assert.True(t, alarmed(a, db.AlarmStorage))
+		return time.Since(lastTaken) > time.Second && alarmed(a, db.AlarmStorage)
+	})
 
 	_, err = a.Leave(t.Context(), "dead")
 	require.NoError(t, err)
@@ -112,6 +121,34 @@ func TestLeaveMendsADiskThatADeadMemberHasFilled(t *testing.T) {
 		eventually(t, func() bool { return putBlob(t, a, i) == nil })
 	}
 	assert.LessOrEqual(t, disk.used(), disk.capacity.Load())
+}
+
+// lateDisk does not tell its free space until the channel is closed.
+type lateDisk struct {
+	*smallDisk
+	answer chan struct{}
+}
+
+func (l lateDisk) Available(dir string) (int64, error) {
+	<-l.answer
+	return l.smallDisk.Available(dir)
+}
+
+func TestWritersDoNotOutrunALateCheckOfTheRoom(t *testing.T) {
+	disk := lateDisk{newSmallDisk(t, 16<<20), make(chan struct{})}
+	a := must(db.OpenOn(disk, disk.dir, quick("a")))
+	defer func() { assert.NoError(t, a.Close()) }()
+	blobs := must(a.Register("blobs"))
+	ctx, cancel := context.WithTimeout(t.Context(), 500*time.Millisecond)
+	defer cancel()
+	var err error
+	for err == nil {
+		_, err = blobs.Put(ctx, "k", make([]byte, 20_000))
+	}
+	close(disk.answer)
+	require.ErrorIs(t, err, context.DeadlineExceeded)
+	assert.Less(t, a.Status().Traffic.LogBytes, uint64(100_000))
+	require.NoError(t, putBlob(t, a, 0))
 }
 
 func TestLeaveIsStoredOnADiskThatOthersHaveFilled(t *testing.T) {

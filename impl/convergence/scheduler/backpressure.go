@@ -16,6 +16,9 @@ func (sc *Scheduler) congested(s *shard) bool {
 // space.
 func (sc *Scheduler) RefuseHistory(refuse bool) { sc.refusesHistory = refuse }
 
+// RefusesHistory returns what RefuseHistory last set.
+func (sc *Scheduler) RefusesHistory() bool { return sc.refusesHistory }
+
 // announce sends a member this node's durable frontiers, in place of the rounds that are due while
 // new operations are refused. Compaction at both ends still needs that evidence (rule W3).
 func (sc *Scheduler) announce(name string) (err error) {
