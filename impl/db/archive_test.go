@@ -2,17 +2,21 @@ package db_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"encoding/binary"
 	"fmt"
 	"io"
 	"os"
 	"path/filepath"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"go.etcd.io/bbolt"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/datadir"
+	"github.com/tidemark-project/tidemark/impl/convergence/frontier"
 	"github.com/tidemark-project/tidemark/impl/db"
 )
 
@@ -90,6 +94,27 @@ func (f files) withDamagedArchive(t *testing.T, spoil func(leaf []byte)) string 
 func requireAllOrigins(t *testing.T, d *db.DB) {
 	require.EqualValues(t, archivedOrigins, must(must(d.Counter("hits")).Get(t.Context(), "shared")))
 	require.Len(t, d.Status().Shards[0].Frontier, archivedOrigins)
+}
+
+// A member's starts bring more origins, which are archived while Status lists them a range at a time.
+func TestStatusListsTheOriginsOfOneMoment(t *testing.T) {
+	a := open(t, withLargeArchive(t).write(t), oneShard(member("a")))
+	stop := inBackground(t, 5*time.Millisecond, func() {
+		shard, listed := a.Status().Shards[0], frontier.Vector{}
+		for _, dot := range shard.Frontier {
+			listed = append(listed, frontier.Dot{Origin: frontier.Origin(dot.Origin), Seq: dot.Seq})
+		}
+		assert.Len(t, listed, shard.Origins)
+		assert.Equal(t, shard.FrontierHash, sha256.Sum256(listed.Bounds().Digest().AppendTo(nil)))
+	})
+	for dir := t.TempDir(); a.BriefStatus().Shards[0].Archived <= archivedOrigins; {
+		b := open(t, dir, oneShard(member("b", a)))
+		require.NoError(t, b.WaitReplicated(patiently(t), add(t, b, "k", "x")))
+		converge(t, a, b)
+		compacted(t, a)
+		require.NoError(t, b.Close())
+	}
+	stop()
 }
 
 func TestDamageToAnArchiveIsNoticedAndRepaired(t *testing.T) {

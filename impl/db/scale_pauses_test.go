@@ -18,10 +18,16 @@ import (
 
 const maxPause = 10 * time.Millisecond
 
-// probe makes a request to a member every millisecond: a write to a table in memory, which needs the
-// member's lock and no disk. The function that it returns ends the requests, and holds them to maxPause.
+// probe is timeRequests, and holds the slowest to maxPause.
 func probe(t *testing.T, d *db.DB) (check func()) {
-	name, probes := d.Status().Name, must(d.Set("probes", db.InRegistry))
+	slowest := timeRequests(t, d)
+	return func() { holdTime(t, "the slowest request", slowest(), maxPause) }
+}
+
+// timeRequests makes a request to a member every millisecond: a write to a table in memory, which needs
+// the member's lock and no disk. The function that it returns ends the requests.
+func timeRequests(t *testing.T, d *db.DB) (slowest func() time.Duration) {
+	name, probes := d.BriefStatus().Name, must(d.Set("probes", db.InRegistry))
 	var waits []time.Duration
 	stop := inBackground(t, time.Millisecond, func() {
 		began := time.Now()
@@ -29,15 +35,15 @@ func probe(t *testing.T, d *db.DB) (check func()) {
 		waits = append(waits, time.Since(began))
 		assert.NoError(t, err)
 	})
-	return func() {
+	return func() time.Duration {
 		stop()
 		if len(waits) == 0 {
 			assert.False(t, *full, "the job was over before any request")
-			return
+			return 0
 		}
 		t.Logf("%d requests at %s: median %s, 99%% %s, slowest %s", len(waits), name,
 			percentile(waits, 50), percentile(waits, 99), percentile(waits, 100))
-		holdTime(t, "the slowest request at "+name, percentile(waits, 100), maxPause)
+		return percentile(waits, 100)
 	}
 }
 
@@ -137,9 +143,46 @@ func TestScalePauseOfSnapshot(t *testing.T) {
 	a := open(t, largeSet(t, elements), withOneShard(scaled("a")))
 	checkSource := probe(t, a)
 	b := open(t, t.TempDir(), withOneShard(scaled("b", a)))
-	checkJoiner := probe(t, b)
+	checkJoiner, closed := probe(t, b), timeClosed(t, b)
 	assert.True(t, must(groups(t, b).Contains(t.Context(), "large", fmt.Sprintf("%09d", elements-1))))
 	checkSource()
 	checkJoiner()
+	t.Logf("after the install, requests for that shard waited %s for its checkpoint", closed())
 	assert.Positive(t, b.Status().Shards[0].Counters.Installs)
+}
+
+// timeClosed watches the first shard. The function that it returns gives the time for which that was
+// closed after a snapshot. A probe does not see it, since it is a wait for the disk and not for the lock.
+func timeClosed(t *testing.T, d *db.DB) func() time.Duration {
+	var closed time.Duration
+	last := time.Now()
+	stop := inBackground(t, time.Millisecond, func() {
+		if shard := d.BriefStatus().Shards[0]; shard.Counters.Installs > 0 && !shard.Open {
+			closed += time.Since(last)
+		}
+		last = time.Now()
+	})
+	return func() time.Duration {
+		stop()
+		return closed
+	}
+}
+
+// Status lists many origins in parts. A snapshot has them in one piece, so its pauses are only measured.
+func TestScalePauseOfOrigins(t *testing.T) {
+	origins, dir := sized(500, *fullStarts), t.TempDir()
+	logIncrements(t, dir, origins)
+	a := open(t, dir, withOneShard(scaled("a")))
+	check := probe(t, a)
+	for range 10 {
+		require.Equal(t, origins, len(a.Status().Shards[0].Frontier))
+	}
+	check()
+
+	atSource := timeRequests(t, a)
+	b := open(t, t.TempDir(), withOneShard(scaled("b", a)))
+	atJoiner := timeRequests(t, b)
+	require.EqualValues(t, origins, must(must(b.Counter("hits")).Get(t.Context(), "shared")))
+	t.Logf("a snapshot of %d origins paused its source for %s, and the joiner for %s", origins, atSource(), atJoiner())
+	assert.Positive(t, b.BriefStatus().Shards[0].Counters.Installs)
 }

@@ -35,41 +35,42 @@ type Traffic struct {
 	DamageFound                  uint64 // times that stored bytes were not as written
 }
 
-// Status describes the database. Members with equal FrontierHash read equal values.
-// It lists every origin of every frontier, so it takes time for each start that ever wrote.
-func (d *DB) Status() Status { return d.status(d.listedShardStatus) }
-
-// BriefStatus is Status without the lists of origins: Frontier, Durable and Witness are nil. Its
-// cost does not depend on the past, so it is the one to poll.
-func (d *DB) BriefStatus() Status { return d.status(publicShardStatus) }
-
-func (d *DB) status(shardStatus func(scheduler.ShardStatus) ShardStatus) Status {
-	d.lock()
-	defer d.unlock()
-	s := d.scheduler.Status()
-	shards := convertAll(s.Shards, shardStatus)
-	alarms := convertAll(s.Alarms, func(alarm scheduler.Alarm) Alarm { return Alarm(alarm) })
-	return Status{
-		Name: s.Name, Members: slices.Clone(s.Members), FrontierHash: s.FrontierHash, Undelivered: s.Undelivered,
-		Shards: shards, Alarms: append(alarms, d.hostAlarms()...),
-		Addresses: d.scheduler.Addresses(), Connected: d.connected(), Traffic: d.traffic,
+// Status describes the database at one moment. Members with equal FrontierHash read equal values.
+// It lists every origin of every frontier, so it takes time for each start that ever wrote, but
+// other calls go on meanwhile.
+func (d *DB) Status() Status {
+	for {
+		status, listings := d.status()
+		whole := true
+		for i, l := range listings {
+			whole = whole && l.fill(&status.Shards[i])
+		}
+		if whole {
+			return status
+		}
 	}
 }
 
-// listedShardStatus lists a shard's frontiers. If their archive cannot be read, they are left empty
-// rather than partial, and the shard counts as closed until it has booted again.
-func (d *DB) listedShardStatus(s scheduler.ShardStatus) ShardStatus {
-	status := publicShardStatus(s)
-	status.Frontier, status.Durable = listFrontier(s.Frontier), listFrontier(s.Durable)
-	for i, p := range s.Peers {
-		status.Peers[i].Witness = listFrontier(p.Witness)
-	}
-	if err := d.scheduler.Shard(s.ID).Err(); err != nil {
-		d.fail(err)
-		status = publicShardStatus(s)
-		status.Open, status.Serves = false, false
-	}
+// BriefStatus is Status without the lists of origins: Frontier, Durable and Witness are nil. Its
+// cost does not depend on the past, so it is the one to poll.
+func (d *DB) BriefStatus() Status {
+	status, _ := d.status()
 	return status
+}
+
+func (d *DB) status() (Status, []*listing) {
+	d.lock()
+	defer d.unlock()
+	s := d.scheduler.Status()
+	listings := convertAll(s.Shards, func(shard scheduler.ShardStatus) *listing {
+		return &listing{db: d, replica: d.scheduler.Shard(shard.ID), of: shard}
+	})
+	alarms := convertAll(s.Alarms, func(alarm scheduler.Alarm) Alarm { return Alarm(alarm) })
+	return Status{
+		Name: s.Name, Members: slices.Clone(s.Members), FrontierHash: s.FrontierHash, Undelivered: s.Undelivered,
+		Shards: convertAll(s.Shards, publicShardStatus), Alarms: append(alarms, d.hostAlarms()...),
+		Addresses: d.scheduler.Addresses(), Connected: d.connected(), Traffic: d.traffic,
+	}, listings
 }
 
 // Err returns why the database takes no writes just now (ErrClosed, ErrStorage,
