@@ -34,6 +34,10 @@ func TestRecordsAreFreshAndAsExpected(t *testing.T) {
 
 func TestEveryModelCompiles(t *testing.T) {
 	forEachModel(t, "", func(t *testing.T, m *Model) {
+		if m.Module == "MCLearners" { // the short specification of Synchro has no guards
+			assert.Empty(t, m.Entry.Off)
+			return
+		}
 		off, err := m.Eval("Off")
 		require.NoError(t, err)
 		guards, err := m.Eval("Guards")

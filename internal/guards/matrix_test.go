@@ -95,7 +95,8 @@ func TestTheMatrixCanFail(t *testing.T) {
 			"cap", "WitnessCompaction.tla", `~On("cap")`, "TRUE", "the model fails with the guard on too",
 		},
 		"a model that the code does not implement": {
-			"no-adoption", "Rebootstrap.tla", "ELSE Highest(@, theirs)]", "ELSE Highest(@, theirs), !.seq = 7]", "replica.b.seq\n    model    7\n    program  0",
+			"no-adoption", "Rebootstrap.tla", "ELSE Highest(@, theirs)]", `ELSE Highest(@, theirs), !.seq = IF On("no-adoption") THEN @ ELSE 7]`,
+			"replica.b.seq\n    model    7\n    program  0",
 		},
 		"a violation with no harm in the code": {
 			"drain", "Rebootstrap.tla", "replica[r].owed = {}", `On("drain") \/ replica[r].queue = <<>>`, "shows no sign",
