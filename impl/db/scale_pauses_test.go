@@ -175,7 +175,7 @@ func TestScalePauseOfOrigins(t *testing.T) {
 	a := open(t, dir, withOneShard(scaled("a")))
 	check := probe(t, a)
 	for range 10 {
-		require.Equal(t, origins, len(a.Status().Shards[0].Frontier))
+		require.Len(t, a.Status().Shards[0].Frontier, origins)
 	}
 	check()
 

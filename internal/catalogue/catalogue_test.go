@@ -35,7 +35,7 @@ func TestRecordsAreFreshAndAsExpected(t *testing.T) {
 func TestEveryModelCompiles(t *testing.T) {
 	forEachModel(t, "", func(t *testing.T, m *Model) {
 		if m.Module == "MCLearners" { // the short specification of Synchro has no guards
-			assert.Empty(t, m.Entry.Off)
+			assert.Empty(t, m.Off)
 			return
 		}
 		off, err := m.Eval("Off")
