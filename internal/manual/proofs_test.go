@@ -64,10 +64,10 @@ func TestTheTableOfProofsClaimsOnlyWhatIsEstablished(t *testing.T) {
 	}
 	assert.NotContains(t, establish(false), "| proved")
 	table := establish(true)
-	assert.Equal(t, 5, strings.Count(table, "| proved |"), "the five theorems of Abstract rest on nothing that is only model-checked")
-	assert.Equal(t, 1, strings.Count(table, "| refines `Abstract` | none |"), "only the whole lacks a theorem: each action has one")
-	assert.Regexp(t, "\\| `Fold` \\| is `Fold` \\|.*\\| proved from `Inv`", table)
-	assert.Regexp(t, "\\| `Ask` \\| stutters \\|.*\\| proved from `Inv`", table)
+	assert.Equal(t, 1, strings.Count(table, "checked within bounds"), "the refinement, each of the five theorems and each action has a proof")
+	assert.Regexp(t, "\\| `Fold` \\| is `Fold` \\|.*\\| proved \\|", table)
+	assert.Regexp(t, "\\| `Ask` \\| stutters \\|.*\\| proved \\|", table)
+	assert.Regexp(t, "`HealthyNeedsNoSnapshot`.*\\| proved from `CompleteRoundsDeliver`", table)
 	assert.Regexp(t, "`NoLostWrite`.*\\| checked within bounds \\|", table)
 }
 
@@ -191,8 +191,7 @@ func proofTable(t *testing.T, proofs []check.Proof) string {
 	for _, claim := range five {
 		row("Abstract", fmt.Sprintf("Theorem %s, `%s`", claim[1], claim[2]), concluding("Spec", claim[2]))
 	}
-	refinement := concluding("AssumedSpec", "Abstract!Spec")
-	row("Convergence", "refines `Abstract`", refinement)
+	row("Convergence", "refines `Abstract`", concluding("AssumedSpec", "Abstract!Spec"))
 	for _, claim := range five {
 		row("Convergence", fmt.Sprintf("Theorem %s, under the mapping", claim[1]), concluding("AssumedSpec", "Abstract!"+claim[2]))
 	}
@@ -211,10 +210,6 @@ func proofTable(t *testing.T, proofs []check.Proof) string {
 	require.NoError(t, err)
 	for _, action := range actions {
 		th := find(func(th theorem) bool { return th.Name == action+"Refines" })
-		// An action's theorem assumes the invariant, which only a theorem about all behaviours establishes.
-		if !strings.HasSuffix(refinement, "| proved") {
-			th.given = []string{"Inv"}
-		}
 		row(action, th.step(), th.standing())
 	}
 	return table

@@ -10,8 +10,8 @@ P == INSTANCE AbstractInvariants WITH replica <- AbstractReplicas, saw <- ghost.
 
 Inv == Off = {} /\ P!Invariant /\ HiddenStateOK
 
-\* What the proof of Abstract says of any step of it. It is a premise here, because TLAPS
-\* takes a minute longer over each module that has an instance with theorems in it.
+\* What the proof of Abstract says of any step of it. ConvergenceTheorems supplies this, because
+\* TLAPS takes a minute longer over each module that has an instance with theorems in it.
 Lawful == P!Invariant' /\ P!Grows(ghost.saw, ghost'.saw) /\ P!Rises
 
 Correct ==
