@@ -173,6 +173,31 @@ func TestMembersThatHaveMovedFindEachOther(t *testing.T) {
 	s.failOver("c")
 }
 
+func TestAMemberThatHasMovedFindsALeaderThatJoinedMeanwhile(t *testing.T) {
+	s := threeVoters(t)
+	s.must(s.Stop("c"))
+	s.Move("c")
+	s.voter("d", "a")
+	s.failOver("d")
+	s.voter("c", "") // it has never heard of d, and d dials its old address
+}
+
+func TestAMemberThatHasMovedAndKnowsNoOtherNeedsToJoinOnce(t *testing.T) {
+	s := threeVoters(t)
+	s.must(s.Stop("c"))
+	s.Move("c")
+	s.voter("d", "a")
+	s.voter("e", "a")
+	s.failOver("d")
+	for _, name := range []string{"a", "b"} {
+		s.eventually("d", func(ctx context.Context, c testcluster.SynchroClient) error { return c.Remove(ctx, name) })
+		_ = s.Kill(name) // it may have stopped by itself
+	}
+	s.voter("c", "e")
+	s.must(s.Stop("c"))
+	s.voter("c", "")
+}
+
 func TestARemovalThatWouldEndTheQuorumIsRefused(t *testing.T) {
 	s := threeVoters(t)
 	s.must(s.Kill("c"))

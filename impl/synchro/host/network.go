@@ -31,9 +31,8 @@ type network struct {
 	advertised string
 	cluster    atomic.Pointer[string] // for the transport's goroutines
 
-	book       scheduler.AddressBook
-	leaderHint replica.Member    // the last leader heard of
-	dialled    map[string]string // the addresses that the transport was last given, by id
+	book    scheduler.AddressBook
+	dialled map[string]string // the addresses that the transport was last given, by id
 
 	seed     string        // the id found at seedAddr
 	seedDue  time.Duration // when it may dial the seed again
@@ -103,12 +102,7 @@ func (n *Node) decodeFrame(from string, frame []byte) (event func(), err error) 
 	if err == nil && msg.Type == replica.MsgSnapshot {
 		err = errors.New("a snapshot comes without its data")
 	}
-	return func() {
-		if msg.Type == replica.HintLeader && len(msg.Configuration) > 0 {
-			n.leaderHint = msg.Configuration[0]
-		}
-		n.deliver(msg)
-	}, err
+	return func() { n.deliver(msg) }, err
 }
 
 func decodeMessage(from string, data []byte) (*replica.Message, error) {
@@ -119,21 +113,15 @@ func decodeMessage(from string, data []byte) (*replica.Message, error) {
 	return msg, err
 }
 
-func (n *Node) addressOf(m replica.Member) string { return cmp.Or(n.book[m.ID].Addr, m.Addr) }
-
 // send sends a batch's messages. The protocol survives the loss of any,
 // so it ignores the transport's errors.
 func (n *Node) send(messages []replica.Message) {
 	for _, msg := range messages {
-		switch msg.Type {
-		case replica.MsgSnapshot:
+		if msg.Type == replica.MsgSnapshot {
 			n.offer(msg)
 			continue
-		case replica.HintLeader:
-			for i, leader := range msg.Configuration {
-				msg.Configuration[i].Addr = n.addressOf(leader)
-			}
 		}
+		n.book.CorrectHint(&msg)
 		toSeed := msg.To == ""
 		if toSeed {
 			msg.To = n.seed
@@ -147,17 +135,10 @@ func (n *Node) send(messages []replica.Message) {
 
 func (n *Node) connected(id string) bool { return slices.Contains(n.transport.Connected(), id) }
 
-// keepDialling has the transport stay connected to every listed member, and to the last leader heard of.
+// keepDialling has the transport stay connected to the nodes that the scheduler names.
 func (n *Node) keepDialling() {
-	listed := n.scheduler.ListedMembers()
-	n.book.NoteConfiguration(listed, n.connected)
-	peers := map[string]string{}
-	if n.leaderHint.ID != "" {
-		peers[n.leaderHint.ID] = n.addressOf(n.leaderHint)
-	}
-	for _, member := range listed {
-		peers[member.ID] = n.addressOf(member)
-	}
+	n.book.NoteConfiguration(n.scheduler.ListedMembers(), n.connected)
+	peers := n.scheduler.PeersToDial(n.book)
 	if !maps.Equal(peers, n.dialled) {
 		n.dialled = peers
 		n.transport.SetPeers(maps.Clone(peers))

@@ -144,7 +144,7 @@ func (n *Node) replaceMember(ctx context.Context, name, oldID string) (leaderAdd
 		reachable := slices.DeleteFunc(s.Voters(), func(voter string) bool { return voter != s.ID() && !n.connected(voter) })
 		switch {
 		case leader != "" && leader != s.ID() && datadir.NameOf(leader) != name:
-			redirect <- n.addressOf(s.Configuration.Member(leader))
+			redirect <- n.book.AddressOf(s.Configuration.Member(leader))
 			return true, n.notLeader()
 		case id == "" || (oldID != "" && id != oldID):
 			return true, fmt.Errorf("%w: %q; to come back as a new one, it needs an empty directory", ErrNoMember, cmp.Or(oldID, name))

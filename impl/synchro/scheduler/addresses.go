@@ -1,6 +1,7 @@
 package scheduler
 
 import (
+	"cmp"
 	"maps"
 
 	"github.com/tidemark-project/tidemark/impl/synchro/replica"
@@ -35,11 +36,36 @@ func (b AddressBook) NoteConfiguration(members replica.Configuration, connected 
 	maps.DeleteFunc(b, func(id string, known Address) bool { return known.Listed != "" && !members.Has(id) })
 }
 
+// AddressOf returns where to dial a node. The book is more recent than a configuration or a hint.
+func (b AddressBook) AddressOf(m replica.Member) string { return cmp.Or(b[m.ID].Addr, m.Addr) }
+
+// CorrectHint makes an outgoing hint name the leader by the address in the book. It leaves other messages alone.
+func (b AddressBook) CorrectHint(msg *replica.Message) {
+	if msg.Type == replica.HintLeader {
+		for i, leader := range msg.Configuration {
+			msg.Configuration[i].Addr = b.AddressOf(leader)
+		}
+	}
+}
+
 // Members returns a copy without the nodes that the configuration has never had.
 func (b AddressBook) Members() AddressBook {
 	members := maps.Clone(b)
 	maps.DeleteFunc(members, func(_ string, known Address) bool { return known.Listed == "" })
 	return members
+}
+
+// PeersToDial returns the addresses, by id, of every listed member and of the last leader heard of.
+// That leader may have joined while this node was away, and cannot dial it if it has moved.
+func (s *Scheduler) PeersToDial(book AddressBook) map[string]string {
+	peers := map[string]string{}
+	if leader := s.leaderHeardOf; leader.ID != "" {
+		peers[leader.ID] = book.AddressOf(leader)
+	}
+	for _, member := range s.ListedMembers() {
+		peers[member.ID] = book.AddressOf(member)
+	}
+	return peers
 }
 
 // moved reports whether the committed configuration has another address for this node.

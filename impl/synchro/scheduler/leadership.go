@@ -18,10 +18,11 @@ type leadership struct {
 	// older log. It holds until the node subscribes to a leader.
 	campaignsUnasked bool
 
-	followedTerm uint64        // of the leader that it last connected to
-	leaderless   []string      // who has answered the last probe by saying that it knows no leader
-	probeDue     time.Duration // also paces a leader's announcements, and requests for a transfer
-	campaignDue  time.Duration // it starts no election of its own before then
+	leaderHeardOf replica.Member // whom the last hint named
+	followedTerm  uint64         // of the leader that it last connected to
+	leaderless    []string       // who has answered the last probe by saying that it knows no leader
+	probeDue      time.Duration  // also paces a leader's announcements, and requests for a transfer
+	campaignDue   time.Duration  // it starts no election of its own before then
 
 	transferee      string        // whom this leader is transferring its leadership to, or ""
 	holdWritesUntil time.Duration // the end of that attempt; 0 if there was none in this term
@@ -76,7 +77,8 @@ func (s *Scheduler) onLeaderHint(hint *replica.Message) {
 		}
 		return
 	}
-	switch leader := hint.Configuration[0].ID; {
+	s.leaderHeardOf = hint.Configuration[0]
+	switch leader := s.leaderHeardOf.ID; {
 	case leader != hint.From:
 		// Ask the node that is named. A member needs no extra probe, as seekLeader asks them all.
 		if s.Link == replica.LinkIdle && leader != s.ID() && !s.Configuration.Has(leader) {

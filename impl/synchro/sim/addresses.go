@@ -10,11 +10,12 @@ import (
 // addr is where the node listens.
 func (h *host) addr() string { return fmt.Sprint("port ", h.moves) }
 
-// connected reports whether either of two nodes knows where the other listens. That is always true
+// connected reports whether either of two nodes dials the other where it listens. That is always true
 // for a joiner, since the operator gave it an address, and for all nodes until one moves.
 func (t *timed) connected(a, b *host) bool {
 	dials := func(from, to *host) bool {
-		return from.Standing == replica.StandingJoiner || from.book[to.ID()].Addr == to.addr()
+		return from.Standing == replica.StandingJoiner || from.toldToJoin ||
+			from.scheduler.PeersToDial(from.book)[to.ID()] == to.addr()
 	}
 	return !t.anyMoved || dials(a, b) || dials(b, a)
 }
@@ -51,6 +52,14 @@ func (r *run) move(h *host) {
 	r.anyMoved = true
 	h.moves++
 	r.schedule(r.start(h.ID()))
+}
+
+// stranded reports that a node has moved, and that every other member it knows of has stopped
+// for good. Then nobody may know where it listens, and the manual has the operator give it --join.
+func (r *run) stranded(h *host) bool {
+	return h.moves > 0 && !slices.ContainsFunc(h.ListedMembers(), func(m replica.Member) bool {
+		return m.ID != h.ID() && !r.host(m.ID).retired
+	})
 }
 
 // checkConnections runs at rest. Any voter may be asked to lead, so each must reach all others.

@@ -63,10 +63,11 @@ type Outcome struct {
 type host struct {
 	*replica.Replica
 	persistent
-	scheduler *scheduler.Scheduler // nil in a Replay, where the model picks the steps
-	inbox     []delivery
-	busy      bool // it is occupied with slow work, and takes no other step
-	seed      int  // counts its hints to the seed address, so that they go to each node in turn
+	scheduler  *scheduler.Scheduler // nil in a Replay, where the model picks the steps
+	inbox      []delivery
+	busy       bool // it is occupied with slow work, and takes no other step
+	toldToJoin bool // the operator has given this member an address, as to a joiner
+	seed       int  // counts its hints to the seed address, so that they go to each node in turn
 }
 
 // persistent is the part of a host that outlives its process.

@@ -38,32 +38,10 @@ func Run(seed uint64, options Options) (Outcome, error) {
 
 // RunWith is Run for any source of choices, such as a fuzzer's input.
 func RunWith(name string, choices world.Chooser, options Options) (Outcome, error) {
-	c, err := newCluster(options.Design, !options.NoTrace && !options.Amnesia)
+	r, err := newRun(choices, options)
 	if err != nil {
 		return Outcome{}, err
 	}
-	c.amnesia, c.without, c.watch = options.Amnesia, options.without, options.watch
-	r := &run{ids: []string{"a", "b", "c", "d", "e"}[:2+choices.IntN(4)]}
-	r.timed = newTimed(c, choices, scheduler.Config{
-		Heartbeat:      100 * time.Millisecond,
-		LinkTimeout:    300 * time.Millisecond,
-		SynchroTimeout: time.Second,
-		CatchUpTimeout: time.Second,
-		Lag:            choices.IntN(4),
-		Validate:       r.validate,
-	})
-	r.applies, r.echoes = true, !options.Amnesia
-	r.net.Faults = networks[choices.IntN(len(networks))]
-	founder := r.schedule(r.start("a"))
-	if err := founder.Found(); err != nil {
-		return Outcome{}, err
-	}
-	r.advance(founder)
-	r.every(50*time.Millisecond, func() {
-		r.advanceRemovals()
-		r.tick()
-	})
-
 	for range cmp.Or(options.Events, 80) {
 		if r.failed() {
 			break
@@ -80,6 +58,36 @@ func RunWith(name string, choices world.Chooser, options Options) (Outcome, erro
 		r.heal()
 	}
 	return r.outcome(name), nil
+}
+
+// newRun returns a run in which the first node has founded the cluster.
+func newRun(choices world.Chooser, options Options) (*run, error) {
+	c, err := newCluster(options.Design, !options.NoTrace && !options.Amnesia)
+	if err != nil {
+		return nil, err
+	}
+	c.amnesia, c.without, c.watch = options.Amnesia, options.without, options.watch
+	r := &run{ids: []string{"a", "b", "c", "d", "e"}[:2+choices.IntN(4)]}
+	r.timed = newTimed(c, choices, scheduler.Config{
+		Heartbeat:      100 * time.Millisecond,
+		LinkTimeout:    300 * time.Millisecond,
+		SynchroTimeout: time.Second,
+		CatchUpTimeout: time.Second,
+		Lag:            choices.IntN(4),
+		Validate:       r.validate,
+	})
+	r.applies, r.echoes = true, !options.Amnesia
+	r.net.Faults = networks[choices.IntN(len(networks))]
+	founder := r.schedule(r.start("a"))
+	if err := founder.Found(); err != nil {
+		return nil, err
+	}
+	r.advance(founder)
+	r.every(50*time.Millisecond, func() {
+		r.advanceRemovals()
+		r.tick()
+	})
+	return r, nil
 }
 
 const largeWrite = 8 << 10
@@ -187,14 +195,15 @@ func (r *run) partition() {
 	}
 }
 
-// restartAndElect acts as an operator. It starts what is down and, while nobody leads,
-// asks one node after another to lead.
+// restartAndElect acts as an operator. It starts what is down, tells a stranded node where
+// to join and, while nobody leads, asks one node after another to lead.
 func (r *run) restartAndElect(round int) {
 	for i, id := range r.ids {
 		h := r.host(id)
 		if h == nil || (!h.Up && !h.retired) {
 			h = r.schedule(r.start(id))
 		}
+		h.toldToJoin = h.toldToJoin || r.stranded(h)
 		h.scheduler.Failover(r.leader() == nil && round/2%len(r.ids) == i)
 	}
 }

@@ -119,6 +119,7 @@ func (t *timed) sendEffects(h *host) {
 			h.seed++
 			msg.To = t.hosts[h.seed%len(t.hosts)].ID()
 		}
+		h.book.CorrectHint(msg)
 		t.send(h, msg)
 	}
 }
