@@ -15,6 +15,7 @@ type history struct {
 	leaders    map[uint64]string     // by term
 	aborted    map[rowID]bool        // voided by a ROLLBACK
 	members    replica.Configuration // as of the last committed row
+	wasMember  map[string]bool       // by node: it knew itself a member, or removed, after its last step
 	violations []violation           // the first of each property
 }
 
@@ -27,7 +28,9 @@ type rowID struct{ index, term uint64 }
 
 type violation struct{ property, detail string }
 
-func newHistory() history { return history{leaders: map[uint64]string{}, aborted: map[rowID]bool{}} }
+func newHistory() history {
+	return history{leaders: map[uint64]string{}, aborted: map[rowID]bool{}, wasMember: map[string]bool{}}
+}
 
 func (h *history) find(property string) int {
 	return slices.IndexFunc(h.violations, func(v violation) bool { return v.property == property })
@@ -81,6 +84,7 @@ func (h *history) record(c *cluster, m *replica.Replica, step replica.Step) {
 	if step.Action == "CatchUpTimeout" && m.Startup == replica.Returned {
 		h.require(m.Configuration.Has(m.ID()), "StartsWithId", "the start-up of %s returns without an id", m.ID())
 	}
+	h.wasMember[m.ID()] = m.Standing != replica.StandingJoiner
 }
 
 func (h *history) confirm(c *cluster, m *replica.Replica, step replica.Step) {
@@ -93,28 +97,21 @@ func (h *history) confirm(c *cluster, m *replica.Replica, step replica.Step) {
 		h.require(i > m.Commit || !h.aborted[rowID{i, m.TermAt(i)}], "RollbackIsFinal", "%s commits row %d, which was rolled back", m.ID(), i)
 	}
 	if m.Commit > h.known() {
-		h.changeMembers(c, m.Configuration)
+		h.changeMembers(m.Configuration)
 	}
 	for i := h.known() + 1; i <= m.Commit; i++ {
 		h.committed = append(h.committed, commit{*m.Row(i), m.Term})
 	}
 }
 
-func (h *history) changeMembers(c *cluster, next replica.Configuration) {
+func (h *history) changeMembers(next replica.Configuration) {
 	h.require(len(next.IDs(replica.Voter)) > 0, "SomeVoterRemains", "the configuration %v commits", next)
 	for _, member := range next {
-		// A joiner can see itself listed before its row commits, so its standing alone shows no removal.
-		returns := h.hasRemoved(member.ID) && c.host(member.ID).Standing != replica.StandingJoiner
+		// Its standing before this step counts, since a joiner may lead and confirm its own registration.
+		returns := !h.members.Has(member.ID) && h.wasMember[member.ID]
 		h.require(!returns, "RemovalHolds", "%s was removed, and is registered again", member.ID)
 	}
 	h.members = next
-}
-
-// hasRemoved reports whether some committed row names a node that is no longer a member.
-func (h *history) hasRemoved(id string) bool {
-	return !h.members.Has(id) && slices.ContainsFunc(h.committed, func(c commit) bool {
-		return c.row.Kind == replica.KindMember && c.row.Member.ID == id
-	})
 }
 
 func (h *history) checkLeaders(c *cluster) {
