@@ -15,6 +15,8 @@ const (
 	MaxDepth     = 64
 )
 
+var errNoHeader = errors.New(`a trace must start with a header, such as {"trace":1,"spec":"MySpec"}`)
+
 // Error is a fault in the form of a trace, as opposed to a forbidden step.
 type Error struct {
 	File string
@@ -62,6 +64,9 @@ func readLines(name string, in io.Reader, packed bool) (File, error) {
 		if len(text) == 0 {
 			continue
 		}
+		if len(file.Segments) == 0 && torn == nil && text[0] != '{' {
+			return File{}, &Error{name, number, fmt.Errorf("this is not a trace: %w", errNoHeader)}
+		}
 		line, err := decoder.line(text)
 		switch {
 		case torn != nil && !line.isHeader:
@@ -96,7 +101,7 @@ func (f *File) add(line *line, number int, d *decoder, packed bool) error {
 		return nil
 	}
 	if len(f.Segments) == 0 {
-		return errors.New(`a trace must start with a header, such as {"trace":1,"spec":"MySpec"}`)
+		return errNoHeader
 	}
 	segment := &f.Segments[len(f.Segments)-1]
 	switch {
