@@ -105,6 +105,28 @@ func TestSweepGoesByPartsAndSparesWhatIsWrittenMeanwhile(t *testing.T) {
 	assert.Equal(t, 3000+calls, a.Status().Retained)
 }
 
+func TestASweepWaitsForASpool(t *testing.T) {
+	a := newTestReplica(t, "a", func(c *replica.Config) { c.MessageBytes = 40 }, "silent")
+	for _, element := range numbered("e", 100) {
+		a.add(element)
+		a.do(a.Checkpoint())
+	}
+	require.NoError(t, a.Maintain()) // the shard was busy in this cycle, so the sweep is left to the next
+	require.NoError(t, a.Maintain())
+	require.NoError(t, a.BeginSnapshot("silent"))
+	require.True(t, a.Spooling())
+	for a.Spooling() {
+		a.work()
+		steps, underWay := a.Sweeps()
+		require.True(t, underWay)
+		require.Zero(t, steps)
+	}
+	a.do(nil)
+	steps, underWay := a.Sweeps()
+	assert.False(t, underWay)
+	assert.Positive(t, steps)
+}
+
 // download takes in the chunks of the snapshot that a source has begun to send, and does no work.
 func (r *testReplica) download(source *testReplica) {
 	for len(source.outbox) > 0 {
