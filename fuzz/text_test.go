@@ -31,6 +31,7 @@ func FuzzScript(f *testing.F) {
 	for _, script := range scenarios {
 		f.Add(script.String())
 	}
+	f.Add("cluster a b ready=pretend\na add x\nb wipe")
 	f.Fuzz(func(t *testing.T, text string) {
 		var script sim.Script
 		var err error
@@ -57,12 +58,17 @@ func FuzzScript(f *testing.F) {
 }
 
 // mayViolate lists the properties that a script can break with no fault in the protocol. It may expect
-// anything. And a rolling restart loses what is only in memory unless the nodes wait to be ready.
+// anything. Unless the nodes wait to be ready, a rolling restart loses what is only in memory, and
+// a check of their readiness fails.
 func mayViolate(script sim.Script) []string {
-	if script.Commands[0].Options["ready"] == "on" {
+	switch script.Commands[0].Options["ready"] {
+	case "on":
 		return []string{"Expected"}
+	case "pretend":
+		return []string{"Expected", "KeepsReplicatedWrites", "ServesOnceCaughtUp"}
+	default:
+		return []string{"Expected", "KeepsReplicatedWrites"}
 	}
-	return []string{"Expected", "KeepsReplicatedWrites"}
 }
 
 // isBrief is false for a script that asks for much simulated time or work.
