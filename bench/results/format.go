@@ -69,23 +69,25 @@ func (rows Rows) Fill(text string) (_ string, err error) {
 
 func (rows Rows) figure(kind string) (_ string, ok bool) {
 	compared := len(rows) > 0 && !slices.ContainsFunc(rows, func(r Row) bool { return r.Peer.Samples == nil || r.Unequal })
+	var ratios []float64 // each row's median
+	if compared {
+		for _, r := range rows {
+			ratios = append(ratios, Median(r.Ratios()))
+		}
+	}
 	switch {
 	case kind == "ours" && len(rows) == 1:
 		return rows[0].Unit.format(Median(rows[0].Ours.Samples)), true
 	case kind == "ratio" && len(rows) == 1 && compared:
-		return formatRatio(Median(rows[0].Ratios())), true
+		return formatRatio(ratios[0]), true
 	case kind == "mean" && compared:
 		logs := 0.0
-		for _, r := range rows {
-			logs += math.Log(Median(r.Ratios()))
+		for _, ratio := range ratios {
+			logs += math.Log(ratio)
 		}
 		return formatRatio(math.Exp(logs / float64(len(rows)))), true
 	case kind == "range" && compared:
-		var medians []float64
-		for _, r := range rows {
-			medians = append(medians, Median(r.Ratios()))
-		}
-		return formatRatio(slices.Min(medians)) + " to " + formatRatio(slices.Max(medians)), true
+		return formatRatio(slices.Min(ratios)) + " to " + formatRatio(slices.Max(ratios)), true
 	case kind == "machines" && len(rows) > 0:
 		var machines []string
 		for _, r := range rows {
