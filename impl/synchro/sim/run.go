@@ -110,6 +110,7 @@ type run struct {
 	expelled []string // whose removal has been written, and may not have committed
 	removals []*removal
 	written  uint64 // makes each write differ
+	logBytes int    // of all the writes that were taken
 	healed   bool   // the faults are over
 }
 
@@ -129,7 +130,11 @@ func (r *run) write(h *host) bool {
 	if r.net.Faults.Bandwidth > 0 && !r.healed && r.world.Chance(20) {
 		data = append(data, make([]byte, largeWrite)...)
 	}
-	return h.scheduler.Accepting() && h.Write(data) == nil
+	taken := h.scheduler.Accepting() && h.Write(data) == nil
+	if taken {
+		r.logBytes += len(data)
+	}
+	return taken
 }
 
 // event does one random thing to the cluster, or nothing if that step is not enabled.
@@ -208,11 +213,22 @@ func (r *run) restartAndElect(round int) {
 	}
 }
 
+// timeToHeal grows with the log on a slow link, which may have to carry it three times in a row:
+// what is still on its way, then to the quorum of a new leader, and then to a joiner that waited for it.
+func (r *run) timeToHeal() time.Duration {
+	limit := 20 * time.Second
+	if bandwidth := r.net.Faults.Bandwidth; bandwidth > 0 {
+		limit += 3 * time.Duration(r.logBytes) * time.Second / time.Duration(bandwidth)
+	}
+	return limit
+}
+
 // heal checks progress: with the faults over, one more write must reach every member.
 func (r *run) heal() {
 	var stuck error
 	wrote := false
-	for round := 0; round < 100 && !r.failed(); round++ {
+	deadline := r.world.Now() + r.timeToHeal()
+	for round := 0; r.world.Now() < deadline && !r.failed(); round++ {
 		r.restartAndElect(round)
 		if leader := r.leader(); leader != nil && !wrote {
 			wrote = r.write(leader)

@@ -40,6 +40,13 @@ func TestOurDesignSurvivesRandomFaults(t *testing.T) {
 	}
 }
 
+func TestALongLogGetsTimeToCrossASlowLink(t *testing.T) {
+	for _, seed := range []uint64{112341, 199551} {
+		outcome := mustRun(t, seed, Options{Events: 160, NoTrace: true})
+		assert.Empty(t, outcome.Property, "seed %d: %s", seed, outcome.Detail)
+	}
+}
+
 func TestASeedReplaysExactly(t *testing.T) {
 	var first, second strings.Builder
 	require.NoError(t, trace.Write(&first, mustRun(t, 7, Options{}).Trace))
