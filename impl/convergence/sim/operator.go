@@ -98,6 +98,7 @@ func (h *host) twin() {
 	var twin *scheduler.Scheduler
 	if err == nil {
 		h.readClocks()
+		stored.Suspect = true // as db.Open tries again after it meets damage
 		twin, err = scheduler.Open(config, scheduler.Env{Now: &h.now, Random: h.random, Guards: h.c.guards}, stored)
 	}
 	if err != nil {
