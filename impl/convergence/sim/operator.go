@@ -143,6 +143,9 @@ func (c *cluster) roll(_ []string, given map[string]string) error {
 		if h.scheduler == nil || !ready() {
 			break
 		}
+		// Other faults may have taken the copies meanwhile. The roll itself never takes the last
+		// one unnoticed, since each node must have its own back before the next restarts.
+		replicated = slices.DeleteFunc(replicated, func(w *write) bool { return !h.canGet(w) })
 		if w := h.lacks(replicated); w != nil {
 			c.violate("KeepsReplicatedWrites", "%s is ready without %s, which every node held", h.name, w.receipt.Dot)
 		}
@@ -180,6 +183,19 @@ func (c *cluster) heldByAll(hosts []*host, wanted func(*write) bool) []*write {
 }
 
 func (h *host) holds(w *write) bool { return h.scheduler.Shard(w.receipt.Shard).Applied(w.receipt.Dot) }
+
+// canGet reports whether this host or another member is up and holds a write. It is enough
+// that one of the two lists the other, so a host that has forgotten its members has no excuse.
+func (h *host) canGet(w *write) bool {
+	return slices.ContainsFunc(h.c.hosts, func(other *host) bool {
+		return other.scheduler != nil && other.holds(w) && (other == h || h.lists(other) || other.lists(h))
+	})
+}
+
+func (h *host) lists(other *host) bool {
+	_, listed := h.scheduler.Addresses()[other.name]
+	return listed
+}
 
 // lacks returns one of the writes that is not applied here, or nil.
 func (h *host) lacks(writes []*write) *write {
