@@ -107,6 +107,9 @@ func (v *traceView) draw(run *view.Drawing) ([]byte, error) {
 }
 
 func (v *traceView) read(ctx context.Context, paths []string) (*view.Drawing, error) {
+	if filepath.Ext(paths[0]) == ".tla" {
+		return nil, fmt.Errorf(`%s is a specification, not a run; give what "check --json" prints for it`, paths[0])
+	}
 	// The first file says what is to be drawn. It is opened once, since it may be a pipe.
 	first, err := os.Open(paths[0])
 	if err != nil {
