@@ -57,7 +57,8 @@ func (r *run) move(h *host) {
 // stranded reports that a node has moved, and that every other member it knows of has stopped
 // for good. Then nobody may know where it listens, and the manual has the operator give it --join.
 func (r *run) stranded(h *host) bool {
-	return h.moves > 0 && !slices.ContainsFunc(h.ListedMembers(), func(m replica.Member) bool {
+	known := h.ListedMembers()
+	return h.moves > 0 && len(known) > 1 && !slices.ContainsFunc(known, func(m replica.Member) bool {
 		return m.ID != h.ID() && !r.host(m.ID).retired
 	})
 }

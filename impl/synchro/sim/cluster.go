@@ -66,7 +66,7 @@ type host struct {
 	scheduler  *scheduler.Scheduler // nil in a Replay, where the model picks the steps
 	inbox      []delivery
 	busy       bool // it is occupied with slow work, and takes no other step
-	toldToJoin bool // the operator has given this member an address, as to a joiner
+	toldToJoin bool // it is stranded, so the operator has given it an address, as to a joiner
 	seed       int  // counts its hints to the seed address, so that they go to each node in turn
 }
 

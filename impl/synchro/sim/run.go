@@ -208,7 +208,7 @@ func (r *run) restartAndElect(round int) {
 		if h == nil || (!h.Up && !h.retired) {
 			h = r.schedule(r.start(id))
 		}
-		h.toldToJoin = h.toldToJoin || r.stranded(h)
+		h.toldToJoin = r.stranded(h)
 		h.scheduler.Failover(r.leader() == nil && round/2%len(r.ids) == i)
 	}
 }
