@@ -1,12 +1,14 @@
 package sim
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
 	"github.com/tidemark-project/tidemark/impl/convergence/scheduler"
 	"github.com/tidemark-project/tidemark/impl/convergence/wire"
+	"github.com/tidemark-project/tidemark/impl/platform/kv"
 	"github.com/tidemark-project/tidemark/impl/platform/settings"
 )
 
@@ -94,12 +96,18 @@ func (h *host) mistype() {
 func (h *host) twin() {
 	config := h.c.settings.config
 	config.Name, config.Address = h.name, "twin of "+h.name
-	stored, err := h.disk.clone().open()
-	var twin *scheduler.Scheduler
-	if err == nil {
+	open := func(suspect bool) (*scheduler.Scheduler, error) {
+		stored, err := h.disk.clone().open()
+		if err != nil {
+			return nil, err
+		}
+		stored.Suspect = suspect
 		h.readClocks()
-		stored.Suspect = true // as db.Open tries again after it meets damage
-		twin, err = scheduler.Open(config, scheduler.Env{Now: &h.now, Random: h.random, Guards: h.c.guards}, stored)
+		return scheduler.Open(config, scheduler.Env{Now: &h.now, Random: h.random, Guards: h.c.guards}, stored)
+	}
+	twin, err := open(false)
+	if errors.Is(err, kv.ErrDamaged) {
+		twin, err = open(true) // as db.Open does
 	}
 	if err != nil {
 		h.c.violate("Restarts", "a twin of %s: %v", h.name, err)
